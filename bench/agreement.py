@@ -2,6 +2,8 @@
 """tapibench's resident medians against Google Benchmark's on plain OpenCV calls, in alternating processes.
 
 The target is 3%, or the reference's own spread between processes (their standard deviation) if that is larger.
+The gap's own noise, twice its standard error, must be well under that to say anything. With 14 rounds the two can
+be equal, since tapibench looks at a figure for less time in each process, so that its processes scatter more.
 For a device that is no GPU, set OPENCV_OPENCL_DEVICE for the reference as well. To find the cause of a gap, give
 --variant more than once: each takes its turn in every round, against the same reference.
 """
@@ -25,21 +27,25 @@ def reference_ms(inputs: str, name: str, lane: str) -> float:
     return float(json.loads(report)["benchmarks"][0]["median_ms"])
 
 
+def spread_of(medians: list[float]) -> float:
+    return statistics.stdev(medians) / statistics.mean(medians)
+
+
 def print_gaps(ours: Medians, theirs: Medians) -> None:
-    print(f"{'pipeline':15} lane  reference ms  tapibench ms      gap    noise  spread")
+    print(f"{'pipeline':15} lane  reference ms  tapibench ms      gap    noise  spread  tapibench's")
     for key, medians in ours.items():
         reference = theirs[key]
         share, noise = ratio(medians, reference)
-        spread = statistics.stdev(reference) / statistics.mean(reference)
+        spread = spread_of(reference)
         print(f"{key[0]:15} {key[1]:5} {statistics.geometric_mean(reference):12.4f} "
-              f"{statistics.geometric_mean(medians):13.4f} {share - 1:+8.1%} {noise:8.1%} {spread:7.1%}  "
-              + ("met" if abs(share - 1) <= max(0.03, spread) else "MISSED"))
+              f"{statistics.geometric_mean(medians):13.4f} {share - 1:+8.1%} {noise:8.1%} {spread:7.1%} "
+              f"{spread_of(medians):12.1%}  " + ("met" if abs(share - 1) <= max(0.03, spread) else "MISSED"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="gpu")
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--rounds", type=int, default=28)
     parser.add_argument("--variant", action="append", metavar="ARGS",
                         help="more arguments of `tapibench run`, such as --variant='--iterations 200'")
     parser.add_argument("names", nargs="*", default=FIVE)

@@ -14,8 +14,10 @@ constexpr int kLeastRounds = 3;
 constexpr int kMostRounds = 8;
 constexpr int kDeepestBatch = 16;
 constexpr int kStageBlocks = 4;
-/// Long enough to fill the caches, and to wake the lane's threads.
+/// Long enough to wake the lane's threads.
 constexpr double kLeadInMs = 2;
+/// A large last-level cache takes buffers back a part at a time: one of 300 MB needed 11 passes over 60 MB.
+constexpr int kRefillPasses = 12;
 /// Times have stopped falling when a window's median is within this of the one before.
 constexpr double kWarmRatio = 0.95;
 /// Processes differ by several percent, so a median need not be known better than this within one.
@@ -76,12 +78,14 @@ void Sampler::warm_up(Runner& runner) {
   });
 }
 
-void Sampler::lead_in(const Runner& runner, const Pass& pass) {
+void Sampler::lead_in(const Runner& runner, const Pass& pass, double refill_ms) {
   LaneRecord scratch = scratch_for(runner);
   const double start = clock_.now_ms();
-  do {
+  for (int passes = 1;; ++passes) {
     pass(scratch);
-  } while (clock_.now_ms() - start < kLeadInMs);
+    const double spent = clock_.now_ms() - start;
+    if (spent >= kLeadInMs && (passes >= kRefillPasses || spent >= refill_ms)) return;
+  }
 }
 
 void Sampler::block(Runner& runner, const Pass& pass, int count, double block_ms) {
@@ -111,26 +115,32 @@ void Sampler::take_turn(Runner& runner, const std::vector<Runner>& all, int coun
   runner.record.quiet = clock_.await_quiet();
   longest_wait_ms_ = std::max(longest_wait_ms_, clock_.now_ms() - arrived);
   hooks_.calibrate();
+  const Pass resident = [&](LaneRecord& into) { runner.timer.resident(into); };
+  if (!runner.slow()) lead_in(runner, resident, schedule_.warmup_ms);
   // Long waits leave time for a single round, whose figures would each rest on one moment of the machine.
   const double end = clock_.now_ms() + std::min(longest_wait_ms_, schedule_.sampling_ms / 2);
-  do {
-    time_figures(runner, all, count, block_ms);
-  } while (!schedule_.iterations && clock_.now_ms() < end);
+  time_figures(runner, all, count, block_ms, 2 * schedule_.block_ms);
+  while (!schedule_.iterations && clock_.now_ms() < end) time_figures(runner, all, count, block_ms, 0);
 }
 
-void Sampler::time_figures(Runner& runner, const std::vector<Runner>& all, int count, double block_ms) {
+void Sampler::time_figures(Runner& runner, const std::vector<Runner>& all, int count, double block_ms,
+                           double refill_ms) {
   Timer& timer = runner.timer;
   LaneRecord& record = runner.record;
-  const bool slow = runner.iteration_ms > kSlowIterationMs;
-  const auto measure = [&](const Pass& pass, bool first = false) {
+  const bool slow = runner.slow();
+  bool first = true;
+  double block_start = 0;
+  const auto measure = [&](const Pass& pass, double its_refill_ms = 0) {
     if (slow && !first) hooks_.calibrate();  // A turn is long, and the machine changes within it.
-    if (!slow || (first && !schedule_.brief)) lead_in(runner, pass);
+    if (!slow || (first && !schedule_.brief)) lead_in(runner, pass, its_refill_ms);
+    first = false;
+    block_start = clock_.now_ms();
     block(runner, pass, count, block_ms);
     if (slow) hooks_.publish();
   };
 
   const Pass stages = [&](LaneRecord& into) { timer.stages(into); };
-  measure([&](LaneRecord& into) { timer.resident(into); }, true);
+  measure([&](LaneRecord& into) { timer.resident(into); });
   // The stages say where a change is, so they get more time than the other figures.
   const size_t enough = record.stages.back().time_ms.size() + count;
   const double end = clock_.now_ms() + kStageBlocks * schedule_.block_ms;
@@ -141,19 +151,18 @@ void Sampler::time_figures(Runner& runner, const std::vector<Runner>& all, int c
   for (int blocks = 0; blocks == 0 || lacks_samples(blocks); ++blocks) measure(stages);
   if (!schedule_.brief) {
     if (!record.depth) record.depth = batch_depth(runner, all);
-    measure([&](LaneRecord& into) { timer.pipelined(*record.depth, into); });
+    measure([&](LaneRecord& into) { timer.pipelined(*record.depth, into); }, refill_ms);
     timer.lane().end_batch();
   }
 
   if (schedule_.period_ms > 0) {
     pace(runner, count);
   } else {
-    const double start = clock_.now_ms();
-    measure([&](LaneRecord& into) { timer.end_to_end(into); });
+    measure([&](LaneRecord& into) { timer.end_to_end(into); }, refill_ms);
     // The kernel adds other threads' CPU time at its ticks, so that needs a longer look than a few short
     // samples.
     const size_t kept = record.end_to_end_ms.size();
-    while (!schedule_.iterations && clock_.now_ms() - start < block_ms) timer.end_to_end(record);
+    while (!schedule_.iterations && clock_.now_ms() - block_start < block_ms) timer.end_to_end(record);
     record.end_to_end_ms.resize(kept);
   }
 

@@ -4,6 +4,7 @@
 
 #include <opencv2/core/mat.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
@@ -35,6 +36,7 @@ struct FakeLane : lanes::Lane {
 
   FakeClock& clock;
   std::function<double(int)> stage_ms = [](int) { return 1.0; };
+  std::function<double()> upload_ms = [] { return 0.25; };
   std::function<void()> on_stage = [] {};
   Memory held{1000, 0, 0};
   uint64_t temporaries = 0;
@@ -44,7 +46,7 @@ struct FakeLane : lanes::Lane {
 
   void prepare(Start /*start*/) override { queued += 0.5; }
   void prepare_batch(int depth) override { queued += 0.5 * depth; }
-  void upload() override { queued += 0.25; }
+  void upload() override { queued += upload_ms(); }
   void download() override { queued += 0.125; }
   void run_stage(size_t /*stage*/) override {
     on_stage();
@@ -111,6 +113,40 @@ TEST_F(Sampling, ASlowStartStaysOutOfTheSamples) {
   EXPECT_NEAR(*record.first_call_ms, 1000.375, 1e-6);
   EXPECT_EQ(record.warmed_up, true);
   EXPECT_NEAR(stats::quantile(record.resident_ms, 1), 2, 1e-6);
+}
+
+TEST_F(Sampling, ACacheThatTakesManyPassesToRefillAfterAPauseStaysOutOfTheSamples) {
+  clock.pause_ms = 150;
+  int pauses = 0;
+  int calls = 0;
+  lane.stage_ms = [&](int) {
+    if (std::exchange(pauses, clock.pauses) != clock.pauses) calls = 0;
+    const int passes = calls++ / 2;
+    return 1 + 0.08 * std::max(0, 11 - passes);
+  };
+  run(2);
+  EXPECT_NEAR(stats::quantile(record.resident_ms, 1), 2, 1e-6);
+}
+
+TEST_F(Sampling, HostBuffersThatTheOtherFiguresLeftColdStayOutOfTheEndToEndSamples) {
+  int last_call = 0;
+  int passes = 0;
+  lane.upload_ms = [&] {
+    if (std::exchange(last_call, lane.calls) + 2 != lane.calls) passes = 0;
+    return ++passes <= 3 ? 1 : 0.25;
+  };
+  run();
+  EXPECT_NEAR(stats::quantile(record.end_to_end_ms, 1), 2.375, 1e-6);
+}
+
+TEST_F(Sampling, RefillingTheCachesOfALongIterationIsBoundedByTime) {
+  lane.stage_ms = [](int) { return 20; };
+  schedule.warmup = 0;
+  schedule.iterations = 1;
+  run();
+  // The first call, 80 ms at the turn's start, and a lead-in and a sample of each of five figures. A batch
+  // is two iterations.
+  EXPECT_EQ(lane.calls / 2, 1 + 2 + 2 * 6);
 }
 
 TEST_F(Sampling, TimesThatKeepFallingAreNotCalledWarm) {

@@ -15,6 +15,7 @@ struct Runner {
   double iteration_ms = 0;  ///< The latest idea of one iteration's length.
 
   bool alive() const { return record.status == result::Status::kOk; }
+  bool slow() const { return iteration_ms > kSlowIterationMs; }
 };
 
 /// Decides how often each lane runs, and in what order.
@@ -41,10 +42,12 @@ class Sampler {
   using Pass = std::function<void(LaneRecord&)>;
 
   void take_turn(Runner& runner, const std::vector<Runner>& all, int count, double block_ms);
-  /// One block of each figure.
-  void time_figures(Runner& runner, const std::vector<Runner>& all, int count, double block_ms);
+  /// One block of each figure. `refill_ms` is for those with buffers of their own: a batch's, and the host's.
+  void time_figures(Runner& runner, const std::vector<Runner>& all, int count, double block_ms,
+                    double refill_ms);
   void pace(Runner& runner, int count);
-  void lead_in(const Runner& runner, const Pass& pass);
+  /// Untimed passes: enough to refill the caches, if that takes no more than `refill_ms`.
+  void lead_in(const Runner& runner, const Pass& pass, double refill_ms);
   void block(Runner& runner, const Pass& pass, int count, double block_ms);
 
   const Schedule& schedule_;
