@@ -2,7 +2,7 @@
 """tapibench's resident medians against Google Benchmark's on plain OpenCV calls, in alternating processes.
 
 The target is 3%, or the reference's own spread between processes (their standard deviation) if that is larger.
-The gap's own noise, twice its standard error, must be well under that to say anything. With 14 rounds the two can
+The gap's own noise, twice its standard error, must be under that to say anything. With 14 rounds the two can
 be equal, since tapibench looks at a figure for less time in each process, so that its processes scatter more.
 For a device that is no GPU, set OPENCV_OPENCL_DEVICE for the reference as well. To find the cause of a gap, give
 --variant more than once: each takes its turn in every round, against the same reference.
