@@ -30,6 +30,21 @@ std::string what_would_settle(const Estimated& figure, double limit, double reac
                      std::exp2(std::ceil(std::log2(std::max(needed, 2.0)))));
 }
 
+double reach_of(const stats::Difference& difference, double extra_variance, double risk) {
+  return stats::t_quantile(1 - risk, difference.freedom) *
+         std::sqrt(difference.error * difference.error + extra_variance);
+}
+
+/// If the stage's own time is surely past the limit, the number of comparisons has been allowed for, and its
+/// share need only clear the machine. Not so where a stage can drift unseen by the loads: on a GPU, or among
+/// short stages.
+bool share_is_past(const Estimated& figure, double limit, double risk, bool time_is_past) {
+  if (!figure.share) return false;
+  if (time_is_past && figure.on_host && figure.share_drift_variance == 0) risk = kFamilyRisk;
+  const stats::Difference& share = figure.share->beside_others;
+  return share.log_ratio - reach_of(share, figure.share_drift_variance, risk) > limit;
+}
+
 /// A small stage may feel a slower machine far more than the rest do. And when another program takes a core,
 /// each stage on those cores loses by how well it was spread over them.
 bool shares_compare(const Estimated& figure, const MachineChange& machine) {
@@ -60,17 +75,11 @@ TimeChange judge(Estimated figure, double threshold, size_t comparisons, const M
     return change;
   }
   const double limit = std::log1p(threshold);
-  const auto reach_of = [&](const stats::Difference& of, double extra_variance) {
-    return stats::t_quantile(1 - kFamilyRisk / static_cast<double>(comparisons), of.freedom) *
-           std::sqrt(of.error * of.error + extra_variance);
-  };
-  const double reach = reach_of(difference, figure.drift_variance);
+  const double risk = kFamilyRisk / static_cast<double>(comparisons);
+  const double reach = reach_of(difference, figure.drift_variance, risk);
   const bool past_any_machine = difference.log_ratio - reach - kSensitivity * machine.most > limit;
   const auto machine_ratio = machine.slowdown();
-  const auto share_is_past = [&](const stats::Difference& share) {
-    return share.log_ratio - reach_of(share, figure.share_drift_variance) > limit;
-  };
-  const bool share_rose = figure.share && share_is_past(figure.share->beside_others);
+  const bool share_rose = share_is_past(figure, limit, risk, difference.log_ratio - reach > limit);
   const bool past_its_lane =
       share_rose && shares_compare(figure, machine) && own_time_rose(figure, limit, machine);
   if (past_any_machine || past_its_lane) {

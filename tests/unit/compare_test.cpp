@@ -54,6 +54,14 @@ struct Compare : testing::Test {
     return count;
   }
   static bool fails(const Comparison& comparison) { return comparison.verdict == Verdict::kRegression; }
+  static int failures_of_200(const std::function<Result()>& base, const std::function<Result()>& fresh) {
+    int count = 0;
+    for (int i = 0; i < 200; ++i) {
+      const Result before = base();
+      count += fails(compare({before}, {fresh()}, 0.1)) ? 1 : 0;
+    }
+    return count;
+  }
 
   /// The failing facts, when NEW differs from BASE by `change` alone.
   static std::string facts_after(const std::function<void(Result&)>& change,
@@ -158,27 +166,23 @@ TEST_F(Compare, FasterCoresDoNotHideASlowerStageOnThem) {
 }
 
 TEST_F(Compare, AShortStageIsNotBlamedForKeepingToTheSlowerOfTwoSpeeds) {
-  int false_alarms = 0;
-  int caught = 0;
-  for (int i = 0; i < 200; ++i) {
-    const Result base = draw_two_speeds({3}, 10);
-    false_alarms += fails(compare({base}, {draw_two_speeds({3}, 22)}, 0.1)) ? 1 : 0;
-    caught += fails(compare({base}, {draw_two_speeds({3}, 24, 4)}, 0.1)) ? 1 : 0;
-  }
-  EXPECT_LE(false_alarms, 2);
-  EXPECT_GE(caught, 190);
+  const auto base = [&] { return draw_two_speeds({3}, 10); };
+  EXPECT_LE(failures_of_200(base, [&] { return draw_two_speeds({3}, 22); }), 2);
+  EXPECT_GE(failures_of_200(base, [&] { return draw_two_speeds({3}, 24, 4); }), 190);
 }
 
 TEST_F(Compare, ALongStageIsNotBlamedWhenShortOnesKeepToTheFasterOfTwoSpeeds) {
-  int false_alarms = 0;
-  int caught = 0;
-  for (int i = 0; i < 200; ++i) {
-    const Result base = draw_two_speeds({3}, 22);
-    false_alarms += fails(compare({base}, {draw_two_speeds({3, 1.2}, 10)}, 0.1)) ? 1 : 0;
-    caught += fails(compare({base}, {draw_two_speeds({3 * 1.3}, 22)}, 0.1)) ? 1 : 0;
-  }
-  EXPECT_LE(false_alarms, 2);
-  EXPECT_GE(caught, 190);
+  const auto base = [&] { return draw_two_speeds({3}, 22); };
+  EXPECT_LE(failures_of_200(base, [&] { return draw_two_speeds({3, 1.2}, 10); }), 2);
+  EXPECT_GE(failures_of_200(base, [&] { return draw_two_speeds({3 * 1.3}, 22); }), 190);
+}
+
+TEST_F(Compare, ASlowerMachineThatCostsTheStagesUnequallyNeitherHidesNorBlamesOneOnItsCores) {
+  const auto on_cpu = [&](double slow_stage, double machine) {
+    return [=] { return draw_crowded({slow_stage, machine, 1, 24}, 1, device::Type::kCpu); };
+  };
+  EXPECT_GE(failures_of_200(on_cpu(1, 1), on_cpu(1.25 / 1.05, 1.3)), 180);
+  EXPECT_LE(failures_of_200(on_cpu(1, 1), on_cpu(1.05, 1.3)), 2);
 }
 
 TEST_F(Compare, AFasterMachineDoesNotPassASlowerStage) {
