@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 SYSTEM_PYTHON = "/usr/bin/python3"
+PROGRAM = Path(sys.argv[0]).name
 
 
 def require_matplotlib() -> None:
@@ -15,7 +16,7 @@ def require_matplotlib() -> None:
         return
     if os.path.exists(SYSTEM_PYTHON) and sys.executable != SYSTEM_PYTHON:
         os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, *sys.argv])
-    print("plot.py: matplotlib is missing; install python3-matplotlib", file=sys.stderr)
+    print(f"{PROGRAM}: matplotlib is missing; install python3-matplotlib", file=sys.stderr)
     sys.exit(2)
 
 
@@ -36,10 +37,11 @@ def main() -> int:
             raise results.BadInput("these results hold no timing to plot")
         left_out = output.save(charts, options.output)
     except (results.BadInput, OSError) as error:
-        print(f"plot.py: {results.plain(error)}", file=sys.stderr)
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        print(f"{PROGRAM}: {results.plain(cause)}", file=sys.stderr)
         return 2
     if left_out:
-        print(f"plot.py: {left_out} more plots did not fit; give fewer results, or write .html", file=sys.stderr)
+        print(f"{PROGRAM}: {left_out} more plots did not fit; give fewer results, or write .html", file=sys.stderr)
     return 0
 
 

@@ -7,6 +7,7 @@ from .results import Case
 from .style import GREY, VERMILION, lane_colour, lane_marker, lane_title, legend, literal, plain_ticks
 
 MOST_TICKS = 8
+MOST_REACH = 3
 
 
 def curves(axes: Any, points: Sequence[Tuple[float, Case]], figure: str, dashed: bool = False) -> None:
@@ -26,6 +27,15 @@ def curves(axes: Any, points: Sequence[Tuple[float, Case]], figure: str, dashed:
     if faults:
         axes.scatter(*zip(*faults), marker="x", color=VERMILION, zorder=3,
                      label=None if dashed else "fallback or wrong")
+
+
+def fit_to_medians(axes: Any, cases: Sequence[Case], figures: Sequence[str]) -> None:
+    """Cuts off an interval that would flatten the lines, as one from two processes can."""
+    medians = [lane.totals[figure].median for case in cases for lane in case.lanes.values()
+               for figure in figures if figure in lane.totals]
+    if medians:
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, min(medians) / MOST_REACH), min(high, max(medians) * MOST_REACH))
 
 
 def name_ticks(axes: Any, ticks: List[Tuple[float, str]]) -> None:
@@ -48,6 +58,7 @@ def sweep(key: str, points: List[Tuple[float, Case]], figure: str, axes: Any) ->
     if points[0][0] > 0:
         axes.set_xscale("log")
     axes.set_yscale("log")
+    fit_to_medians(axes, [case for _, case in points], [figure])
     plain_ticks(axes.yaxis)
     name_ticks(axes, [(x, text) for text, x in place.items()])
     axes.set_xlabel(literal(key) + (" (pixels, logarithmic)" if isinstance(first.params[key], str) else ""))
@@ -59,7 +70,10 @@ def history(cases: List[Case], axes: Any) -> None:
     points = list(enumerate(cases))
     curves(axes, points, "resident")
     curves(axes, points, "end_to_end", dashed=True)
-    name_ticks(axes, [(x, case.label or case.started[5:16].replace("T", " ")) for x, case in points])
+    fit_to_medians(axes, cases, ["resident", "end_to_end"])
+    to_seconds = len({case.started[:16] for case in cases}) < len(cases)
+    name_ticks(axes, [(x, case.label or case.started[5:19 if to_seconds else 16].replace("T", " "))
+                      for x, case in points])
     axes.set_ylim(bottom=0)
     axes.set_xlabel("run, by its label or its start (UTC)")
     axes.set_ylabel("median time (ms), 95% band")

@@ -45,6 +45,17 @@ void list_differences(const Pool& base, const Pool& fresh, std::set<std::string>
   }
 }
 
+/// A parameter is part of a case's id, so changing one looks like dropping a case.
+std::string why_gone(const Pool& gone, const std::map<std::string, Pool>& before,
+                     const std::map<std::string, Pool>& after) {
+  std::string message = "this case is in BASE, but not in NEW";
+  for (const auto& [id, pool] : after) {
+    if (pool.front().measured->pipeline == gone.front().measured->pipeline && before.count(id) == 0)
+      return message + ", which has " + id + "; cases are matched by id, parameters included";
+  }
+  return message;
+}
+
 }  // namespace
 
 const Names& names_of(Verdict /*verdict*/) {
@@ -77,7 +88,7 @@ Comparison compare(const std::vector<result::Result>& base, const std::vector<re
   for (size_t i = 0; i < ids.size(); ++i) {
     CaseChange& change = comparison.cases.emplace_back(CaseChange{ids[i]});
     if (after.count(ids[i]) == 0) {
-      change.facts.push_back({"case-gone", {}, {}, "this case is in BASE, but not in NEW"});
+      change.facts.push_back({"case-gone", {}, {}, why_gone(before.at(ids[i]), before, after)});
       continue;
     }
     const Pool& old_pool = before.at(ids[i]);

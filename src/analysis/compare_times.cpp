@@ -42,8 +42,10 @@ std::optional<Estimated> estimate(const Pool& base, const Pool& fresh, TimeChang
   change.high = ratio.high;
   const double drift_variance =
       kRunDrift * kRunDrift * (1 / static_cast<double>(base.size()) + 1 / static_cast<double>(fresh.size()));
-  return Estimated{std::move(change), difference, static_cast<double>(std::min(base.size(), fresh.size())),
+  Estimated figure{std::move(change), difference, static_cast<double>(std::min(base.size(), fresh.size())),
                    drift_variance};
+  figure.processes = std::min(before.count, after.count);
+  return figure;
 }
 
 /// The arithmetic load's wall time over its CPU time, in each process.

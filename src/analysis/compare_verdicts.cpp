@@ -19,6 +19,10 @@ constexpr double kSensitivity = 2;
 
 std::string what_would_settle(const Estimated& figure, double limit, double reach) {
   constexpr double kMostRuns = 16;
+  // The estimate below takes the interval as it is, and so few processes widen it many times over.
+  if (figure.processes < 5)
+    return fmt::format("{} processes say too little; run without --quick, or with --processes 5 or more",
+                       figure.processes);
   const double margin = std::abs(figure.difference.log_ratio - limit);
   // The error falls with the root of the count. The margin is itself uncertain, so ask for half as much
   // again.

@@ -63,6 +63,7 @@ struct Estimated {
   bool on_host = false;       ///< A stage whose lane runs on the cores that the calibration loads time.
   std::optional<ShareChange> share;
   double share_drift_variance = 0;
+  double processes = 0;  ///< On the side that has fewer.
 };
 
 /// The logarithms of the calibration loads' ratios: the one that fell most, and the one that rose most.

@@ -49,7 +49,8 @@ void find_noise(const Inquiry& inquiry) {
                 "{}'s times did not settle: they were still falling when warm-up ended. Give --warmup N.",
                 inquiry.title())
           : fmt::format("{}'s times did not settle: {} leave them uncertain by {}. {}", inquiry.title(),
-                        counted(processes, "process", "processes"), format_percent(widest),
+                        counted(processes, "process", "processes"),
+                        widest >= kWideUncertainty ? "over tenfold" : format_percent(widest),
                         inquiry.run.settings.quick ? "Run without --quick."
                                                    : "Stop other programs, and fix the clocks."),
       evidence);

@@ -31,6 +31,14 @@ std::string format_ratio(double ratio) {
   return (ratio < 0.1 ? fmt::format("{:.2g}", ratio) : three_digits(ratio)) + "x";
 }
 
+bool is_wide(double low, double high) {
+  return low <= 1 && high >= 1 && high >= low * std::pow(1 + kWideUncertainty, 2);
+}
+
+std::string format_ratios(double low, double high) {
+  return is_wide(low, high) ? "wide" : format_ratio(low) + " to " + format_ratio(high);
+}
+
 std::string format_percent(double fraction) {
   const double percent = fraction * 100;
   return std::abs(percent) >= 9.95 ? fmt::format("{:.0f}%", percent) : fmt::format("{:.2g}%", percent);

@@ -20,8 +20,10 @@ std::string verdict(const std::string& title, const result::Speedup& speedup, co
   if (!speedup.low || !speedup.high)
     return fmt::format("{} was {} in one process, which gives no interval", title, claim);
   if (!speedup.surely_faster() && !speedup.surely_slower()) {
-    return fmt::format("no clear difference; {} runs at {} to {} {}'s speed (95%)", title,
-                       format_ratio(*speedup.low), format_ratio(*speedup.high), other);
+    if (is_wide(*speedup.low, *speedup.high))
+      return fmt::format("the processes differ too much to compare {} with {}", title, other);
+    return fmt::format("no clear difference; {} runs at {} {}'s speed (95%)", title,
+                       format_ratios(*speedup.low, *speedup.high), other);
   }
   return fmt::format("{} is {} (95%: {} to {})", title, claim, turned(faster ? *speedup.low : *speedup.high),
                      turned(faster ? *speedup.high : *speedup.low));

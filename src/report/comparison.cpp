@@ -42,8 +42,7 @@ void add_case_change(Page& page, const analysis::CaseChange& change) {
   for (const analysis::TimeChange& time : change.times) {
     const std::string lane = result::lane_title(time.lane);
     table.rows.push_back({lane, time.title(), format_ms(time.base_ms), format_ms(time.new_ms),
-                          format_ratio(time.ratio),
-                          time.low ? format_ratio(*time.low) + " to " + format_ratio(*time.high) : "none",
+                          format_ratio(time.ratio), time.low ? format_ratios(*time.low, *time.high) : "none",
                           verdict_text(time.verdict)});
     if (time.note) notes[{verdict_text(time.verdict), *time.note}].push_back(lane + " " + time.title());
   }

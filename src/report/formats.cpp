@@ -20,6 +20,7 @@ std::string results_page(const Results& runs) {
     Page header(kStyle);
     add_hardware(header, run);
     if (std::exchange(hardware, header.text()) != header.text()) add_hardware(page, run);
+    if (runs.size() > 1) page.paragraph("The run of " + run.started + ":");
     for (const result::Case& measured : run.cases) add_case(page, run, measured);
     add_sweeps(page, run);
     if (run.interrupted) page.paragraph("That run was interrupted.");

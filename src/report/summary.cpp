@@ -114,9 +114,10 @@ std::string describe(const std::optional<result::Timing>& timing) {
   if (!timing) return "";
   const auto spread = timing->uncertainty();
   if (!spread) return format_ms(timing->median_ms);
-  return fmt::format(
-      "{} {:>5}", format_ms(timing->median_ms),
-      *spread >= 9.995 ? "±wide" : fmt::format("±{:.{}f}%", *spread * 100, *spread < 0.0995 ? 1 : 0));
+  return fmt::format("{} {:>5}", format_ms(timing->median_ms),
+                     *spread >= kWideUncertainty
+                         ? "±wide"
+                         : fmt::format("±{:.{}f}%", *spread * 100, *spread < 0.0995 ? 1 : 0));
 }
 
 void add_hardware(Page& page, const result::Result& run) {

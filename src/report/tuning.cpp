@@ -13,8 +13,8 @@ constexpr size_t kLabelWidth = 10;
 std::string change_text(const stats::Estimate& gain) {
   if (!gain.low || !gain.high) return format_ratio(gain.value);
   const char* verdict = *gain.low > 1 ? "" : *gain.high < 1 ? ", a loss" : ", no clear change";
-  return fmt::format("{} (95%: {} to {}){}", format_ratio(gain.value), format_ratio(*gain.low),
-                     format_ratio(*gain.high), verdict);
+  return fmt::format("{} (95%: {}){}", format_ratio(gain.value), format_ratios(*gain.low, *gain.high),
+                     verdict);
 }
 
 void add_totals(Page& page, const tune::Tuning& tuning) {

@@ -169,6 +169,27 @@ def test_plots_fit_their_input(write, tmp_path):
         assert (tmp_path / name).read_bytes().startswith(start)
 
 
+def test_a_huge_interval_is_called_wide_and_does_not_flatten_a_plot(write, tmp_path):
+    wild = fixture()
+    wild["started"] = "2099-01-01T00:00:00Z"
+    lane = wild["cases"][0]["lanes"]["umat"]
+    lane["resident"].update(samples_ms=[[0.1], [10]], median_ms=1, low_ms=1e-12, high_ms=1e12)
+    lane["speedup"]["resident"].update(low=1e-12, high=1e12)
+    path = write(json.dumps(wild), "wild.json")
+    table = report(FIXTURE, path, kind="table")
+    assert "differ too much to compare UMat with Mat" in table and not re.search(r"\d{7}x", table)
+    assert fixture()["started"] in table and wild["started"] in table
+    assert re.search(r"UMat +resident .* wide ", tapibench("compare", FIXTURE, path).stdout)
+    plot(FIXTURE, path, "-o", tmp_path / "p.svg")
+    history = (tmp_path / "p.svg").read_text().split('id="axes_2"')[0]
+    assert "history" in history and "1e12" not in history
+
+
+def test_a_missing_result_is_named_plainly(tmp_path):
+    done = plot(tmp_path / "no.json", "-o", tmp_path / "p.png", code=2)
+    assert done.stderr == f"plot.py: {tmp_path}/no.json: No such file or directory\n"
+
+
 @pytest.fixture
 def saved(write):
     def run(name, *stages, **settings):

@@ -199,6 +199,23 @@ TEST_F(Compare, OneProcessIsNeverEnough) {
   EXPECT_NE(comparison.cases[0].times[0].note->find("--processes"), std::string::npos);
 }
 
+TEST_F(Compare, AFewProcessesAreToldToBeMoreAndNotThatNothingWouldHelp) {
+  Result base = healthy_run();
+  base.cases[0].lanes["mat"].resident = result::Timing::of({{20}, {45}});
+  const TimeChange time = compare({base}, {healthy_run()}, 0.1).cases[0].times[0];
+  EXPECT_EQ(time.verdict, Verdict::kInconclusive);
+  EXPECT_EQ(time.note, "2 processes say too little; run without --quick, or with --processes 5 or more");
+}
+
+TEST_F(Compare, ACaseThatIsGoneNamesTheOneWithOtherParameters) {
+  Result fresh = healthy_run();
+  fresh.cases[0].id = "p[t=100]";
+  const auto message = [&] { return compare({healthy_run()}, {fresh}, 0.1).cases[0].facts[0].message; };
+  EXPECT_NE(message().find("which has p[t=100]"), std::string::npos);
+  fresh.cases[0].pipeline = "q";
+  EXPECT_EQ(message(), "this case is in BASE, but not in NEW");
+}
+
 TEST_F(Compare, MoreRunsNarrowTheIntervalAndCopiesDoNot) {
   Result base = draw({});
   base.cases[0].lanes["native"].status = result::Status::kSkipped;
