@@ -129,14 +129,15 @@ void Sampler::time_figures(Runner& runner, const std::vector<Runner>& all, int c
   LaneRecord& record = runner.record;
   const bool slow = runner.slow();
   bool first = true;
-  double block_start = 0;
+  // Gives the time at which the samples began.
   const auto measure = [&](const Pass& pass, double its_refill_ms = 0) {
     if (slow && !first) hooks_.calibrate();  // A turn is long, and the machine changes within it.
     if (!slow || (first && !schedule_.brief)) lead_in(runner, pass, its_refill_ms);
     first = false;
-    block_start = clock_.now_ms();
+    const double start = clock_.now_ms();
     block(runner, pass, count, block_ms);
     if (slow) hooks_.publish();
+    return start;
   };
 
   const Pass stages = [&](LaneRecord& into) { timer.stages(into); };
@@ -158,11 +159,11 @@ void Sampler::time_figures(Runner& runner, const std::vector<Runner>& all, int c
   if (schedule_.period_ms > 0) {
     pace(runner, count);
   } else {
-    measure([&](LaneRecord& into) { timer.end_to_end(into); }, refill_ms);
+    const double start = measure([&](LaneRecord& into) { timer.end_to_end(into); }, refill_ms);
     // The kernel adds other threads' CPU time at its ticks, so that needs a longer look than a few short
     // samples.
     const size_t kept = record.end_to_end_ms.size();
-    while (!schedule_.iterations && clock_.now_ms() - block_start < block_ms) timer.end_to_end(record);
+    while (!schedule_.iterations && clock_.now_ms() - start < block_ms) timer.end_to_end(record);
     record.end_to_end_ms.resize(kept);
   }
 

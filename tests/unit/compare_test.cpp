@@ -48,20 +48,22 @@ struct Compare : testing::Test {
     return run;
   }
 
-  int count_of_200(const World& fresh, const std::function<bool(const Comparison&)>& holds) {
-    int count = 0;
-    for (int i = 0; i < 200; ++i) count += holds(compare({draw({})}, {draw(fresh)}, 0.1)) ? 1 : 0;
-    return count;
-  }
-  static bool fails(const Comparison& comparison) { return comparison.verdict == Verdict::kRegression; }
-  static int failures_of_200(const std::function<Result()>& base, const std::function<Result()>& fresh) {
+  using Draw = std::function<Result()>;
+  using Holds = std::function<bool(const Comparison&)>;
+
+  static int count_of_200(const Draw& base, const Draw& fresh, const Holds& holds) {
     int count = 0;
     for (int i = 0; i < 200; ++i) {
       const Result before = base();
-      count += fails(compare({before}, {fresh()}, 0.1)) ? 1 : 0;
+      count += holds(compare({before}, {fresh()}, 0.1)) ? 1 : 0;
     }
     return count;
   }
+  int count_of_200(const World& fresh, const Holds& holds) {
+    return count_of_200([&] { return draw({}); }, [&] { return draw(fresh); }, holds);
+  }
+  static bool fails(const Comparison& comparison) { return comparison.verdict == Verdict::kRegression; }
+  static int failures_of_200(const Draw& base, const Draw& fresh) { return count_of_200(base, fresh, fails); }
 
   /// The failing facts, when NEW differs from BASE by `change` alone.
   static std::string facts_after(const std::function<void(Result&)>& change,
