@@ -87,10 +87,8 @@ void estimate_lane(const Pool& base, const Pool& fresh, const std::string& name,
       add({name, {}, "resident"}, [](const result::Lane& lane) { return &lane.resident; });
   const double resident_ms = resident != nullptr ? resident->base_ms : 0;
   add({name, {}, "end_to_end"}, [](const result::Lane& lane) { return &lane.end_to_end; });
-  const auto& device = fresh.front().run->device;
-  const bool on_host = name == "mat" || (device && device->type == device::Type::kCpu);
-  const LaneShares before(base, name);
-  const LaneShares after(fresh, name);
+  const size_t first_stage = figures.size();
+  Names gated;
   for (const result::Stage& stage : sample.stages) {
     TimeChange* change = add({name, stage.name, "stage"}, [&](const result::Lane& lane) {
       const result::Stage* same = lane.stage(stage.name);
@@ -100,11 +98,24 @@ void estimate_lane(const Pool& base, const Pool& fresh, const std::string& name,
     if (std::max(change->base_ms, change->new_ms) < kNegligibleShare * resident_ms) {
       change->verdict = Verdict::kNegligible;
     } else {
-      figures.back().share = after.change_since(before, stage.name);
-      figures.back().on_host = on_host;
-      figures.back().major = change->base_ms >= kMajorShare * resident_ms;
-      allow_for_short_stages(figures.back(), resident_ms);
+      gated.push_back(stage.name);
     }
+  }
+
+  const auto& device = fresh.front().run->device;
+  const bool on_host = name == "mat" || (device && device->type == device::Type::kCpu);
+  // A GPU's short stages are as steady as its long ones, so each helps to cancel the others' noise. The
+  // host's are not.
+  const auto weights = on_host ? LaneShares::Weights::kByTime : LaneShares::Weights::kEqual;
+  const LaneShares before(base, name, gated, weights);
+  const LaneShares after(fresh, name, gated, weights);
+  for (size_t i = first_stage; i < figures.size(); ++i) {
+    Estimated& figure = figures[i];
+    if (figure.change.verdict == Verdict::kNegligible) continue;
+    figure.share = after.change_since(before, *figure.change.stage);
+    figure.on_host = on_host;
+    figure.major = figure.change.base_ms >= kMajorShare * resident_ms;
+    allow_for_short_stages(figure, resident_ms);
   }
 }
 

@@ -29,18 +29,23 @@ struct ShareChange {
   double scatter = 0;
 };
 
-/// One lane's stages in a pool, each beside the others in the same process. Whatever slowed that process
+/// One lane's stages in a pool, each beside the others in the same iteration. Whatever slowed that iteration
 /// slowed them all.
 class LaneShares {
  public:
-  LaneShares(const Pool& pool, const std::string& lane);
+  /// How the other stages make one time: by their arithmetic mean, or by their geometric one.
+  enum class Weights { kByTime, kEqual };
+
+  /// Stages that are not named play no part. The pool's results must outlive this.
+  LaneShares(const Pool& pool, const std::string& lane, const Names& stages, Weights weights);
   /// Nothing if the stage is alone in its lane, or a side has too few processes.
   std::optional<ShareChange> change_since(const LaneShares& base, const std::string& stage) const;
 
  private:
+  using Iterations = std::vector<stats::Samples>;  ///< Of each process.
   struct Run {
-    std::map<std::string, stats::Samples> stages;  ///< Each process's median.
-    stats::Samples totals;
+    std::map<std::string, const Iterations*> stages;
+    Iterations totals;  ///< Of the stages' terms.
   };
   struct Calm {
     stats::Level share;
@@ -48,8 +53,12 @@ class LaneShares {
     stats::Level fastest;
     double scatter = 0;
   };
+  void add(Run& run, const std::string& stage, const Iterations& times) const;
+  double term_of(double ms) const;
+  std::optional<double> share_in(const Run& run, const stats::Samples& times, size_t process) const;
   Calm calm(const std::string& stage) const;
 
+  Weights weights_;
   std::vector<Run> runs_;
 };
 

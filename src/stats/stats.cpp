@@ -50,16 +50,17 @@ double t_quantile(double probability, double freedom) {
   return high;
 }
 
-LogMoments log_moments(const Samples& values) {
-  // A call can be quicker than a coarse clock's tick, and zero has no logarithm.
+double log_of(double value) {
   constexpr double kSmallest = 1e-9;
+  return std::log(std::max(value, kSmallest));
+}
+
+LogMoments log_moments(const Samples& values) {
   LogMoments moments;
   moments.count = static_cast<double>(values.size());
-  for (const double value : values) moments.mean += std::log(std::max(value, kSmallest)) / moments.count;
-  for (const double value : values) {
-    moments.variance +=
-        std::pow(std::log(std::max(value, kSmallest)) - moments.mean, 2) / std::max(moments.count - 1, 1.0);
-  }
+  for (const double value : values) moments.mean += log_of(value) / moments.count;
+  for (const double value : values)
+    moments.variance += std::pow(log_of(value) - moments.mean, 2) / std::max(moments.count - 1, 1.0);
   return moments;
 }
 
@@ -91,11 +92,10 @@ Estimate Difference::estimate(double confidence) const {
 
 namespace {
 
-Level trimmed_level(Samples values) {
-  constexpr size_t kLeastToTrim = 8;
+Level trimmed_level(Samples values, size_t least_to_trim) {
   constexpr size_t kOneIn = 6;
   std::sort(values.begin(), values.end());
-  const auto cut = static_cast<std::ptrdiff_t>(values.size() >= kLeastToTrim ? values.size() / kOneIn : 0);
+  const auto cut = static_cast<std::ptrdiff_t>(values.size() >= least_to_trim ? values.size() / kOneIn : 0);
   const Samples kept(values.begin() + cut, values.end() - cut);
   for (double& value : values) value = std::clamp(value, kept.front(), kept.back());
   const auto all = static_cast<double>(values.size());
@@ -106,15 +106,15 @@ Level trimmed_level(Samples values) {
 
 }  // namespace
 
-Level level_of(const std::vector<Samples>& runs) {
+Level level_of(const std::vector<Samples>& runs, size_t least_to_trim) {
   Samples all;
   Samples centres;
   for (const Samples& run : runs) {
     all.insert(all.end(), run.begin(), run.end());
-    centres.push_back(std::exp(trimmed_level(run).mean));
+    centres.push_back(std::exp(trimmed_level(run, least_to_trim).mean));
   }
   if (all.empty()) return {};
-  Level level = trimmed_level(all);
+  Level level = trimmed_level(all, least_to_trim);
   level.variance = std::max(level.variance, log_moments(centres).variance / static_cast<double>(runs.size()));
   return level;
 }

@@ -96,6 +96,22 @@ struct Compare : testing::Test {
     }
     return run;
   }
+  /// A default run on a GPU: 11 processes of 12 iterations, with `noise(stage, iteration's speed)` on each
+  /// sample.
+  Result draw_iterations(double slow_stage, const std::function<double(size_t, bool)>& noise) {
+    Result run = draw({slow_stage, 1, 1, 11});
+    auto& stages = run.cases[0].lanes["umat"].stages;
+    const std::array<double, 3> times = {0.2, 2, 7 * slow_stage};
+    for (size_t process = 0; process < 11; ++process) {
+      for (result::Stage& stage : stages) stage.time->samples_ms[process].clear();
+      for (int i = 0; i < 12; ++i) {
+        const bool fast = std::bernoulli_distribution(0.5)(random);
+        for (size_t stage = 0; stage < times.size(); ++stage)
+          stages[stage].time->samples_ms[process].push_back(times[stage] * noise(stage, fast));
+      }
+    }
+    return run;
+  }
   static result::Stage& stage_of(Result& run) { return run.cases[0].lanes["umat"].stages[0]; }
 };
 
@@ -185,6 +201,49 @@ TEST_F(Compare, ASlowerMachineThatCostsTheStagesUnequallyNeitherHidesNorBlamesOn
   };
   EXPECT_GE(failures_of_200(on_cpu(1, 1), on_cpu(1.25 / 1.05, 1.3)), 180);
   EXPECT_LE(failures_of_200(on_cpu(1, 1), on_cpu(1.05, 1.3)), 2);
+}
+
+TEST_F(Compare, AMachineThatChangesSpeedWithinAProcessDoesNotHideASlowerStage) {
+  // Now and then a sample misses its iteration's speed, so the stages' medians land on different ones.
+  const auto noise = [&](size_t, bool fast) {
+    return fast != std::bernoulli_distribution(0.05)(random) ? 1 : 1.2;
+  };
+  const auto base = [&] { return draw_iterations(1, noise); };
+  EXPECT_GE(failures_of_200(base, [&] { return draw_iterations(1.25, noise); }), 190);
+  EXPECT_LE(failures_of_200(base, base), 2);
+}
+
+TEST_F(Compare, OnAGpuAShortStageMakesUpForANoisyLongOne) {
+  const auto noise = [&](size_t stage, bool) {
+    return std::lognormal_distribution<double>(0, stage == 1 ? 0.25 : 0.02)(random);
+  };
+  // The machine is slower too, so only the other stages can show that this one is.
+  const auto on_slower_machine = [&](double slow_stage) {
+    Result run = draw_iterations(slow_stage, noise);
+    run.cases[0].calibration = draw({1, 1.2}).cases[0].calibration;
+    return run;
+  };
+  const auto base = [&] { return draw_iterations(1, noise); };
+  EXPECT_GE(failures_of_200(base, [&] { return on_slower_machine(1.25); }), 190);
+  EXPECT_LE(failures_of_200(base, [&] { return on_slower_machine(1); }), 2);
+}
+
+TEST_F(Compare, ANegligibleStageIsNoMeasureOfTheMachine) {
+  const auto with_view = [&](const World& world, double view_ms) {
+    Result run = draw(world);
+    stage_of(run).time = result::Timing::of({world.processes, {view_ms}});
+    return run;
+  };
+  EXPECT_LE(failures_of_200([&] { return with_view({}, 0.001); }, [&] { return with_view({1, 1.5}, 0); }), 2);
+}
+
+TEST_F(Compare, AProcessThatEndedWithinAnIterationIsJudgedOnItsWholeOnes) {
+  const auto steady = [](size_t, bool fast) { return fast ? 1 : 1.01; };
+  Result fresh = draw_iterations(1.25, steady);
+  fresh.cases[0].calibration = draw({1, 1.2}).cases[0].calibration;
+  for (auto& process : fresh.cases[0].lanes["umat"].stages[1].time->samples_ms) process.resize(2);
+  EXPECT_EQ(compare({draw_iterations(1, steady)}, {fresh}, 0.1).cases[0].times[4].note,
+            "it is 25% slower beside the lane's other stages");
 }
 
 TEST_F(Compare, AFasterMachineDoesNotPassASlowerStage) {

@@ -26,6 +26,9 @@ std::optional<double> median_of(const Items& items, Get get) {
 double t_cdf(double t, double freedom);
 double t_quantile(double probability, double freedom);
 
+/// A call can be quicker than a coarse clock's tick, so zero counts as a very small value.
+double log_of(double value);
+
 /// The mean and variance of the logarithms of positive values.
 struct LogMoments {
   double mean = 0;
@@ -67,9 +70,9 @@ struct Level {
   double count = 0;
 };
 
-/// A process that was disturbed is far off, so with enough of them the mean is trimmed (Yuen, 1974).
+/// A process that was disturbed is far off, so from `least_to_trim` up the mean is trimmed (Yuen, 1974).
 /// Where runs differ by more than their processes explain, their own spread sets the variance.
-Level level_of(const std::vector<Samples>& runs);
+Level level_of(const std::vector<Samples>& runs, size_t least_to_trim = 8);
 /// `top` over `bottom`, by Welch's method.
 Difference difference(const Level& bottom, const Level& top);
 
