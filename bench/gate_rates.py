@@ -38,7 +38,7 @@ def coverage(runs: list[Path]) -> list[bool]:
 
 
 def share(outcomes: list[bool]) -> str:
-    return f"{sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / max(len(outcomes), 1):.1%})"
+    return f"{sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})" if outcomes else "not measured"
 
 
 def main() -> None:
@@ -48,6 +48,9 @@ def main() -> None:
     options = parser.parse_args()
     unchanged = sorted(options.pool.glob("unchanged-*.json"))
     bases = sorted((options.base or options.pool).glob("unchanged-*.json"))
+    for folder, runs in (options.pool, unchanged), (options.base, bases):
+        if not runs:
+            parser.error(f"{folder} holds no unchanged-*.json; gate_pool.py makes them")
     verdicts = [compare(base, new)["verdict"] for base, new in itertools.product(bases, unchanged) if base != new]
     print("false failures:", share([verdict == "regression" for verdict in verdicts]))
     print("inconclusive:  ", share([verdict == "inconclusive" for verdict in verdicts]))
