@@ -2,7 +2,8 @@
 """How often `compare` is wrong, over every ordered pair of single runs from gate_pool.py's folders.
 
 The targets are at most 1% false failures, and at least 95% of the slowed runs pinned on their stage and no other.
-It also counts how often a run's 95% intervals hold the median of all the unchanged runs.
+It also counts how often a run's 95% intervals hold the median of all the unchanged runs, and says how much
+CPU time a hypervisor withheld from the pool.
 """
 import argparse
 import itertools
@@ -37,6 +38,13 @@ def coverage(runs: list[Path]) -> list[bool]:
     return held
 
 
+def stolen(pool: Path) -> str:
+    shares = [json.loads(run.read_text())["cases"][0]["throttling"].get("stolen_share") for run in pool.glob("*.json")]
+    if None in shares:
+        return "not measured"
+    return f"{statistics.median(shares):.1%} in the median run, {max(shares):.1%} at most"
+
+
 def share(outcomes: list[bool]) -> str:
     return f"{sum(outcomes)} of {len(outcomes)} ({sum(outcomes) / len(outcomes):.1%})" if outcomes else "not measured"
 
@@ -56,6 +64,7 @@ def main() -> None:
     print("inconclusive:  ", share([verdict == "inconclusive" for verdict in verdicts]))
     print("caught:        ", share([pinned(*pair) for pair in itertools.product(bases, options.pool.glob("slowed-*"))]))
     print("intervals hold:", share(coverage(unchanged)))
+    print("stolen CPU time:", stolen(options.pool))
 
 
 if __name__ == "__main__":

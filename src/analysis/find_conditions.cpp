@@ -34,6 +34,30 @@ void find_debug_build(const Inquiry& inquiry) {
       .lane.reset();
 }
 
+bool is_stolen_from(const result::Case& measured) {
+  constexpr double kStolenShare = 0.1;  // The default threshold of `compare`.
+  return measured.throttling.stolen_share > kStolenShare;
+}
+
+void find_stolen_time(const Inquiry& inquiry) {
+  if (!is_stolen_from(inquiry.measured)) return;
+  const double share = *inquiry.measured.throttling.stolen_share;
+  inquiry
+      .add("throttled", nullptr,
+           fmt::format(
+               "The hypervisor withheld {} of the CPU time that this virtual machine wanted, which slows "
+               "the stages unequally. Run again later, or on dedicated cores.",
+               format_percent(share)),
+           {{"stolen_share", share}})
+      .lane.reset();
+}
+
+const char* remedy_for_noise(const Inquiry& inquiry) {
+  if (inquiry.run.settings.quick) return "Run without --quick.";
+  return is_stolen_from(inquiry.measured) ? "Use dedicated cores."
+                                          : "Stop other programs, and fix the clocks.";
+}
+
 void find_noise(const Inquiry& inquiry) {
   const result::Lane& lane = inquiry.lane;
   if (lane.settled != false || !lane.resident) return;
@@ -51,8 +75,7 @@ void find_noise(const Inquiry& inquiry) {
           : fmt::format("{}'s times did not settle: {} leave them uncertain by {}. {}", inquiry.title(),
                         counted(processes, "process", "processes"),
                         widest >= kWideUncertainty ? "over tenfold" : format_percent(widest),
-                        inquiry.run.settings.quick ? "Run without --quick."
-                                                   : "Stop other programs, and fix the clocks."),
+                        remedy_for_noise(inquiry)),
       evidence);
 }
 
@@ -117,6 +140,7 @@ void find_unfair_conditions(const Inquiry& inquiry) {
     find_cpu_device(inquiry);
     find_debug_build(inquiry);
     find_held_back_host(inquiry);
+    find_stolen_time(inquiry);
   }
   find_slowing(inquiry);
   find_noise(inquiry);

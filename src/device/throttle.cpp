@@ -1,5 +1,6 @@
 #include <glob.h>
 
+#include <sstream>
 #include <tuple>
 
 #include "tapibench/base/files.hpp"
@@ -35,9 +36,41 @@ std::optional<double> thermal_events() {
   return total;
 }
 
+struct Ticks {
+  double worked = 0;
+  double stolen = 0;
+};
+
+/// From the first line, which sums the cores. A guest's own guests are counted in `user` already.
+std::optional<Ticks> ticks_of(const std::string& stat) {
+  std::istringstream line(stat.substr(0, stat.find('\n')));
+  std::string name;
+  line >> name;
+  Ticks ticks;
+  for (const std::string_view column : {"user", "nice", "system", "idle", "iowait", "irq", "softirq"}) {
+    double count = 0;
+    line >> count;
+    if (column != "idle" && column != "iowait") ticks.worked += count;
+  }
+  return name == "cpu" && line >> ticks.stolen ? std::optional(ticks) : std::nullopt;
+}
+
 }  // namespace
 
-ThrottleWatch::ThrottleWatch() : seen_{quota_stall_ms(), thermal_events(), {}} {}
+std::optional<double> stolen_share(const std::string& stat_before, const std::string& stat_after) {
+  constexpr double kLeastTicks = 100;  // So that one tick is at most 1%.
+  const auto before = ticks_of(stat_before);
+  const auto after = ticks_of(stat_after);
+  if (!before || !after) return std::nullopt;
+  const double worked = after->worked - before->worked;
+  const double stolen = after->stolen - before->stolen;
+  // The counters can fall when a virtual machine is moved.
+  if (worked < 0 || stolen < 0 || worked + stolen < kLeastTicks) return std::nullopt;
+  return stolen / (worked + stolen);
+}
+
+ThrottleWatch::ThrottleWatch()
+    : seen_{quota_stall_ms(), thermal_events(), {}, {}}, stat_at_start_(read_system_file("/proc/stat")) {}
 
 void ThrottleWatch::note_cooling() {
   for (const std::string& folder : matching("/sys/class/thermal/cooling_device*")) {
@@ -61,7 +94,7 @@ Throttling ThrottleWatch::finish() {
   };
   note_cooling();
   return {rise(quota_stall_ms(), seen_.quota_stall_ms), rise(thermal_events(), seen_.thermal_events),
-          seen_.cooling};
+          seen_.cooling, stolen_share(stat_at_start_, read_system_file("/proc/stat"))};
 }
 
 }  // namespace tapibench::device

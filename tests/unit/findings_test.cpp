@@ -104,15 +104,27 @@ TEST_F(Findings, ConditionsOfTheRun) {
 
 TEST_F(Findings, ThrottlingIsASteadyRiseOrTheKernelsWord) {
   umat.resident = result::Timing::of({{9}, {12}, {10}, {9.5}, {12.5}});
-  measured.throttling = {100, 0, {}};
+  measured.throttling = {100, 0, {}, {}};
   EXPECT_EQ(codes(), "");
   measured.throttling.quota_stall_ms = 900;
   EXPECT_EQ(codes(), "throttled");
-  measured.throttling = {0, 0, {"devfreq-gpu"}};
+  measured.throttling = {0, 0, {"devfreq-gpu"}, {}};
   EXPECT_EQ(codes(), "throttled");
   measured.throttling = {};
   umat.resident = result::Timing::of({{9}, {9.5}, {10}, {12}, {12.5}});
   EXPECT_EQ(codes(), "throttled");
+}
+
+TEST_F(Findings, StolenTimeIsNamedAndIsNotBlamedOnOtherPrograms) {
+  const auto advice = [&] { return find(run, measured).back().message; };
+  umat.settled = false;
+  measured.throttling.stolen_share = 0.09;
+  EXPECT_EQ(codes(), "noisy");
+  EXPECT_NE(advice().find("Stop other programs"), std::string::npos);
+  measured.throttling.stolen_share = 0.45;
+  EXPECT_EQ(codes(), "throttled noisy");
+  EXPECT_NE(first().message.find("withheld 45%"), std::string::npos);
+  EXPECT_NE(advice().find("Use dedicated cores"), std::string::npos);
 }
 
 TEST_F(Findings, WrongAnswersComeFirstAndThenTheCostliest) {

@@ -66,7 +66,11 @@ struct Throttling {
   std::optional<double> quota_stall_ms;  ///< Time without CPU, once the control group's quota was spent.
   std::optional<double> thermal_events;
   Names cooling;  ///< The cooling devices that were seen lowering a CPU's or a GPU's clock.
+  std::optional<double> stolen_share;  ///< Of the time that the cores wanted, what a hypervisor withheld.
 };
+
+/// The stolen share between two readings of /proc/stat; nothing if too few ticks passed to tell.
+std::optional<double> stolen_share(const std::string& stat_before, const std::string& stat_after);
 
 /// What holds the machine back, from its construction on.
 class ThrottleWatch {
@@ -80,6 +84,7 @@ class ThrottleWatch {
   void note_cooling();
 
   Throttling seen_;  ///< With the counters as they were at the start.
+  std::string stat_at_start_;
   double next_look_s_ = 0;
 };
 
