@@ -49,6 +49,14 @@ bool share_is_past(const Estimated& figure, double limit, double risk, bool time
   return share.log_ratio - reach_of(share, figure.share_drift_variance, risk) > limit;
 }
 
+/// What a stage may lose beside the others to a far slower machine alone, as a logarithm. On PoCL, a blur
+/// has lost 6% where a load took 1.5 times as long, and 26% at 3.5 times.
+double uneven_loss(const Estimated& figure, const MachineChange& machine) {
+  constexpr double kEvenUpTo = 1.5;
+  constexpr double kUnevenPart = 0.25;
+  return figure.on_host ? kUnevenPart * std::max(0.0, machine.most - std::log(kEvenUpTo)) : 0;
+}
+
 /// A small stage may feel a slower machine far more than the rest do. And when another program takes a core,
 /// each stage on those cores loses by how well it was spread over them.
 bool shares_compare(const Estimated& figure, const MachineChange& machine) {
@@ -83,7 +91,8 @@ TimeChange judge(Estimated figure, double threshold, size_t comparisons, const M
   const double reach = reach_of(difference, figure.drift_variance, risk);
   const bool past_any_machine = difference.log_ratio - reach - kSensitivity * machine.most > limit;
   const auto machine_ratio = machine.slowdown();
-  const bool share_rose = share_is_past(figure, limit, risk, difference.log_ratio - reach > limit);
+  const bool share_rose =
+      share_is_past(figure, limit + uneven_loss(figure, machine), risk, difference.log_ratio - reach > limit);
   const bool past_its_lane =
       share_rose && shares_compare(figure, machine) && own_time_rose(figure, limit, machine);
   if (past_any_machine || past_its_lane) {

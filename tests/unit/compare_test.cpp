@@ -85,6 +85,9 @@ struct Compare : testing::Test {
     run.cases[0].calibration.compute_cpu = result::Timing::of(cpu_ms);
     return run;
   }
+  Draw on_cpu(double slow_stage, double machine) {
+    return [=] { return draw_crowded({slow_stage, machine, 1, 24}, 1, device::Type::kCpu); };
+  }
   /// On a CPU device, where the two short stages take `factor` times as long in the first `slow` of 24
   /// processes.
   Result draw_two_speeds(World world, size_t slow, double factor = 2) {
@@ -196,11 +199,13 @@ TEST_F(Compare, ALongStageIsNotBlamedWhenShortOnesKeepToTheFasterOfTwoSpeeds) {
 }
 
 TEST_F(Compare, ASlowerMachineThatCostsTheStagesUnequallyNeitherHidesNorBlamesOneOnItsCores) {
-  const auto on_cpu = [&](double slow_stage, double machine) {
-    return [=] { return draw_crowded({slow_stage, machine, 1, 24}, 1, device::Type::kCpu); };
-  };
   EXPECT_GE(failures_of_200(on_cpu(1, 1), on_cpu(1.25 / 1.05, 1.3)), 180);
   EXPECT_LE(failures_of_200(on_cpu(1, 1), on_cpu(1.05, 1.3)), 2);
+}
+
+TEST_F(Compare, AStageIsNotBlamedForLosingMoreToAFarSlowerMachine) {
+  EXPECT_LE(failures_of_200(on_cpu(1, 1), on_cpu(1.25, 3)), 2);
+  EXPECT_GE(failures_of_200(on_cpu(1, 1), on_cpu(1.6, 3)), 198);
 }
 
 TEST_F(Compare, AMachineThatChangesSpeedWithinAProcessDoesNotHideASlowerStage) {
