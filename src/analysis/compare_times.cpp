@@ -63,6 +63,27 @@ stats::Level crowding_of(const Pool& pool) {
   return stats::level_of(runs);
 }
 
+/// How much longer a hypervisor made work on the cores, as a logarithm. Nothing unless every run says.
+std::optional<double> theft_from(const Pool& pool) {
+  double sum = 0;
+  for (const Instance& instance : pool) {
+    const auto& share = instance.measured->throttling.stolen_share;
+    if (!share || *share < 0 || *share >= 1) return std::nullopt;
+    sum -= std::log1p(-*share);
+  }
+  return sum / static_cast<double>(pool.size());
+}
+
+/// Time stolen from BASE slows its load as a neighbour would, but its stages less, so it must not cancel a
+/// neighbour of NEW's.
+stats::Difference crowding_change(const Pool& base, const Pool& fresh) {
+  stats::Difference crowding = stats::difference(crowding_of(base), crowding_of(fresh));
+  const auto before = theft_from(base);
+  const auto after = theft_from(fresh);
+  if (before && after) crowding.log_ratio += std::max(0.0, *before - *after);
+  return crowding;
+}
+
 /// A short stage on the host can have two speeds, and keep to one for most of a run while the loads show
 /// nothing. So half of its share's variance between processes is taken to be common to a run; up to a third
 /// has been measured. That also moves the share of a stage that has only short ones beside it.
@@ -160,7 +181,7 @@ MachineChange machine_change(const Pool& base, const Pool& fresh) {
   }
   // Another program may have taken a core while the cores themselves got faster, and the two would cancel
   // above.
-  const stats::Difference crowding = stats::difference(crowding_of(base), crowding_of(fresh));
+  const stats::Difference crowding = crowding_change(base, fresh);
   machine.crowded = crowding.estimate().low > kSlowerMachine;
   if (machine.crowded) machine.most = std::max(machine.most, crowding.log_ratio);
   return machine;

@@ -165,6 +165,19 @@ TEST_F(Compare, ABusyNeighbourIsSeenEvenIfTheLoadTakesAsLongAsBefore) {
   EXPECT_EQ(compare({base}, {fresh}, 0.1).verdict, Verdict::kInconclusive);
 }
 
+TEST_F(Compare, TimeStolenFromTheBaselineDoesNotHideANeighbour) {
+  const auto verdict = [&](double stolen_from_base, double stolen_from_new) {
+    Result base = draw_crowded({}, 1.4, device::Type::kCpu);
+    Result fresh = draw_crowded({1, 1, 1.5}, 1.4, device::Type::kCpu);
+    base.cases[0].throttling.stolen_share = stolen_from_base;
+    fresh.cases[0].throttling.stolen_share = stolen_from_new;
+    return compare({base}, {fresh}, 0.1).verdict;
+  };
+  EXPECT_EQ(verdict(0.25, 0), Verdict::kInconclusive);
+  EXPECT_EQ(verdict(0.25, 0.25), Verdict::kRegression);
+  EXPECT_EQ(verdict(0, 0), Verdict::kRegression);
+}
+
 TEST_F(Compare, AStageIsNotBlamedForLosingMoreToANeighbourOnItsCores) {
   const auto verdict = [&](double wall_share, device::Type type) {
     return compare({draw_crowded({}, 1, type)}, {draw_crowded({1.4, 1.5}, wall_share, type)}, 0.1).verdict;
