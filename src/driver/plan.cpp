@@ -16,6 +16,7 @@ Plan default_plan() {
   plan.schedule.warmup_ms = 80;
   plan.schedule.sampling_ms = 350;
   plan.schedule.block_ms = 8;
+  plan.schedule.slow_stage_blocks = 5;
   return plan;
 }
 

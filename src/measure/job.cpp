@@ -14,7 +14,8 @@ TAPIBENCH_FIELDS(Span, name, category, track, start_us, duration_us, details)
 
 namespace tapibench::measure {
 
-TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms, brief, period_ms)
+TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms, slow_stage_blocks, brief,
+                 period_ms)
 TAPIBENCH_FIELDS(Job, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name, threads,
                  schedule, check, observe, floor, timeline, depths)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, first_call_ms, check, observation)

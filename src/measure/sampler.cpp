@@ -14,6 +14,7 @@ constexpr int kLeastRounds = 3;
 constexpr int kMostRounds = 8;
 constexpr int kDeepestBatch = 16;
 constexpr int kStageBlocks = 4;
+constexpr double kSlowStagesMs = 2000;
 /// Long enough to wake the lane's threads.
 constexpr double kLeadInMs = 2;
 /// A large last-level cache takes buffers back a part at a time: one of 300 MB needed 11 passes over 60 MB.
@@ -142,11 +143,13 @@ void Sampler::time_figures(Runner& runner, const std::vector<Runner>& all, int c
 
   const Pass stages = [&](LaneRecord& into) { timer.stages(into); };
   measure([&](LaneRecord& into) { timer.resident(into); });
+  // The first pass may fault in memory that the resident loop gave back, and bill that to one stage.
+  if (slow && schedule_.slow_stage_blocks > 1) lead_in(runner, stages, 0);
   // The stages say where a change is, so they get more time than the other figures.
   const size_t enough = record.stages.back().time_ms.size() + count;
-  const double end = clock_.now_ms() + kStageBlocks * schedule_.block_ms;
+  const double end = clock_.now_ms() + (slow ? kSlowStagesMs : kStageBlocks * schedule_.block_ms);
   const auto lacks_samples = [&](int blocks) {
-    if (slow) return schedule_.brief && blocks < kStageBlocks;
+    if (slow && blocks >= schedule_.slow_stage_blocks) return false;
     return record.stages.back().time_ms.size() < enough && clock_.now_ms() < end;
   };
   for (int blocks = 0; blocks == 0 || lacks_samples(blocks); ++blocks) measure(stages);

@@ -38,5 +38,13 @@ TEST_F(Planning, IterationsThatLeaveOneSampleGetMoreAndBrieferProcesses) {
   EXPECT_TRUE(plan.is_met(gathered, 46));
 }
 
+TEST(Plan, OnlyAQuickRunSamplesSlowStagesOnce) {
+  result::Settings settings;
+  settings.processes = 3;
+  EXPECT_GT(Plan::of(settings).schedule.slow_stage_blocks, 1);
+  settings.quick = true;
+  EXPECT_EQ(Plan::of(settings).schedule.slow_stage_blocks, 1);
+}
+
 }  // namespace
 }  // namespace tapibench::driver

@@ -195,12 +195,39 @@ TEST_F(Sampling, StagesOfAFewMillisecondsGetMoreSamplesThanOneBlockHolds) {
 
 TEST_F(Sampling, ABriefProcessSpendsItsTimeOnTheStages) {
   lane.stage_ms = [](int) { return 100; };
+  schedule.slow_stage_blocks = 5;
   schedule.brief = true;
   run();
-  EXPECT_EQ(record.stages[0].time_ms.size(), 4U);
+  EXPECT_EQ(record.stages[0].time_ms.size(), 5U);
   EXPECT_EQ(record.resident_ms.size(), 1U);
   EXPECT_EQ(record.end_to_end_ms.size(), 1U);
   EXPECT_TRUE(record.pipelined_ms.empty());
+}
+
+TEST_F(Sampling, ASlowStageIsNotBilledForWhatTheResidentLoopLeft) {
+  bool trimmed = true;
+  lane.stage_ms = [&](int) {
+    return !record.resident_ms.empty() && std::exchange(trimmed, false) ? 110 : 100;
+  };
+  schedule.slow_stage_blocks = 5;
+  run();
+  EXPECT_FALSE(trimmed);
+  EXPECT_EQ(record.stages[0].time_ms, std::vector<double>(5, 100));
+}
+
+TEST_F(Sampling, StagesOfSecondsAreSampledOnce) {
+  lane.stage_ms = [](int) { return 1500; };
+  schedule.slow_stage_blocks = 5;
+  run();
+  EXPECT_EQ(record.stages[0].time_ms.size(), 1U);
+}
+
+TEST_F(Sampling, AFixedCountHoldsForSlowStages) {
+  lane.stage_ms = [](int) { return 100; };
+  schedule.slow_stage_blocks = 5;
+  schedule.iterations = 2;
+  run();
+  EXPECT_EQ(record.stages[0].time_ms.size(), 2U);
 }
 
 TEST_F(Sampling, LanesTakeTurns) {

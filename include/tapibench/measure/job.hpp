@@ -43,8 +43,7 @@ struct Progress {
   }
 };
 
-/// Beyond this, a process has time for one sample of each figure. What a change between two ways of running a
-/// lane disturbs is lost in an iteration so long.
+/// Beyond this, a process has time for one sample of most figures, and none to lead each of them in.
 constexpr double kSlowIterationMs = 50;
 
 /// How long one process measures.
@@ -54,6 +53,8 @@ struct Schedule {
   double warmup_ms = 0;    ///< For each lane.
   double sampling_ms = 0;  ///< For all lanes together.
   double block_ms = 0;
+  /// The most blocks that a slow lane's stages get. More than one start with an untimed pass.
+  int slow_stage_blocks = 1;
   bool brief = false;    ///< One warm-up, and only the figures that `compare` gates.
   double period_ms = 0;  ///< From one end-to-end iteration's start to the next; 0 for back to back.
 };
