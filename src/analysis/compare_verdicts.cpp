@@ -57,10 +57,12 @@ double uneven_loss(const Estimated& figure, const MachineChange& machine) {
   return figure.on_host ? kUnevenPart * std::max(0.0, machine.most - std::log(kEvenUpTo)) : 0;
 }
 
-/// A small stage may feel a slower machine far more than the rest do. And when another program takes a core,
-/// each stage on those cores loses by how well it was spread over them.
+/// A small stage may feel a slower machine far more than the rest do, and on the host it may even lose time
+/// when the rest gain. And when another program takes a core, each stage on those cores loses by how well it
+/// was spread over them.
 bool shares_compare(const Estimated& figure, const MachineChange& machine) {
-  return (figure.major || !machine.slowdown()) && !(figure.on_host && machine.crowded);
+  if (figure.on_host && machine.crowded) return false;
+  return figure.major || !(machine.slowdown() || (figure.on_host && machine.sped_up()));
 }
 
 /// A stage that is slower beside the others may only have been left behind, so its own time must have risen.

@@ -199,6 +199,19 @@ TEST_F(Compare, FasterCoresDoNotHideASlowerStageOnThem) {
             Verdict::kInconclusive);  // The others improved.
 }
 
+TEST_F(Compare, AShortStageIsNotBlamedForFallingBehindOnFasterCores) {
+  const auto rising_by = [&](double factor) -> Draw {
+    return [=] {
+      Result run = on_cpu(1, 1 / 1.3)();
+      for (auto& process : run.cases[0].lanes["umat"].stages[1].time->samples_ms) process[0] *= 1.3 * factor;
+      return run;
+    };
+  };
+  const auto is_open = [](const Comparison& c) { return c.verdict == Verdict::kInconclusive; };
+  EXPECT_GE(count_of_200(on_cpu(1, 1), rising_by(1.1), is_open), 198);
+  EXPECT_GE(failures_of_200(on_cpu(1, 1), rising_by(1.5)), 190);
+}
+
 TEST_F(Compare, AShortStageIsNotBlamedForKeepingToTheSlowerOfTwoSpeeds) {
   const auto base = [&] { return draw_two_speeds({3}, 10); };
   EXPECT_LE(failures_of_200(base, [&] { return draw_two_speeds({3}, 22); }), 2);
