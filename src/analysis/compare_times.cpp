@@ -161,6 +161,8 @@ std::optional<double> MachineChange::slowdown() const {
 
 bool MachineChange::sped_up() const { return std::exp(-least) > kSlowerMachine; }
 
+double MachineChange::head_start() const { return std::max(1.0, std::exp(-least) / kSlowerMachine); }
+
 MachineChange machine_change(const Pool& base, const Pool& fresh) {
   MachineChange machine;
   const auto change_of = [&](std::optional<result::Timing> result::Calibration::*load) {

@@ -107,8 +107,12 @@ TimeChange judge(Estimated figure, double threshold, size_t comparisons, const M
     change.note =
         "it lost beside the lane's other stages, and BASE's machine was slower; run BASE again when it is "
         "quiet";
+  } else if (const double most = *change.high * machine.head_start(); most <= 1 + threshold) {
+    change.verdict = most < 1 / (1 + threshold) ? Verdict::kFaster : Verdict::kOk;
   } else if (*change.high <= 1 + threshold) {
-    change.verdict = *change.high < 1 / (1 + threshold) ? Verdict::kFaster : Verdict::kOk;
+    change.note =
+        fmt::format("BASE's machine was {} slower, which could hide a rise; run BASE again when it is quiet",
+                    format_percent(std::expm1(-machine.least)));
   } else if (machine_ratio) {
     change.note = fmt::format("the machine itself was {} slower; run NEW again when it is quiet",
                               format_percent(*machine_ratio - 1));

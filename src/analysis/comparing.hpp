@@ -86,6 +86,8 @@ struct MachineChange {
   /// If the machine was slower by enough to mention.
   std::optional<double> slowdown() const;
   bool sped_up() const;
+  /// The factor by which a faster machine may have hidden a rise; at least 1.
+  double head_start() const;
 };
 
 std::vector<Estimated> estimate_times(const Pool& base, const Pool& fresh);

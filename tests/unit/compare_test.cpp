@@ -283,6 +283,15 @@ TEST_F(Compare, AFasterMachineDoesNotPassASlowerStage) {
             0);
 }
 
+TEST_F(Compare, AFasterMachineNeitherPassesSlowerCodeNorIsTakenForFasterCode) {
+  const auto resident_is = [](Verdict verdict) {
+    return [=](const Comparison& c) { return c.cases[0].times[0].verdict == verdict; };
+  };
+  EXPECT_GE(count_of_200({1, 1 / 1.5, 1.25}, resident_is(Verdict::kInconclusive)), 198);
+  EXPECT_GE(count_of_200({1, 1 / 1.5}, resident_is(Verdict::kOk)), 160);
+  EXPECT_GE(count_of_200({1, 1 / 1.5, 0.7}, resident_is(Verdict::kFaster)), 198);
+}
+
 TEST_F(Compare, AStageIsNotBlamedWhenTheOthersGetFaster) { EXPECT_LE(count_of_200({2, 1, 0.5}, fails), 2); }
 
 TEST_F(Compare, OneProcessIsNeverEnough) {
