@@ -95,6 +95,26 @@ void allow_for_short_stages(Estimated& figure, double resident_ms) {
   if (!figure.major || others_are_short) figure.share_drift_variance = variance;
 }
 
+const result::Stage* stage_in(const result::Case& measured, const TimeChange& which) {
+  const result::Lane* lane = measured.lane(which.lane);
+  return lane != nullptr && lane->status == result::Status::kOk ? lane->stage(*which.stage) : nullptr;
+}
+
+std::optional<WorkChange> change_without_transfers(const Pool& base, const Pool& fresh,
+                                                   const TimeChange& which) {
+  const result::Stage* first = stage_in(*base.front().measured, which);
+  bool same_bytes = true;
+  const auto figure = estimate(base, fresh, {}, [&](const result::Case& measured) {
+    const result::Stage* stage = stage_in(measured, which);
+    same_bytes = same_bytes && first != nullptr && stage != nullptr &&
+                 stage->bytes_to_host == first->bytes_to_host &&
+                 stage->bytes_to_device == first->bytes_to_device;
+    return stage != nullptr ? &stage->without_transfers : nullptr;
+  });
+  if (!figure || !same_bytes || figure->difference.freedom <= 0) return std::nullopt;
+  return WorkChange{figure->difference, figure->change.base_ms};
+}
+
 void estimate_lane(const Pool& base, const Pool& fresh, const std::string& name, const result::Lane& sample,
                    std::vector<Estimated>& figures) {
   const auto add = [&](TimeChange change, const auto& of_lane) -> TimeChange* {
@@ -135,6 +155,7 @@ void estimate_lane(const Pool& base, const Pool& fresh, const std::string& name,
     if (figure.change.verdict == Verdict::kNegligible) continue;
     figure.share = after.change_since(before, *figure.change.stage);
     figure.on_host = on_host;
+    if (!on_host) figure.without_transfers = change_without_transfers(base, fresh, figure.change);
     figure.major = figure.change.base_ms >= kMajorShare * resident_ms;
     allow_for_short_stages(figure, resident_ms);
   }

@@ -78,6 +78,20 @@ bool own_time_rose(const Estimated& figure, double limit, const MachineChange& m
   return machine.sped_up() && figure.share->fastest_rise > least;
 }
 
+/// Transfers wander with the host's memory, and may blur a rise in the rest of a stage. That rest is known
+/// from observed iterations alone, so the timed ones must show a rise past the threshold too, if not surely.
+bool is_past_without_transfers(const Estimated& figure, double threshold, double risk,
+                               const MachineChange& machine) {
+  if (!figure.without_transfers) return false;
+  const double timed_rise =
+      std::max(figure.difference.log_ratio, figure.share ? figure.share->beside_others.log_ratio : 0);
+  const auto& [work, work_ms] = *figure.without_transfers;
+  const double sure_rise =
+      work.log_ratio - reach_of(work, figure.drift_variance, risk) - kSensitivity * machine.most;
+  return timed_rise > std::log1p(threshold) &&
+         work_ms * std::expm1(sure_rise) > threshold * figure.change.base_ms;
+}
+
 }  // namespace
 
 TimeChange judge(Estimated figure, double threshold, size_t comparisons, const MachineChange& machine) {
@@ -102,6 +116,11 @@ TimeChange judge(Estimated figure, double threshold, size_t comparisons, const M
       change.note = fmt::format("it is {} slower beside the lane's other stages{}",
                                 format_percent(std::expm1(figure.share->beside_others.log_ratio)),
                                 machine.sped_up() ? ", and BASE's machine was slower" : "");
+    change.verdict = Verdict::kRegression;
+  } else if (is_past_without_transfers(figure, threshold, risk, machine)) {
+    const auto& [work, work_ms] = *figure.without_transfers;
+    change.note = fmt::format("apart from its transfers, it went from {} to {}", format_ms(work_ms),
+                              format_ms(work_ms * std::exp(work.log_ratio)));
     change.verdict = Verdict::kRegression;
   } else if (share_rose && machine.sped_up()) {
     change.note =

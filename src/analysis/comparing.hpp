@@ -62,6 +62,12 @@ class LaneShares {
   std::vector<Run> runs_;
 };
 
+/// How a stage has changed apart from its transfers, which move as many bytes on both sides.
+struct WorkChange {
+  stats::Difference difference;
+  double base_ms = 0;
+};
+
 /// A figure whose verdict waits until the number of comparisons is known.
 struct Estimated {
   TimeChange change;
@@ -72,6 +78,7 @@ struct Estimated {
   bool on_host = false;       ///< A stage whose lane runs on the cores that the calibration loads time.
   std::optional<ShareChange> share;
   double share_drift_variance = 0;
+  std::optional<WorkChange> without_transfers;
   double processes = 0;  ///< On the side that has fewer.
 };
 

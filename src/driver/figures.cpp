@@ -64,7 +64,8 @@ std::optional<result::Speedup> speedup(const Records* base, const Records& recor
 
 void allow_for_drift(const result::Timing& load, result::Lane& lane) {
   std::vector figures = {&lane.resident, &lane.end_to_end, &lane.pipelined, &lane.upload, &lane.download};
-  for (result::Stage& stage : lane.stages) figures.push_back(&stage.time);
+  for (result::Stage& stage : lane.stages)
+    figures.insert(figures.end(), {&stage.time, &stage.without_transfers});
   for (result::Variant& variant : lane.variants) figures.push_back(&variant.time);
   for (std::optional<result::Timing>* figure : figures) {
     if (*figure) (*figure)->allow_for_drift(load);

@@ -8,6 +8,14 @@
 #include "tapibench/stats/stats.hpp"
 
 namespace tapibench::driver {
+namespace {
+
+bool matters(const result::Stage& stage, const result::Lane& lane) {
+  constexpr double kShareThatMatters = 0.1;
+  return stage.time && lane.resident && stage.time->median_ms >= kShareThatMatters * lane.resident->median_ms;
+}
+
+}  // namespace
 
 Gatherer::Gatherer(const spec::Case& pipeline, const Names& lanes) : case_(pipeline), lanes_(lanes) {
   for (const std::string& lane : lanes) records_[lane] = {};
@@ -71,8 +79,21 @@ bool Gatherer::is_slow() const {
 }
 
 bool Gatherer::wants_observation() const {
-  // Kernel times vary between processes as all times do, so three are observed if iterations are short.
-  return observations_ < (is_slow() ? 1 : 3);
+  if (is_slow()) return observations_ == 0;
+  // Kernel times vary between processes as all times do, so three are observed. Where transfers could hide
+  // a change, a comparison needs every process's time without them.
+  return observations_ < 3 || has_stage_of_transfers();
+}
+
+bool Gatherer::has_stage_of_transfers() const {
+  constexpr double kTransferShare = 0.25;
+  for (const std::string& name : live_lanes()) {
+    const result::Lane figures = lane(name);
+    for (const result::Stage& stage : figures.stages) {
+      if (matters(stage, figures) && stage.transfer_ms >= kTransferShare * stage.time->median_ms) return true;
+    }
+  }
+  return false;
 }
 
 std::map<std::string, int> Gatherer::depths() const {
@@ -86,7 +107,6 @@ std::map<std::string, int> Gatherer::depths() const {
 }
 
 double Gatherer::widest_uncertainty() const {
-  constexpr double kShareThatMatters = 0.1;
   double widest = 0;
   const auto widen = [&](const result::Timing& figure) {
     widest = std::max(widest, figure.uncertainty().value_or(std::numeric_limits<double>::infinity()));
@@ -96,8 +116,7 @@ double Gatherer::widest_uncertainty() const {
     widen(*figures.resident);
     widen(*figures.end_to_end);
     for (const result::Stage& stage : figures.stages) {
-      if (stage.time && stage.time->median_ms >= kShareThatMatters * figures.resident->median_ms)
-        widen(*stage.time);
+      if (matters(stage, figures)) widen(*stage.time);
     }
   }
   return widest;
@@ -119,6 +138,8 @@ result::Stage Gatherer::stage(const std::string& lane, size_t index) const {
   stage.allow = declared.allow;
   const Figure time = [&](const LaneRecord& r) -> const auto& { return r.stages[index].time_ms; };
   stage.time = timing(records, time);
+  stage.without_transfers = timing(
+      records, [&](const LaneRecord& r) -> const auto& { return r.stages[index].without_transfers_ms; });
   stage.speedup = speedup(baseline(lane), records, time);
   const auto enqueue = timing(
       records, [&](const LaneRecord& r) -> const auto& { return r.stages[index].enqueue_ms; });

@@ -35,6 +35,7 @@ class Gatherer {
   /// A lane's record in each process; an empty one where it did not run.
   using Records = std::vector<measure::LaneRecord>;
 
+  bool has_stage_of_transfers() const;
   result::Lane lane(const std::string& name) const;
   result::Stage stage(const std::string& lane, size_t index) const;
   /// Mat's records, unless that is the lane itself or was not run.

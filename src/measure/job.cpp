@@ -18,7 +18,7 @@ TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms,
                  period_ms)
 TAPIBENCH_FIELDS(Job, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name, threads,
                  schedule, check, observe, floor, timeline, depths)
-TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, first_call_ms, check, observation)
+TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, warmed_up, quiet, resident_ms, end_to_end_ms,
                  pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms, cpu_iterations, check_ms,
                  stages, chain, variants, tapped, builds, failures, peak_device_bytes)

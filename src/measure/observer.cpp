@@ -84,8 +84,10 @@ observe::Sighting Observer::watch_stage(Runner& runner, size_t index) {
   }
   drain(Phase::kObserving);
   progress_.at_stage(static_cast<int>(index));
+  const double start = clock_.now_ms();
   lane.run_stage(index);
   lane.finish();
+  sighting.wall_ms = clock_.now_ms() - start;
   sighting.records = drain(Phase::kObserving);
   // That last wait is the harness's own.
   const auto is_wait = [](const tap::Record& record) { return record.kind == tap::Kind::kWait; };
@@ -137,8 +139,11 @@ void Observer::observe(Runner& runner, bool with_timeline) {
         if (i > 0) sightings[stage].push_back(std::move(sighting));
       }
     }
-    for (size_t i = 0; i < sightings.size(); ++i)
-      runner.record.stages[i].observation = observe::summarise(sightings[i]);
+    for (size_t i = 0; i < sightings.size(); ++i) {
+      StageRecord& stage = runner.record.stages[i];
+      stage.observation = observe::summarise(sightings[i]);
+      if (!case_.stages[i].once) stage.without_transfers_ms = observe::times_without_transfers(sightings[i]);
+    }
     runner.record.peak_device_bytes = peak_bytes_ - std::min(peak_bytes_, lane.memory().kept_device_bytes);
   }
   if (with_timeline) draw_timeline(runner);

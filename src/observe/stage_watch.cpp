@@ -130,10 +130,12 @@ Tally time_calls(const Sighting& sighting) {
   return tally;
 }
 
+double to_nanoseconds(double ms) { return std::round(ms * 1e6) / 1e6; }
+
 template <class Get>
 std::optional<double> median_ms(const std::vector<Tally>& tallies, Get get) {
   const auto ms = stats::median_of(tallies, get);
-  return ms ? std::optional(std::round(*ms * 1e6) / 1e6) : std::nullopt;
+  return ms ? std::optional(to_nanoseconds(*ms)) : std::nullopt;
 }
 
 }  // namespace
@@ -183,6 +185,16 @@ result::Observation summarise(const std::vector<Sighting>& iterations) {
   total.transfer_ms = median_ms(tallies, std::mem_fn(&Tally::transfer_ms));
   total.allocation_ms = median_ms(tallies, std::mem_fn(&Tally::allocation_ms));
   return total;
+}
+
+std::vector<double> times_without_transfers(const std::vector<Sighting>& iterations) {
+  std::vector<double> times;
+  for (const Sighting& sighting : iterations) {
+    const auto transfer_ms = time_calls(sighting).transfer_ms;
+    if (transfer_ms > 0 && transfer_ms < sighting.wall_ms)
+      times.push_back(to_nanoseconds(sighting.wall_ms - *transfer_ms));
+  }
+  return times;
 }
 
 }  // namespace tapibench::observe

@@ -75,7 +75,8 @@ void check_timing(const std::optional<Timing>& timing, const std::string& path) 
 
 void check_case(const Json& json, const Case& measured, const std::string& path) {
   require(json, {"id", "spec", "lanes"}, path);
-  for (const auto* load : {&measured.calibration.compute, &measured.calibration.memory})
+  const Calibration& loads = measured.calibration;
+  for (const auto* load : {&loads.compute, &loads.compute_cpu, &loads.memory})
     check_timing(*load, path + ".calibration");
   for (const auto& [name, lane] : measured.lanes) {
     const std::string at = fmt::format("{}.lanes.{}", path, name);
@@ -89,6 +90,7 @@ void check_case(const Json& json, const Case& measured, const std::string& path)
       require(stage, {"name"}, place);
       if (lane.stages[i].check) require(stage["check"], {"status"}, place + ".check");
       check_timing(lane.stages[i].time, place + ".time");
+      check_timing(lane.stages[i].without_transfers, place + ".without_transfers");
     }
   }
 }

@@ -35,6 +35,8 @@ def test_only_gaussian_blur_hides_a_transfer(copying):
     assert [finding["stage"] for finding in run.findings("hidden-transfer")] == ["GaussianBlur"]
     blur = run.stage("GaussianBlur")
     assert (blur["bytes_to_host"], blur["bytes_to_device"]) == (PIXELS, PIXELS) and blur["waits"] >= 1
+    assert blur["without_transfers"]["median_ms"] >= blur["device_ms"]
+    assert run.stage("cvtColor")["without_transfers"] is None
     convert = run.stage("cvtColor")
     assert (convert["allocations"], convert["waits"], convert["bytes_to_host"]) == (0, 0, 0)
     kernel, = convert["kernels"]

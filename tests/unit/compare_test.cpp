@@ -115,6 +115,28 @@ struct Compare : testing::Test {
     }
     return run;
   }
+  /// The last stage spends 5 of its 7 ms in transfers, which take `bus` times as long.
+  struct Moving {
+    double bus = 1;
+    double added_ms = 0;
+    double profiling_ms = 0;
+    double machine = 1;
+    double bytes = 1e6;
+  };
+  Draw on_bus(const Moving& moving) {
+    return [=] {
+      const double work_ms = 2 + moving.added_ms;
+      Result run = draw({(5 * moving.bus + work_ms) / 7, moving.machine, 1, 9});
+      result::Stage& stage = run.cases[0].lanes["umat"].stages[2];
+      stage.bytes_to_host = stage.bytes_to_device = moving.bytes;
+      std::lognormal_distribution<double> observed(std::log((work_ms + moving.profiling_ms) * moving.machine),
+                                                   0.1);
+      std::vector<std::vector<double>> samples(9);
+      for (auto& process : samples) process = {observed(random)};
+      stage.without_transfers = result::Timing::of(samples);
+      return run;
+    };
+  }
   static result::Stage& stage_of(Result& run) { return run.cases[0].lanes["umat"].stages[0]; }
 };
 
@@ -290,6 +312,22 @@ TEST_F(Compare, AFasterMachineNeitherPassesSlowerCodeNorIsTakenForFasterCode) {
   EXPECT_GE(count_of_200({1, 1 / 1.5, 1.25}, resident_is(Verdict::kInconclusive)), 198);
   EXPECT_GE(count_of_200({1, 1 / 1.5}, resident_is(Verdict::kOk)), 160);
   EXPECT_GE(count_of_200({1, 1 / 1.5, 0.7}, resident_is(Verdict::kFaster)), 198);
+}
+
+TEST_F(Compare, FasterTransfersDoNotHideASlowerKernel) {
+  EXPECT_GE(failures_of_200(on_bus({}), on_bus({0.87, 1.75})), 190);
+  EXPECT_LE(failures_of_200(on_bus({}), on_bus({0.87})), 2);
+}
+
+TEST_F(Compare, TheTimeWithoutTransfersIsHeldAgainstTheWholeStageAndTheMachine) {
+  EXPECT_LE(failures_of_200(on_bus({}), on_bus({1, 0.5})), 2);
+  EXPECT_LE(failures_of_200(on_bus({}), on_bus({1, 0, 0, 1.8})), 2);
+}
+
+TEST_F(Compare, NeitherDearerProfilingNorATradeOfTransfersForKernelsIsARegression) {
+  EXPECT_LE(failures_of_200(on_bus({}), on_bus({1, 0, 2})), 2);
+  EXPECT_LE(failures_of_200(on_bus({}), on_bus({0.6, 1.75})), 2);
+  EXPECT_LE(failures_of_200(on_bus({}), on_bus({0.77, 1.75, 0, 1, 5e5})), 4);
 }
 
 TEST_F(Compare, AStageIsNotBlamedWhenTheOthersGetFaster) { EXPECT_LE(count_of_200({2, 1, 0.5}, fails), 2); }

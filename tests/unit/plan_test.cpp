@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "parse_all.hpp"
+
 namespace tapibench::driver {
 namespace {
 
@@ -36,6 +38,36 @@ TEST_F(Planning, IterationsThatLeaveOneSampleGetMoreAndBrieferProcesses) {
   EXPECT_TRUE(plan.next_schedule(gathered).brief);
   EXPECT_FALSE(plan.is_met(gathered, 44));
   EXPECT_TRUE(plan.is_met(gathered, 46));
+}
+
+/// Of 8 processes whose one stage takes `stage_ms`.
+int processes_observed(double resident_ms, double stage_ms, double transfer_ms) {
+  const spec::Case pipeline =
+      parse_all("inputs: {a: {fill: 1, size: 8, type: 8UC1}}\nstages: [{op: blur, ksize: 3}]").front();
+  Gatherer gathered(pipeline, {"umat"});
+  int observed = 0;
+  for (int process = 0; process < 8; ++process) {
+    measure::Report report;
+    report.done = true;
+    measure::LaneRecord& record = report.lanes.emplace_back();
+    record.lane = "umat";
+    record.resident_ms = {resident_ms};
+    measure::StageRecord& stage = record.stages.emplace_back();
+    stage.time_ms = {stage_ms};
+    if (gathered.wants_observation()) {
+      ++observed;
+      stage.observation.emplace().transfer_ms = transfer_ms;
+    }
+    gathered.add(std::move(report));
+  }
+  return observed;
+}
+
+TEST(Observing, EveryProcessDoesItOnlyWhereTransfersWeighAndIterationsAreShort) {
+  EXPECT_EQ(processes_observed(10, 8, 3), 8);
+  EXPECT_EQ(processes_observed(10, 8, 1), 3);
+  EXPECT_EQ(processes_observed(10, 0.8, 0.7), 3);
+  EXPECT_EQ(processes_observed(100, 80, 70), 1);
 }
 
 TEST(Plan, OnlyAQuickRunSamplesSlowStagesOnce) {

@@ -49,17 +49,37 @@ TEST(Place, ARealPartOnTheHostIsMixed) {
   EXPECT_EQ(summarise({image({kernel(kIn, kOut)}), image({read(kIn), write(kOut)})}).ran_on, RanOn::kMixed);
 }
 
+Record timed(Record record, uint64_t id, int64_t start_ms, int64_t end_ms, bool on_device) {
+  record.id = id;
+  record.start_ns = start_ms * 1000000;
+  record.end_ns = end_ms * 1000000;
+  record.on_device = on_device;
+  return record;
+}
+
+/// A read of 2 ms, which first waits for a kernel of 7.
+Sighting reduction() {
+  Sighting sighting =
+      scalars({timed(kernel(kIn, kTemporary), 1, 0, 1, false), timed(read(kTemporary, 64), 2, 1, 10, false),
+               timed(kernel(kIn, kTemporary), 1, 1, 8, true)});
+  sighting.wall_ms = 11;
+  return sighting;
+}
+
+TEST(TimesWithoutTransfers, HoldTheKernelThatATransferWaitsFor) {
+  EXPECT_EQ(times_without_transfers({reduction(), reduction()}), std::vector<double>({9, 9}));
+}
+
+TEST(TimesWithoutTransfers, AreNotGivenWithoutTransfersOrWithoutProfiling) {
+  Sighting no_transfer = reduction();
+  no_transfer.records.erase(no_transfer.records.begin() + 1);
+  Sighting no_profiling = reduction();
+  no_profiling.records.pop_back();
+  EXPECT_TRUE(times_without_transfers({no_transfer, no_profiling}).empty());
+}
+
 TEST(Summary, ATransferIsNotBilledForTheKernelThatItWaitsFor) {
-  const auto timed = [](Record record, uint64_t id, int64_t start_ms, int64_t end_ms, bool on_device) {
-    record.id = id;
-    record.start_ns = start_ms * 1000000;
-    record.end_ns = end_ms * 1000000;
-    record.on_device = on_device;
-    return record;
-  };
-  const result::Observation seen = summarise(
-      {scalars({timed(kernel(kIn, kTemporary), 1, 0, 1, false), timed(read(kTemporary, 64), 2, 1, 10, false),
-                timed(kernel(kIn, kTemporary), 1, 1, 8, true)})});
+  const result::Observation seen = summarise({reduction()});
   EXPECT_EQ(seen.device_ms, 7);
   EXPECT_EQ(seen.transfer_ms, 2);
   EXPECT_EQ(seen.bytes_to_host, 64);

@@ -83,6 +83,7 @@ struct Job {
 struct StageRecord {
   std::vector<double> time_ms;
   std::vector<double> enqueue_ms;
+  std::vector<double> without_transfers_ms;  ///< In the observed iterations.
   std::optional<double> first_call_ms;
   std::optional<result::Check> check;
   std::optional<result::Observation> observation;

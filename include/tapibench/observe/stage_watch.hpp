@@ -15,11 +15,15 @@ struct Sighting {
   bool makes_view = false;
   bool has_failed = false;  ///< At any time in this process, since OpenCV tries a build only once.
   double release_ms = 0;    ///< Freeing what this stage allocates, which OpenCV often does in a later one.
+  double wall_ms = 0;       ///< From the call until the device had finished.
 };
 
 /// Where the output came from, by following the data: docs/findings.md gives the rules.
 result::RanOn place_of(const Sighting& sighting);
 /// Counts are means over the iterations, and times are medians.
 result::Observation summarise(const std::vector<Sighting>& iterations);
+/// Each iteration's time less that of its transfers. Empty for a stage that has none, or if theirs is
+/// unknown.
+std::vector<double> times_without_transfers(const std::vector<Sighting>& iterations);
 
 }  // namespace tapibench::observe

@@ -31,8 +31,8 @@ TAPIBENCH_FIELDS(Observation, TAPIBENCH_OBSERVED)
 TAPIBENCH_FIELDS(Build, stage, kernels, time_ms, cache_hit)
 TAPIBENCH_FIELDS(Failure, stage, call, error, kernel, count, while_timing, bytes, local_size,
                  work_group_limit, log)
-TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, allow, time, enqueue_ms, first_call_ms,
-                 speedup, check, floor_ms, TAPIBENCH_OBSERVED)
+TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, allow, time, without_transfers, enqueue_ms,
+                 first_call_ms, speedup, check, floor_ms, TAPIBENCH_OBSERVED)
 TAPIBENCH_FIELDS(Variant, name, stages, time, max_abs_diff, differing_fraction)
 TAPIBENCH_FIELDS(Crossover, id, param, lane, figure, verdict, below, above)
 TAPIBENCH_FIELDS(LaneError, stage, message)

@@ -83,6 +83,7 @@ struct Stage : Observation {
   bool placed_on_cpu = false;  ///< By the pipeline's `run_on`, so it is no fallback.
   Names allow;
   std::optional<Timing> time;
+  std::optional<Timing> without_transfers;  ///< In the observed iterations, of a stage that has transfers.
   std::optional<double> enqueue_ms;
   std::optional<double> first_call_ms;
   std::optional<Speedup> speedup;
