@@ -35,8 +35,7 @@ void find_debug_build(const Inquiry& inquiry) {
 }
 
 bool is_stolen_from(const result::Case& measured) {
-  constexpr double kStolenShare = 0.1;  // The default threshold of `compare`.
-  return measured.throttling.stolen_share > kStolenShare;
+  return measured.throttling.stolen_share > device::kMuchStolen;
 }
 
 void find_stolen_time(const Inquiry& inquiry) {

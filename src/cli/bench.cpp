@@ -70,7 +70,8 @@ result::Case Bench::measure(spec::Case& pipeline, const std::string& step, const
   driver::Watch watch;
   watch.keep = std::move(keep);
   watch.show = [&](const driver::Activity& activity) {
-    console_.progress(step, fmt::format("process {}, {}", activity.process, activity.doing));
+    console_.progress(step, fmt::format("process {}{}, {}", activity.process,
+                                        activity.retake ? " (a retake)" : "", activity.doing));
   };
   if (trace_ && !title.empty()) watch.draw = [&](const result::Span& span) { trace_->add(title, span); };
   if (!log_path_.empty())

@@ -36,11 +36,6 @@ std::optional<double> thermal_events() {
   return total;
 }
 
-struct Ticks {
-  double worked = 0;
-  double stolen = 0;
-};
-
 /// From the first line, which sums the cores. A guest's own guests are counted in `user` already.
 std::optional<Ticks> ticks_of(const std::string& stat) {
   std::istringstream line(stat.substr(0, stat.find('\n')));
@@ -57,20 +52,24 @@ std::optional<Ticks> ticks_of(const std::string& stat) {
 
 }  // namespace
 
-std::optional<double> stolen_share(const std::string& stat_before, const std::string& stat_after) {
+std::optional<double> Ticks::stolen_share() const {
   constexpr double kLeastTicks = 100;  // So that one tick is at most 1%.
+  return worked + stolen >= kLeastTicks ? std::optional(stolen / (worked + stolen)) : std::nullopt;
+}
+
+std::string read_ticks() { return read_system_file("/proc/stat"); }
+
+Ticks ticks_between(const std::string& stat_before, const std::string& stat_after) {
   const auto before = ticks_of(stat_before);
   const auto after = ticks_of(stat_after);
-  if (!before || !after) return std::nullopt;
-  const double worked = after->worked - before->worked;
-  const double stolen = after->stolen - before->stolen;
+  if (!before || !after) return {};
+  const Ticks passed{after->worked - before->worked, after->stolen - before->stolen};
   // The counters can fall when a virtual machine is moved.
-  if (worked < 0 || stolen < 0 || worked + stolen < kLeastTicks) return std::nullopt;
-  return stolen / (worked + stolen);
+  return passed.worked < 0 || passed.stolen < 0 ? Ticks{} : passed;
 }
 
 ThrottleWatch::ThrottleWatch()
-    : seen_{quota_stall_ms(), thermal_events(), {}, {}}, stat_at_start_(read_system_file("/proc/stat")) {}
+    : seen_{quota_stall_ms(), thermal_events(), {}, {}}, stat_at_start_(read_ticks()) {}
 
 void ThrottleWatch::note_cooling() {
   for (const std::string& folder : matching("/sys/class/thermal/cooling_device*")) {
@@ -94,7 +93,7 @@ Throttling ThrottleWatch::finish() {
   };
   note_cooling();
   return {rise(quota_stall_ms(), seen_.quota_stall_ms), rise(thermal_events(), seen_.thermal_events),
-          seen_.cooling, stolen_share(stat_at_start_, read_system_file("/proc/stat"))};
+          seen_.cooling, ticks_between(stat_at_start_, read_ticks()).stolen_share()};
 }
 
 }  // namespace tapibench::device

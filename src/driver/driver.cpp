@@ -8,6 +8,7 @@
 
 #include "gather.hpp"
 #include "plan.hpp"
+#include "retakes.hpp"
 #include "tapibench/driver/tap_environment.hpp"
 #include "tapibench/tap/record.hpp"
 
@@ -49,6 +50,14 @@ void record_failure(Outcome& outcome, const Names& lanes, const spec::Case& pipe
     if (record.status != result::Status::kOk) kept.push_back(std::move(record));
   }
   outcome.report.lanes = std::move(kept);
+}
+
+bool is_clean(const Outcome& outcome) {
+  const measure::Report& report = outcome.report;
+  return !outcome.failed() && report.done &&
+         std::all_of(report.lanes.begin(), report.lanes.end(), [](const measure::LaneRecord& lane) {
+           return lane.status == result::Status::kOk && lane.failures.empty();
+         });
 }
 
 /// A CPU device takes its buffers from the heap, where glibc's caches of small blocks keep freed images from
@@ -156,6 +165,18 @@ std::vector<measure::Fingerprint> Driver::validate(spec::Case& pipeline) {
   return outcome.report.outputs;
 }
 
+Worker Driver::start_measuring(measure::Job job, const spec::Case& pipeline, const Target& target) const {
+  const bool opencl = job.lanes != Names{"mat"};
+  Environment environment = environment_for(&pipeline, opencl);
+  if (opencl) {
+    if (target.device->type == device::Type::kCpu)
+      keep_heap_compact(environment, file_size(store_.file.get()));
+    job.device_index = target.device->index;
+    job.device_name = target.device->name;
+  }
+  return {job, environment, store_.file.get()};
+}
+
 result::Case Driver::measure(spec::Case& pipeline, const Target& target, const Watch& watch) {
   const double first_start = now_s();
   device::ThrottleWatch throttling;
@@ -168,31 +189,30 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     gatherer.fill(so_far);
     return so_far;
   };
+  Retakes retakes;
   double process_s = 0;
   for (int process = 1; !interrupted() && !gatherer.live_lanes().empty(); ++process) {
-    if (plan.is_met(gatherer, now_s() - started_s_ + process_s)) break;
     const double start = now_s();
+    const double after_another_s = start - started_s_ + process_s;
+    std::optional<size_t> repeated;
+    if (plan.is_met(gatherer, after_another_s)) {
+      repeated = retakes.worst(gatherer.live_lanes());
+      if (!repeated || !plan.allows_retake(gatherer, after_another_s)) break;
+    }
     measure::Job job = job_for(pipeline, measure::Task::kMeasure);
     job.lanes = gatherer.live_lanes();
-    job.schedule = plan.next_schedule(gatherer);
+    job.schedule = repeated ? retakes.schedule_of(*repeated) : plan.next_schedule(gatherer);
     job.check = gatherer.wants_check(plan.cheap_check_ms);
     job.observe = gatherer.wants_observation();
     job.floor = wants_floor;
     job.timeline = watch.draw != nullptr && !gatherer.observed();
     job.depths = gatherer.depths();
-    const bool opencl = job.lanes != Names{"mat"};
-    Environment environment = environment_for(&pipeline, opencl);
-    if (opencl) {
-      if (target.device->type == device::Type::kCpu)
-        keep_heap_compact(environment, file_size(store_.file.get()));
-      job.device_index = target.device->index;
-      job.device_name = target.device->name;
-    }
-    watch.show({process, "starting"});
+    watch.show({process, "starting", repeated.has_value()});
+    const std::string ticks = device::read_ticks();
     Outcome outcome =
-        Worker(job, environment, store_.file.get()).wait(settings_.timeout_s, [&](const Position& at) {
+        start_measuring(job, pipeline, target).wait(settings_.timeout_s, [&](const Position& at) {
           throttling.look(now_s());
-          watch.show({process, describe(at, job.lanes, pipeline)});
+          watch.show({process, describe(at, job.lanes, pipeline), repeated.has_value()});
         });
     if (watch.log) watch.log(outcome.log);
     // The floor's kernels are the native lane's, so no other lane is blamed for them.
@@ -201,7 +221,11 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     if (outcome.failed() && (!in_floor || contains(job.lanes, "native")))
       record_failure(outcome, job.lanes, pipeline);
     for (const result::Span& span : outcome.report.timeline) watch.draw(span);
+    const auto dropped = retakes.add(
+        {job.schedule, job.lanes, device::ticks_between(ticks, device::read_ticks()), is_clean(outcome)},
+        repeated);
     gatherer.add(std::move(outcome.report));
+    if (dropped) gatherer.drop_times(*dropped);
     if (watch.keep) watch.keep(figures());
     process_s = now_s() - start;
   }
@@ -209,6 +233,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
   result::Case measured = figures();
   measured.duration_s = std::round((now_s() - first_start) * 1e3) / 1e3;
   measured.throttling = throttling.finish();
+  retakes.describe(measured.throttling);
   for (auto& [name, lane] : measured.lanes) {
     if (name != "mat" && lane.resident && lane.stages.front().ran_on == result::RanOn::kUnknown)
       lane.unobserved = why_unobserved(lane, settings_);

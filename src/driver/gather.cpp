@@ -36,6 +36,18 @@ void Gatherer::add(measure::Report report) {
   memory_ms_.push_back(std::move(report.memory_ms));
 }
 
+void Gatherer::drop_times(size_t process) {
+  for (auto& entry : records_) {
+    LaneRecord& record = entry.second[process];
+    record.resident_ms = record.end_to_end_ms = record.pipelined_ms = record.upload_ms =
+        record.download_ms = {};
+    record.cpu_ms = record.cpu_wall_ms = record.cpu_iterations = 0;
+    record.warmed_up = record.quiet = std::nullopt;
+    for (measure::StageRecord& stage : record.stages) stage.time_ms = stage.enqueue_ms = {};
+  }
+  compute_ms_[process] = compute_cpu_ms_[process] = memory_ms_[process] = {};
+}
+
 void Gatherer::end_opencl_lanes(result::Status status, const std::string& reason) {
   for (const std::string& lane : lanes_) {
     if (lane == "mat") continue;

@@ -15,6 +15,8 @@ class Gatherer {
   Gatherer(const spec::Case& pipeline, const Names& lanes);
 
   void add(measure::Report report);
+  /// Forgets the times of a process, counted from 0. What it checked and observed stays.
+  void drop_times(size_t process);
   void end_opencl_lanes(result::Status status, const std::string& reason);
 
   Names live_lanes() const;

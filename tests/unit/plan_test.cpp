@@ -70,6 +70,20 @@ TEST(Observing, EveryProcessDoesItOnlyWhereTransfersWeighAndIterationsAreShort) 
   EXPECT_EQ(processes_observed(100, 80, 70), 1);
 }
 
+TEST_F(Planning, OnlyASlowCaseWithAdaptiveCountsHasTimeForRetakes) {
+  add(6, 40);
+  EXPECT_FALSE(plan.allows_retake(gathered, 14));
+  add(12, 100);
+  EXPECT_TRUE(plan.allows_retake(gathered, 89));
+  EXPECT_FALSE(plan.allows_retake(gathered, 91));
+  result::Settings settings;
+  settings.quick = true;
+  EXPECT_FALSE(Plan::of(settings).allows_retake(gathered, 3));
+  settings = {};
+  settings.processes = 6;
+  EXPECT_FALSE(Plan::of(settings).allows_retake(gathered, 46));
+}
+
 TEST(Plan, OnlyAQuickRunSamplesSlowStagesOnce) {
   result::Settings settings;
   settings.processes = 3;

@@ -67,10 +67,25 @@ struct Throttling {
   std::optional<double> thermal_events;
   Names cooling;  ///< The cooling devices that were seen lowering a CPU's or a GPU's clock.
   std::optional<double> stolen_share;  ///< Of the time that the cores wanted, what a hypervisor withheld.
+  int dropped_processes = 0;  ///< Left out of the times, and of `stolen_share`, for having lost more.
 };
 
-/// The stolen share between two readings of /proc/stat; nothing if too few ticks passed to tell.
-std::optional<double> stolen_share(const std::string& stat_before, const std::string& stat_after);
+/// A stolen share beyond this spoils a comparison at the default threshold.
+constexpr double kMuchStolen = 0.1;
+
+/// The clock ticks in which the machine's cores worked, and those in which a hypervisor kept them waiting.
+struct Ticks {
+  double worked = 0;
+  double stolen = 0;
+
+  /// Nothing if too few passed to tell.
+  std::optional<double> stolen_share() const;
+};
+
+/// The text of /proc/stat.
+std::string read_ticks();
+/// None if the two readings do not say.
+Ticks ticks_between(const std::string& stat_before, const std::string& stat_after);
 
 /// What holds the machine back, from its construction on.
 class ThrottleWatch {

@@ -33,6 +33,7 @@ struct Target {
 struct Activity {
   int process = 0;  ///< Counted from 1.
   std::string doing;
+  bool retake = false;  ///< It repeats a process from which a hypervisor took too much.
 };
 
 /// What a caller learns while a case is measured.
@@ -71,6 +72,7 @@ class Driver {
  private:
   measure::Job job_for(spec::Case& pipeline, measure::Task task);
   Environment environment_for(const spec::Case* pipeline, bool opencl) const;
+  Worker start_measuring(measure::Job job, const spec::Case& pipeline, const Target& target) const;
 
   result::Settings settings_;
   Environment environment_;

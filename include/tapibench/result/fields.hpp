@@ -10,7 +10,7 @@ namespace tapibench::device {
 TAPIBENCH_FIELDS(Info, index, name, type, vendor, driver, version, platform, compute_units, clock_mhz,
                  memory_bytes, max_allocation_bytes, local_memory_bytes, max_work_group_size, unified_memory,
                  double_precision, problem)
-TAPIBENCH_FIELDS(Throttling, quota_stall_ms, thermal_events, cooling, stolen_share)
+TAPIBENCH_FIELDS(Throttling, quota_stall_ms, thermal_events, cooling, stolen_share, dropped_processes)
 TAPIBENCH_FIELDS(Survey, devices, problem)
 TAPIBENCH_FIELDS(Host, name, os, architecture, cpu, cores, governor, memory_bytes)
 TAPIBENCH_FIELDS(OpenCv, version, build_type, threads, parallel_framework, simd, opencl, settings)
