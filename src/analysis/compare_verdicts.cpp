@@ -83,8 +83,11 @@ bool own_time_rose(const Estimated& figure, double limit, const MachineChange& m
 bool is_past_without_transfers(const Estimated& figure, double threshold, double risk,
                                const MachineChange& machine) {
   if (!figure.without_transfers) return false;
-  const double timed_rise =
-      std::max(figure.difference.log_ratio, figure.share ? figure.share->beside_others.log_ratio : 0);
+  double timed_rise = figure.difference.log_ratio;
+  // A share also rises when the other stages get better, so it counts only as far as the machine has gained.
+  if (figure.share)
+    timed_rise = std::clamp(figure.share->beside_others.log_ratio, timed_rise,
+                            timed_rise + std::log(machine.head_start()));
   const auto& [work, work_ms] = *figure.without_transfers;
   const double sure_rise =
       work.log_ratio - reach_of(work, figure.drift_variance, risk) - kSensitivity * machine.most;

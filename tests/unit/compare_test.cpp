@@ -122,12 +122,17 @@ struct Compare : testing::Test {
     double profiling_ms = 0;
     double machine = 1;
     double bytes = 1e6;
+    double others = 1;
   };
   Draw on_bus(const Moving& moving) {
     return [=] {
       const double work_ms = 2 + moving.added_ms;
       Result run = draw({(5 * moving.bus + work_ms) / 7, moving.machine, 1, 9});
-      result::Stage& stage = run.cases[0].lanes["umat"].stages[2];
+      auto& stages = run.cases[0].lanes["umat"].stages;
+      for (size_t other = 0; other < 2; ++other) {
+        for (auto& process : stages[other].time->samples_ms) process[0] *= moving.others;
+      }
+      result::Stage& stage = stages[2];
       stage.bytes_to_host = stage.bytes_to_device = moving.bytes;
       std::lognormal_distribution<double> observed(std::log((work_ms + moving.profiling_ms) * moving.machine),
                                                    0.1);
@@ -314,9 +319,16 @@ TEST_F(Compare, AFasterMachineNeitherPassesSlowerCodeNorIsTakenForFasterCode) {
   EXPECT_GE(count_of_200({1, 1 / 1.5, 0.7}, resident_is(Verdict::kFaster)), 198);
 }
 
-TEST_F(Compare, FasterTransfersDoNotHideASlowerKernel) {
-  EXPECT_GE(failures_of_200(on_bus({}), on_bus({0.87, 1.75})), 190);
-  EXPECT_LE(failures_of_200(on_bus({}), on_bus({0.87})), 2);
+TEST_F(Compare, FasterMemoryDoesNotHideASlowerKernelAmongTransfers) {
+  const auto with_faster_memory = [&](double added_ms) -> Draw {
+    return [=] {
+      Result run = on_bus({0.87, added_ms})();
+      for (auto& process : run.cases[0].calibration.memory->samples_ms) process[0] *= 0.87;
+      return run;
+    };
+  };
+  EXPECT_GE(failures_of_200(on_bus({}), with_faster_memory(1.75)), 190);
+  EXPECT_LE(failures_of_200(on_bus({}), with_faster_memory(0)), 2);
 }
 
 TEST_F(Compare, TheTimeWithoutTransfersIsHeldAgainstTheWholeStageAndTheMachine) {
@@ -328,6 +340,11 @@ TEST_F(Compare, NeitherDearerProfilingNorATradeOfTransfersForKernelsIsARegressio
   EXPECT_LE(failures_of_200(on_bus({}), on_bus({1, 0, 2})), 2);
   EXPECT_LE(failures_of_200(on_bus({}), on_bus({0.6, 1.75})), 2);
   EXPECT_LE(failures_of_200(on_bus({}), on_bus({0.77, 1.75, 0, 1, 5e5})), 4);
+}
+
+TEST_F(Compare, ATradeOfTransfersForKernelsIsNotBlamedWhenTheOtherStagesGetBetter) {
+  EXPECT_LE(failures_of_200(on_bus({}), on_bus({0.6, 1.75, 0, 1, 1e6, 0.8})), 2);
+  EXPECT_LE(failures_of_200(on_bus({}), on_bus({1, 0, 2, 1, 1e6, 0.8})), 2);
 }
 
 TEST_F(Compare, AStageIsNotBlamedWhenTheOthersGetFaster) { EXPECT_LE(count_of_200({2, 1, 0.5}, fails), 2); }
