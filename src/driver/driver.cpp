@@ -201,12 +201,13 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     }
     measure::Job job = job_for(pipeline, measure::Task::kMeasure);
     job.lanes = gatherer.live_lanes();
-    job.schedule = repeated ? retakes.schedule_of(*repeated) : plan.next_schedule(gatherer);
+    job.schedule = plan.next_schedule(gatherer);
     job.check = gatherer.wants_check(plan.cheap_check_ms);
     job.observe = gatherer.wants_observation();
     job.floor = wants_floor;
     job.timeline = watch.draw != nullptr && !gatherer.observed();
     job.depths = gatherer.depths();
+    if (repeated) retakes.repeat(*repeated, job);
     watch.show({process, "starting", repeated.has_value()});
     const std::string ticks = device::read_ticks();
     Outcome outcome =
@@ -221,9 +222,9 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     if (outcome.failed() && (!in_floor || contains(job.lanes, "native")))
       record_failure(outcome, job.lanes, pipeline);
     for (const result::Span& span : outcome.report.timeline) watch.draw(span);
-    const auto dropped = retakes.add(
-        {job.schedule, job.lanes, device::ticks_between(ticks, device::read_ticks()), is_clean(outcome)},
-        repeated);
+    const auto dropped = retakes.add({job.schedule, job.lanes, job.observe,
+                                      device::ticks_between(ticks, device::read_ticks()), is_clean(outcome)},
+                                     repeated);
     gatherer.add(std::move(outcome.report));
     if (dropped) gatherer.drop_times(*dropped);
     if (watch.keep) watch.keep(figures());

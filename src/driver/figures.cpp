@@ -8,11 +8,12 @@
 namespace tapibench::driver {
 namespace {
 
-/// That of the middle process, by its times.
+/// That of the middle process, by its times. One whose times were dropped still says where the stage ran.
 void pick_observation(const Records& records, size_t stage, result::Observation& into) {
   std::vector<result::Observation> seen;
   for (const LaneRecord& record : records) {
-    if (record.stages[stage].observation) seen.push_back(*record.stages[stage].observation);
+    if (record.stages[stage].observation && !record.resident_ms.empty())
+      seen.push_back(*record.stages[stage].observation);
   }
   if (seen.empty()) return;
   const auto total = [](const result::Observation& o) {
@@ -20,8 +21,10 @@ void pick_observation(const Records& records, size_t stage, result::Observation&
   };
   std::sort(seen.begin(), seen.end(), [&](const auto& a, const auto& b) { return total(a) < total(b); });
   into = seen[(seen.size() - 1) / 2];
-  if (std::any_of(seen.begin(), seen.end(), [&](const auto& other) { return other.ran_on != into.ran_on; }))
-    into.ran_on = result::RanOn::kMixed;
+  for (const LaneRecord& record : records) {
+    const auto& other = record.stages[stage].observation;
+    if (other && other->ran_on != into.ran_on) into.ran_on = result::RanOn::kMixed;
+  }
 }
 
 /// After a failure OpenCV uses the CPU, so that some timed samples are unlike the iterations observed later.

@@ -30,7 +30,7 @@ void Gatherer::add(measure::Report report) {
   for (auto& entry : records_) entry.second.back().stages.resize(case_.stages.size());
   peak_bytes_ = std::max(peak_bytes_, report.peak_resident_bytes);
   if (report.done) ++observations_;
-  if (report.floor) floors_.push_back(*report.floor);
+  if (report.floor) floors_[compute_ms_.size()] = *report.floor;
   compute_ms_.push_back(std::move(report.compute_ms));
   compute_cpu_ms_.push_back(std::move(report.compute_cpu_ms));
   memory_ms_.push_back(std::move(report.memory_ms));
@@ -43,9 +43,11 @@ void Gatherer::drop_times(size_t process) {
         record.download_ms = {};
     record.cpu_ms = record.cpu_wall_ms = record.cpu_iterations = 0;
     record.warmed_up = record.quiet = std::nullopt;
-    for (measure::StageRecord& stage : record.stages) stage.time_ms = stage.enqueue_ms = {};
+    for (measure::StageRecord& stage : record.stages)
+      stage.time_ms = stage.enqueue_ms = stage.without_transfers_ms = {};
   }
   compute_ms_[process] = compute_cpu_ms_[process] = memory_ms_[process] = {};
+  floors_.erase(process);
 }
 
 void Gatherer::end_opencl_lanes(result::Status status, const std::string& reason) {
@@ -203,7 +205,10 @@ result::Lane Gatherer::lane(const std::string& name) const {
 void Gatherer::fill(result::Case& into) const {
   for (const std::string& name : lanes_) into.lanes[name] = lane(name);
   into.peak_worker_bytes = peak_bytes_;
-  add_floor(floors_, into);
+  std::vector<result::Floor> floors;
+  floors.reserve(floors_.size());
+  for (const auto& entry : floors_) floors.push_back(entry.second);
+  add_floor(floors, into);
   into.calibration = {result::Timing::of(compute_ms_), result::Timing::of(memory_ms_),
                       result::Timing::of(compute_cpu_ms_)};
 }

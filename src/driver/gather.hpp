@@ -15,7 +15,7 @@ class Gatherer {
   Gatherer(const spec::Case& pipeline, const Names& lanes);
 
   void add(measure::Report report);
-  /// Forgets the times of a process, counted from 0. What it checked and observed stays.
+  /// Forgets the times of a process, counted from 0. Its checks, first calls and places stay.
   void drop_times(size_t process);
   void end_opencl_lanes(result::Status status, const std::string& reason);
 
@@ -49,7 +49,7 @@ class Gatherer {
   std::map<std::string, measure::LaneRecord> ended_;
   std::optional<uint64_t> peak_bytes_;
   int observations_ = 0;
-  std::vector<result::Floor> floors_;
+  std::map<size_t, result::Floor> floors_;  ///< By process.
   std::vector<std::vector<double>> compute_ms_;
   std::vector<std::vector<double>> compute_cpu_ms_;
   std::vector<std::vector<double>> memory_ms_;

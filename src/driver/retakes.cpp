@@ -9,7 +9,7 @@ std::optional<size_t> Retakes::add(Take take, std::optional<size_t> repeated) {
   takes_.push_back(std::move(take));
   dropped_.push_back(false);
   if (!repeated || !takes_[added].clean) return std::nullopt;
-  const size_t worse = loss(added) < loss(*repeated) ? *repeated : added;
+  const size_t worse = loss(added) && loss(added) < loss(*repeated) ? *repeated : added;
   dropped_[worse] = true;
   return worse;
 }
@@ -18,9 +18,14 @@ std::optional<size_t> Retakes::worst(const Names& lanes) const {
   std::optional<size_t> worst;
   for (size_t i = 0; i < takes_.size(); ++i) {
     if (dropped_[i] || !takes_[i].clean || takes_[i].lanes != lanes) continue;
-    if (loss(i) > (worst ? loss(*worst) : device::kMuchStolen)) worst = i;
+    if (loss(i) > (worst ? *loss(*worst) : device::kMuchStolen)) worst = i;
   }
   return worst;
+}
+
+void Retakes::repeat(size_t process, measure::Job& job) const {
+  job.schedule = takes_[process].schedule;
+  job.observe = takes_[process].observed;
 }
 
 void Retakes::describe(device::Throttling& throttling) const {

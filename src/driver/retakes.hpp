@@ -15,6 +15,7 @@ class Retakes {
   struct Take {
     measure::Schedule schedule;
     Names lanes;
+    bool observed = false;
     device::Ticks ticks;
     bool clean = false;  ///< It ended, and no call failed in it. Any other's times are evidence, and stay.
   };
@@ -23,12 +24,13 @@ class Retakes {
   std::optional<size_t> add(Take take, std::optional<size_t> repeated);
   /// The process that lost most, if it lost too much and one with these lanes can stand in for it.
   std::optional<size_t> worst(const Names& lanes) const;
-  const measure::Schedule& schedule_of(size_t process) const { return takes_[process].schedule; }
+  /// Makes a job take every time that this process took.
+  void repeat(size_t process, measure::Job& job) const;
   /// Gives the stolen share of the processes whose times stay, if any went.
   void describe(device::Throttling& throttling) const;
 
  private:
-  double loss(size_t process) const { return takes_[process].ticks.stolen_share().value_or(0); }
+  std::optional<double> loss(size_t process) const { return takes_[process].ticks.stolen_share(); }
 
   std::vector<Take> takes_;
   std::vector<bool> dropped_;

@@ -10,7 +10,7 @@ namespace {
 
 struct Retaking : testing::Test {
   std::optional<size_t> add(double stolen_percent, std::optional<size_t> repeated = {}, bool clean = true) {
-    return retakes.add({{}, lanes, {200 - 2 * stolen_percent, 2 * stolen_percent}, clean}, repeated);
+    return retakes.add({{}, lanes, false, {200 - 2 * stolen_percent, 2 * stolen_percent}, clean}, repeated);
   }
 
   Names lanes = {"mat", "umat"};
@@ -20,7 +20,7 @@ struct Retaking : testing::Test {
 
 TEST_F(Retaking, ACalmRunHasNoneAndKeepsItsOwnStolenShare) {
   add(9);
-  retakes.add({{}, lanes, {30, 60}, true}, {});  // Too short to tell.
+  retakes.add({{}, lanes, false, {30, 60}, true}, {});  // Too short to tell.
   EXPECT_EQ(retakes.worst(lanes), std::nullopt);
   throttling.stolen_share = 0.07;
   retakes.describe(throttling);
@@ -50,12 +50,26 @@ TEST_F(Retaking, AProcessWithAFailureIsNeitherDroppedNorStandsIn) {
   EXPECT_EQ(retakes.worst(lanes), 1);
 }
 
+TEST_F(Retaking, ARetakeWhoseLossIsUnknownDoesNotStandIn) {
+  add(12);
+  EXPECT_EQ(retakes.add({{}, lanes, false, {75, 24}, true}, 0), 1);
+}
+
+TEST_F(Retaking, ARetakeSamplesAndObservesAsTheFirstTakeDid) {
+  retakes.add({{}, lanes, true, {100, 50}, true}, {});
+  measure::Job job;
+  job.schedule.brief = true;
+  retakes.repeat(0, job);
+  EXPECT_FALSE(job.schedule.brief);
+  EXPECT_TRUE(job.observe);
+}
+
 TEST_F(Retaking, TheTimesOfALaneThatHasEndedCannotBeTakenAgain) {
   add(30);
   EXPECT_EQ(retakes.worst({"mat"}), std::nullopt);
 }
 
-measure::Report report_of(double ms, result::Match match) {
+measure::Report report_of(double ms, result::Match match, result::RanOn place) {
   measure::Report report;
   report.compute_ms = report.compute_cpu_ms = report.memory_ms = {ms};
   measure::LaneRecord& lane = report.lanes.emplace_back();
@@ -64,29 +78,36 @@ measure::Report report_of(double ms, result::Match match) {
   lane.depth = lane.cpu_iterations = 1;
   lane.cpu_ms = lane.cpu_wall_ms = ms;
   measure::StageRecord& stage = lane.stages.emplace_back();
-  stage.time_ms = stage.enqueue_ms = {ms};
+  stage.time_ms = stage.enqueue_ms = stage.without_transfers_ms = {ms};
+  stage.observation.emplace().device_ms = ms;
+  stage.observation->ran_on = place;
+  report.floor = result::Floor{ms};
   stage.check = result::Check{match};
   return report;
 }
 
-TEST(DroppedProcess, LeavesNoTimeButItsMismatch) {
+TEST(DroppedProcess, LeavesNoTimeButItsMismatchAndItsFallback) {
   const spec::Case pipeline =
       parse_all("name: p\ninputs: {a: {fill: 1, size: 8, type: 8UC1}}\nstages: [{op: blur, ksize: 3}]")
           .front();
   Gatherer gathered(pipeline, {"umat"});
-  gathered.add(report_of(9, result::Match::kMismatch));
-  gathered.add(report_of(1, result::Match::kMatch));
+  gathered.add(report_of(0.5, result::Match::kMismatch, result::RanOn::kCpu));
+  gathered.add(report_of(1, result::Match::kMatch, result::RanOn::kDevice));
   gathered.drop_times(0);
   result::Case measured;
   gathered.fill(measured);
   const result::Lane& lane = measured.lanes.at("umat");
   const result::Calibration& loads = measured.calibration;
-  for (const auto& timing : {lane.resident, lane.end_to_end, lane.pipelined, lane.upload, lane.download,
-                             lane.stages[0].time, loads.compute, loads.compute_cpu, loads.memory})
+  for (const auto& timing :
+       {lane.resident, lane.end_to_end, lane.pipelined, lane.upload, lane.download, lane.stages[0].time,
+        lane.stages[0].without_transfers, loads.compute, loads.compute_cpu, loads.memory})
     EXPECT_EQ(timing->process_medians(), std::vector<double>{1});
   EXPECT_EQ(lane.stages[0].enqueue_ms, 1);
   EXPECT_EQ(lane.cpu_ms, 1);
+  EXPECT_EQ(lane.stages[0].device_ms, 1);
+  EXPECT_EQ(measured.floor->launch_ms, 1);
   EXPECT_TRUE(lane.mismatched());
+  EXPECT_TRUE(lane.fell_back());
   EXPECT_EQ(gathered.processes(), 1);
 }
 
