@@ -62,7 +62,8 @@ def charts_for(cases: List[Case]) -> List[Chart]:
         rows = max(len(lane.stages) for lane in case.lanes.values()) + 2
         charts.append(Chart(f"{case.id} on {case.device}", bars.height(rows, len(case.lanes)),
                             partial(bars.stages, case)))
-        charts += [Chart(f"{case.id}: where the time goes on {lane_title(name)}", bars.height(rows, 1),
+        subject = f"{case.id} on {case.device}" if len(boards[case.id]) > 1 else case.id
+        charts += [Chart(f"{subject}: where the time goes on {lane_title(name)}", bars.height(rows, 1),
                          partial(bars.breakdown, lane)) for name, lane in case.lanes.items()
                    if any(stage.transfer_ms is not None for stage in lane.stages)]
     return charts

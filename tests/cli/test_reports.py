@@ -163,6 +163,7 @@ def test_plots_fit_their_input(write, tmp_path):
     plot(FIXTURE, *paths, "-o", tmp_path / "p.html")
     page = (tmp_path / "p.html").read_text()
     assert all(title in page for title in ("side by side", "history", "time against size", "where the time goes"))
+    assert "on Mali-G72: where the time goes" in page
     assert not re.search(r'(src|href)="(?!data:)', page)
     for name, start in (("p.png", b"\x89PNG"), ("p.svg", b"<?xml")):
         plot(FIXTURE, "-o", tmp_path / name)
