@@ -9,8 +9,8 @@ namespace tapibench::analysis {
 LaneShares::LaneShares(const Pool& pool, const std::string& lane_name, const Names& stages, Weights weights)
     : weights_(weights) {
   for (const Instance& instance : pool) {
-    const result::Lane* lane = instance.measured->lane(lane_name);
-    if (lane == nullptr || lane->status != result::Status::kOk) continue;
+    const result::Lane* lane = instance.measured->ok_lane(lane_name);
+    if (lane == nullptr) continue;
     Run& run = runs_.emplace_back();
     for (const std::string& name : stages) {
       const result::Stage* stage = lane->stage(name);

@@ -96,22 +96,27 @@ void allow_for_short_stages(Estimated& figure, double resident_ms) {
 }
 
 const result::Stage* stage_in(const result::Case& measured, const TimeChange& which) {
-  const result::Lane* lane = measured.lane(which.lane);
-  return lane != nullptr && lane->status == result::Status::kOk ? lane->stage(*which.stage) : nullptr;
+  const result::Lane* lane = measured.ok_lane(which.lane);
+  return lane != nullptr ? lane->stage(*which.stage) : nullptr;
+}
+
+bool moves_as(const result::Stage& first, const Pool& pool, const TimeChange& which) {
+  return std::all_of(pool.begin(), pool.end(), [&](const Instance& instance) {
+    const result::Stage* stage = stage_in(*instance.measured, which);
+    return stage != nullptr && stage->bytes_to_host == first.bytes_to_host &&
+           stage->bytes_to_device == first.bytes_to_device;
+  });
 }
 
 std::optional<WorkChange> change_without_transfers(const Pool& base, const Pool& fresh,
                                                    const TimeChange& which) {
   const result::Stage* first = stage_in(*base.front().measured, which);
-  bool same_bytes = true;
+  if (first == nullptr || !moves_as(*first, base, which) || !moves_as(*first, fresh, which))
+    return std::nullopt;
   const auto figure = estimate(base, fresh, {}, [&](const result::Case& measured) {
-    const result::Stage* stage = stage_in(measured, which);
-    same_bytes = same_bytes && first != nullptr && stage != nullptr &&
-                 stage->bytes_to_host == first->bytes_to_host &&
-                 stage->bytes_to_device == first->bytes_to_device;
-    return stage != nullptr ? &stage->without_transfers : nullptr;
+    return &stage_in(measured, which)->without_transfers;
   });
-  if (!figure || !same_bytes || figure->difference.freedom <= 0) return std::nullopt;
+  if (!figure || figure->difference.freedom <= 0) return std::nullopt;
   return WorkChange{figure->difference, figure->change.base_ms};
 }
 
@@ -119,8 +124,8 @@ void estimate_lane(const Pool& base, const Pool& fresh, const std::string& name,
                    std::vector<Estimated>& figures) {
   const auto add = [&](TimeChange change, const auto& of_lane) -> TimeChange* {
     auto figure = estimate(base, fresh, std::move(change), [&](const result::Case& measured) {
-      const result::Lane* lane = measured.lane(name);
-      return lane != nullptr && lane->status == result::Status::kOk ? of_lane(*lane) : nullptr;
+      const result::Lane* lane = measured.ok_lane(name);
+      return lane != nullptr ? of_lane(*lane) : nullptr;
     });
     return figure ? &figures.emplace_back(std::move(*figure)).change : nullptr;
   };

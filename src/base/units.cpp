@@ -14,6 +14,8 @@ std::string three_digits(double value) {
 
 }  // namespace
 
+double rounded_ms(double ms) { return std::round(ms * 1e6) / 1e6; }
+
 std::string format_ms(double ms) {
   if (std::abs(ms) >= 999.5) return three_digits(ms / 1e3) + " s";
   if (std::abs(ms) >= 0.9995) return three_digits(ms) + " ms";

@@ -140,12 +140,17 @@ void add_variants(const Records& records, result::Lane& lane) {
   }
 }
 
-void add_floor(const std::vector<result::Floor>& floors, result::Case& measured) {
-  if (floors.empty()) return;
-  const auto middle = [&](auto member) { return stats::median_of(floors, member); };
+void add_floor(const std::vector<std::optional<result::Floor>>& floors, result::Case& measured) {
   using result::Floor;
-  const Floor floor{*middle(&Floor::launch_ms), middle(&Floor::copy_gb_per_s),
-                    middle(&Floor::upload_gb_per_s), middle(&Floor::download_gb_per_s)};
+  const auto middle = [&](auto member) {
+    return stats::median_of(floors, [&](const std::optional<Floor>& one) {
+      return one ? std::optional<double>((*one).*member) : std::nullopt;
+    });
+  };
+  const auto launch_ms = middle(&Floor::launch_ms);
+  if (!launch_ms) return;
+  const Floor floor{*launch_ms, middle(&Floor::copy_gb_per_s), middle(&Floor::upload_gb_per_s),
+                    middle(&Floor::download_gb_per_s)};
   measured.floor = floor;
   for (auto& entry : measured.lanes) {
     for (result::Stage& stage : entry.second.stages) {

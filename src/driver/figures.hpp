@@ -21,6 +21,6 @@ void judge_settling(const Records& records, result::Lane& lane);
 void add_observations(const Records& records, result::Lane& lane);
 /// A variant's time is the sum of its stages' in each iteration.
 void add_variants(const Records& records, result::Lane& lane);
-void add_floor(const std::vector<result::Floor>& floors, result::Case& measured);
+void add_floor(const std::vector<std::optional<result::Floor>>& floors, result::Case& measured);
 
 }  // namespace tapibench::driver

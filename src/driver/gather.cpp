@@ -30,7 +30,7 @@ void Gatherer::add(measure::Report report) {
   for (auto& entry : records_) entry.second.back().stages.resize(case_.stages.size());
   peak_bytes_ = std::max(peak_bytes_, report.peak_resident_bytes);
   if (report.done) ++observations_;
-  if (report.floor) floors_[compute_ms_.size()] = *report.floor;
+  floors_.push_back(report.floor);
   compute_ms_.push_back(std::move(report.compute_ms));
   compute_cpu_ms_.push_back(std::move(report.compute_cpu_ms));
   memory_ms_.push_back(std::move(report.memory_ms));
@@ -47,7 +47,7 @@ void Gatherer::drop_times(size_t process) {
       stage.time_ms = stage.enqueue_ms = stage.without_transfers_ms = {};
   }
   compute_ms_[process] = compute_cpu_ms_[process] = memory_ms_[process] = {};
-  floors_.erase(process);
+  floors_[process].reset();
 }
 
 void Gatherer::end_opencl_lanes(result::Status status, const std::string& reason) {
@@ -205,10 +205,7 @@ result::Lane Gatherer::lane(const std::string& name) const {
 void Gatherer::fill(result::Case& into) const {
   for (const std::string& name : lanes_) into.lanes[name] = lane(name);
   into.peak_worker_bytes = peak_bytes_;
-  std::vector<result::Floor> floors;
-  floors.reserve(floors_.size());
-  for (const auto& entry : floors_) floors.push_back(entry.second);
-  add_floor(floors, into);
+  add_floor(floors_, into);
   into.calibration = {result::Timing::of(compute_ms_), result::Timing::of(memory_ms_),
                       result::Timing::of(compute_cpu_ms_)};
 }

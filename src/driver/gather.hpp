@@ -49,7 +49,7 @@ class Gatherer {
   std::map<std::string, measure::LaneRecord> ended_;
   std::optional<uint64_t> peak_bytes_;
   int observations_ = 0;
-  std::map<size_t, result::Floor> floors_;  ///< By process.
+  std::vector<std::optional<result::Floor>> floors_;
   std::vector<std::vector<double>> compute_ms_;
   std::vector<std::vector<double>> compute_cpu_ms_;
   std::vector<std::vector<double>> memory_ms_;

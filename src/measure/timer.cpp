@@ -1,20 +1,18 @@
 #include "tapibench/measure/timer.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <ctime>
+
+#include "tapibench/base/units.hpp"
 
 namespace tapibench::measure {
 namespace {
 
 using Start = lanes::Lane::Start;
 
-/// To the clock's nanosecond, which keeps the digits in a result honest and few.
-double rounded(double ms) { return std::round(ms * 1e6) / 1e6; }
-
 }  // namespace
 
-double Timer::since(double start_ms) { return rounded(clock_.now_ms() - start_ms); }
+double Timer::since(double start_ms) { return rounded_ms(clock_.now_ms() - start_ms); }
 
 void Timer::begin(Start start) {
   progress_.at_stage(-1);
@@ -71,7 +69,7 @@ void Timer::stages(LaneRecord& into) {
     const double returned = clock_.now_ms();
     lane_.finish();
     into.stages[i].time_ms.push_back(since(start));
-    into.stages[i].enqueue_ms.push_back(rounded(returned - start));
+    into.stages[i].enqueue_ms.push_back(rounded_ms(returned - start));
   }
 }
 
@@ -133,7 +131,7 @@ void Timer::pipelined(int depth, LaneRecord& into) {
     lane_.keep_outputs();
   }
   lane_.finish();
-  into.pipelined_ms.push_back(rounded((clock_.now_ms() - start) / depth));
+  into.pipelined_ms.push_back(rounded_ms((clock_.now_ms() - start) / depth));
 }
 
 }  // namespace tapibench::measure

@@ -1,11 +1,11 @@
 #include "tapibench/observe/stage_watch.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <map>
 #include <set>
 
+#include "tapibench/base/units.hpp"
 #include "tapibench/observe/describe.hpp"
 #include "tapibench/stats/stats.hpp"
 
@@ -130,12 +130,10 @@ Tally time_calls(const Sighting& sighting) {
   return tally;
 }
 
-double to_nanoseconds(double ms) { return std::round(ms * 1e6) / 1e6; }
-
 template <class Get>
 std::optional<double> median_ms(const std::vector<Tally>& tallies, Get get) {
   const auto ms = stats::median_of(tallies, get);
-  return ms ? std::optional(to_nanoseconds(*ms)) : std::nullopt;
+  return ms ? std::optional(rounded_ms(*ms)) : std::nullopt;
 }
 
 }  // namespace
@@ -192,7 +190,7 @@ std::vector<double> times_without_transfers(const std::vector<Sighting>& iterati
   for (const Sighting& sighting : iterations) {
     const auto transfer_ms = time_calls(sighting).transfer_ms;
     if (transfer_ms > 0 && transfer_ms < sighting.wall_ms)
-      times.push_back(to_nanoseconds(sighting.wall_ms - *transfer_ms));
+      times.push_back(rounded_ms(sighting.wall_ms - *transfer_ms));
   }
   return times;
 }

@@ -96,6 +96,11 @@ const Lane* Case::lane(const std::string& name) const {
   return found == lanes.end() ? nullptr : &found->second;
 }
 
+const Lane* Case::ok_lane(const std::string& name) const {
+  const Lane* found = lane(name);
+  return found != nullptr && found->status == Status::kOk ? found : nullptr;
+}
+
 Names Case::lane_order() const {
   Names order;
   for (const auto& entry : lanes) order.push_back(entry.first);

@@ -8,6 +8,9 @@ namespace tapibench {
 /// showing.
 constexpr double kWideUncertainty = 9.995;
 
+/// To the clock's nanosecond, which keeps the digits in a result honest and few.
+double rounded_ms(double ms);
+
 /// Three significant digits in a readable unit: "43.0 us", "4.61 ms", "1.90 s".
 std::string format_ms(double ms);
 /// Decimal units: "512 B", "25.0 MB".

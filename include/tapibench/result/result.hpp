@@ -189,6 +189,8 @@ struct Case {
   std::vector<Finding> findings;
 
   const Lane* lane(const std::string& name) const;
+  /// Null too if its status is not `ok`.
+  const Lane* ok_lane(const std::string& name) const;
   /// Mat first, then the others in the order in which they are shown.
   Names lane_order() const;
 };
