@@ -7,6 +7,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 need git clang-format clang-tidy shellcheck flake8 mypy libbenchmark-dev
 build -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON
 cd "$root"
+# clang-tidy takes each file alone and without precompiled headers, so it also finds a missing #include.
+cmake -S . -B build/lint -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON -DTAPIBENCH_QUICK_BUILD=OFF >/dev/null
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.cpp' '*.hpp' '*.cl' '*.cu' | xargs -0 clang-format --dry-run --Werror
@@ -21,4 +23,4 @@ if PATH=$PATH:$root/build/tools/bin command -v actionlint >/dev/null; then
 else
   echo "The workflow is not linted: Debian has no actionlint, and conda-forge's could not be had." >&2
 fi
-files '*.cpp' ':!tests/fuzz' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'warnings\? generated' >&2)
+files '*.cpp' ':!tests/fuzz' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build/lint --quiet 2> >(grep -v 'warnings\? generated' >&2)

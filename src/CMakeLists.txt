@@ -1,12 +1,16 @@
+include(${PROJECT_SOURCE_DIR}/cmake/QuickBuild.cmake)
+
 # One library for each folder, in the order in which data flows. Each links only those before it.
+# TIMED marks one whose code runs while the clock does.
 function(tapibench_library folder)
-  cmake_parse_arguments(ARG "" "" "EXCEPT;PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(ARG "TIMED" "" "EXCEPT;PUBLIC;PRIVATE" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
   list(REMOVE_ITEM sources "" ${ARG_EXCEPT})
   add_library(tapibench_${folder} STATIC ${sources})
   add_library(tapibench::${folder} ALIAS tapibench_${folder})
   target_include_directories(tapibench_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(tapibench_${folder} PUBLIC ${ARG_PUBLIC} PRIVATE fmt::fmt ${ARG_PRIVATE})
+  tapibench_build_quickly(tapibench_${folder} ${ARG_TIMED})
 endfunction()
 
 tapibench_library(base PRIVATE nlohmann_json::nlohmann_json)
@@ -14,14 +18,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_link_libraries(tapibench_base PRIVATE stdc++fs)
 endif()
 
-tapibench_library(ops PUBLIC tapibench::base opencv::core PRIVATE opencv::imgproc)
+tapibench_library(ops TIMED PUBLIC tapibench::base opencv::core PRIVATE opencv::imgproc)
 include(${PROJECT_SOURCE_DIR}/cmake/ColourCodes.cmake)
 tapibench_write_colour_codes(${CMAKE_CURRENT_BINARY_DIR}/generated/colour_codes.inc)
 target_include_directories(tapibench_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 tapibench_library(spec PUBLIC tapibench::ops PRIVATE yaml-cpp::yaml-cpp opencv::imgproc)
 # A fused multiply-add rounds differently, and generated inputs must be the same bytes on every machine.
-target_compile_options(tapibench_spec PRIVATE -ffp-contract=off)
+tapibench_build_optimised(spec/generate.cpp spec/scene.cpp spec/digest.cpp OPTIONS -ffp-contract=off)
 
 tapibench_library(inputs PUBLIC tapibench::spec PRIVATE opencv::imgcodecs opencv::imgproc)
 tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core ${CMAKE_DL_LIBS})
@@ -29,8 +33,9 @@ add_subdirectory(tap)
 tapibench_library(stats)
 tapibench_library(result PUBLIC tapibench::device tapibench::stats PRIVATE nlohmann_json::nlohmann_json)
 tapibench_library(observe PUBLIC tapibench::result)
-tapibench_library(lanes PUBLIC tapibench::spec)
-tapibench_library(native PUBLIC tapibench::lanes tapibench::result
+tapibench_library(protocol PUBLIC tapibench::result PRIVATE nlohmann_json::nlohmann_json)
+tapibench_library(lanes TIMED PUBLIC tapibench::spec)
+tapibench_library(native TIMED PUBLIC tapibench::lanes tapibench::result
   PRIVATE tapibench::observe opencv::imgproc opencl::headers ${CMAKE_DL_LIBS})
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
 tapibench_embed_kernels(${CMAKE_CURRENT_SOURCE_DIR}/native/kernels ${CMAKE_CURRENT_BINARY_DIR}/generated/kernels.inc)
@@ -39,11 +44,13 @@ target_include_directories(tapibench_native PRIVATE tap ${CMAKE_CURRENT_BINARY_D
 target_compile_definitions(tapibench_native PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_compile_options(tapibench_native PRIVATE -Wno-ignored-attributes)
 
-tapibench_library(measure EXCEPT measure/worker_main.cpp
-  PUBLIC tapibench::lanes tapibench::observe
-  PRIVATE tapibench::native nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
+tapibench_library(measure TIMED EXCEPT measure/worker_main.cpp
+  PUBLIC tapibench::lanes tapibench::observe tapibench::protocol
+  PRIVATE tapibench::native Threads::Threads ${CMAKE_DL_LIBS})
+# Results are compared across releases by the calibration loads, so their machine code must do the same work.
+tapibench_build_optimised(measure/calibration.cpp)
 
-tapibench_library(driver PUBLIC tapibench::inputs tapibench::measure)
+tapibench_library(driver PUBLIC tapibench::inputs tapibench::protocol)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tapibench)
 file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tapibench)
 target_compile_definitions(tapibench_driver PRIVATE

@@ -2,9 +2,12 @@ find_package(GTest REQUIRED)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(tapibench-unit-tests ${unit_tests})
-target_link_libraries(tapibench-unit-tests PRIVATE tapibench::driver tapibench::report GTest::GTest GTest::Main)
+target_link_libraries(tapibench-unit-tests PRIVATE tapibench::driver tapibench::measure tapibench::report GTest::GTest GTest::Main)
 target_include_directories(tapibench-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(tapibench-unit-tests PRIVATE -O0)  # They compile three times as fast.
+target_compile_options(tapibench-unit-tests PRIVATE -O0)    # They compile three times as fast.
+if(TAPIBENCH_QUICK_BUILD)
+  target_precompile_headers(tapibench-unit-tests PRIVATE <gtest/gtest.h> <opencv2/core.hpp> <fmt/format.h>)
+endif()
 target_compile_definitions(tapibench-unit-tests PRIVATE TAPIBENCH_SOURCE="${PROJECT_SOURCE_DIR}")
 add_test(NAME unit COMMAND tapibench-unit-tests --gtest_brief=1)
 

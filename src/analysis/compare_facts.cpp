@@ -1,5 +1,5 @@
 // Changes that fail the gate whatever the clock says.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <tuple>

@@ -1,5 +1,5 @@
 // What differs in the work, the device and the environment.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "comparing.hpp"
 #include "tapibench/base/codec.hpp"
@@ -9,7 +9,7 @@ namespace tapibench::analysis {
 namespace {
 
 using codec::Json;
-using Facts = std::map<std::string, std::string>;
+using Properties = std::map<std::string, std::string>;
 
 std::string text_of(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : codec::compact(value);
@@ -22,8 +22,8 @@ const Json& member(const Json& object, const char* key) {
 
 /// A resolved spec, flattened into what is computed and how it is held.
 struct Flat {
-  Facts work;
-  Facts placement;
+  Properties work;
+  Properties placement;
 
   explicit Flat(const RawJson& raw) {
     const Json spec = Json::parse(raw.text);
@@ -67,10 +67,10 @@ struct Flat {
       makers_[text_of(out)] = index++ == 0 ? name : fmt::format("{} ({})", name, index);
   }
 
-  Facts makers_;
+  Properties makers_;
 };
 
-Names differences(Facts a, Facts b, const std::string& prefix) {
+Names differences(Properties a, Properties b, const std::string& prefix) {
   constexpr size_t kLongest = 80;
   const auto shown = [](const std::string& value) {
     return value.empty() ? "unset" : value.size() > kLongest ? value.substr(0, kLongest) + "..." : value;
@@ -84,22 +84,22 @@ Names differences(Facts a, Facts b, const std::string& prefix) {
   return lines;
 }
 
-Facts environment_of(const result::Result& run) {
-  Facts facts = run.opencv.settings;
-  facts.insert({{"the driver", run.device ? run.device->driver : ""},
-                {"OpenCV", run.opencv.version},
-                {"OpenCV's build type", run.opencv.build_type.value_or("")},
-                {"OpenCV's SIMD", run.opencv.simd},
-                {"OpenCV's parallel framework", run.opencv.parallel_framework.value_or("")},
-                {"the thread count", std::to_string(run.opencv.threads)},
-                {"the CPU", run.host.cpu.value_or("")},
-                {"the core count", std::to_string(run.host.cores)},
-                {"the governor", run.host.governor.value_or("")},
-                {"the system", run.host.os},
-                {"tapibench", run.tool.version},
-                {"--cold", run.settings.cold ? "given" : ""},
-                {"--no-tap", run.settings.tap ? "" : "given"}});
-  return facts;
+Properties environment_of(const result::Result& run) {
+  Properties properties = run.opencv.settings;
+  properties.insert({{"the driver", run.device ? run.device->driver : ""},
+                     {"OpenCV", run.opencv.version},
+                     {"OpenCV's build type", run.opencv.build_type.value_or("")},
+                     {"OpenCV's SIMD", run.opencv.simd},
+                     {"OpenCV's parallel framework", run.opencv.parallel_framework.value_or("")},
+                     {"the thread count", std::to_string(run.opencv.threads)},
+                     {"the CPU", run.host.cpu.value_or("")},
+                     {"the core count", std::to_string(run.host.cores)},
+                     {"the governor", run.host.governor.value_or("")},
+                     {"the system", run.host.os},
+                     {"tapibench", run.tool.version},
+                     {"--cold", run.settings.cold ? "given" : ""},
+                     {"--no-tap", run.settings.tap ? "" : "given"}});
+  return properties;
 }
 
 }  // namespace
@@ -109,11 +109,11 @@ Names incompatibilities(const Instance& a, const Instance& b) {
   if (a.measured->spec.text != b.measured->spec.text)
     lines = differences(Flat(a.measured->spec).work, Flat(b.measured->spec).work, a.measured->id + ": ");
   const auto setup = [&](const result::Result& run) {
-    Facts facts = {{"--fps", run.settings.fps ? number_text(*run.settings.fps) : ""}};
+    Properties properties = {{"--fps", run.settings.fps ? number_text(*run.settings.fps) : ""}};
     // A device that has gone is a regression, and is found as one. Without any, the CPU is the device.
-    if (a.run->device && b.run->device) facts["the device"] = run.device->name;
-    if (!a.run->device && !b.run->device) facts["the CPU"] = run.host.cpu.value_or("");
-    return facts;
+    if (a.run->device && b.run->device) properties["the device"] = run.device->name;
+    if (!a.run->device && !b.run->device) properties["the CPU"] = run.host.cpu.value_or("");
+    return properties;
   };
   for (std::string& line : differences(setup(*a.run), setup(*b.run), "")) lines.push_back(std::move(line));
   return lines;

@@ -50,9 +50,9 @@ std::optional<double> LaneShares::share_in(const Run& run, const stats::Samples&
 
 /// Other load only ever adds time, and adds more to some stages than to others. So the slowest third of a
 /// run's processes is left out, and the stage's own time is taken from its fastest third.
-LaneShares::Calm LaneShares::calm(const std::string& stage) const {
+LaneShares::Undisturbed LaneShares::undisturbed(const std::string& stage) const {
   constexpr size_t kLeastKept = 8;
-  // The calm processes are a selection already, and trimming eight again would leave too few to test.
+  // The undisturbed processes are a selection already, and trimming eight again would leave too few to test.
   constexpr size_t kLeastToTrim = 12;
   struct Process {
     double own;
@@ -98,11 +98,12 @@ LaneShares::Calm LaneShares::calm(const std::string& stage) const {
 }
 
 std::optional<ShareChange> LaneShares::change_since(const LaneShares& base, const std::string& stage) const {
-  const Calm before = base.calm(stage);
-  const Calm after = calm(stage);
+  const Undisturbed before = base.undisturbed(stage);
+  const Undisturbed after = undisturbed(stage);
   const stats::Difference share = stats::difference(before.share, after.share);
   if (share.freedom <= 0) return std::nullopt;
-  // The fastest third is less certain than the calm processes' mean, and they were picked for being alike.
+  // The fastest third is less certain than the undisturbed processes' mean, and they were picked for being
+  // alike.
   constexpr double kErrors = 1.5;
   const double error = stats::difference(before.own, after.own).error;
   return ShareChange{share, after.fastest.mean - before.fastest.mean - kErrors * error,

@@ -187,7 +187,7 @@ std::optional<double> MachineChange::slowdown() const {
 
 bool MachineChange::sped_up() const { return std::exp(-least) > kSlowerMachine; }
 
-double MachineChange::head_start() const { return std::max(1.0, std::exp(-least) / kSlowerMachine); }
+double MachineChange::masking_factor() const { return std::max(1.0, std::exp(-least) / kSlowerMachine); }
 
 MachineChange machine_change(const Pool& base, const Pool& fresh) {
   MachineChange machine;

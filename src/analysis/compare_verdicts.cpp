@@ -1,5 +1,5 @@
 // Whether a time has changed by more than noise and the machine explain.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +17,7 @@ constexpr double kFamilyRisk = 0.05;
 /// half.
 constexpr double kSensitivity = 2;
 
-std::string what_would_settle(const Estimated& figure, double limit, double reach) {
+std::string what_would_settle(const Estimated& figure, double limit, double half_width) {
   constexpr double kMostRuns = 16;
   // The estimate below takes the interval as it is, and so few processes widen it many times over.
   if (figure.processes < 5)
@@ -26,7 +26,7 @@ std::string what_would_settle(const Estimated& figure, double limit, double reac
   const double margin = std::abs(figure.difference.log_ratio - limit);
   // The error falls with the root of the count. The margin is itself uncertain, so ask for half as much
   // again.
-  const double needed = std::ceil(1.5 * figure.runs * std::pow(reach / std::max(margin, 1e-9), 2));
+  const double needed = std::ceil(1.5 * figure.runs * std::pow(half_width / std::max(margin, 1e-9), 2));
   if (needed > kMostRuns)
     return "it is too near the threshold for more runs to settle; use a quieter machine, or a wider "
            "--threshold";
@@ -34,7 +34,7 @@ std::string what_would_settle(const Estimated& figure, double limit, double reac
                      std::exp2(std::ceil(std::log2(std::max(needed, 2.0)))));
 }
 
-double reach_of(const stats::Difference& difference, double extra_variance, double risk) {
+double half_width_of(const stats::Difference& difference, double extra_variance, double risk) {
   return stats::t_quantile(1 - risk, difference.freedom) *
          std::sqrt(difference.error * difference.error + extra_variance);
 }
@@ -46,7 +46,7 @@ bool share_is_past(const Estimated& figure, double limit, double risk, bool time
   if (!figure.share) return false;
   if (time_is_past && figure.on_host && figure.share_drift_variance == 0) risk = kFamilyRisk;
   const stats::Difference& share = figure.share->beside_others;
-  return share.log_ratio - reach_of(share, figure.share_drift_variance, risk) > limit;
+  return share.log_ratio - half_width_of(share, figure.share_drift_variance, risk) > limit;
 }
 
 /// What a stage may lose beside the others to a far slower machine alone, as a logarithm. On PoCL, a blur
@@ -87,10 +87,10 @@ bool is_past_without_transfers(const Estimated& figure, double threshold, double
   // A share also rises when the other stages get better, so it counts only as far as the machine has gained.
   if (figure.share)
     timed_rise = std::clamp(figure.share->beside_others.log_ratio, timed_rise,
-                            timed_rise + std::log(machine.head_start()));
+                            timed_rise + std::log(machine.masking_factor()));
   const auto& [work, work_ms] = *figure.without_transfers;
   const double sure_rise =
-      work.log_ratio - reach_of(work, figure.drift_variance, risk) - kSensitivity * machine.most;
+      work.log_ratio - half_width_of(work, figure.drift_variance, risk) - kSensitivity * machine.most;
   return timed_rise > std::log1p(threshold) &&
          work_ms * std::expm1(sure_rise) > threshold * figure.change.base_ms;
 }
@@ -107,11 +107,11 @@ TimeChange judge(Estimated figure, double threshold, size_t comparisons, const M
   }
   const double limit = std::log1p(threshold);
   const double risk = kFamilyRisk / static_cast<double>(comparisons);
-  const double reach = reach_of(difference, figure.drift_variance, risk);
-  const bool past_any_machine = difference.log_ratio - reach - kSensitivity * machine.most > limit;
+  const double half_width = half_width_of(difference, figure.drift_variance, risk);
+  const bool past_any_machine = difference.log_ratio - half_width - kSensitivity * machine.most > limit;
   const auto machine_ratio = machine.slowdown();
-  const bool share_rose =
-      share_is_past(figure, limit + uneven_loss(figure, machine), risk, difference.log_ratio - reach > limit);
+  const bool share_rose = share_is_past(figure, limit + uneven_loss(figure, machine), risk,
+                                        difference.log_ratio - half_width > limit);
   const bool past_its_lane =
       share_rose && shares_compare(figure, machine) && own_time_rose(figure, limit, machine);
   if (past_any_machine || past_its_lane) {
@@ -129,7 +129,7 @@ TimeChange judge(Estimated figure, double threshold, size_t comparisons, const M
     change.note =
         "it lost beside the lane's other stages, and BASE's machine was slower; run BASE again when it is "
         "quiet";
-  } else if (const double most = *change.high * machine.head_start(); most <= 1 + threshold) {
+  } else if (const double most = *change.high * machine.masking_factor(); most <= 1 + threshold) {
     change.verdict = most < 1 / (1 + threshold) ? Verdict::kFaster : Verdict::kOk;
   } else if (*change.high <= 1 + threshold) {
     change.note =
@@ -140,7 +140,7 @@ TimeChange judge(Estimated figure, double threshold, size_t comparisons, const M
                               format_percent(*machine_ratio - 1));
   } else {
     change.note = what_would_settle(
-        figure, limit, difference.log_ratio > limit ? reach : std::log(*change.high / change.ratio));
+        figure, limit, difference.log_ratio > limit ? half_width : std::log(*change.high / change.ratio));
   }
   return change;
 }

@@ -47,7 +47,7 @@ class LaneShares {
     std::map<std::string, const Iterations*> stages;
     Iterations totals;  ///< Of the stages' terms.
   };
-  struct Calm {
+  struct Undisturbed {
     stats::Level share;
     stats::Level own;
     stats::Level fastest;
@@ -56,7 +56,7 @@ class LaneShares {
   void add(Run& run, const std::string& stage, const Iterations& times) const;
   double term_of(double ms) const;
   std::optional<double> share_in(const Run& run, const stats::Samples& times, size_t process) const;
-  Calm calm(const std::string& stage) const;
+  Undisturbed undisturbed(const std::string& stage) const;
 
   Weights weights_;
   std::vector<Run> runs_;
@@ -93,8 +93,8 @@ struct MachineChange {
   /// If the machine was slower by enough to mention.
   std::optional<double> slowdown() const;
   bool sped_up() const;
-  /// The factor by which a faster machine may have hidden a rise; at least 1.
-  double head_start() const;
+  /// If NEW's machine was faster, a slowdown by up to this factor would not show in the times. At least 1.
+  double masking_factor() const;
 };
 
 std::vector<Estimated> estimate_times(const Pool& base, const Pool& fresh);

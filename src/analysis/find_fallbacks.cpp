@@ -1,5 +1,5 @@
 // Findings about work that did not stay on the device.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>
@@ -42,31 +42,31 @@ std::map<std::string, Plain> evidence_of(const Failure& failure, const std::opti
   return evidence;
 }
 
-void report_failure(const Inquiry& inquiry, const Failure& failure) {
-  const Stage* stage = failure.stage ? inquiry.lane.stage(*failure.stage) : nullptr;
+void report_failure(const LaneContext& context, const Failure& failure) {
+  const Stage* stage = failure.stage ? context.lane.stage(*failure.stage) : nullptr;
   const bool build = failure.call == Failure::Call::kBuild;
   const char* advice =
       lacks_memory(failure) ? "Use smaller images or fewer buffers, or give the GPU more memory."
       : build ? "The whole log is in the result. Try another driver or OpenCV version, or another type."
               : "Try another driver or OpenCV version, or other parameters, which may pick another kernel.";
   const bool fell_back = stage != nullptr && stage->fell_back();
-  inquiry
+  context
       .add(lacks_memory(failure) ? "allocation-failed"
            : build               ? "kernel-build-failed"
                                  : "kernel-launch-failed",
            stage,
            fmt::format("In {}, {}{}. {}", stage != nullptr ? stage->name : "the upload or download",
-                       describe(failure, inquiry.run.device),
+                       describe(failure, context.run.device),
                        fell_back ? "; OpenCV went on with the CPU" : "", advice),
-           evidence_of(failure, inquiry.run.device))
+           evidence_of(failure, context.run.device))
       .cost_ms = fell_back && stage->time ? std::optional(stage->time->median_ms) : std::nullopt;
 }
 
 /// "25.0 MB to the host and 25.0 MB back, which takes 7.10 ms".
-std::string movement(const Inquiry& inquiry, const Stage& stage) {
+std::string movement(const LaneContext& context, const Stage& stage) {
   const std::string time = stage.transfer_ms ? format_ms(*stage.transfer_ms) : "an unknown time";
   const std::string bytes = format_bytes(stage.bytes_to_host.value_or(0));
-  if (inquiry.run.device && inquiry.run.device->unified_memory && stage.bytes_mapped == stage.bytes_to_host) {
+  if (context.run.device && context.run.device->unified_memory && stage.bytes_mapped == stage.bytes_to_host) {
     return fmt::format("maps {} to the host, which copies nothing but waits for the device ({})", bytes,
                        time);
   }
@@ -85,8 +85,8 @@ std::map<std::string, Plain> movement_evidence(const Stage& stage) {
   return evidence;
 }
 
-void report_fallback(const Inquiry& inquiry, const Stage& stage) {
-  const auto& failures = inquiry.lane.failures;
+void report_fallback(const LaneContext& context, const Stage& stage) {
+  const auto& failures = context.lane.failures;
   const bool failed = failures && std::any_of(failures->begin(), failures->end(),
                                               [&](const Failure& f) { return f.stage == stage.name; });
   const char* cause = failed                                    ? ", after an OpenCL call failed"
@@ -97,19 +97,19 @@ void report_fallback(const Inquiry& inquiry, const Stage& stage) {
                        : failed
                            ? "Keep it on Mat until that is cured."
                            : "Try other parameters or types, or keep it on Mat at one end of the pipeline.";
-  inquiry
+  context
       .add("cpu-fallback", &stage,
            fmt::format("{} ran {}on the CPU{}.{} {}", stage.name,
                        stage.ran_on == result::RanOn::kMixed ? "partly " : "", cause,
-                       stage.bytes_to_host > 0 ? " Each call " + movement(inquiry, stage) + "." : "", advice),
+                       stage.bytes_to_host > 0 ? " Each call " + movement(context, stage) + "." : "", advice),
            movement_evidence(stage))
       .cost_ms = stage.time ? std::optional(stage.time->median_ms) : std::nullopt;
 }
 
-void report_hidden_transfer(const Inquiry& inquiry, const Stage& stage) {
-  inquiry
+void report_hidden_transfer(const LaneContext& context, const Stage& stage) {
+  context
       .add("hidden-transfer", &stage,
-           fmt::format("{} runs on the device, yet each call {}{}. {}", stage.name, movement(inquiry, stage),
+           fmt::format("{} runs on the device, yet each call {}{}. {}", stage.name, movement(context, stage),
                        stage.device_ms ? ", around " + format_ms(*stage.device_ms) + " of kernels" : "",
                        stage.op == "GaussianBlur"
                            ? "Add BORDER_ISOLATED to its borderType, unless its input is a ROI."
@@ -145,13 +145,13 @@ std::string describe(const Failure& failure, const std::optional<device::Info>& 
                      failure.local_size.empty() ? "" : group);
 }
 
-void find_fallbacks(const Inquiry& inquiry) {
-  if (!inquiry.on_opencl()) return;
-  for (const Failure& failure : inquiry.lane.failures.value_or(std::vector<Failure>{}))
-    report_failure(inquiry, failure);
-  for (const Stage& stage : inquiry.lane.stages) {
-    if (stage.fell_back()) report_fallback(inquiry, stage);
-    if (stage.hides_transfer()) report_hidden_transfer(inquiry, stage);
+void find_fallbacks(const LaneContext& context) {
+  if (!context.on_opencl()) return;
+  for (const Failure& failure : context.lane.failures.value_or(std::vector<Failure>{}))
+    report_failure(context, failure);
+  for (const Stage& stage : context.lane.stages) {
+    if (stage.fell_back()) report_fallback(context, stage);
+    if (stage.hides_transfer()) report_hidden_transfer(context, stage);
   }
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "finders.hpp"
 #include "tapibench/base/units.hpp"
@@ -8,11 +8,11 @@ namespace tapibench::analysis {
 namespace {
 
 /// A race may give the right answer on one run, so a kernel that can race is reported either way.
-void find_hazard(const Inquiry& inquiry, const result::Stage& stage) {
+void find_hazard(const LaneContext& context, const result::Stage& stage) {
   const ops::Op* op = ops::find_op(stage.op);
   const bool suspect = stage.ran_on == result::RanOn::kUnknown && stage.mismatched();
   if (!stage.in_place || op == nullptr || !op->reads_neighbours || !(stage.aliased_kernel || suspect)) return;
-  inquiry.add(
+  context.add(
       "in-place-hazard", &stage,
       fmt::format(
           "{} is in place, and {} pixels that it also overwrites, so its output {}. Give it another `out`.",
@@ -23,17 +23,17 @@ void find_hazard(const Inquiry& inquiry, const result::Stage& stage) {
 
 }  // namespace
 
-void find_wrong_outputs(const Inquiry& inquiry) {
-  for (const result::Stage& stage : inquiry.lane.stages) {
-    if (inquiry.on_opencl()) find_hazard(inquiry, stage);
+void find_wrong_outputs(const LaneContext& context) {
+  for (const result::Stage& stage : context.lane.stages) {
+    if (context.on_opencl()) find_hazard(context, stage);
     if (!stage.mismatched()) continue;
     const result::Check& check = *stage.check;
     std::map<std::string, Plain> evidence = {{"mismatch_fraction", check.mismatch_fraction},
                                              {"allowed_fraction", check.allowed_fraction}};
     if (check.max_abs_diff) evidence["max_abs_diff"] = *check.max_abs_diff;
-    inquiry.add(
+    context.add(
         "output-mismatch", &stage,
-        fmt::format("On {}, {} of the output of {} is wrong beyond rounding: {}. {}", inquiry.title(),
+        fmt::format("On {}, {} of the output of {} is wrong beyond rounding: {}. {}", context.title(),
                     format_percent(check.mismatch_fraction), stage.name,
                     check.detail.value_or("it differs from Mat's"),
                     contains(stage.allow, "mismatch")

@@ -1,5 +1,5 @@
 // Findings about time that goes to something other than kernels.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,15 +15,15 @@ using result::Stage;
 /// A cost below this share of the resident time is not worth a user's attention.
 constexpr double kMaterialShare = 0.05;
 
-void find_churn(const Inquiry& inquiry, const Stage& stage) {
+void find_churn(const LaneContext& context, const Stage& stage) {
   constexpr double kShareOfStage = 0.2;
   // Those calls may overlap with kernels, or wait for them, and that time would be spent anyway.
   const double idle = stage.time->median_ms - stage.device_ms.value_or(0) - stage.transfer_ms.value_or(0);
   const double cost = std::min(stage.allocation_ms.value_or(0), idle);
   if (!(stage.allocations > 0) || cost < kShareOfStage * stage.time->median_ms ||
-      cost < kMaterialShare * inquiry.lane.resident->median_ms)
+      cost < kMaterialShare * context.lane.resident->median_ms)
     return;
-  inquiry
+  context
       .add("allocation-churn", &stage,
            fmt::format("{} allocates {} ({}) on every call, which takes {} of its {}. Reuse the output, or "
                        "keep temporaries "
@@ -37,13 +37,13 @@ void find_churn(const Inquiry& inquiry, const Stage& stage) {
       .cost_ms = cost;
 }
 
-void find_launch_bound(const Inquiry& inquiry, const Stage& stage) {
+void find_launch_bound(const LaneContext& context, const Stage& stage) {
   if (stage.ran_on != result::RanOn::kDevice || !(stage.device_ms > 0)) return;
   const double time = stage.time->median_ms;
   const double rest =
       time - *stage.device_ms - stage.transfer_ms.value_or(0) - stage.allocation_ms.value_or(0);
-  if (rest < time / 2 || rest < 2 * kMaterialShare * inquiry.lane.resident->median_ms) return;
-  inquiry
+  if (rest < time / 2 || rest < 2 * kMaterialShare * context.lane.resident->median_ms) return;
+  context
       .add("launch-bound", &stage,
            fmt::format(
                "Only {} of the {} of {} is kernels ({}); most is spent setting up, launching and waiting. "
@@ -54,32 +54,32 @@ void find_launch_bound(const Inquiry& inquiry, const Stage& stage) {
       .cost_ms = rest;
 }
 
-void find_transfer_bound(const Inquiry& inquiry) {
-  const result::Lane& lane = inquiry.lane;
+void find_transfer_bound(const LaneContext& context) {
+  const result::Lane& lane = context.lane;
   const double total = lane.end_to_end->median_ms;
   const auto ms_of = [](const std::optional<result::Timing>& timing) {
     return timing ? timing->median_ms : 0;
   };
   // A deferred upload shows only in the total. But a paced frame's total also pays for waking the device.
-  const bool timed = lane.upload || inquiry.run.settings.fps;
+  const bool timed = lane.upload || context.run.settings.fps;
   const double cost = timed ? ms_of(lane.upload) + ms_of(lane.download) : total - lane.resident->median_ms;
   const auto& [resident, end_to_end] = lane.speedup;
   const bool decides = resident && end_to_end && resident->surely_faster() && end_to_end->surely_slower();
   if (cost < total / 2 && !(decides && cost > 0)) return;
-  inquiry
+  context
       .add("transfer-bound", nullptr,
            fmt::format("{} {} of {}'s {} end to end ({}){}. Do more work for each transfer, or keep the data "
                        "on the device.",
                        timed ? "Upload and download take" : "Moving the data adds", format_ms(cost),
-                       inquiry.title(), format_ms(total), format_percent(cost / total),
+                       context.title(), format_ms(total), format_percent(cost / total),
                        decides ? ", and its gain becomes a loss" : ""),
            {{"transfer_ms", cost}, {"end_to_end_ms", total}})
       .cost_ms = cost;
 }
 
-void find_compile_cost(const Inquiry& inquiry) {
+void find_compile_cost(const LaneContext& context) {
   constexpr double kNoticeableMs = 100;
-  const result::Lane& lane = inquiry.lane;
+  const result::Lane& lane = context.lane;
   if (!lane.first_call_ms) return;
   double compiled = 0;
   double build_ms = 0;
@@ -90,13 +90,13 @@ void find_compile_cost(const Inquiry& inquiry) {
   // Some drivers compile at the first launch, so the cost is taken from the whole first call.
   const double cost = *lane.first_call_ms - lane.end_to_end->median_ms;
   // The native lane leaves caching to the driver, whose hits cannot be seen.
-  if (compiled == 0 || (inquiry.lane_name == "native" && !inquiry.run.settings.cold) ||
-      cost < (inquiry.run.settings.cold ? 0 : kNoticeableMs))
+  if (compiled == 0 || (context.lane_name == "native" && !context.run.settings.cold) ||
+      cost < (context.run.settings.cold ? 0 : kNoticeableMs))
     return;
   std::map<std::string, Plain> evidence = {
       {"programs", compiled}, {"build_ms", build_ms}, {"first_call_extra_ms", cost}};
   std::string payback;
-  if (const result::Lane* mat = inquiry.measured.lane("mat"); mat != nullptr && mat->end_to_end) {
+  if (const result::Lane* mat = context.measured.lane("mat"); mat != nullptr && mat->end_to_end) {
     const double gain = mat->end_to_end->median_ms - lane.end_to_end->median_ms;
     const auto& speedup = lane.speedup.end_to_end;
     const bool unclear = speedup && speedup->low && !speedup->surely_faster() && !speedup->surely_slower();
@@ -105,28 +105,28 @@ void find_compile_cost(const Inquiry& inquiry) {
               : gain > 0 ? "; that is paid back after about " + counted(std::ceil(cost / gain), "frame")
                          : "; that is never paid back, since Mat is faster end to end";
   }
-  inquiry.add(
+  context.add(
       "compile-cost", nullptr,
       fmt::format(
           "{}'s first call compiles {} and takes {} longer than later ones{}. Keep OpenCV's kernel cache "
           "(OPENCV_OPENCL_CACHE_DIR) writable, or run one frame at start-up.",
-          inquiry.title(), counted(compiled, "program"), format_ms(cost), payback),
+          context.title(), counted(compiled, "program"), format_ms(cost), payback),
       evidence);
 }
 
 }  // namespace
 
-void find_overheads(const Inquiry& inquiry) {
-  if (!inquiry.on_opencl() || !inquiry.lane.resident || !inquiry.lane.end_to_end) return;
-  find_compile_cost(inquiry);
-  if (inquiry.lane_name == "native")
+void find_overheads(const LaneContext& context) {
+  if (!context.on_opencl() || !context.lane.resident || !context.lane.end_to_end) return;
+  find_compile_cost(context);
+  if (context.lane_name == "native")
     return;  // The floor shows its overheads, and the advice below is not for it.
-  for (const Stage& stage : inquiry.lane.stages) {
+  for (const Stage& stage : context.lane.stages) {
     if (!stage.time) continue;
-    find_churn(inquiry, stage);
-    find_launch_bound(inquiry, stage);
+    find_churn(context, stage);
+    find_launch_bound(context, stage);
   }
-  find_transfer_bound(inquiry);
+  find_transfer_bound(context);
 }
 
 }  // namespace tapibench::analysis

@@ -5,7 +5,7 @@
 namespace tapibench::analysis {
 
 /// The case that a finder looks at, and where it puts what it finds.
-struct Inquiry {
+struct LaneContext {
   const result::Result& run;
   const result::Case& measured;
   const std::string& lane_name;
@@ -20,9 +20,9 @@ struct Inquiry {
 };
 
 // Each is called once for each lane.
-void find_wrong_outputs(const Inquiry& inquiry);
-void find_fallbacks(const Inquiry& inquiry);
-void find_overheads(const Inquiry& inquiry);
-void find_unfair_conditions(const Inquiry& inquiry);
+void find_wrong_outputs(const LaneContext& context);
+void find_fallbacks(const LaneContext& context);
+void find_overheads(const LaneContext& context);
+void find_unfair_conditions(const LaneContext& context);
 
 }  // namespace tapibench::analysis

@@ -7,8 +7,8 @@
 
 namespace tapibench::analysis {
 
-result::Finding& Inquiry::add(const char* code, const result::Stage* stage, std::string message,
-                              std::map<std::string, Plain> evidence) const {
+result::Finding& LaneContext::add(const char* code, const result::Stage* stage, std::string message,
+                                  std::map<std::string, Plain> evidence) const {
   return findings.emplace_back(result::Finding{code, lane_name,
                                                stage != nullptr ? std::optional(stage->name) : std::nullopt,
                                                std::move(message), std::nullopt, std::move(evidence)});

@@ -1,6 +1,6 @@
 #include "tapibench/analysis/gate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

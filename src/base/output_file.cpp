@@ -1,7 +1,7 @@
 #include "tapibench/base/output_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "tapibench/base/error.hpp"
+#include "tapibench/base/files.hpp"
 
 namespace tapibench {
 

@@ -1,6 +1,6 @@
 #include "tapibench/base/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -23,7 +23,8 @@ Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Ca
   if (!options.trace.empty()) trace_.emplace(options.trace);
   if (!(log_path_ = options.worker_log).empty()) OutputFile::require_writable(log_path_);
   result_.label = options.label;
-  result_.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  const std::time_t now = std::time(nullptr);
+  result_.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", *std::gmtime(&now));
   result_.tool = {"tapibench", TAPIBENCH_VERSION, TAPIBENCH_BUILD_TYPE};
   result_.settings = options.settings;
   result_.host = device::describe_host();

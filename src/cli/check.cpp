@@ -20,7 +20,8 @@ class Check : public Command {
           into(folder_)},
          {"--save-as", "FORMAT", "png, tiff or pnm, for --save-inputs.",
           choice_into(format_, {"png", "tiff", "pnm"})}});
-    return {"check", "Validates pipelines, by one run on Mat too, and prints their resolved cases.", options};
+    return {"check", "Validates pipelines, by one run on Mat too, and prints their resolved cases.", options,
+            kPlainExitCodes};
   }
 
   int run(Context& context) override {

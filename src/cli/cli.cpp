@@ -20,7 +20,10 @@ int run(int argc, char** argv) {
                             tune_command, trace_command, compare_command, report_command})
       commands.push_back(make());
     Command* command = parse(Names(argv + 1, argv + argc), commands, context.console);
-    return command != nullptr ? command->run(context) : kDone;
+    const int code = command != nullptr ? command->run(context) : kDone;
+    if (!context.console.lost_output()) return code;
+    context.console.error(*context.console.lost_output());
+    return code == kDone ? kBadInput : code;
   } catch (const driver::Interrupted&) {
     context.console.error("interrupted before anything was measured");
     return kInterrupted;

@@ -1,12 +1,22 @@
 #include "command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
 #include "tapibench/base/error.hpp"
 
 namespace tapibench::cli {
+
+std::string Option::title() const {
+  return is_positional() ? value : trim(join(split(names, ','), ", ") + " " + value);
+}
+
+std::string Command::Declaration::usage() const {
+  std::string text = "tapibench " + name + (options.empty() ? "" : " [OPTIONS]");
+  for (const Option& option : options) text += option.is_positional() ? " " + option.value : "";
+  return text;
+}
 
 Option::Take into(bool& flag) {
   return [&flag](const std::string&) { flag = true; };

@@ -19,6 +19,13 @@ enum ExitCode {
   kInterrupted = 130
 };
 
+constexpr const char* kPurpose = "Times and checks OpenCV pipelines on cv::Mat and cv::UMat.";
+constexpr const char* kExitCodes =
+    "0 done; 1 a gate failed; 2 bad usage or input; 3 no such device; 4 a lane failed or crashed; 130 "
+    "interrupted.";
+
+constexpr const char* kPlainExitCodes = "0 done; 2 bad usage or input.";
+
 /// An option, or a command's positional arguments if its name has no dash.
 struct Option {
   using Take = std::function<void(const std::string&)>;
@@ -30,6 +37,8 @@ struct Option {
   bool repeats = false;
 
   bool is_positional() const { return names[0] != '-'; }
+  /// "-o, --output FILE", or "SPEC...".
+  std::string title() const;
 };
 
 Option::Take into(bool& flag);
@@ -54,6 +63,10 @@ class Command {
     std::string name;
     std::string summary;
     std::vector<Option> options;
+    std::string exit_codes = kExitCodes;
+
+    /// "tapibench run [OPTIONS] SPEC...".
+    std::string usage() const;
   };
 
   virtual ~Command() = default;

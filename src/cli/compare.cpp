@@ -28,7 +28,8 @@ class Compare : public Command {
                   [this](const std::string& text) { threshold_ = read_threshold(text); }},
                  {"--fail-on", "inconclusive", "Also exit with 1 when the data cannot tell.",
                   choice_into(fail_on_, {"inconclusive"})},
-                 {"--force", "", "Compare even different work, or different devices.", into(force_)}})};
+                 {"--force", "", "Compare even different work, or different devices.", into(force_)}}),
+            "0 no regression; 1 a regression, or what --fail-on names; 2 bad usage or input."};
   }
 
   int run(Context& context) override {

@@ -55,7 +55,12 @@ bool Console::write(const std::string& path, const std::string& text) {
 
 void Console::show(const std::string& text) {
   clear_progress();
-  write_if_possible(reserved_ ? STDERR_FILENO : out_.get(), text);
+  if (reserved_) return write_if_possible(STDERR_FILENO, text);
+  try {
+    out(text);
+  } catch (const InputError& error) {
+    lost_output_ = error.what();
+  }
 }
 
 void Console::note(const std::string& text) {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include "tapibench/base/files.hpp"
+#include "tapibench/base/descriptor.hpp"
 
 namespace tapibench::cli {
 
@@ -16,10 +17,13 @@ class Console {
   bool out(const std::string& text);
   /// Data, to a file or to standard output if `path` is "-".
   bool write(const std::string& path, const std::string& text);
-  /// Text for people, while a result is at stake: a reader that has gone away does not stop the run.
+  /// Text for people. A failed write does not stop the run, whose result must still be saved; `lost_output`
+  /// tells of it.
   void show(const std::string& text);
   /// From now on standard output is for data alone, and `show` uses standard error.
   void reserve_out() { reserved_ = true; }
+  /// Why `show` could not write to standard output. A reader that has closed its pipe does not count.
+  const std::optional<std::string>& lost_output() const { return lost_output_; }
   int out_fd() const { return out_.get(); }
 
   void note(const std::string& text);
@@ -35,6 +39,7 @@ class Console {
   bool reserved_ = false;
   bool terminal_ = false;
   std::string last_progress_;
+  std::optional<std::string> lost_output_;
 };
 
 }  // namespace tapibench::cli

@@ -14,7 +14,8 @@ class Devices : public Command {
             "Lists the OpenCL devices, or says why there is none.",
             {{"--json", "", "Print JSON.", into(json_)},
              {"--timeout", "SECONDS", "Give up on a driver that hangs for this long.",
-              [this](const std::string& text) { settings_.timeout_s = positive_number(text); }}}};
+              [this](const std::string& text) { settings_.timeout_s = positive_number(text); }}},
+            "0 done, even with no device; 2 bad usage; 4 the driver crashed or hung."};
   }
 
   int run(Context& context) override {

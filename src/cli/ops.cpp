@@ -13,7 +13,8 @@ class Ops : public Command {
     return {"ops",
             "Lists the OpenCV calls that a stage can make, or describes one.",
             {{"name", "[NAME]", "The op to describe.", into(name_)},
-             {"--markdown", "", "Print the whole reference, in Markdown.", into(markdown_)}}};
+             {"--markdown", "", "Print the whole reference, in Markdown.", into(markdown_)}},
+            kPlainExitCodes};
   }
 
   int run(Context& context) override {

@@ -1,78 +1,121 @@
 // The one file that includes CLI11, which is slow to compile.
 #include "parser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-
 #include <algorithm>
 #include <memory>
 
-#include "help.hpp"
+#include "manual_page.hpp"
 #include "tapibench/base/error.hpp"
+#include "tapibench/report/page.hpp"
 
 namespace tapibench::cli {
 namespace {
 
-void take(const Option& option, const std::string& value) {
-  try {
-    option.take(value);
-  } catch (const InputError& error) {
-    throw InputError((option.is_positional() ? option.value : split(option.names, ',').back()) + ": " +
-                     error.what());
-  }
+/// CLI11 splits a repeating positional argument such as "[a,b]" into a list. This character after the
+/// bracket prevents that, and is removed again.
+constexpr char kGuard = '\x1F';
+
+std::string unguarded(std::string text) {
+  text.erase(std::remove(text.begin(), text.end(), kGuard), text.end());
+  return text;
 }
 
-/// Returns false if the help is wanted.
-bool fill(const Command::Declaration& command, Names arguments) {
-  // CLI11 would take "[a,b]" apart, so positional arguments are collected here.
-  const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
-  const Names verbatim(dashes + (dashes == arguments.end() ? 0 : 1), arguments.end());
-  arguments.erase(dashes, arguments.end());
+/// Wraps CLI11's help to a terminal's width. Completion and scripts/run.sh read these rows, so they must not
+/// vary with CLI11's version.
+class HelpLayout : public CLI::Formatter {
+ public:
+  explicit HelpLayout(std::string usage) : usage_(std::move(usage)) {}
 
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "\nUsage: " + usage_ + "\n";
+  }
+  std::string make_option(const CLI::Option* option, bool /*is_positional*/) const override {
+    return row(option->get_option_text(), option->get_description(), 22);
+  }
+  std::string make_subcommand(const CLI::App* command) const override {
+    return row(command->get_name(), command->get_description(), 9);
+  }
+
+ private:
+  static std::string row(const std::string& title, const std::string& text, size_t width) {
+    return report::wrap(text, fmt::format("  {:{}}  ", title, width), std::string(width + 4, ' '));
+  }
+
+  std::string usage_;
+};
+
+void describe(CLI::App& app, const std::string& summary, const std::string& usage,
+              const std::string& exit_codes) {
+  app.description(trim(report::wrap(summary, "", "")));
+  app.formatter(std::make_shared<HelpLayout>(usage));
+  app.footer("\n" + trim(report::wrap("Exit codes: " + exit_codes, "", "")));
+  app.set_help_flag("-h,--help", "Print this help.")->option_text("-h, --help");
+}
+
+void add(CLI::App& app, const Option& option) {
+  const auto take = [&option](const std::string& value) {
+    try {
+      option.take(unguarded(value));
+    } catch (const InputError& error) {
+      throw InputError((option.is_positional() ? option.value : split(option.names, ',').back()) + ": " +
+                       error.what());
+    }
+  };
+  CLI::Option* added = option.value.empty() ? app.add_flag_callback(option.names, [take] { take(""); })
+                                            : app.add_option(option.names)->each(take);
+  added->description(option.help)->option_text(option.title());
+  if (option.is_positional()) added->required(option.value[0] != '[')->allow_extra_args(option.repeats);
+  if (option.repeats) added->take_all();
+}
+
+/// Returns the help instead, if that is what the arguments ask for.
+std::optional<std::string> fill(const Command::Declaration& command, Names arguments) {
   CLI::App app;
+  describe(app, command.summary, command.usage(), command.exit_codes);
   app.allow_extras();
   Names known;
   for (const Option& option : command.options) {
-    if (option.is_positional()) continue;
-    known.push_back(split(option.names, ',').back());
-    if (option.value.empty()) {
-      app.add_flag_callback(option.names, [&option] { take(option, ""); });
-    } else {
-      app.add_option(option.names)
-          ->each([&option](const std::string& value) { take(option, value); })
-          ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
-                                               : CLI::MultiOptionPolicy::Throw);
-    }
+    add(app, option);
+    if (!option.is_positional()) known.push_back(split(option.names, ',').back());
   }
+  for (std::string& word : arguments) {
+    if (!word.empty() && word.front() == '[' && word.back() == ']') word += kGuard;
+  }
+  const std::string see_help = "; see `tapibench " + command.name + " --help`";
+  std::string fault;
   try {
     app.parse(Names(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::CallForHelp&) {
-    return false;
+    return app.help();
+  } catch (const CLI::RequiredError&) {
+    const auto missing = std::find_if(
+        command.options.begin(), command.options.end(),
+        [&](const Option& option) { return option.is_positional() && app.count(option.names) == 0; });
+    fault = command.name + " needs " + missing->value;
   } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}; see `tapibench {} --help`", error.what(), command.name));
+    throw InputError(unguarded(error.what()) + see_help);
   }
+  for (const std::string& word : app.remaining()) {
+    if (word == "--") continue;
+    if (word.size() < 2 || word[0] != '-')
+      throw InputError(fmt::format("{} does not expect '{}'{}", command.name, unguarded(word), see_help));
+    throw InputError(fmt::format("{} has no option {}{}", command.name, word,
+                                 suggest(word.substr(0, word.find('=')), known)));
+  }
+  if (!fault.empty()) throw InputError(fault + see_help);
+  return std::nullopt;
+}
 
-  Names rest = app.remaining();
-  for (const std::string& word : rest) {
-    if (word.size() > 1 && word[0] == '-') {
-      throw InputError(fmt::format("{} has no option {}{}", command.name, word,
-                                   suggest(word.substr(0, word.find('=')), known)));
-    }
-  }
-  rest.insert(rest.end(), verbatim.begin(), verbatim.end());
-  auto next = rest.begin();
-  for (const Option& option : command.options) {
-    if (!option.is_positional()) continue;
-    if (next == rest.end() && option.value[0] != '[') {
-      throw InputError(fmt::format("{0} needs {1}; see `tapibench {0} --help`", command.name, option.value));
-    }
-    for (bool more = true; more && next != rest.end(); more = option.repeats) take(option, *next++);
-  }
-  if (next != rest.end())
-    throw InputError(
-        fmt::format("{0} does not expect '{1}'; see `tapibench {0} --help`", command.name, *next));
-  return true;
+std::string help_of(const std::vector<Command::Declaration>& commands) {
+  CLI::App app;
+  describe(app, kPurpose, "tapibench COMMAND [OPTIONS]", kExitCodes);
+  app.add_flag("--version", "Print the release.")->option_text("--version");
+  for (const Command::Declaration& command : commands)
+    app.add_subcommand(command.name, command.summary)->group("Commands, each with its own --help");
+  return app.help();
 }
 
 }  // namespace
@@ -95,10 +138,10 @@ Command* parse(Names arguments, const std::vector<std::unique_ptr<Command>>& com
     console.out(help_of(declared));
   } else if (index == names.size()) {
     throw InputError(fmt::format("unknown command '{}'{}", word, suggest(word, names)));
-  } else if (fill(declared[index], Names(arguments.begin() + 1, arguments.end()))) {
-    return commands[index].get();
+  } else if (const auto help = fill(declared[index], Names(arguments.begin() + 1, arguments.end()))) {
+    console.out(*help);
   } else {
-    console.out(help_of(declared[index]));
+    return commands[index].get();
   }
   return nullptr;
 }

@@ -10,7 +10,8 @@ namespace {
 class Pipelines : public Command {
  public:
   Declaration declare() override {
-    return {"pipelines", "Lists the bundled pipelines, which other commands take by name.", {}};
+    return {
+        "pipelines", "Lists the bundled pipelines, which other commands take by name.", {}, kPlainExitCodes};
   }
 
   int run(Context& context) override {

@@ -12,7 +12,8 @@ class Report : public Command {
   Declaration declare() override {
     return {
         "report", "Writes results for people or for other tools. Several boards' results go side by side.",
-        output_.declare({{"result", "RESULT...", "Result files, or folders of them.", into(paths_), true}})};
+        output_.declare({{"result", "RESULT...", "Result files, or folders of them.", into(paths_), true}}),
+        kPlainExitCodes};
   }
 
   int run(Context& context) override {

@@ -20,8 +20,8 @@ std::string new_name(std::string stem) {
   std::replace_if(
       stem.begin(), stem.end(),
       [](char c) { return std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '-'; }, '_');
-  return fmt::format("{}-{:%Y%m%d-%H%M%S}.json", stem.substr(0, kLongestStem),
-                     fmt::localtime(std::time(nullptr)));
+  const std::time_t now = std::time(nullptr);
+  return fmt::format("{}-{:%Y%m%d-%H%M%S}.json", stem.substr(0, kLongestStem), *std::localtime(&now));
 }
 
 std::string write_new(const std::string& path, const std::string& text) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <memory>
@@ -17,10 +17,11 @@ class Trace : public Command {
   Declaration declare() override {
     return {
         "trace",
-        "Runs your own OpenCV program, unmodified, and shows what it did with OpenCL. It passes on the exit "
-        "code.",
+        "Runs your own OpenCV program, unmodified, and shows what it did with OpenCL.",
         {{"-o,--output", "FILE", "The Chrome trace. By default, a new file under results/.", into(output_)},
-         {"command", "-- COMMAND...", "The program and its arguments.", into(command_), true}}};
+         {"command", "-- COMMAND...", "The program and its arguments.", into(command_), true}},
+        "the program's own, or 128 plus the signal that ended it; 2 if it could not start, or if it "
+        "succeeded and the trace could not be written."};
   }
 
   int run(Context& context) override {

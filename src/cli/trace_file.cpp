@@ -1,6 +1,6 @@
 #include "trace_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "result_file.hpp"
 #include "tapibench/base/error.hpp"

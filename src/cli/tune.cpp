@@ -11,7 +11,7 @@
 namespace tapibench::cli {
 namespace {
 
-using Effort = tune::Laboratory::Effort;
+using Effort = tune::Measurer::Effort;
 
 class Tune : public Command {
  public:
@@ -45,7 +45,7 @@ class Tune : public Command {
 
     const tune::Tuning tuning = tune::search(
         documents[0], cases[0], goal_ == "resident" ? tune::Goal::kResident : tune::Goal::kEndToEnd,
-        laboratory(bench, cases[0]));
+        measurer(bench, cases[0]));
     const result::Lane& umat = *tuning.original.measured.lane("umat");
     report::Page page;
     if (umat.status != result::Status::kOk || !umat.end_to_end) {
@@ -63,7 +63,7 @@ class Tune : public Command {
   }
 
  private:
-  tune::Laboratory laboratory(Bench& bench, spec::Case& original) const {
+  tune::Measurer measurer(Bench& bench, spec::Case& original) const {
     const auto is_equivalent = [&bench, wanted = bench.driver().validate(original)](spec::Case& pipeline) {
       try {
         return bench.driver().validate(pipeline) == wanted;

@@ -1,6 +1,6 @@
 #include "tapibench/driver/driver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +28,7 @@ std::string last_words(const Outcome& outcome) {
 std::string describe(const Position& at, const Names& lanes, const spec::Case& pipeline) {
   std::string text = names_of(at.phase)[static_cast<size_t>(at.phase)];
   if (at.lane >= 0) text = result::lane_title(lanes[at.lane]) + " " + text;
-  if (at.stage >= 0 && at.phase != measure::Phase::kSampling) text += " " + pipeline.stages[at.stage].name;
+  if (at.stage >= 0 && at.phase != protocol::Phase::kSampling) text += " " + pipeline.stages[at.stage].name;
   return text;
 }
 
@@ -36,10 +36,10 @@ std::string describe(const Position& at, const Names& lanes, const spec::Case& p
 /// since another process will measure them in full.
 void record_failure(Outcome& outcome, const Names& lanes, const spec::Case& pipeline) {
   const Position& at = outcome.position;
-  std::vector<measure::LaneRecord> kept;
+  std::vector<protocol::LaneRecord> kept;
   for (size_t i = 0; i < lanes.size(); ++i) {
-    measure::LaneRecord record =
-        i < outcome.report.lanes.size() ? outcome.report.lanes[i] : measure::LaneRecord{};
+    protocol::LaneRecord record =
+        i < outcome.report.lanes.size() ? outcome.report.lanes[i] : protocol::LaneRecord{};
     record.lane = lanes[i];
     if (at.lane < 0 || at.lane == static_cast<int>(i)) {
       record.status = outcome.status();
@@ -53,9 +53,9 @@ void record_failure(Outcome& outcome, const Names& lanes, const spec::Case& pipe
 }
 
 bool is_clean(const Outcome& outcome) {
-  const measure::Report& report = outcome.report;
+  const protocol::Report& report = outcome.report;
   return !outcome.failed() && report.done &&
-         std::all_of(report.lanes.begin(), report.lanes.end(), [](const measure::LaneRecord& lane) {
+         std::all_of(report.lanes.begin(), report.lanes.end(), [](const protocol::LaneRecord& lane) {
            return lane.status == result::Status::kOk && lane.failures.empty();
          });
 }
@@ -108,8 +108,8 @@ Environment Driver::environment_for(const spec::Case* pipeline, bool opencl) con
 }
 
 void Driver::start_listing() {
-  measure::Job job;
-  job.task = measure::Task::kSurvey;
+  protocol::Job job;
+  job.task = protocol::Task::kSurvey;
   if (const auto runtime = environment_.find("OPENCV_OPENCL_RUNTIME"); runtime != environment_.end())
     job.runtime = runtime->second;
   lister_.emplace(job, environment_for(nullptr, true));
@@ -136,8 +136,8 @@ const inputs::Store& Driver::inputs_of(spec::Case& pipeline) {
   return store_;
 }
 
-measure::Job Driver::job_for(spec::Case& pipeline, measure::Task task) {
-  measure::Job job;
+protocol::Job Driver::job_for(spec::Case& pipeline, protocol::Task task) {
+  protocol::Job job;
   job.task = task;
   job.inputs = inputs_of(pipeline).frames;
   job.spec = spec::to_json(pipeline.resolved);
@@ -146,8 +146,8 @@ measure::Job Driver::job_for(spec::Case& pipeline, measure::Task task) {
   return job;
 }
 
-std::vector<measure::Fingerprint> Driver::validate(spec::Case& pipeline) {
-  const measure::Job job = job_for(pipeline, measure::Task::kTrial);
+std::vector<protocol::Fingerprint> Driver::validate(spec::Case& pipeline) {
+  const protocol::Job job = job_for(pipeline, protocol::Task::kTrial);
   const Outcome outcome =
       Worker(job, environment_for(&pipeline, false), store_.file.get()).wait(settings_.timeout_s);
   if (interrupted()) throw Interrupted{};
@@ -165,7 +165,7 @@ std::vector<measure::Fingerprint> Driver::validate(spec::Case& pipeline) {
   return outcome.report.outputs;
 }
 
-Worker Driver::start_measuring(measure::Job job, const spec::Case& pipeline, const Target& target) const {
+Worker Driver::start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const {
   const bool opencl = job.lanes != Names{"mat"};
   Environment environment = environment_for(&pipeline, opencl);
   if (opencl) {
@@ -199,7 +199,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
       repeated = retakes.worst(gatherer.live_lanes());
       if (!repeated || !plan.allows_retake(gatherer, after_another_s)) break;
     }
-    measure::Job job = job_for(pipeline, measure::Task::kMeasure);
+    protocol::Job job = job_for(pipeline, protocol::Task::kMeasure);
     job.lanes = gatherer.live_lanes();
     job.schedule = plan.next_schedule(gatherer);
     job.check = gatherer.wants_check(plan.cheap_check_ms);
@@ -217,7 +217,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
         });
     if (watch.log) watch.log(outcome.log);
     // The floor's kernels are the native lane's, so no other lane is blamed for them.
-    const bool in_floor = outcome.failed() && outcome.position.phase == measure::Phase::kMeasuringFloor;
+    const bool in_floor = outcome.failed() && outcome.position.phase == protocol::Phase::kMeasuringFloor;
     if (in_floor) wants_floor = false;
     if (outcome.failed() && (!in_floor || contains(job.lanes, "native")))
       record_failure(outcome, job.lanes, pipeline);

@@ -8,7 +8,8 @@
 namespace tapibench::driver {
 namespace {
 
-/// That of the middle process, by its times. One whose times were dropped still says where the stage ran.
+/// Takes a stage's observation from the process with the median device time. If any process saw it run
+/// elsewhere, even one whose times were dropped, it is "mixed".
 void pick_observation(const Records& records, size_t stage, result::Observation& into) {
   std::vector<result::Observation> seen;
   for (const LaneRecord& record : records) {

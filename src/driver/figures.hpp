@@ -2,12 +2,12 @@
 
 #include <functional>
 
-#include "tapibench/measure/job.hpp"
+#include "tapibench/protocol/job.hpp"
 
 // A lane's figures, from its record in each process.
 namespace tapibench::driver {
 
-using measure::LaneRecord;
+using protocol::LaneRecord;
 using Records = std::vector<LaneRecord>;
 using Figure = std::function<const std::vector<double>&(const LaneRecord&)>;
 

@@ -21,7 +21,7 @@ Gatherer::Gatherer(const spec::Case& pipeline, const Names& lanes) : case_(pipel
   for (const std::string& lane : lanes) records_[lane] = {};
 }
 
-void Gatherer::add(measure::Report report) {
+void Gatherer::add(protocol::Report report) {
   for (auto& entry : records_) entry.second.emplace_back();
   for (LaneRecord& record : report.lanes) {
     if (record.status != result::Status::kOk) ended_[record.lane] = record;
@@ -43,7 +43,7 @@ void Gatherer::drop_times(size_t process) {
         record.download_ms = {};
     record.cpu_ms = record.cpu_wall_ms = record.cpu_iterations = 0;
     record.warmed_up = record.quiet = std::nullopt;
-    for (measure::StageRecord& stage : record.stages)
+    for (protocol::StageRecord& stage : record.stages)
       stage.time_ms = stage.enqueue_ms = stage.without_transfers_ms = {};
   }
   compute_ms_[process] = compute_cpu_ms_[process] = memory_ms_[process] = {};
@@ -88,7 +88,7 @@ bool Gatherer::is_slow() const {
   const Names live = live_lanes();
   return std::any_of(live.begin(), live.end(), [&](const std::string& name) {
     const auto resident = timing(records_.at(name), &LaneRecord::resident_ms);
-    return resident && resident->median_ms > measure::kSlowIterationMs;
+    return resident && resident->median_ms > protocol::kSlowIterationMs;
   });
 }
 

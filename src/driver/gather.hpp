@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tapibench/measure/job.hpp"
+#include "tapibench/protocol/job.hpp"
 #include "tapibench/spec/case.hpp"
 
 namespace tapibench::driver {
@@ -14,7 +14,7 @@ class Gatherer {
  public:
   Gatherer(const spec::Case& pipeline, const Names& lanes);
 
-  void add(measure::Report report);
+  void add(protocol::Report report);
   /// Forgets the times of a process, counted from 0. Its checks, first calls and places stay.
   void drop_times(size_t process);
   void end_opencl_lanes(result::Status status, const std::string& reason);
@@ -35,7 +35,7 @@ class Gatherer {
 
  private:
   /// A lane's record in each process; an empty one where it did not run.
-  using Records = std::vector<measure::LaneRecord>;
+  using Records = std::vector<protocol::LaneRecord>;
 
   bool has_stage_of_transfers() const;
   result::Lane lane(const std::string& name) const;
@@ -46,7 +46,7 @@ class Gatherer {
   const spec::Case& case_;
   Names lanes_;
   std::map<std::string, Records> records_;
-  std::map<std::string, measure::LaneRecord> ended_;
+  std::map<std::string, protocol::LaneRecord> ended_;
   std::optional<uint64_t> peak_bytes_;
   int observations_ = 0;
   std::vector<std::optional<result::Floor>> floors_;

@@ -43,9 +43,9 @@ Plan Plan::of(const result::Settings& settings) {
   return plan;
 }
 
-measure::Schedule Plan::next_schedule(const Gatherer& gathered) const {
+protocol::Schedule Plan::next_schedule(const Gatherer& gathered) const {
   constexpr int kFullProcesses = 3;
-  measure::Schedule next = schedule;
+  protocol::Schedule next = schedule;
   next.brief = !schedule.iterations && least_processes < most_processes &&
                gathered.processes() >= kFullProcesses && gathered.is_slow();
   if (next.brief) next.warmup = schedule.warmup.value_or(1);

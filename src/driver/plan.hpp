@@ -10,12 +10,12 @@ struct Plan {
   int most_processes = 0;
   double budget_s = 0;
   double slow_budget_s = 0;  ///< For a slow device, whose processes have few samples, so that it needs many.
-  double retake_budget_s = 0;  ///< What such a case may take in all, if a hypervisor spoils its processes.
+  double retake_budget_s = 0;  ///< The total for such a case, if processes that lost CPU time are run again.
   double cheap_check_ms = 0;   ///< Outputs are checked in every process if that takes less than this.
-  measure::Schedule schedule;
+  protocol::Schedule schedule;
 
   static Plan of(const result::Settings& settings);
-  measure::Schedule next_schedule(const Gatherer& gathered) const;
+  protocol::Schedule next_schedule(const Gatherer& gathered) const;
   /// `after_another_s` is what the case would have taken after one more process.
   bool is_met(const Gatherer& gathered, double after_another_s) const;
   bool allows_retake(const Gatherer& gathered, double after_another_s) const;

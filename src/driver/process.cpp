@@ -1,7 +1,7 @@
 #include "tapibench/driver/process.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +12,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "tapibench/base/descriptor.hpp"
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
 

@@ -23,7 +23,7 @@ std::optional<size_t> Retakes::worst(const Names& lanes) const {
   return worst;
 }
 
-void Retakes::repeat(size_t process, measure::Job& job) const {
+void Retakes::repeat(size_t process, protocol::Job& job) const {
   job.schedule = takes_[process].schedule;
   job.observe = takes_[process].observed;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tapibench/device/info.hpp"
-#include "tapibench/measure/job.hpp"
+#include "tapibench/protocol/job.hpp"
 
 namespace tapibench::driver {
 
@@ -13,7 +13,7 @@ namespace tapibench::driver {
 class Retakes {
  public:
   struct Take {
-    measure::Schedule schedule;
+    protocol::Schedule schedule;
     Names lanes;
     bool observed = false;
     device::Ticks ticks;
@@ -25,7 +25,7 @@ class Retakes {
   /// The process that lost most, if it lost too much and one with these lanes can stand in for it.
   std::optional<size_t> worst(const Names& lanes) const;
   /// Makes a job take every time that this process took.
-  void repeat(size_t process, measure::Job& job) const;
+  void repeat(size_t process, protocol::Job& job) const;
   /// Gives the stolen share of the processes whose times stay, if any went.
   void describe(device::Throttling& throttling) const;
 

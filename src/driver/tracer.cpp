@@ -10,6 +10,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "tapibench/base/descriptor.hpp"
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/driver/tap_environment.hpp"

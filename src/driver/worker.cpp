@@ -1,7 +1,7 @@
 #include "tapibench/driver/worker.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -27,22 +27,22 @@ double now_s() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-Worker::Worker(const measure::Job& job, const Environment& environment, int inputs_fd) {
+Worker::Worker(const protocol::Job& job, const Environment& environment, int inputs_fd) {
   const std::string program = find_companion("tapibench-worker");
   if (program.empty())
     throw InputError(
         "tapibench-worker is missing; keep it beside tapibench, or install both with cmake --install");
   const Descriptor job_file = anonymous_file();
-  write_all(job_file.get(), measure::encode(job));
+  write_all(job_file.get(), protocol::encode(job));
   const Descriptor page = anonymous_file();
-  write_all(page.get(), std::string(sizeof(measure::Progress), '\0'));
+  write_all(page.get(), std::string(sizeof(protocol::Progress), '\0'));
   void* shared =
-      ::mmap(nullptr, sizeof(measure::Progress), PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0);
+      ::mmap(nullptr, sizeof(protocol::Progress), PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0);
   std::array<int, 2> ends{};
   if (shared == MAP_FAILED || ::pipe2(ends.data(), O_CLOEXEC) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot start a worker");
   }
-  progress_ = new (shared) measure::Progress;
+  progress_ = new (shared) protocol::Progress;
   alive_ = Descriptor(ends[0]);
   const Descriptor alive_writer(ends[1]);
   const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
@@ -51,15 +51,15 @@ Worker::Worker(const measure::Job& job, const Environment& environment, int inpu
                  std::map<int, int>{{STDIN_FILENO, nothing.get()},
                                     {STDOUT_FILENO, log_.get()},
                                     {STDERR_FILENO, log_.get()},
-                                    {measure::kJobFd, job_file.get()},
-                                    {measure::kReportFd, report_.get()},
-                                    {measure::kProgressFd, page.get()},
-                                    {measure::kInputsFd, inputs_fd >= 0 ? inputs_fd : nothing.get()},
-                                    {measure::kAliveFd, alive_writer.get()}},
+                                    {protocol::kJobFd, job_file.get()},
+                                    {protocol::kReportFd, report_.get()},
+                                    {protocol::kProgressFd, page.get()},
+                                    {protocol::kInputsFd, inputs_fd >= 0 ? inputs_fd : nothing.get()},
+                                    {protocol::kAliveFd, alive_writer.get()}},
                  true);
 }
 
-Worker::~Worker() { ::munmap(progress_, sizeof(measure::Progress)); }
+Worker::~Worker() { ::munmap(progress_, sizeof(protocol::Progress)); }
 
 Position Worker::position() const { return {progress_->lane, progress_->stage, progress_->phase}; }
 
@@ -87,7 +87,7 @@ Outcome Worker::wait(double timeout_s, const std::function<void(const Position&)
   }
   child_->kill();
   outcome.position = position();
-  outcome.report = measure::decode_last_report(read_tail(report_.get()));
+  outcome.report = protocol::decode_last_report(read_tail(report_.get()));
   outcome.log = trim(read_tail(log_.get(), kLogTailBytes));
   if (outcome.report.done) return outcome;
 

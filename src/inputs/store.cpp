@@ -1,7 +1,7 @@
 #include "tapibench/inputs/store.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "opencv_lane.hpp"
-#include "tapibench/base/files.hpp"
+#include "tapibench/base/descriptor.hpp"
 
 namespace tapibench::lanes {
 

@@ -25,13 +25,13 @@ Image parent_of(Image view) {
                         whole.width - offset.x - view.cols);
 }
 
-void store(const cv::Mat& content, Held& held, Side side) {
+void store(const cv::Mat& content, DualBuffer& dual, Side side) {
   if (side == Side::kHost) {
-    content.copyTo(held.host);
+    content.copyTo(dual.host);
   } else {
-    content.copyTo(held.device);
+    content.copyTo(dual.device);
   }
-  held.written(side);
+  dual.written(side);
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ OpenCvLane::OpenCvLane(const std::string& name, const spec::Case& pipeline, cons
 }
 
 OpenCvLane::~OpenCvLane() {
-  for (Held& held : buffers_) held.device.release();  // Views of a borrowed Mat must go before it does.
+  for (DualBuffer& dual : buffers_) dual.device.release();  // Views of a borrowed Mat must go before it does.
 }
 
 bool OpenCvLane::has_frames(int buffer) const {
@@ -79,7 +79,7 @@ bool OpenCvLane::has_frames(int buffer) const {
   return input >= 0 && source_.inputs[input].count > 1;
 }
 
-/// Ends a getUMat loan, which the buffer's views share.
+/// Releases a UMat that getUMat made, and its views, so that the Mat behind it may change.
 void OpenCvLane::give_back(int buffer) {
   if (!buffers_[buffer].borrows) return;
   for (size_t i = buffers_.size(); i-- > 0;) {
@@ -89,7 +89,7 @@ void OpenCvLane::give_back(int buffer) {
 
 void OpenCvLane::reset() {
   frame_ = 0;
-  for (Held& held : buffers_) held.drop_device();
+  for (DualBuffer& dual : buffers_) dual.drop_device();
   for (size_t i = 0; i < buffers_.size(); ++i) {
     pristine_[i] = {};
     buffers_[i].host.release();
@@ -101,47 +101,47 @@ void OpenCvLane::reset() {
 void OpenCvLane::end_setup() {
   for (int i = 0; i < static_cast<int>(buffers_.size()); ++i) {
     const spec::Buffer& buffer = case_.buffers[i];
-    Held& held = buffers_[i];
+    DualBuffer& dual = buffers_[i];
     if (buffer.uploaded || has_frames(i)) continue;
-    held.bring(home_[i]);
-    if (home_[i] == Side::kDevice && !held.borrows) {
-      held.host.release();
-      held.written(Side::kDevice);
+    dual.bring(home_[i]);
+    if (home_[i] == Side::kDevice && !dual.borrows) {
+      dual.host.release();
+      dual.written(Side::kDevice);
     }
-    if (buffer.overwritten && !buffer.starts_blank) pristine_[i].copy_from(held);
+    if (buffer.overwritten && !buffer.starts_blank) pristine_[i].copy_from(dual);
   }
 }
 
 void OpenCvLane::refill_from_source(int buffer, Side side) {
-  Held& held = buffers_[buffer];
-  Held& pristine = pristine_[buffer];
-  if (side == Side::kDevice && pristine.on_device) return held.copy_from(pristine);
-  if (side == Side::kDevice && held.on_device && !changes(buffer)) return held.written(side);
+  DualBuffer& dual = buffers_[buffer];
+  DualBuffer& pristine = pristine_[buffer];
+  if (side == Side::kDevice && pristine.on_device) return dual.copy_from(pristine);
+  if (side == Side::kDevice && dual.on_device && !changes(buffer)) return dual.written(side);
   give_back(buffer);
-  if (changes(buffer)) source_.read(case_.buffers[buffer].input, frame_, held.host);
-  held.written(Side::kHost);
+  if (changes(buffer)) source_.read(case_.buffers[buffer].input, frame_, dual.host);
+  dual.written(Side::kHost);
   if (side == Side::kHost) return;
-  held.bring(side);
-  held.written(side);
-  if (held.borrows) {
+  dual.bring(side);
+  dual.written(side);
+  if (dual.borrows) {
     cv::UMat pixel;  // getUMat leaves the copy to the buffer's first use, which must not be a timed one.
-    held.device(cv::Rect(0, 0, 1, 1)).copyTo(pixel);
+    dual.device(cv::Rect(0, 0, 1, 1)).copyTo(pixel);
   } else if (changes(buffer) && !has_frames(buffer)) {
-    pristine.copy_from(held);
+    pristine.copy_from(dual);
   }
 }
 
 void OpenCvLane::prepare(Start start) {
   for (int i = 0; i < static_cast<int>(buffers_.size()); ++i) {
     const spec::Buffer& buffer = case_.buffers[i];
-    Held& held = buffers_[i];
+    DualBuffer& dual = buffers_[i];
     if (buffer.uploaded || has_frames(i)) {
       refill_from_source(i, buffer.uploaded && start == Start::kOnHost ? Side::kHost : home_[i]);
     } else if (buffer.starts_blank) {
-      if (held.on_host && !held.host.empty()) held.host.setTo(0);
-      if (held.on_device && !held.device.empty()) held.device.setTo(0);
+      if (dual.on_host && !dual.host.empty()) dual.host.setTo(0);
+      if (dual.on_device && !dual.device.empty()) dual.device.setTo(0);
     } else if (buffer.overwritten) {
-      held.copy_from(pristine_[i]);
+      dual.copy_from(pristine_[i]);
     }
   }
   frame_ = (frame_ + 1) % (1 << 30);
@@ -180,7 +180,7 @@ bool OpenCvLane::copies_out() const {
 void OpenCvLane::prepare_batch(int depth) {
   prepare(Start::kOnDevice);
   batch_.resize(depth - 1);
-  for (std::vector<Held>& copies : batch_) {
+  for (std::vector<DualBuffer>& copies : batch_) {
     for (size_t i = 0; i < changing_.size(); ++i) {
       const int buffer = changing_[i];
       if (i == copies.size())
@@ -204,26 +204,26 @@ void OpenCvLane::select(int iteration) {
 
 Lane::Memory OpenCvLane::memory() const {
   Memory memory;
-  for (const Held& held : buffers_) memory.needed_bytes += held.bytes();
-  for (const Held& held : pristine_) {
-    memory.kept_bytes += held.bytes();
-    if (held.on_device) memory.kept_device_bytes += held.bytes();
+  for (const DualBuffer& dual : buffers_) memory.needed_bytes += dual.bytes();
+  for (const DualBuffer& dual : pristine_) {
+    memory.kept_bytes += dual.bytes();
+    if (dual.on_device) memory.kept_device_bytes += dual.bytes();
   }
   for (const int buffer : changing_) {
-    const Held& held = buffers_[buffer];
+    const DualBuffer& dual = buffers_[buffer];
     memory.per_batch_bytes +=
-        std::max(held.host.total() * held.host.elemSize1() * held.host.channels(),
-                 held.device.total() * held.device.elemSize1() * held.device.channels());
+        std::max(dual.host.total() * dual.host.elemSize1() * dual.host.channels(),
+                 dual.device.total() * dual.device.elemSize1() * dual.device.channels());
   }
   return memory;
 }
 
 Lane::Storage OpenCvLane::storage(int buffer) const {
-  const Held& held = buffers_[buffer];
-  if (!held.on_device) return {0, held.host.total() * held.host.elemSize1() * held.host.channels()};
+  const DualBuffer& dual = buffers_[buffer];
+  if (!dual.on_device) return {0, dual.host.total() * dual.host.elemSize1() * dual.host.channels()};
   // UMat::handle would move the data, so the field is read instead.
-  return {held.device.u != nullptr ? reinterpret_cast<uintptr_t>(held.device.u->handle) : 0,
-          held.device.total() * held.device.elemSize1() * held.device.channels()};
+  return {dual.device.u != nullptr ? reinterpret_cast<uintptr_t>(dual.device.u->handle) : 0,
+          dual.device.total() * dual.device.elemSize1() * dual.device.channels()};
 }
 
 std::optional<uint64_t> OpenCvLane::allocated_bytes() const {
@@ -233,26 +233,26 @@ std::optional<uint64_t> OpenCvLane::allocated_bytes() const {
 }
 
 cv::Mat OpenCvLane::fetch(int buffer) {
-  const Held& held = buffers_[buffer];
-  if (held.on_host || !held.on_device) return held.host;
+  const DualBuffer& dual = buffers_[buffer];
+  if (dual.on_host || !dual.on_device) return dual.host;
   cv::Mat content;
-  held.device.copyTo(content);
+  dual.device.copyTo(content);
   return content;
 }
 
 void OpenCvLane::load(int buffer, const cv::Mat& content) {
-  Held& held = buffers_[buffer];
+  DualBuffer& dual = buffers_[buffer];
   const bool views =
-      content.isSubmatrix() && held.device.isSubmatrix() && held.device.type() == content.type();
-  if (views && parent_of(held.device).size() == parent_of(content).size()) {
-    cv::UMat parent = parent_of(held.device);
+      content.isSubmatrix() && dual.device.isSubmatrix() && dual.device.type() == content.type();
+  if (views && parent_of(dual.device).size() == parent_of(content).size()) {
+    cv::UMat parent = parent_of(dual.device);
     parent_of(content).copyTo(parent);
   }
-  store(content, held, home_[buffer]);
-  if (case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars) held.mirror_scalar();
+  store(content, dual, home_[buffer]);
+  if (case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars) dual.mirror_scalar();
 }
 
-void OpenCvLane::spoil(size_t stage, size_t result, const cv::Mat& wrong) {
+void OpenCvLane::prefill_result(size_t stage, size_t result, const cv::Mat& wrong) {
   const bool scalars =
       case_.buffers[case_.stages[stage].results[result]].holds == spec::Buffer::Holds::kScalars;
   store(wrong, steps_[stage].destination(result), scalars ? Side::kHost : steps_[stage].side());

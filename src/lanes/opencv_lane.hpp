@@ -34,7 +34,7 @@ class OpenCvLane : public Lane {
   std::optional<uint64_t> allocated_bytes() const override;
   cv::Mat fetch(int buffer) override;
   void load(int buffer, const cv::Mat& content) override;
-  void spoil(size_t stage, size_t result, const cv::Mat& wrong) override;
+  void prefill_result(size_t stage, size_t result, const cv::Mat& wrong) override;
 
  private:
   bool has_frames(int buffer) const;
@@ -45,13 +45,13 @@ class OpenCvLane : public Lane {
   const spec::Case& case_;
   const Source& source_;
   Side side_;
-  std::vector<Held> buffers_;
-  std::vector<Held> pristine_;  ///< The starting content of overwritten buffers.
-  std::vector<Side> home_;      ///< Where each buffer is when it is resident.
+  std::vector<DualBuffer> buffers_;
+  std::vector<DualBuffer> pristine_;  ///< The starting content of overwritten buffers.
+  std::vector<Side> home_;            ///< Where each buffer is when it is resident.
   std::deque<Step> steps_;
   std::vector<int> uploads_;   ///< The inputs whose first reader is on the device.
   std::vector<int> changing_;  ///< The buffers that each iteration needs afresh.
-  std::vector<std::vector<Held>> batch_;
+  std::vector<std::vector<DualBuffer>> batch_;
   int frame_ = 0;
 };
 

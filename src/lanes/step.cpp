@@ -5,15 +5,15 @@
 namespace tapibench::lanes {
 namespace {
 
-ops::Slot slot_of(Held& held, Side side) {
-  return side == Side::kHost ? ops::Slot{&held.host, nullptr, nullptr}
-                             : ops::Slot{nullptr, &held.device, nullptr};
+ops::Slot slot_of(DualBuffer& dual, Side side) {
+  return side == Side::kHost ? ops::Slot{&dual.host, nullptr, nullptr}
+                             : ops::Slot{nullptr, &dual.device, nullptr};
 }
 
 }  // namespace
 
 Step::Step(const spec::Case& pipeline, const spec::Stage& stage, Side side, bool fresh,
-           std::vector<Held>& buffers)
+           std::vector<DualBuffer>& buffers)
     : case_(pipeline),
       stage_(stage),
       side_(side),
@@ -36,7 +36,7 @@ Step::Step(const spec::Case& pipeline, const spec::Stage& stage, Side side, bool
   call_.spare_results = stage.spare_results;
 }
 
-ops::Slot Step::operand(const ops::Value& value, Side side, Held& literal) {
+ops::Slot Step::operand(const ops::Value& value, Side side, DualBuffer& literal) {
   if (value.buffer < 0) {
     std::copy(value.numbers.begin(), value.numbers.end(), literal.scalar.val);
     return {nullptr, nullptr, &literal.scalar};
@@ -46,7 +46,7 @@ ops::Slot Step::operand(const ops::Value& value, Side side, Held& literal) {
   return slot_of(buffers_[value.buffer], side);
 }
 
-ops::Slot Step::array(const ops::Param& param, const ops::Value& value, Held& literal) {
+ops::Slot Step::array(const ops::Param& param, const ops::Value& value, DualBuffer& literal) {
   const Side side = param.kind == ops::Kind::kMask ? side_ : Side::kHost;
   if (value.buffer >= 0) return operand(value, side, literal);
   if (value.is_none()) return {};
@@ -62,17 +62,17 @@ void Step::run() {
   for (size_t i = 0; i < stage_.results.size(); ++i) {
     const int buffer = stage_.results[i];
     const Side side = holds_scalars(buffer) ? Side::kHost : side_;
-    Held& held = buffers_[buffer];
-    if (!fresh_.empty() && side == Side::kHost) held.host = std::exchange(fresh_[i].host, {});
+    DualBuffer& dual = buffers_[buffer];
+    if (!fresh_.empty() && side == Side::kHost) dual.host = std::exchange(fresh_[i].host, {});
     if (!fresh_.empty() && side == Side::kDevice) {
-      held.device = fresh_[i].device;
+      dual.device = fresh_[i].device;
       fresh_[i].drop_device();
     }
-    held.written(side);
+    dual.written(side);
     if (stage_.op->yields != ops::Yields::kView) buffers_[case_.buffers[buffer].root].written(side);
     if (!holds_scalars(buffer)) continue;
-    held.one_number = stage_.op->one_number;
-    held.mirror_scalar();
+    dual.one_number = stage_.op->one_number;
+    dual.mirror_scalar();
   }
 }
 

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "held.hpp"
+#include "dual_buffer.hpp"
 #include "tapibench/ops/call.hpp"
 
 namespace tapibench::lanes {
@@ -12,7 +12,7 @@ namespace tapibench::lanes {
 class Step {
  public:
   Step(const spec::Case& pipeline, const spec::Stage& stage, Side side, bool fresh,
-       std::vector<Held>& buffers);
+       std::vector<DualBuffer>& buffers);
 
   void run();
 
@@ -20,13 +20,13 @@ class Step {
   /// The buffers that it reads, and the side on which it reads each.
   const std::vector<std::pair<int, Side>>& needs() const { return needs_; }
   /// Where the next run writes a result.
-  Held& destination(size_t result) {
+  DualBuffer& destination(size_t result) {
     return fresh_.empty() ? buffers_[stage_.results[result]] : fresh_[result];
   }
 
  private:
-  ops::Slot operand(const ops::Value& value, Side side, Held& literal);
-  ops::Slot array(const ops::Param& param, const ops::Value& value, Held& literal);
+  ops::Slot operand(const ops::Value& value, Side side, DualBuffer& literal);
+  ops::Slot array(const ops::Param& param, const ops::Value& value, DualBuffer& literal);
   bool holds_scalars(int buffer) const {
     return case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars;
   }
@@ -34,10 +34,10 @@ class Step {
   const spec::Case& case_;
   const spec::Stage& stage_;
   Side side_;
-  std::vector<Held>& buffers_;
+  std::vector<DualBuffer>& buffers_;
   std::vector<std::pair<int, Side>> needs_;
-  std::vector<Held> literals_;
-  std::vector<Held> fresh_;
+  std::vector<DualBuffer> literals_;
+  std::vector<DualBuffer> fresh_;
   ops::Call call_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tapibench/measure/job.hpp"
+#include "tapibench/measure/protocol.hpp"
 #include "tapibench/measure/timer.hpp"
 
 namespace tapibench::measure {

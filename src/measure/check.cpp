@@ -16,28 +16,6 @@ constexpr bool kNativeIsExact = true;
 constexpr bool kNativeIsExact = false;
 #endif
 
-std::vector<result::Variant> compare_variants(const spec::Case& pipeline, lanes::Lane& lane) {
-  std::vector<result::Variant> variants;
-  std::vector<int> outputs;
-  for (const spec::Stage& stage : pipeline.stages) {
-    if (stage.variant.empty() || stage.once) continue;
-    const size_t at =
-        std::find_if(variants.begin(), variants.end(),
-                     [&](const result::Variant& v) { return same_name(v.name, stage.variant); }) -
-        variants.begin();
-    if (at == variants.size()) variants.push_back({stage.variant});
-    variants[at].stages.push_back(stage.name);
-    outputs.resize(variants.size());
-    outputs[at] = stage.results.front();
-  }
-  for (size_t i = 0; i < variants.size(); ++i) {
-    const result::Check check = compare_elements(lane.fetch(outputs[0]), lane.fetch(outputs[i]), {});
-    variants[i].max_abs_diff = check.max_abs_diff;
-    variants[i].differing_fraction = check.mismatch_fraction;
-  }
-  return variants;
-}
-
 /// A pipeline with frames or state is checked on several, since its first may be trivial: a frame minus
 /// itself.
 int Checker::iterations() const { return case_.varies() ? 3 : 1; }
@@ -96,7 +74,7 @@ void Checker::check_stage(size_t index) {
   const bool needs_content =
       stage.reads_results || stage.op->yields == Yields::kView || case_.in_place(stage, other_.record.lane);
   for (size_t i = 0; i < stage.results.size() && !needs_content; ++i) {
-    other.spoil(index, i, wrong_everywhere(mat.fetch(stage.results[i])));
+    other.prefill_result(index, i, wrong_everywhere(mat.fetch(stage.results[i])));
   }
   other.run_stage(index);
   other.finish();

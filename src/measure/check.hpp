@@ -5,9 +5,6 @@
 
 namespace tapibench::measure {
 
-/// How the last output of each variant differs from the first variant's, after the lane has run the pipeline.
-std::vector<result::Variant> compare_variants(const spec::Case& pipeline, lanes::Lane& lane);
-
 /// Checks one lane's outputs against those of a Mat lane of its own, which it drives in step.
 class Checker {
  public:

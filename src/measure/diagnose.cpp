@@ -1,7 +1,7 @@
 // What OpenCV accepts varies with its version, so this asks it: it repeats the call with one thing changed.
 #include "diagnose.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

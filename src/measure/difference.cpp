@@ -1,6 +1,6 @@
 #include "tapibench/measure/difference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -145,18 +145,18 @@ Check compare_elements(const cv::Mat& expected, const cv::Mat& actual, const All
 Check compare_points(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance) {
   const auto wanted = sorted_points(expected);
   const auto got = sorted_points(actual);
-  const double reach = Bound(expected, allowance).at(0);
+  const double allowed = Bound(expected, allowance).at(0);
   std::vector<bool> taken(got.size());
   size_t paired = 0;
   size_t first = 0;
   double largest = 0;
   for (const std::vector<double>& point : wanted) {
-    while (first < got.size() && (taken[first] || got[first][0] < point[0] - reach)) ++first;
-    for (size_t i = first; i < got.size() && got[i][0] <= point[0] + reach; ++i) {
+    while (first < got.size() && (taken[first] || got[first][0] < point[0] - allowed)) ++first;
+    for (size_t i = first; i < got.size() && got[i][0] <= point[0] + allowed; ++i) {
       double gap = point.size() == got[i].size() && !taken[i] ? 0 : kInfinity;
-      for (size_t c = 0; c < point.size() && gap <= reach; ++c)
+      for (size_t c = 0; c < point.size() && gap <= allowed; ++c)
         gap = std::max(gap, distance(point[c], got[i][c]));
-      if (gap > reach) continue;
+      if (gap > allowed) continue;
       taken[i] = true;
       largest = std::max(largest, gap);
       ++paired;

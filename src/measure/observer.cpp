@@ -3,9 +3,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <opencv2/core/ocl.hpp>
-
 #include <algorithm>
+#include <opencv2/core/ocl.hpp>
 #include <set>
 #include <utility>
 
@@ -69,48 +68,48 @@ void Observer::collect(Phase phase) {
     lane.tapped = lane.lane == "native" ? attached_ : lane.lane != "mat" && opencv_attached_;
 }
 
-observe::Sighting Observer::watch_stage(Runner& runner, size_t index) {
+observe::StageTrace Observer::watch_stage(Runner& runner, size_t index) {
   lanes::Lane& lane = runner.timer.lane();
   const spec::Stage& stage = case_.stages[index];
-  observe::Sighting sighting;
+  observe::StageTrace trace;
   std::set<int> read;
-  sighting.makes_view = stage.op->yields == ops::Yields::kView;
+  trace.makes_view = stage.op->yields == ops::Yields::kView;
   for (const ops::Value& operand : stage.operands) {
     if (operand.buffer < 0) continue;
     const lanes::Lane::Storage storage = lane.storage(operand.buffer);
-    if (storage.handle != 0) sighting.operands.push_back(storage.handle);
-    sighting.input_bytes = std::max(sighting.input_bytes, storage.bytes);
-    if (!sighting.makes_view && read.insert(operand.buffer).second) sighting.data_bytes += storage.bytes;
+    if (storage.handle != 0) trace.operands.push_back(storage.handle);
+    trace.input_bytes = std::max(trace.input_bytes, storage.bytes);
+    if (!trace.makes_view && read.insert(operand.buffer).second) trace.data_bytes += storage.bytes;
   }
   drain(Phase::kObserving);
   progress_.at_stage(static_cast<int>(index));
   const double start = clock_.now_ms();
   lane.run_stage(index);
   lane.finish();
-  sighting.wall_ms = clock_.now_ms() - start;
-  sighting.records = drain(Phase::kObserving);
+  trace.wall_ms = clock_.now_ms() - start;
+  trace.records = drain(Phase::kObserving);
   // That last wait is the harness's own.
   const auto is_wait = [](const tap::Record& record) { return record.kind == tap::Kind::kWait; };
-  const auto wait = std::find_if(sighting.records.rbegin(), sighting.records.rend(), is_wait);
-  if (wait != sighting.records.rend()) wait->blocking = false;
+  const auto wait = std::find_if(trace.records.rbegin(), trace.records.rend(), is_wait);
+  if (wait != trace.records.rend()) wait->blocking = false;
 
   for (const int buffer : stage.results) {
     const lanes::Lane::Storage storage = lane.storage(buffer);
     if (case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars || storage.bytes == 0) continue;
-    sighting.results.push_back(storage.handle);
-    if (!sighting.makes_view) sighting.data_bytes += storage.bytes;
+    trace.results.push_back(storage.handle);
+    if (!trace.makes_view) trace.data_bytes += storage.bytes;
   }
   const auto& failures = runner.record.failures;
-  sighting.has_failed = std::any_of(failures.begin(), failures.end(),
-                                    [&](const result::Failure& f) { return f.stage == stage.name; });
-  sighting.release_ms = std::exchange(release_ms_[index], 0);
-  return sighting;
+  trace.has_failed = std::any_of(failures.begin(), failures.end(),
+                                 [&](const result::Failure& f) { return f.stage == stage.name; });
+  trace.release_ms = std::exchange(release_ms_[index], 0);
+  return trace;
 }
 
-void Observer::watch_setup(Runner& runner, std::vector<std::vector<observe::Sighting>>& sightings) {
+void Observer::watch_setup(Runner& runner, std::vector<std::vector<observe::StageTrace>>& traces) {
   lanes::Lane& lane = runner.timer.lane();
   lane.reset();
-  for (size_t i = 0; i < case_.first_timed_stage(); ++i) sightings[i].push_back(watch_stage(runner, i));
+  for (size_t i = 0; i < case_.first_timed_stage(); ++i) traces[i].push_back(watch_stage(runner, i));
   progress_.at_stage(-1);
   lane.end_setup();
 }
@@ -121,8 +120,8 @@ void Observer::observe(Runner& runner, bool with_timeline) {
     tap_->observe(true);
     if (!std::exchange(profiling_, true))
       cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue().bind();
-    std::vector<std::vector<observe::Sighting>> sightings(case_.stages.size());
-    watch_setup(runner, sightings);
+    std::vector<std::vector<observe::StageTrace>> traces(case_.stages.size());
+    watch_setup(runner, traces);
     const double start = clock_.now_ms();
     // The first iteration allocates the pipeline's own buffers, so it is left out.
     for (int i = 0; i <= kLeastIterations || (i <= kMostIterations && clock_.now_ms() - start < kBudgetMs);
@@ -135,14 +134,14 @@ void Observer::observe(Runner& runner, bool with_timeline) {
         peak_bytes_ = tap_->live_bytes(runner.index);
       }
       for (size_t stage = case_.first_timed_stage(); stage < case_.stages.size(); ++stage) {
-        observe::Sighting sighting = watch_stage(runner, stage);
-        if (i > 0) sightings[stage].push_back(std::move(sighting));
+        observe::StageTrace trace = watch_stage(runner, stage);
+        if (i > 0) traces[stage].push_back(std::move(trace));
       }
     }
-    for (size_t i = 0; i < sightings.size(); ++i) {
+    for (size_t i = 0; i < traces.size(); ++i) {
       StageRecord& stage = runner.record.stages[i];
-      stage.observation = observe::summarise(sightings[i]);
-      if (!case_.stages[i].once) stage.without_transfers_ms = observe::times_without_transfers(sightings[i]);
+      stage.observation = observe::summarise(traces[i]);
+      if (!case_.stages[i].once) stage.without_transfers_ms = observe::times_without_transfers(traces[i]);
     }
     runner.record.peak_device_bytes = peak_bytes_ - std::min(peak_bytes_, lane.memory().kept_device_bytes);
   }

@@ -18,8 +18,8 @@ class Observer {
 
  private:
   std::vector<tap::Record> drain(Phase phase);
-  observe::Sighting watch_stage(Runner& runner, size_t index);
-  void watch_setup(Runner& runner, std::vector<std::vector<observe::Sighting>>& sightings);
+  observe::StageTrace watch_stage(Runner& runner, size_t index);
+  void watch_setup(Runner& runner, std::vector<std::vector<observe::StageTrace>>& traces);
   void draw_timeline(Runner& runner);
 
   const spec::Case& case_;

@@ -17,7 +17,8 @@ constexpr int kStageBlocks = 4;
 constexpr double kSlowStagesMs = 2000;
 /// Long enough to wake the lane's threads.
 constexpr double kLeadInMs = 2;
-/// A large last-level cache takes buffers back a part at a time: one of 300 MB needed 11 passes over 60 MB.
+/// After another lane has run, a large last-level cache needs several passes to hold this lane's buffers
+/// again: a cache of 300 MB needed 11 passes over 60 MB.
 constexpr int kRefillPasses = 12;
 /// Times have stopped falling when a window's median is within this of the one before.
 constexpr double kWarmRatio = 0.95;
@@ -32,9 +33,10 @@ LaneRecord scratch_for(const Runner& runner) {
 
 /// Whether the order statistics that bracket the median with 95% confidence are close to it.
 bool precise(const std::vector<double>& samples) {
-  const double reach = 0.98 / std::sqrt(static_cast<double>(samples.size()));
-  if (reach >= 0.5) return false;
-  const double width = stats::quantile(samples, 0.5 + reach) - stats::quantile(samples, 0.5 - reach);
+  const double half_width = 0.98 / std::sqrt(static_cast<double>(samples.size()));
+  if (half_width >= 0.5) return false;
+  const double width =
+      stats::quantile(samples, 0.5 + half_width) - stats::quantile(samples, 0.5 - half_width);
   return width / 2 <= kPreciseEnough * stats::median(samples);
 }
 
@@ -73,7 +75,7 @@ void Sampler::warm_up(Runner& runner) {
       const double previous = std::exchange(runner.iteration_ms, stats::median(scratch.end_to_end_ms));
       runner.record.warmed_up = runner.iteration_ms >= kWarmRatio * previous;
       const bool spent = clock_.now_ms() - start >= schedule_.warmup_ms;
-      // The first window is held against the first call alone, which says little unless iterations are long.
+      // The first window can only be compared with the first call, so a second is taken if time allows.
       if (*runner.record.warmed_up ? window > 1 || spent : window > 1 && spent) return;
     }
   });
@@ -118,7 +120,8 @@ void Sampler::take_turn(Runner& runner, const std::vector<Runner>& all, int coun
   hooks_.calibrate();
   const Pass resident = [&](LaneRecord& into) { runner.timer.resident(into); };
   if (!runner.slow()) lead_in(runner, resident, schedule_.warmup_ms);
-  // Long waits leave time for a single round, whose figures would each rest on one moment of the machine.
+  // If waiting for quiet takes long, the budget allows only one round. The turn then repeats its blocks, so
+  // that its samples do not all come from one moment.
   const double end = clock_.now_ms() + std::min(longest_wait_ms_, schedule_.sampling_ms / 2);
   time_figures(runner, all, count, block_ms, 2 * schedule_.block_ms);
   while (!schedule_.iterations && clock_.now_ms() < end) time_figures(runner, all, count, block_ms, 0);

@@ -9,11 +9,12 @@
 
 #include "calibration.hpp"
 #include "check.hpp"
+#include "floor.hpp"
 #include "observer.hpp"
 #include "tapibench/device/opencl.hpp"
 #include "tapibench/native/native.hpp"
-#include "tapibench/stats/stats.hpp"
 #include "trial.hpp"
+#include "variants.hpp"
 
 namespace tapibench::measure {
 namespace {
@@ -46,7 +47,7 @@ class Session {
                      publish_, [this] { calibrate(clock_, report_); }});
     for (Runner& runner : runners_) sampler.warm_up(runner);
     sampler.sample(runners_);
-    if (job_.floor && job_.observe && bound_) measure_floor();
+    if (job_.floor && job_.observe && bound_) add_floor();
     for (Runner& runner : runners_) {
       if (job_.observe) guard(runner, Phase::kObserving, [&] { observer_.observe(runner, job_.timeline); });
     }
@@ -104,30 +105,10 @@ class Session {
     });
   }
 
-  void measure_floor() {
-    constexpr size_t kMostSamples = 41;
-    constexpr double kBudgetMs = 15;
-    constexpr double kSimulatorMs = 1000;
-    const auto time = [&](const std::function<void()>& work) {
-      stats::Samples samples;
-      for (double spent = 0; samples.size() < 4 || (samples.size() <= kMostSamples && spent < kBudgetMs);) {
-        progress_.at_stage(-1);
-        const double start = clock_.now_ms();
-        work();
-        samples.push_back(clock_.now_ms() - start);
-        if (samples.size() > 1) spent += samples.back();  // The first compiles, or touches new memory.
-        if (spent > kSimulatorMs) break;
-      }
-      return stats::median({samples.begin() + 1, samples.end()});
-    };
-    uint64_t bytes = 0;
-    for (const spec::Frames& input : source_.inputs)
-      bytes = std::max(bytes, uint64_t{1} * input.rows * input.cols * CV_ELEM_SIZE(input.type));
+  void add_floor() {
     LaneRecord no_lane;  // If the device refuses, as when it is short of memory, the floor stays unknown.
-    attempt(no_lane, static_cast<int>(job_.lanes.size()) - 1, Phase::kMeasuringFloor, [&] {
-      clock_.await_quiet();
-      report_.floor = native::measure_floor(bytes, time);
-    });
+    attempt(no_lane, static_cast<int>(job_.lanes.size()) - 1, Phase::kMeasuringFloor,
+            [&] { report_.floor = measure_floor(source_, clock_, progress_); });
   }
 
   void check() {

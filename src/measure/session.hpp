@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "tapibench/lanes/make.hpp"
-#include "tapibench/measure/job.hpp"
+#include "tapibench/measure/protocol.hpp"
 
 namespace tapibench::measure {
 

@@ -1,6 +1,6 @@
 #include "trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opencv2/core.hpp>
 #include <sstream>

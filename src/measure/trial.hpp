@@ -5,7 +5,7 @@
 #include <string>
 
 #include "tapibench/lanes/make.hpp"
-#include "tapibench/measure/job.hpp"
+#include "tapibench/measure/protocol.hpp"
 
 namespace tapibench::measure {
 

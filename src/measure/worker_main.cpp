@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "session.hpp"
+#include "tapibench/base/descriptor.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/device/opencl.hpp"
 #include "tapibench/spec/load.hpp"

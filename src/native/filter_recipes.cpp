@@ -1,11 +1,11 @@
 // The ops that read a pixel's neighbours. Each repeats the integer arithmetic of OpenCV's CPU code.
 #include <fmt/format.h>
-
-#include <opencv2/imgproc.hpp>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <opencv2/imgproc.hpp>
 
 #include "recipes.hpp"
 
@@ -16,45 +16,47 @@ using Weights = std::vector<int>;
 
 size_t divide_up(int count, int each) { return (count + each - 1) / each; }
 
-/// `reach` is how far outside the image the filter reads.
-std::string border_options(const Order& order, cv::Size reach) {
-  const Image& src = *order.operands[0];
-  const int border = order.call.integer("borderType") & ~cv::BORDER_ISOLATED;
+/// `radius` is how far outside the image the filter reads.
+std::string border_options(const StageArguments& arguments, cv::Size radius) {
+  const Image& src = *arguments.operands[0];
+  const int border = arguments.call.integer("borderType") & ~cv::BORDER_ISOLATED;
   require(src.type == CV_8UC1 && border != cv::BORDER_WRAP, "8UC1, with any border but WRAP");
   return fmt::format("-D BORDER={}{}", border,
-                     reach.width >= src.size.width || reach.height >= src.size.height ? " -D FAR" : "");
+                     radius.width >= src.size.width || radius.height >= src.size.height ? " -D FAR" : "");
 }
 
-Recipe separable(const Order& order, const Weights& across, const Weights& down, int shift, int type) {
+Recipe separable(const StageArguments& arguments, const Weights& across, const Weights& down, int shift,
+                 int type) {
   constexpr int kLargestHalo = 4;
-  const Image& src = *order.operands[0];
-  const cv::Size reach(static_cast<int>(across.size() / 2), static_cast<int>(down.size() / 2));
-  const std::string options = fmt::format("{} -D SHIFT={}{}", border_options(order, reach), shift,
+  const Image& src = *arguments.operands[0];
+  const cv::Size radius(static_cast<int>(across.size() / 2), static_cast<int>(down.size() / 2));
+  const std::string options = fmt::format("{} -D SHIFT={}{}", border_options(arguments, radius), shift,
                                           type == CV_16SC1 ? " -D WIDE" : "");
-  const auto dst = std::make_shared<Image>(order.device, src.size, type);
+  const auto dst = std::make_shared<Image>(arguments.device, src.size, type);
   const auto [width, height] = src.size;
-  if (reach.width <= kLargestHalo && reach.height <= kLargestHalo) {
-    const int rows = reach.height > 1 ? 4 : 8;  // As many as stay in registers.
+  if (radius.width <= kLargestHalo && radius.height <= kLargestHalo) {
+    const int rows = radius.height > 1 ? 4 : 8;  // As many as stay in registers.
     return {{{"separable.cl",
               fmt::format("{} -D ACROSS={} -D DOWN={} -D HALO={} -D REACH={} -D ROWS={}", options,
-                          fmt::join(across, ","), fmt::join(down, ","), reach.width, reach.height, rows),
+                          fmt::join(across, ","), fmt::join(down, ","), radius.width, radius.height, rows),
               "filter_small",
               {src.memory, dst->memory, width, height},
               src.cells_across() * divide_up(height, rows)}},
             dst};
   }
-  const Memory rows = order.device.allocate(src.bytes() * sizeof(cl_int));
-  return {{{"separable.cl",
-            options,
-            "filter_rows",
-            {src.memory, rows, order.device.table(across), static_cast<int>(across.size()), width, height},
-            src.bytes()},
-           {"separable.cl",
-            options,
-            "filter_columns",
-            {rows, dst->memory, order.device.table(down), static_cast<int>(down.size()), width, height},
-            src.bytes()}},
-          dst};
+  const Memory rows = arguments.device.allocate(src.bytes() * sizeof(cl_int));
+  return {
+      {{"separable.cl",
+        options,
+        "filter_rows",
+        {src.memory, rows, arguments.device.table(across), static_cast<int>(across.size()), width, height},
+        src.bytes()},
+       {"separable.cl",
+        options,
+        "filter_columns",
+        {rows, dst->memory, arguments.device.table(down), static_cast<int>(down.size()), width, height},
+        src.bytes()}},
+      dst};
 }
 
 /// They total 256. Each is rounded with the error of those outside it, and the centre takes what is left.
@@ -96,16 +98,16 @@ Weights rounding_limits(int area) {
 
 }  // namespace
 
-Recipe gaussian_recipe(const Order& order) {
-  const cv::Size taps = order.call.size("ksize");
-  const double sigma_x = order.call.real("sigmaX");
-  const double sigma_y = order.call.real("sigmaY") > 0 ? order.call.real("sigmaY") : sigma_x;
-  return separable(order, gaussian_weights(taps.width, sigma_x), gaussian_weights(taps.height, sigma_y), 16,
-                   CV_8UC1);
+Recipe gaussian_recipe(const StageArguments& arguments) {
+  const cv::Size taps = arguments.call.size("ksize");
+  const double sigma_x = arguments.call.real("sigmaX");
+  const double sigma_y = arguments.call.real("sigmaY") > 0 ? arguments.call.real("sigmaY") : sigma_x;
+  return separable(arguments, gaussian_weights(taps.width, sigma_x), gaussian_weights(taps.height, sigma_y),
+                   16, CV_8UC1);
 }
 
-Recipe sobel_recipe(const Order& order) {
-  const ops::Call& call = order.call;
+Recipe sobel_recipe(const StageArguments& arguments) {
+  const ops::Call& call = arguments.call;
   const int depth = call.integer("ddepth") < 0 ? CV_8U : call.integer("ddepth");
   require((depth == CV_8U || depth == CV_16S) && call.integer("ksize") <= 9 && call.real("scale") == 1 &&
               call.real("delta") == 0,
@@ -114,18 +116,18 @@ Recipe sobel_recipe(const Order& order) {
   cv::Mat_<float> down;
   cv::getDerivKernels(across, down, call.integer("dx"), call.integer("dy"), call.integer("ksize"), false,
                       CV_32F);
-  return separable(order, Weights(across.begin(), across.end()), Weights(down.begin(), down.end()), 0,
+  return separable(arguments, Weights(across.begin(), across.end()), Weights(down.begin(), down.end()), 0,
                    CV_MAKETYPE(depth, 1));
 }
 
-Recipe box_recipe(const Order& order) {
+Recipe box_recipe(const StageArguments& arguments) {
   constexpr int kWidestForShorts = 257;
   constexpr int kVectorColumns = 8;  // OpenCV's vector code leaves the last few columns to its scalar code.
-  const Image& src = *order.operands[0];
+  const Image& src = *arguments.operands[0];
   const auto [width, height] = src.size;
-  cv::Size box = order.call.size("ksize");
-  cv::Point anchor = order.call.point("anchor");
-  const int border = order.call.integer("borderType");
+  cv::Size box = arguments.call.size("ksize");
+  cv::Point anchor = arguments.call.point("anchor");
+  const int border = arguments.call.integer("borderType");
   if ((border & cv::BORDER_ISOLATED) != 0)
     box = {width == 1 ? 1 : box.width, height == 1 ? 1 : box.height};  // As cv::boxFilter does.
   anchor = {anchor.x < 0 ? box.width / 2 : anchor.x, anchor.y < 0 ? box.height / 2 : anchor.y};
@@ -134,10 +136,10 @@ Recipe box_recipe(const Order& order) {
   const bool shorts = box.width <= kWidestForShorts;
   const std::string options =
       fmt::format("{} -D BOX_WIDTH={} -D BOX_HEIGHT={} -D ANCHOR_X={} -D ANCHOR_Y={} -D SUM={} {}",
-                  border_options(order, box), box.width, box.height, anchor.x, anchor.y,
+                  border_options(arguments, box), box.width, box.height, anchor.x, anchor.y,
                   shorts ? "ushort" : "uint", division_options(box.area()));
-  const Memory sums = order.device.allocate(src.bytes() * (shorts ? sizeof(cl_ushort) : sizeof(cl_uint)));
-  const auto dst = std::make_shared<Image>(order.device, src.size, CV_8UC1);
+  const Memory sums = arguments.device.allocate(src.bytes() * (shorts ? sizeof(cl_ushort) : sizeof(cl_uint)));
+  const auto dst = std::make_shared<Image>(arguments.device, src.size, CV_8UC1);
   // A whole row at once, if the device allows.
   const size_t row_group = std::min<size_t>(32 * divide_up(width + box.width + 16, 16 * 32), 512);
   const int rows = 8 * static_cast<int>(divide_up(std::max(16, box.height / 2), 8));
@@ -151,30 +153,31 @@ Recipe box_recipe(const Order& order) {
            {"box.cl",
             options,
             "box_columns",
-            {sums, dst->memory, order.device.table(rounding_limits(box.area())),
+            {sums, dst->memory, arguments.device.table(rounding_limits(box.area())),
              width - width % kVectorColumns, rows, width, height},
             src.cells_across() * divide_up(height, rows) * 4}},
           dst};
 }
 
-Recipe canny_recipe(const Order& order) {
+Recipe canny_recipe(const StageArguments& arguments) {
   constexpr int kRows = 2;
-  const Image& src = *order.operands[0];
-  require(src.type == CV_8UC1 && order.call.integer("apertureSize") == 3, "8UC1, with an apertureSize of 3");
-  const bool squared = order.call.flag("L2gradient");
+  const Image& src = *arguments.operands[0];
+  require(src.type == CV_8UC1 && arguments.call.integer("apertureSize") == 3,
+          "8UC1, with an apertureSize of 3");
+  const bool squared = arguments.call.flag("L2gradient");
   const auto limit = [&](double threshold) {
     threshold = std::clamp(threshold, -1.0, 32767.0);
     return cvFloor(squared && threshold > 0 ? threshold * threshold : threshold);
   };
-  const int first = limit(order.call.real("threshold1"));
-  const int second = limit(order.call.real("threshold2"));
+  const int first = limit(arguments.call.real("threshold1"));
+  const int second = limit(arguments.call.real("threshold2"));
   const std::string options =
       fmt::format("-D BORDER=1 -D HALO=2 -D ROWS={}{}{}", kRows, squared ? " -D L2" : "",
-                  order.device.is_nvidia() ? " -D COHERENT_LOADS" : "");
+                  arguments.device.is_nvidia() ? " -D COHERENT_LOADS" : "");
   const auto cells = static_cast<size_t>(src.cells());
-  const Memory candidates = order.device.allocate(cells * sizeof(cl_ushort));
-  const Memory parents = order.device.allocate((cells + 1) * sizeof(cl_uint8));
-  const auto dst = std::make_shared<Image>(order.device, src.size, CV_8UC1);
+  const Memory candidates = arguments.device.allocate(cells * sizeof(cl_ushort));
+  const Memory parents = arguments.device.allocate((cells + 1) * sizeof(cl_uint8));
+  const auto dst = std::make_shared<Image>(arguments.device, src.size, CV_8UC1);
   const auto [width, height] = src.size;
   return {
       {{"canny.cl",

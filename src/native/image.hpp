@@ -14,9 +14,10 @@ class Image {
   Image(const Image&) = delete;
   Image& operator=(const Image&) = delete;
 
-  /// Gives the host the pixels' place. With `read`, they are those on the device, once it has finished.
+  /// Returns a Mat over host memory for this image. With `read`, it also queues a download, so the Mat
+  /// holds the device's pixels after the next finish.
   cv::Mat to_host(bool read);
-  /// Hands the place back. With `write`, the device gets what the host has put there.
+  /// Ends the host's use of that Mat. With `write`, its pixels are uploaded.
   void to_device(bool write);
 
   int cells_across() const { return (size.width + 15) / 16; }

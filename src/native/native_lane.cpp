@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -129,7 +129,7 @@ class NativeLane : public lanes::Lane {
     return content;
   }
   void load(int buffer, const cv::Mat& content) override { store(content, *current_[buffer]); }
-  void spoil(size_t stage, size_t /*result*/, const cv::Mat& wrong) override {
+  void prefill_result(size_t stage, size_t /*result*/, const cv::Mat& wrong) override {
     Image& output = *recipes_[stage].output;
     store(recipes_[stage].total_scale ? cv::Mat(output.size, output.type, cv::Scalar(-1)) : wrong, output);
   }
@@ -139,22 +139,22 @@ class NativeLane : public lanes::Lane {
   bool is_state(int buffer) const { return case_.buffers[buffer].input >= 0 && case_.inputs[buffer].state; }
 
   void plan(const spec::Stage& stage) {
-    const Cook cook = cook_for(stage.op->name);
-    if (cook == nullptr)
+    const RecipeMaker make_recipe = recipe_maker_for(stage.op->name);
+    if (make_recipe == nullptr)
       throw Unsupported(stage.name, fmt::format("there is no native kernel for {}", stage.op->name));
     const ops::Call call(*stage.op, stage.values);
-    Order order{device_, call, {}};
+    StageArguments arguments{device_, call, {}};
     try {
       require(device_.info<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0, "little-endian devices");
       const auto language = device_.info<std::array<char, 256>>(CL_DEVICE_OPENCL_C_VERSION);
       require(std::string_view(language.data()) >= "OpenCL C 1.2", "devices with OpenCL C 1.2");
       for (const ops::Value& operand : stage.operands) {
         require(operand.buffer >= 0 && is_image(operand.buffer), "images as operands, not scalars");
-        order.operands.push_back(current_[operand.buffer]);
+        arguments.operands.push_back(current_[operand.buffer]);
       }
       const int mask = stage.op->find("mask");
       require(mask < 0 || stage.values[mask].is_none(), "whole images, with no mask");
-      const auto& output = current_[stage.results[0]] = recipes_.emplace_back(cook(order)).output;
+      const auto& output = current_[stage.results[0]] = recipes_.emplace_back(make_recipe(arguments)).output;
       const Image* state = is_state(stage.results[0]) ? inputs_[stage.results[0]].get() : output.get();
       require(state->size == output->size && state->type == output->type,
               "a state that keeps its size and type");

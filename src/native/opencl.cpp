@@ -1,9 +1,8 @@
 #include "opencl.hpp"
 
-#include <opencv2/core/ocl.hpp>
-
 #include <algorithm>
 #include <array>
+#include <opencv2/core/ocl.hpp>
 #include <stdexcept>
 
 #include "tapibench/observe/describe.hpp"

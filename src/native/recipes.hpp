@@ -19,7 +19,7 @@ struct Recipe {
 };
 
 /// What a recipe is made from. `call` gives the parameters.
-struct Order {
+struct StageArguments {
   const Device& device;
   const ops::Call& call;
   std::vector<std::shared_ptr<Image>> operands;
@@ -30,15 +30,15 @@ struct NoKernel {
   std::string covered;
 };
 
-using Cook = Recipe (*)(const Order&);
+using RecipeMaker = Recipe (*)(const StageArguments&);
 
 /// Null if the op has no kernel at all.
-Cook cook_for(const std::string& op);
+RecipeMaker recipe_maker_for(const std::string& op);
 
-Recipe gaussian_recipe(const Order& order);
-Recipe sobel_recipe(const Order& order);
-Recipe box_recipe(const Order& order);
-Recipe canny_recipe(const Order& order);
+Recipe gaussian_recipe(const StageArguments& arguments);
+Recipe sobel_recipe(const StageArguments& arguments);
+Recipe box_recipe(const StageArguments& arguments);
+Recipe canny_recipe(const StageArguments& arguments);
 
 inline void require(bool holds, const char* covered) {
   if (!holds) throw NoKernel{covered};

@@ -1,6 +1,6 @@
 #include "tapibench/observe/describe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -23,9 +23,9 @@ bool has(const std::vector<uint64_t>& handles, uint64_t handle) {
 bool is_call(const Record& record) { return !record.on_device && record.status == 0; }
 
 /// Partial sums and coefficient tables are smaller than this, even beside a tiny image.
-bool is_image_sized(const Sighting& sighting, uint64_t bytes) {
+bool is_image_sized(const StageTrace& trace, uint64_t bytes) {
   constexpr uint64_t kLargestTable = 16384;
-  return bytes > kLargestTable && bytes >= sighting.input_bytes / 4;
+  return bytes > kLargestTable && bytes >= trace.input_bytes / 4;
 }
 
 /// Who touched what, in order.
@@ -36,13 +36,13 @@ struct Flow {
   bool host_fed_device = false;  ///< It made an image, from one that it had read, for a kernel.
   std::map<uint64_t, bool> host_wrote_last;
 
-  explicit Flow(const Sighting& sighting) {
+  explicit Flow(const StageTrace& trace) {
     std::set<uint64_t> device_made;
     std::set<uint64_t> host_made;
-    for (const Record& record : sighting.records) {
+    for (const Record& record : trace.records) {
       if (!is_call(record)) continue;
       const uint64_t buffer = record.buffers[0];
-      const bool is_result = has(sighting.results, buffer);
+      const bool is_result = has(trace.results, buffer);
       if (record.computes()) {
         device_worked = true;
         for (const uint64_t touched : record.buffers) {
@@ -50,14 +50,14 @@ struct Flow {
           device_made.insert(touched);
           host_wrote_last[touched] = false;
         }
-      } else if (record.to_host() && has(sighting.operands, buffer)) {
+      } else if (record.to_host() && has(trace.operands, buffer)) {
         host_read_operand = true;
       } else if (record.to_host()) {
         host_read_device_work = host_read_device_work || (!is_result && device_made.count(buffer) != 0);
       } else if (record.to_device()) {
         host_wrote_last[buffer] = true;
-        const bool computed = (host_read_operand || host_read_device_work) && !has(sighting.operands, buffer);
-        if (computed && is_image_sized(sighting, record.bytes)) host_made.insert(buffer);
+        const bool computed = (host_read_operand || host_read_device_work) && !has(trace.operands, buffer);
+        if (computed && is_image_sized(trace, record.bytes)) host_made.insert(buffer);
       }
     }
   }
@@ -71,13 +71,12 @@ struct Tally {
   double allocation_ms = 0;
 };
 
-void count_call(const Sighting& sighting, const Record& record, result::Observation& total) {
+void count_call(const StageTrace& trace, const Record& record, result::Observation& total) {
   const auto bytes = static_cast<double>(record.bytes);
   if (record.to_host()) *total.bytes_to_host += bytes;
   if (record.to_device()) *total.bytes_to_device += bytes;
   if (record.kind == Kind::kMap) *total.bytes_mapped += bytes;
-  if (record.to_host() &&
-      (has(sighting.operands, record.buffers[0]) || is_image_sized(sighting, record.bytes)))
+  if (record.to_host() && (has(trace.operands, record.buffers[0]) || is_image_sized(trace, record.bytes)))
     *total.image_bytes_to_host += bytes;
   if (record.blocking) ++*total.waits;
   if (record.kind == Kind::kAllocate) {
@@ -92,21 +91,21 @@ void count_call(const Sighting& sighting, const Record& record, result::Observat
   ++kernel->count;
   kernel->global_size = work_size(record.global);
   kernel->local_size = work_size(record.local);
-  for (const uint64_t result : sighting.results) {
+  for (const uint64_t result : trace.results) {
     const bool twice = std::count(record.buffers.begin(), record.buffers.end(), result) > 1;
-    if (result != 0 && twice && has(sighting.operands, result)) total.aliased_kernel = kernel->name;
+    if (result != 0 && twice && has(trace.operands, result)) total.aliased_kernel = kernel->name;
   }
 }
 
-Tally time_calls(const Sighting& sighting) {
+Tally time_calls(const StageTrace& trace) {
   std::map<uint64_t, const Record*> on_device;
-  for (const Record& record : sighting.records) {
+  for (const Record& record : trace.records) {
     if (record.on_device) on_device[record.id] = &record;
   }
   Tally tally;
-  tally.allocation_ms = sighting.release_ms;
+  tally.allocation_ms = trace.release_ms;
   int64_t busy_until_ns = 0;
-  for (const Record& call : sighting.records) {
+  for (const Record& call : trace.records) {
     if (!is_call(call)) continue;
     const auto found = on_device.find(call.id);
     const Record& run = found != on_device.end() ? *found->second : call;
@@ -138,23 +137,23 @@ std::optional<double> median_ms(const std::vector<Tally>& tallies, Get get) {
 
 }  // namespace
 
-RanOn place_of(const Sighting& sighting) {
-  if (has(sighting.results, 0)) return RanOn::kCpu;
-  if (sighting.makes_view) return RanOn::kDevice;
-  const Flow flow(sighting);
+RanOn place_of(const StageTrace& trace) {
+  if (has(trace.results, 0)) return RanOn::kCpu;
+  if (trace.makes_view) return RanOn::kDevice;
+  const Flow flow(trace);
   if (!flow.device_worked) return RanOn::kCpu;
   const bool host_finished =
-      sighting.results.empty()
+      trace.results.empty()
           ? flow.host_read_operand
-          : std::any_of(sighting.results.begin(), sighting.results.end(), [&](uint64_t result) {
+          : std::any_of(trace.results.begin(), trace.results.end(), [&](uint64_t result) {
               return flow.host_wrote_last.count(result) != 0 && flow.host_wrote_last.at(result);
             });
   if (!host_finished) return flow.host_fed_device ? RanOn::kMixed : RanOn::kDevice;
-  const bool started_again = flow.host_read_operand || sighting.has_failed;
+  const bool started_again = flow.host_read_operand || trace.has_failed;
   return started_again && !flow.host_read_device_work ? RanOn::kCpu : RanOn::kMixed;
 }
 
-result::Observation summarise(const std::vector<Sighting>& iterations) {
+result::Observation summarise(const std::vector<StageTrace>& iterations) {
   result::Observation total;
   const auto counts = {
       &total.bytes_to_host, &total.bytes_to_device, &total.bytes_mapped, &total.image_bytes_to_host,
@@ -164,12 +163,12 @@ result::Observation summarise(const std::vector<Sighting>& iterations) {
   total.data_bytes = iterations.front().data_bytes;
   total.ran_on = place_of(iterations.front());
   std::vector<Tally> tallies;
-  for (const Sighting& sighting : iterations) {
-    if (place_of(sighting) != total.ran_on) total.ran_on = RanOn::kMixed;
-    for (const Record& record : sighting.records) {
-      if (is_call(record)) count_call(sighting, record, total);
+  for (const StageTrace& trace : iterations) {
+    if (place_of(trace) != total.ran_on) total.ran_on = RanOn::kMixed;
+    for (const Record& record : trace.records) {
+      if (is_call(record)) count_call(trace, record, total);
     }
-    tallies.push_back(time_calls(sighting));
+    tallies.push_back(time_calls(trace));
   }
   for (auto* count : counts) **count /= static_cast<double>(iterations.size());
   for (result::Kernel& kernel : *total.kernels) {
@@ -185,12 +184,12 @@ result::Observation summarise(const std::vector<Sighting>& iterations) {
   return total;
 }
 
-std::vector<double> times_without_transfers(const std::vector<Sighting>& iterations) {
+std::vector<double> times_without_transfers(const std::vector<StageTrace>& iterations) {
   std::vector<double> times;
-  for (const Sighting& sighting : iterations) {
-    const auto transfer_ms = time_calls(sighting).transfer_ms;
-    if (transfer_ms > 0 && transfer_ms < sighting.wall_ms)
-      times.push_back(rounded_ms(sighting.wall_ms - *transfer_ms));
+  for (const StageTrace& trace : iterations) {
+    const auto transfer_ms = time_calls(trace).transfer_ms;
+    if (transfer_ms > 0 && transfer_ms < trace.wall_ms)
+      times.push_back(rounded_ms(trace.wall_ms - *transfer_ms));
   }
   return times;
 }

@@ -1,6 +1,6 @@
 #include "tapibench/ops/call.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opencv2/core.hpp>
 

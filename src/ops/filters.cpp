@@ -1,6 +1,5 @@
-#include <opencv2/imgproc.hpp>
-
 #include <algorithm>
+#include <opencv2/imgproc.hpp>
 
 #include "groups.hpp"
 
@@ -27,13 +26,13 @@ void morph(Call& c, Function function) {
 
 }  // namespace
 
-Param border_type(const char* fallback) {
+Param border_type(const char* default_value) {
   static const EnumSet borders{
       {TAPIBENCH_ENUM(BORDER_CONSTANT), TAPIBENCH_ENUM(BORDER_REPLICATE), TAPIBENCH_ENUM(BORDER_REFLECT),
        TAPIBENCH_ENUM(BORDER_WRAP), TAPIBENCH_ENUM(BORDER_REFLECT_101), TAPIBENCH_ENUM(BORDER_REFLECT101),
        TAPIBENCH_ENUM(BORDER_DEFAULT)},
       {TAPIBENCH_ENUM(BORDER_ISOLATED)}};
-  return {"borderType", borders, fallback};
+  return {"borderType", borders, default_value};
 }
 
 std::vector<Op> filter_ops() {

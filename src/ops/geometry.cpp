@@ -1,19 +1,18 @@
-#include <opencv2/imgproc.hpp>
-
 #include <algorithm>
+#include <opencv2/imgproc.hpp>
 
 #include "groups.hpp"
 
 namespace tapibench::ops {
 namespace {
 
-Param interpolation(const char* name, const char* fallback) {
+Param interpolation(const char* name, const char* default_value) {
   static const EnumSet ways{
       {TAPIBENCH_ENUM(INTER_NEAREST), TAPIBENCH_ENUM(INTER_LINEAR), TAPIBENCH_ENUM(INTER_CUBIC),
        TAPIBENCH_ENUM(INTER_AREA), TAPIBENCH_ENUM(INTER_LANCZOS4), TAPIBENCH_ENUM(INTER_LINEAR_EXACT),
        TAPIBENCH_ENUM(INTER_NEAREST_EXACT)},
       {TAPIBENCH_ENUM(WARP_INVERSE_MAP), TAPIBENCH_ENUM(WARP_FILL_OUTLIERS)}};
-  return {name, ways, fallback};
+  return {name, ways, default_value};
 }
 
 Param target_size(const char* name) { return Param(name, Kind::kSize, "0x0").within(0, kLargestSide); }

@@ -33,8 +33,10 @@ constexpr double kLargestKernel = 4095;
 constexpr double kLargestSide = 1 << 28;
 
 Param norm_type(const char* name);
-inline Param real(const char* name, const char* fallback = "") { return {name, Kind::kReal, fallback}; }
-Param border_type(const char* fallback = "BORDER_DEFAULT");
+inline Param real(const char* name, const char* default_value = "") {
+  return {name, Kind::kReal, default_value};
+}
+Param border_type(const char* default_value = "BORDER_DEFAULT");
 inline Param anchor() { return Param("anchor", Kind::kPoint, "[-1, -1]").within(-1); }
 inline Param mask() { return {"mask", Kind::kMask, "none"}; }
 inline Param depth(const char* name) { return {name, Kind::kDepth, "-1"}; }

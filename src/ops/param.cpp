@@ -1,18 +1,17 @@
 #include "tapibench/ops/param.hpp"
 
-#include <opencv2/core/hal/interface.h>
-
 #include <opencv2/core/cvdef.h>
+#include <opencv2/core/hal/interface.h>
 
 #include <utility>
 
 namespace tapibench::ops {
 
 Param::Param(std::string param_name, Kind param_kind, std::string default_text)
-    : name(std::move(param_name)), kind(param_kind), fallback(std::move(default_text)) {}
+    : name(std::move(param_name)), kind(param_kind), default_value(std::move(default_text)) {}
 
 Param::Param(std::string param_name, const EnumSet& set, std::string default_text)
-    : name(std::move(param_name)), kind(Kind::kEnum), fallback(std::move(default_text)), names(&set) {}
+    : name(std::move(param_name)), kind(Kind::kEnum), default_value(std::move(default_text)), names(&set) {}
 
 Param Param::within(double least, double most) const {
   Param bounded = *this;

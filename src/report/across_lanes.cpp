@@ -1,6 +1,6 @@
 #include "across_lanes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

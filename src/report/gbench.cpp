@@ -1,5 +1,5 @@
 // Google Benchmark's JSON.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <set>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
@@ -86,7 +86,8 @@ void add_op(Page& page, const ops::Op& op) {
   page.item("tolerance", tolerance_text(op), kLabelWidth);
   Table table{{"<parameter", "<default", "<value"}, {}};
   for (const ops::Param& param : op.params) {
-    table.rows.push_back({param.name, param.required() ? "required" : param.fallback, value_text(param)});
+    table.rows.push_back(
+        {param.name, param.required() ? "required" : param.default_value, value_text(param)});
   }
   if (!table.rows.empty()) page.table(table);
 }

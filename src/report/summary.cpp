@@ -1,6 +1,6 @@
 #include "tapibench/report/summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tapibench/report/tuning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tapibench/base/units.hpp"
 #include "tapibench/report/summary.hpp"
@@ -8,7 +8,7 @@
 namespace tapibench::report {
 namespace {
 
-constexpr size_t kLabelWidth = 10;
+constexpr size_t kTuningLabelWidth = 10;
 
 std::string change_text(const stats::Estimate& gain) {
   if (!gain.low || !gain.high) return format_ratio(gain.value);
@@ -26,7 +26,7 @@ void add_totals(Page& page, const tune::Tuning& tuning) {
     page.item(label,
               fmt::format("{} to {}, a gain of {}", format_ms((before.*figure)->median_ms),
                           format_ms((after.*figure)->median_ms), change_text(gain)),
-              kLabelWidth);
+              kTuningLabelWidth);
   };
   add("Resident", &result::Lane::resident, tuning.gain->resident);
   add("End to end", &result::Lane::end_to_end, tuning.gain->end_to_end);
@@ -69,9 +69,9 @@ void add_tuning(Page& page, const tune::Tuning& tuning) {
     }
     page.heading(fmt::format("{}. {}{}", ++number, attempt.what,
                              attempt.remark.empty() ? "" : " (" + attempt.remark + ")"));
-    page.item("Resident", change_text(gain->resident), kLabelWidth);
-    page.item("End to end", change_text(gain->end_to_end), kLabelWidth);
-    page.item("How", attempt.how, kLabelWidth);
+    page.item("Resident", change_text(gain->resident), kTuningLabelWidth);
+    page.item("End to end", change_text(gain->end_to_end), kTuningLabelWidth);
+    page.item("How", attempt.how, kTuningLabelWidth);
   }
   if (!rest.rows.empty()) page.table(rest);
   page.gap();

@@ -1,6 +1,6 @@
 #include "tapibench/spec/allocation_guard.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,6 +1,6 @@
 #include "field.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <opencv2/core/cvdef.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "tapibench/spec/load.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -18,7 +18,7 @@ void check_top(Node& root) {
   if (root.find("schema") != nullptr) root.fail("this is a result, not a pipeline");
   for (const Node& key : std::vector<Node>(root.keys)) {
     if (key.text.rfind("x-", 0) == 0 || key.text.rfind('.', 0) == 0)
-      root.erase(key.text);  // Homes for anchors.
+      root.erase(key.text);  // Such keys only hold YAML anchors.
   }
   Field(root, "the pipeline")
       .require_map({"name", "description", "params", "sweep", "inputs", "stages", "outputs", "usage",

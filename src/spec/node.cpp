@@ -1,6 +1,6 @@
 #include "tapibench/spec/node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "overrides.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -112,7 +112,7 @@ std::string apply_param(std::vector<Document>& documents, const std::string& fla
   return key;
 }
 
-/// Before --input can leave one unused on purpose.
+/// Refuses a swept parameter that nothing uses. Call it before --input, which may rightly remove a use.
 void require_used_sweeps(const Node& root, const std::map<std::string, std::string>& options) {
   const Node* sweep = root.find("sweep");
   if (sweep == nullptr) return;

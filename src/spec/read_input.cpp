@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <opencv2/core/cvdef.h>
 
 #include <algorithm>

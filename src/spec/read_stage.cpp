@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
@@ -153,14 +153,14 @@ class StageReader {
     for (const ops::Param& param : op_.params) {
       const auto given = field(param.name);
       if (!given && param.required()) node_.fail(fmt::format("{}: needs {}", op_.name, param.name));
-      if (param.fallback == "none" && (!given || is_none(given->node()))) {
+      if (param.default_value == "none" && (!given || is_none(given->node()))) {
         stage_.values.emplace_back();
         continue;
       }
-      const Node fallback = given ? Node() : parse_yaml(param.fallback, op_.name);
+      const Node default_node = given ? Node() : parse_yaml(param.default_value, op_.name);
       Node spelled;
       stage_.values.push_back(
-          read_param(param, given ? *given : Field(fallback, param.name), scope_, spelled));
+          read_param(param, given ? *given : Field(default_node, param.name), scope_, spelled));
       resolved_.set(param.name, std::move(spelled));
     }
     const bool masked = is_masked() && holds_of(op_.yields) == Holds::kImage && !op_.masks_input;

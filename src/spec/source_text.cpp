@@ -1,6 +1,6 @@
 #include "source_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // Builds Nodes from yaml-cpp's events. Its own tree accepts duplicate keys and alias cycles, and ignores
 // merges.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>

@@ -78,16 +78,18 @@ Estimate across_processes(const Samples& values, double drift) {
   constexpr double kIndependent = 5;
   constexpr double kSharedVariance = 0.25;
   constexpr double kNormalReach = 1.96;
-  const double reach = t_quantile(0.975, moments.count - 1) * std::sqrt(moments.variance);
-  const double shared = reach * std::sqrt(kSharedVariance * std::max(0.0, 1 - kIndependent / moments.count));
-  const double margin = std::hypot(reach / std::sqrt(moments.count), std::max(shared, kNormalReach * drift));
+  const double half_width = t_quantile(0.975, moments.count - 1) * std::sqrt(moments.variance);
+  const double shared =
+      half_width * std::sqrt(kSharedVariance * std::max(0.0, 1 - kIndependent / moments.count));
+  const double margin =
+      std::hypot(half_width / std::sqrt(moments.count), std::max(shared, kNormalReach * drift));
   return {std::exp(moments.mean), std::exp(moments.mean - margin), std::exp(moments.mean + margin)};
 }
 
 Estimate Difference::estimate(double confidence) const {
   if (freedom <= 0) return {std::exp(log_ratio), {}, {}};
-  const double reach = t_quantile((1 + confidence) / 2, freedom) * error;
-  return {std::exp(log_ratio), std::exp(log_ratio - reach), std::exp(log_ratio + reach)};
+  const double half_width = t_quantile((1 + confidence) / 2, freedom) * error;
+  return {std::exp(log_ratio), std::exp(log_ratio - half_width), std::exp(log_ratio + half_width)};
 }
 
 namespace {

@@ -7,7 +7,7 @@
 namespace tapibench::tune {
 namespace {
 
-using Effort = Laboratory::Effort;
+using Effort = Measurer::Effort;
 
 /// A smaller gain is not worth a change to a program, and is within the drift between two measurements.
 constexpr double kLeastGain = 1.04;
@@ -48,8 +48,8 @@ bool cures(const result::Case& before, const result::Case& after) {
 
 class Search {
  public:
-  Search(Goal goal, const Laboratory& laboratory, Tuning& tuning)
-      : goal_(goal), lab_(laboratory), tuning_(tuning), best_(tuning.original) {}
+  Search(Goal goal, const Measurer& measurer, Tuning& tuning)
+      : goal_(goal), lab_(measurer), tuning_(tuning), best_(tuning.original) {}
 
   void run() {
     // A remedy that failed gets a second try if a later one was kept, since that may have uncovered its gain.
@@ -147,7 +147,7 @@ class Search {
   }
 
   Goal goal_;
-  const Laboratory& lab_;
+  const Measurer& lab_;
   Tuning& tuning_;
   Draft best_;
   int kept_ = 0;
@@ -157,11 +157,11 @@ class Search {
 }  // namespace
 
 Tuning search(const spec::Document& document, const spec::Case& pipeline, Goal goal,
-              const Laboratory& laboratory) {
+              const Measurer& measurer) {
   Tuning tuning{{spelled_out(document, pipeline), pipeline, {}}};
   tuning.original.measured =
-      laboratory.measure(tuning.original.pipeline, Effort::kFull, "Measuring the original");
-  if (is_whole(tuning.original.measured)) Search(goal, laboratory, tuning).run();
+      measurer.measure(tuning.original.pipeline, Effort::kFull, "Measuring the original");
+  if (is_whole(tuning.original.measured)) Search(goal, measurer, tuning).run();
   return tuning;
 }
 

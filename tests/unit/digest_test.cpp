@@ -1,9 +1,10 @@
 // Generated inputs must be the same bytes on every machine, and in every release: baselines hold their
 // digests.
+#include "tapibench/spec/digest.hpp"
+
 #include <gtest/gtest.h>
 
 #include "parse_all.hpp"
-#include "tapibench/spec/digest.hpp"
 #include "tapibench/spec/generate.hpp"
 
 namespace tapibench {

@@ -11,8 +11,8 @@ struct Planning : testing::Test {
   /// Processes that differ too much for a run to stop early.
   void add(int processes, double iteration_ms) {
     for (int i = 0; i < processes; ++i) {
-      measure::Report report;
-      measure::LaneRecord& record = report.lanes.emplace_back();
+      protocol::Report report;
+      protocol::LaneRecord& record = report.lanes.emplace_back();
       record.lane = "mat";
       record.resident_ms = record.end_to_end_ms = {iteration_ms * (i % 2 == 0 ? 0.9 : 1.1)};
       gathered.add(std::move(report));
@@ -47,12 +47,12 @@ int processes_observed(double resident_ms, double stage_ms, double transfer_ms) 
   Gatherer gathered(pipeline, {"umat"});
   int observed = 0;
   for (int process = 0; process < 8; ++process) {
-    measure::Report report;
+    protocol::Report report;
     report.done = true;
-    measure::LaneRecord& record = report.lanes.emplace_back();
+    protocol::LaneRecord& record = report.lanes.emplace_back();
     record.lane = "umat";
     record.resident_ms = {resident_ms};
-    measure::StageRecord& stage = record.stages.emplace_back();
+    protocol::StageRecord& stage = record.stages.emplace_back();
     stage.time_ms = {stage_ms};
     if (gathered.wants_observation()) {
       ++observed;

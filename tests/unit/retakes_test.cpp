@@ -57,7 +57,7 @@ TEST_F(Retaking, ARetakeWhoseLossIsUnknownDoesNotStandIn) {
 
 TEST_F(Retaking, ARetakeSamplesAndObservesAsTheFirstTakeDid) {
   retakes.add({{}, lanes, true, {100, 50}, true}, {});
-  measure::Job job;
+  protocol::Job job;
   job.schedule.brief = true;
   retakes.repeat(0, job);
   EXPECT_FALSE(job.schedule.brief);
@@ -69,15 +69,15 @@ TEST_F(Retaking, TheTimesOfALaneThatHasEndedCannotBeTakenAgain) {
   EXPECT_EQ(retakes.worst({"mat"}), std::nullopt);
 }
 
-measure::Report report_of(double ms, result::Match match, result::RanOn place) {
-  measure::Report report;
+protocol::Report report_of(double ms, result::Match match, result::RanOn place) {
+  protocol::Report report;
   report.compute_ms = report.compute_cpu_ms = report.memory_ms = {ms};
-  measure::LaneRecord& lane = report.lanes.emplace_back();
+  protocol::LaneRecord& lane = report.lanes.emplace_back();
   lane.lane = "umat";
   lane.resident_ms = lane.end_to_end_ms = lane.pipelined_ms = lane.upload_ms = lane.download_ms = {ms};
   lane.depth = lane.cpu_iterations = 1;
   lane.cpu_ms = lane.cpu_wall_ms = ms;
-  measure::StageRecord& stage = lane.stages.emplace_back();
+  protocol::StageRecord& stage = lane.stages.emplace_back();
   stage.time_ms = stage.enqueue_ms = stage.without_transfers_ms = {ms};
   stage.observation.emplace().device_ms = ms;
   stage.observation->ran_on = place;

@@ -2,12 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include <opencv2/core/mat.hpp>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <functional>
+#include <opencv2/core/mat.hpp>
 #include <utility>
 
 #include "tapibench/stats/stats.hpp"
@@ -69,7 +68,7 @@ struct FakeLane : lanes::Lane {
   void end_batch() override {}
   cv::Mat fetch(int /*buffer*/) override { return {}; }
   void load(int /*buffer*/, const cv::Mat& /*content*/) override {}
-  void spoil(size_t /*stage*/, size_t /*result*/, const cv::Mat& /*wrong*/) override {}
+  void prefill_result(size_t /*stage*/, size_t /*result*/, const cv::Mat& /*wrong*/) override {}
 };
 
 struct Sampling : testing::Test {

@@ -24,8 +24,8 @@ Record call(Kind kind, uint64_t first, uint64_t second, uint64_t bytes) {
 Record kernel(Buffer from, Buffer to) { return call(Kind::kKernel, from, to, 0); }
 Record read(Buffer buffer, uint64_t bytes = kImage) { return call(Kind::kRead, buffer, 0, bytes); }
 Record write(Buffer buffer, uint64_t bytes = kImage) { return call(Kind::kWrite, buffer, 0, bytes); }
-Sighting image(std::vector<Record> records) { return {std::move(records), {kIn}, {kOut}, kImage}; }
-Sighting scalars(std::vector<Record> records) { return {std::move(records), {kIn}, {}, kImage}; }
+StageTrace image(std::vector<Record> records) { return {std::move(records), {kIn}, {kOut}, kImage}; }
+StageTrace scalars(std::vector<Record> records) { return {std::move(records), {kIn}, {}, kImage}; }
 
 TEST(Place, ATransferIsNoFallback) {
   EXPECT_EQ(place_of(image({read(kIn), write(kIn), kernel(kIn, kOut)})), RanOn::kDevice);
@@ -58,12 +58,12 @@ Record timed(Record record, uint64_t id, int64_t start_ms, int64_t end_ms, bool 
 }
 
 /// A read of 2 ms, which first waits for a kernel of 7.
-Sighting reduction() {
-  Sighting sighting =
+StageTrace reduction() {
+  StageTrace trace =
       scalars({timed(kernel(kIn, kTemporary), 1, 0, 1, false), timed(read(kTemporary, 64), 2, 1, 10, false),
                timed(kernel(kIn, kTemporary), 1, 1, 8, true)});
-  sighting.wall_ms = 11;
-  return sighting;
+  trace.wall_ms = 11;
+  return trace;
 }
 
 TEST(TimesWithoutTransfers, HoldTheKernelThatATransferWaitsFor) {
@@ -71,9 +71,9 @@ TEST(TimesWithoutTransfers, HoldTheKernelThatATransferWaitsFor) {
 }
 
 TEST(TimesWithoutTransfers, AreNotGivenWithoutTransfersOrWithoutProfiling) {
-  Sighting no_transfer = reduction();
+  StageTrace no_transfer = reduction();
   no_transfer.records.erase(no_transfer.records.begin() + 1);
-  Sighting no_profiling = reduction();
+  StageTrace no_profiling = reduction();
   no_profiling.records.pop_back();
   EXPECT_TRUE(times_without_transfers({no_transfer, no_profiling}).empty());
 }

@@ -20,10 +20,10 @@ struct Tune : testing::Test {
     return spec::to_yaml(pipeline.resolved).find(word) != std::string::npos;
   }
 
-  result::Case measure(const spec::Case& pipeline, Laboratory::Effort effort) {
+  result::Case measure(const spec::Case& pipeline, Measurer::Effort effort) {
     double ms = 10;
     for (const auto& [word, saving] : savings_ms) ms -= has(pipeline, word) ? saving : 0;
-    std::vector<std::vector<double>> samples(effort == Laboratory::Effort::kGlance ? 2 : 5);
+    std::vector<std::vector<double>> samples(effort == Measurer::Effort::kGlance ? 2 : 5);
     for (auto& process : samples) process = {ms * std::lognormal_distribution<double>(0, 0.03)(random)};
     result::Case measured = healthy_run().cases[0];
     result::Lane& umat = measured.lanes["umat"];
@@ -42,7 +42,7 @@ struct Tune : testing::Test {
         "p.yaml");
     return search(document, spec::expand(document)[0], Goal::kResident,
                   {[&](spec::Case& pipeline) { return !has(pipeline, changes_output); },
-                   [&](spec::Case& pipeline, Laboratory::Effort effort, const std::string&) {
+                   [&](spec::Case& pipeline, Measurer::Effort effort, const std::string&) {
                      return measure(pipeline, effort);
                    },
                    [] { return false; }});

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "tapibench/base/files.hpp"
+#include "tapibench/base/descriptor.hpp"
 
 namespace tapibench {
 

@@ -4,11 +4,10 @@
 
 namespace tapibench {
 
-/// An interval that reaches this far above its estimate, as one from two processes can, has no digits worth
-/// showing.
+/// An interval whose top is this far above its estimate, as a fraction of it, is printed as "wide".
 constexpr double kWideUncertainty = 9.995;
 
-/// To the clock's nanosecond, which keeps the digits in a result honest and few.
+/// Rounds to a nanosecond, the clock's resolution.
 double rounded_ms(double ms);
 
 /// Three significant digits in a readable unit: "43.0 us", "4.61 ms", "1.90 s".

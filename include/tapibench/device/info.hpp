@@ -70,7 +70,7 @@ struct Throttling {
   int dropped_processes = 0;  ///< Left out of the times, and of `stolen_share`, for having lost more.
 };
 
-/// A stolen share beyond this spoils a comparison at the default threshold.
+/// A stolen share above this makes a comparison at the default threshold unreliable.
 constexpr double kMuchStolen = 0.1;
 
 /// The clock ticks in which the machine's cores worked, and those in which a hypervisor kept them waiting.

@@ -57,7 +57,7 @@ class Driver {
 
   /// Loads the inputs, completes the resolved spec, and tries the pipeline on Mat, whose outputs it returns.
   /// Throws InputError.
-  std::vector<measure::Fingerprint> validate(spec::Case& pipeline);
+  std::vector<protocol::Fingerprint> validate(spec::Case& pipeline);
   /// Changes how the next cases are measured.
   void use(const result::Settings& settings) {
     settings_ = settings;
@@ -70,9 +70,9 @@ class Driver {
   const inputs::Store& inputs_of(spec::Case& pipeline);
 
  private:
-  measure::Job job_for(spec::Case& pipeline, measure::Task task);
+  protocol::Job job_for(spec::Case& pipeline, protocol::Task task);
   Environment environment_for(const spec::Case* pipeline, bool opencl) const;
-  Worker start_measuring(measure::Job job, const spec::Case& pipeline, const Target& target) const;
+  Worker start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const;
 
   result::Settings settings_;
   Environment environment_;

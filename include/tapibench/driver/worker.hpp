@@ -3,9 +3,9 @@
 #include <functional>
 #include <string>
 
-#include "tapibench/base/files.hpp"
+#include "tapibench/base/descriptor.hpp"
 #include "tapibench/driver/process.hpp"
-#include "tapibench/measure/job.hpp"
+#include "tapibench/protocol/job.hpp"
 
 namespace tapibench::driver {
 
@@ -13,14 +13,14 @@ namespace tapibench::driver {
 struct Position {
   int lane = -1;
   int stage = -1;
-  measure::Phase phase = measure::Phase::kStarting;
+  protocol::Phase phase = protocol::Phase::kStarting;
 };
 
 struct Outcome {
   enum class End { kDone, kCrashed, kTimedOut, kInterrupted };
 
   End end = End::kDone;
-  measure::Report report;
+  protocol::Report report;
   Position position;
   std::string cause;  ///< Of a crash or a timeout, in words.
   std::string log;    ///< The end of what it printed.
@@ -34,7 +34,7 @@ struct Outcome {
 /// A fresh process that does one job. It starts on construction.
 class Worker {
  public:
-  Worker(const measure::Job& job, const Environment& environment, int inputs_fd = -1);
+  Worker(const protocol::Job& job, const Environment& environment, int inputs_fd = -1);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
@@ -48,7 +48,7 @@ class Worker {
   Descriptor report_ = anonymous_file();
   Descriptor log_ = anonymous_file();
   Descriptor alive_;  ///< A pipe that closes when the worker ends.
-  measure::Progress* progress_ = nullptr;
+  protocol::Progress* progress_ = nullptr;
   std::optional<Child> child_;
 };
 

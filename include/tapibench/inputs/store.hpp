@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tapibench/base/files.hpp"
+#include "tapibench/base/descriptor.hpp"
 #include "tapibench/spec/case.hpp"
 #include "tapibench/spec/frames.hpp"
 

@@ -64,8 +64,9 @@ class Lane {
   virtual cv::Mat fetch(int buffer) = 0;
   /// Gives a buffer this content; if it is a view, its parent's too.
   virtual void load(int buffer, const cv::Mat& content) = 0;
-  /// Fills the place to which a stage will next write one of its results.
-  virtual void spoil(size_t stage, size_t result, const cv::Mat& wrong) = 0;
+  /// Puts wrong values where a stage will next write a result, so that a kernel which writes nothing fails
+  /// its check.
+  virtual void prefill_result(size_t stage, size_t result, const cv::Mat& wrong) = 0;
 };
 
 }  // namespace tapibench::lanes

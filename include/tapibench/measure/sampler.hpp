@@ -12,7 +12,7 @@ struct Runner {
   Timer timer;
   LaneRecord& record;
   int index = 0;            ///< Among the job's lanes.
-  double iteration_ms = 0;  ///< The latest idea of one iteration's length.
+  double iteration_ms = 0;  ///< The latest estimate of one iteration's time.
 
   bool alive() const { return record.status == result::Status::kOk; }
   bool slow() const { return iteration_ms > kSlowIterationMs; }

@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "tapibench/lanes/lane.hpp"
-#include "tapibench/measure/job.hpp"
+#include "tapibench/measure/protocol.hpp"
 
 namespace tapibench::measure {
 

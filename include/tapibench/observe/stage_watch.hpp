@@ -6,7 +6,7 @@
 namespace tapibench::observe {
 
 /// What the tap saw in one iteration of a stage, and the buffers that it concerns.
-struct Sighting {
+struct StageTrace {
   std::vector<tap::Record> records;
   std::vector<uint64_t> operands;  ///< cl_mem handles.
   std::vector<uint64_t> results;   ///< The same; 0 for an image that has no device buffer.
@@ -19,11 +19,11 @@ struct Sighting {
 };
 
 /// Where the output came from, by following the data: docs/findings.md gives the rules.
-result::RanOn place_of(const Sighting& sighting);
+result::RanOn place_of(const StageTrace& trace);
 /// Counts are means over the iterations, and times are medians.
-result::Observation summarise(const std::vector<Sighting>& iterations);
+result::Observation summarise(const std::vector<StageTrace>& iterations);
 /// Each iteration's time less that of its transfers. Empty for a stage that has none, or if theirs is
 /// unknown.
-std::vector<double> times_without_transfers(const std::vector<Sighting>& iterations);
+std::vector<double> times_without_transfers(const std::vector<StageTrace>& iterations);
 
 }  // namespace tapibench::observe

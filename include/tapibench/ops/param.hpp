@@ -40,7 +40,7 @@ struct Param {
   std::string name;
   Kind kind = Kind::kInt;
   /// The default, as a pipeline would write it; "none" for OpenCV's empty array; empty if it is required.
-  std::string fallback;
+  std::string default_value;
   const EnumSet* names = nullptr;
   /// These bound each of the value's numbers.
   double low = -std::numeric_limits<double>::infinity();
@@ -53,7 +53,7 @@ struct Param {
   Param odd() const;
   Param odd_or_auto() const;
 
-  bool required() const { return fallback.empty(); }
+  bool required() const { return default_value.empty(); }
   bool is_array() const { return kind >= Kind::kMatrix; }
 };
 

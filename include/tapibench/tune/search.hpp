@@ -8,7 +8,7 @@
 namespace tapibench::tune {
 
 /// How the search gets at the machine.
-struct Laboratory {
+struct Measurer {
   enum class Effort { kGlance, kCheck, kFull };
 
   /// Whether the pipeline is valid, and computes on Mat what the original does.
@@ -41,6 +41,6 @@ struct Tuning {
 
 /// Tries each remedy on top of those kept so far. If the original cannot be measured, there are no attempts.
 Tuning search(const spec::Document& document, const spec::Case& pipeline, Goal goal,
-              const Laboratory& laboratory);
+              const Measurer& measurer);
 
 }  // namespace tapibench::tune

@@ -1,18 +1,18 @@
-#include "held.hpp"
+#include "dual_buffer.hpp"
 
 #include <algorithm>
 #include <array>
 
 namespace tapibench::lanes {
 
-Held::Held(spec::Usage wanted) {
+DualBuffer::DualBuffer(spec::Usage wanted) {
   constexpr std::array kFlags = {cv::USAGE_DEFAULT, cv::USAGE_ALLOCATE_DEVICE_MEMORY,
                                  cv::USAGE_ALLOCATE_HOST_MEMORY, cv::USAGE_ALLOCATE_SHARED_MEMORY};
   usage = kFlags.at(static_cast<size_t>(wanted));
   drop_device();
 }
 
-void Held::transfer(Side side) {
+void DualBuffer::transfer(Side side) {
   const bool borrowed = device.u != nullptr && device.u->tempUMat();
   if (side == Side::kDevice && borrows) {
     device.release();
@@ -28,12 +28,12 @@ void Held::transfer(Side side) {
   on_host = on_device = true;
 }
 
-void Held::drop_device() {
+void DualBuffer::drop_device() {
   device = cv::UMat(usage);
   on_device = false;
 }
 
-void Held::copy_from(const Held& other) {
+void DualBuffer::copy_from(const DualBuffer& other) {
   if (other.on_device) {
     other.device.copyTo(device);
   } else {
@@ -43,13 +43,13 @@ void Held::copy_from(const Held& other) {
   written(other.on_device ? Side::kDevice : Side::kHost);
 }
 
-void Held::mirror_scalar() {
+void DualBuffer::mirror_scalar() {
   scalar = {};
   std::copy_n(host.ptr<double>(), std::min<size_t>(host.total(), 4), scalar.val);
   if (one_number) scalar = cv::Scalar::all(scalar[0]);
 }
 
-uint64_t Held::bytes() const {
+uint64_t DualBuffer::bytes() const {
   return (host.empty() || host.isSubmatrix() ? 0 : host.total() * host.elemSize()) +
          (device.empty() || device.isSubmatrix() ? 0 : device.total() * device.elemSize());
 }

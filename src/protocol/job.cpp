@@ -1,4 +1,4 @@
-#include "tapibench/measure/job.hpp"
+#include "tapibench/protocol/job.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ namespace tapibench::result {
 TAPIBENCH_FIELDS(Span, name, category, track, start_us, duration_us, details)
 }
 
-namespace tapibench::measure {
+namespace tapibench::protocol {
 
 TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms, slow_stage_blocks, brief,
                  period_ms)
@@ -63,4 +63,4 @@ Report decode_last_report(const std::string& lines) {
   return report;
 }
 
-}  // namespace tapibench::measure
+}  // namespace tapibench::protocol

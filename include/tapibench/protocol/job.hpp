@@ -12,7 +12,7 @@
 #include "tapibench/result/span.hpp"
 #include "tapibench/spec/frames.hpp"
 
-namespace tapibench::measure {
+namespace tapibench::protocol {
 
 /// The files that a worker inherits. They are files, not pipes, so that the driver sleeps while it measures.
 enum WorkerFd { kJobFd = 3, kReportFd, kProgressFd, kInputsFd, kAliveFd };
@@ -32,8 +32,8 @@ const Names& names_of(Phase);
 
 /// Where a worker is, in memory shared with the driver, which reads it after a crash or a hang.
 struct Progress {
-  std::atomic<uint32_t> beats{0};
-  std::atomic<int> lane{-1};  ///< An index into the job's lanes.
+  std::atomic<uint32_t> beats{0};  ///< A heartbeat. A worker that stops counting has hung.
+  std::atomic<int> lane{-1};       ///< An index into the job's lanes.
   std::atomic<int> stage{-1};
   std::atomic<Phase> phase{Phase::kStarting};
 
@@ -43,7 +43,8 @@ struct Progress {
   }
 };
 
-/// Beyond this, a process has time for one sample of most figures, and none to lead each of them in.
+/// An iteration longer than this makes a lane "slow": each process then takes one sample of most figures,
+/// and skips the untimed iterations that otherwise come before each figure.
 constexpr double kSlowIterationMs = 50;
 
 /// How long one process measures.
@@ -53,7 +54,7 @@ struct Schedule {
   double warmup_ms = 0;    ///< For each lane.
   double sampling_ms = 0;  ///< For all lanes together.
   double block_ms = 0;
-  /// The most blocks that a slow lane's stages get. More than one start with an untimed pass.
+  /// How many blocks of stage samples a slow lane may take. If it is above 1, an untimed pass comes first.
   int slow_stage_blocks = 1;
   bool brief = false;    ///< One warm-up, and only the figures that `compare` gates.
   double period_ms = 0;  ///< From one end-to-end iteration's start to the next; 0 for back to back.
@@ -152,4 +153,4 @@ std::string encode(const Report& report);
 /// The last whole line of `lines`.
 Report decode_last_report(const std::string& lines);
 
-}  // namespace tapibench::measure
+}  // namespace tapibench::protocol

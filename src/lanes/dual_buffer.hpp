@@ -9,7 +9,7 @@ namespace tapibench::lanes {
 enum class Side { kHost, kDevice };
 
 /// One buffer's storage on the host and on the device, and which of the two is current.
-struct Held {
+struct DualBuffer {
   cv::Mat host;
   cv::UMat device;
   cv::Scalar scalar;        ///< Mirrors `host` for a buffer of scalars, so that it can be an operand.
@@ -19,8 +19,8 @@ struct Held {
   bool borrows = false;  ///< It reaches the device by getUMat, not by copyTo.
   cv::UMatUsageFlags usage = cv::USAGE_DEFAULT;
 
-  Held() = default;
-  explicit Held(spec::Usage wanted);
+  DualBuffer() = default;
+  explicit DualBuffer(spec::Usage wanted);
 
   /// Notes that `side` was written, so that the other is stale.
   void written(Side side) {
@@ -33,7 +33,7 @@ struct Held {
   }
   void drop_device();
   /// Takes the content of `other`, on the side where that is current; the device is preferred.
-  void copy_from(const Held& other);
+  void copy_from(const DualBuffer& other);
   void mirror_scalar();
   /// The host and device memory that it owns. Views own none.
   uint64_t bytes() const;
