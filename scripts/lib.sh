@@ -23,8 +23,20 @@ need() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# Older releases package a CLI11 before 2, and some an OpenCV before 4.5.
+require_recent_system() {
+  local name
+  [[ -z ${CMAKE_PREFIX_PATH:-} && ! -d /usr/local/include/CLI ]] || return 0 # Libraries of the user's own.
+  name=$(grep -sE '^(VERSION|UBUNTU)_CODENAME="?(stretch|buster|bullseye|xenial|bionic|focal)' \
+    "${OS_RELEASE:-/etc/os-release}") || return 0
+  echo "This system (${name##*=}) is too old: tapibench needs OpenCV 4.5 and CLI11 2, as Debian 12 and" \
+    "Ubuntu 22.04 have. Upgrade it, or build those and set CMAKE_PREFIX_PATH; see docs/install.md." >&2
+  exit 2
+}
+
 need_build_packages() {
   local packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libyaml-cpp-dev libfmt-dev opencl-headers)
+  require_recent_system
   # A vendor's own OpenCV is what its user wants to measure.
   if [[ -z ${OpenCV_DIR:-} ]] && ! compgen -G '/usr/local/include/opencv[45]' >/dev/null; then
     packages+=(libopencv-core-dev libopencv-imgproc-dev libopencv-imgcodecs-dev)

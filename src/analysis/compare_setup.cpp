@@ -84,6 +84,13 @@ Names differences(Properties a, Properties b, const std::string& prefix) {
   return lines;
 }
 
+/// A saved result may have a 32-bit Arm CPU's generic name alone, where a new one has "BOARD, NAME".
+bool adds_board(const result::Result& longer, const result::Result& shorter) {
+  const std::string name = longer.host.cpu.value_or("");
+  const size_t at = name.rfind(", ARMv");
+  return at != std::string::npos && name.substr(at + 2) == shorter.host.cpu;
+}
+
 Properties environment_of(const result::Result& run) {
   Properties properties = run.opencv.settings;
   properties.insert({{"the driver", run.device ? run.device->driver : ""},
@@ -112,7 +119,8 @@ Names incompatibilities(const Instance& a, const Instance& b) {
     Properties properties = {{"--fps", run.settings.fps ? number_text(*run.settings.fps) : ""}};
     // A device that has gone is a regression, and is found as one. Without any, the CPU is the device.
     if (a.run->device && b.run->device) properties["the device"] = run.device->name;
-    if (!a.run->device && !b.run->device) properties["the CPU"] = run.host.cpu.value_or("");
+    if (!a.run->device && !b.run->device && !adds_board(*a.run, *b.run) && !adds_board(*b.run, *a.run))
+      properties["the CPU"] = run.host.cpu.value_or("");
     return properties;
   };
   for (std::string& line : differences(setup(*a.run), setup(*b.run), "")) lines.push_back(std::move(line));

@@ -7,6 +7,11 @@
 namespace tapibench::analysis {
 namespace {
 
+bool yields_numbers(const result::Stage& stage) {
+  const ops::Op* op = ops::find_op(stage.op);
+  return op != nullptr && (op->yields == ops::Yields::kScalars || op->yields == ops::Yields::kExtremes);
+}
+
 /// A race may give the right answer on one run, so a kernel that can race is reported either way.
 void find_hazard(const LaneContext& context, const result::Stage& stage) {
   const ops::Op* op = ops::find_op(stage.op);
@@ -33,8 +38,8 @@ void find_wrong_outputs(const LaneContext& context) {
     if (check.max_abs_diff) evidence["max_abs_diff"] = *check.max_abs_diff;
     context.add(
         "output-mismatch", &stage,
-        fmt::format("On {}, {} of the output of {} is wrong beyond rounding: {}. {}", context.title(),
-                    format_percent(check.mismatch_fraction), stage.name,
+        fmt::format("On {}, {}the output of {} is wrong beyond rounding: {}. {}", context.title(),
+                    yields_numbers(stage) ? "" : format_percent(check.mismatch_fraction) + " of ", stage.name,
                     check.detail.value_or("it differs from Mat's"),
                     contains(stage.allow, "mismatch")
                         ? "The pipeline allows it."

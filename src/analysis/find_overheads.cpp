@@ -12,9 +12,6 @@ namespace {
 
 using result::Stage;
 
-/// A cost below this share of the resident time is not worth a user's attention.
-constexpr double kMaterialShare = 0.05;
-
 void find_churn(const LaneContext& context, const Stage& stage) {
   constexpr double kShareOfStage = 0.2;
   // Those calls may overlap with kernels, or wait for them, and that time would be spent anyway.
@@ -26,8 +23,8 @@ void find_churn(const LaneContext& context, const Stage& stage) {
   context
       .add("allocation-churn", &stage,
            fmt::format("{} allocates {} ({}) on every call, which takes {} of its {}. Reuse the output, or "
-                       "keep temporaries "
-                       "with OPENCV_OPENCL_BUFFERPOOL_LIMIT at eight times the largest.",
+                       "keep temporaries with OPENCV_OPENCL_BUFFERPOOL_LIMIT at eight times the largest (for "
+                       "host-memory UMats, OPENCV_OPENCL_HOST_PTR_BUFFERPOOL_LIMIT).",
                        stage.name, counted(*stage.allocations, "buffer"),
                        format_bytes(stage.allocated_bytes.value_or(0)), format_ms(cost),
                        format_ms(stage.time->median_ms)),
@@ -66,15 +63,18 @@ void find_transfer_bound(const LaneContext& context) {
   const auto& [resident, end_to_end] = lane.speedup;
   const bool decides = resident && end_to_end && resident->surely_faster() && end_to_end->surely_slower();
   if (cost < total / 2 && !(decides && cost > 0)) return;
+  // Transfers and work are timed apart and need not add up to the end-to-end time, so the share is of their
+  // sum.
+  const double work = lane.resident->median_ms;
   context
       .add("transfer-bound", nullptr,
-           fmt::format("{} {} of {}'s {} end to end ({}){}. Do more work for each transfer, or keep the data "
-                       "on the device.",
+           fmt::format("{} {} beside {}'s {} of work ({} of the two){}. Do more work for each transfer, or "
+                       "keep the data on the device.",
                        timed ? "Upload and download take" : "Moving the data adds", format_ms(cost),
-                       context.title(), format_ms(total), format_percent(cost / total),
+                       context.title(), format_ms(work), format_percent(cost / (cost + work)),
                        decides ? ", and its gain becomes a loss" : ""),
            {{"transfer_ms", cost}, {"end_to_end_ms", total}})
-      .cost_ms = cost;
+      .cost_ms = std::min(cost, total);
 }
 
 void find_compile_cost(const LaneContext& context) {

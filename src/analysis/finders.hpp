@@ -4,6 +4,9 @@
 
 namespace tapibench::analysis {
 
+/// A cost below this share of the resident time is not worth a user's attention.
+constexpr double kMaterialShare = 0.05;
+
 /// The case that a finder looks at, and where it puts what it finds.
 struct LaneContext {
   const result::Result& run;

@@ -14,6 +14,24 @@ result::Finding& LaneContext::add(const char* code, const result::Stage* stage, 
                                                std::move(message), std::nullopt, std::move(evidence)});
 }
 
+std::vector<const result::Finding*> leading_findings(const result::Case& measured) {
+  constexpr size_t kLeading = 3;
+  std::vector<const result::Finding*> leading;
+  for (const result::Finding& finding : measured.findings) {
+    const result::Lane* lane = finding.lane ? measured.lane(*finding.lane) : nullptr;
+    const bool slight = finding.code == "hidden-transfer" && finding.cost_ms && lane != nullptr &&
+                        lane->resident && *finding.cost_ms < kMaterialShare * lane->resident->median_ms;
+    if (!slight) leading.push_back(&finding);
+  }
+  // These have no cost of their own, but make the outputs or all the times wrong.
+  const Names grave = {"output-mismatch",   "in-place-hazard",     "debug-build",
+                       "allocation-failed", "kernel-build-failed", "kernel-launch-failed"};
+  std::stable_partition(leading.begin(), leading.end(),
+                        [&](const auto* finding) { return contains(grave, finding->code); });
+  leading.resize(std::min(leading.size(), kLeading));
+  return leading;
+}
+
 std::vector<result::Finding> find(const result::Result& run, const result::Case& measured) {
   std::vector<result::Finding> findings;
   for (const auto finder : {find_wrong_outputs, find_fallbacks, find_overheads, find_unfair_conditions}) {

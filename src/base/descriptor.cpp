@@ -22,6 +22,10 @@ Descriptor anonymous_file() {
   Descriptor memory(static_cast<int>(::syscall(SYS_memfd_create, "tapibench", kCloseOnExec)));
   if (memory) return memory;
 #endif
+  return temporary_file();
+}
+
+Descriptor temporary_file() {
   std::string name = (std::filesystem::temp_directory_path() / "tapibench-XXXXXX").string();
   Descriptor file(::mkostemp(name.data(), O_CLOEXEC));
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot create " + name);

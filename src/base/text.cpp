@@ -101,11 +101,13 @@ std::string suggest(std::string_view word, const Names& candidates) {
   constexpr size_t kMostListed = 16;
   const std::string typed = lower(word.substr(0, kLongestWord));
   const std::string* best = nullptr;
-  size_t best_distance = typed.size() / 3 + 2;
+  // A slip of the fingers changes about one letter in four at most. A word further off is another word.
+  const size_t farthest = std::max<size_t>(1, (typed.size() + 2) / 4);
+  size_t best_distance = kLongestWord;
   for (const std::string& candidate : candidates) {
     const std::string name = lower(std::string_view(candidate).substr(0, kLongestWord));
     size_t distance = edit_distance(typed, name);
-    if (distance >= typed.size()) distance = kLongestWord;
+    if (distance >= typed.size() || distance > farthest) distance = kLongestWord;
     if (typed.size() >= 4 && name.find(typed) != std::string::npos) distance = std::min<size_t>(distance, 2);
     if (distance < best_distance) {
       best_distance = distance;

@@ -43,6 +43,8 @@ std::string format_ratios(double low, double high) {
 
 std::string format_percent(double fraction) {
   const double percent = fraction * 100;
+  if (percent > 0 && percent < 0.001) return "under 0.001%";
+  if (percent >= 99.5 && percent < 100) return "over 99%";
   return std::abs(percent) >= 9.95 ? fmt::format("{:.0f}%", percent) : fmt::format("{:.2g}%", percent);
 }
 

@@ -42,7 +42,10 @@ Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Ca
   if (lists) driver_.start_listing();
 
   if (cases.size() > 1) console_.progress(fmt::format("Checking {} cases", cases.size()), "on Mat");
-  for (spec::Case& pipeline : cases) driver_.validate(pipeline);
+  for (spec::Case& pipeline : cases) {
+    driver_.validate(pipeline);
+    for (const std::string& text : driver_.inputs_of(pipeline).warnings) console_.warning(text);
+  }
   if (lists) choose_device(options);
   report::Page page;
   report::add_hardware(page, result_);
@@ -88,6 +91,7 @@ int Bench::conclude() {
   report::Page page;
   bool breached = false;
   bool failed = false;
+  bool measured_any = false;
   for (const result::Case& measured : result_.cases) {
     for (const analysis::Breach& breach : analysis::breaches(result_.settings, measured)) {
       page.item("Failed", fmt::format("{}: {}.", measured.id, breach.message));
@@ -98,9 +102,14 @@ int Bench::conclude() {
         page.item("Failed", fmt::format("{}: {}: {}.", measured.id, result::lane_title(name),
                                         result::name_of(lane.status)));
       failed = failed || lane.failed();
+      measured_any = measured_any || lane.status != result::Status::kSkipped;
     }
   }
   result_.interrupted = driver::interrupted();
+  if (!measured_any && !failed && !result_.interrupted) {
+    page.item("Failed", "every lane was skipped, so nothing was measured.");
+    failed = true;
+  }
   if (result_.interrupted) page.paragraph("Interrupted. What was measured is kept.");
   console_.show(page.text());
   return result_.interrupted ? kInterrupted : failed ? kLaneFailed : breached ? kGateFailed : kDone;

@@ -38,6 +38,9 @@ void add_gates(Names& gates, const std::string& text) {
 std::vector<Option> override_options(spec::Overrides& overrides) {
   return {{"--input", "[NAME=]FILE", "Use an image in place of an input; the first, unless one is named.",
            into(overrides.inputs), true},
+          {"--file-range", "[NAME=]BLACK,WHITE",
+           "The values that are black and white in that image, such as 0,1023.", into(overrides.file_ranges),
+           true},
           {"--set", "KEY=VALUE", "Give a parameter a value.", into(overrides.sets), true},
           {"--sweep", "KEY=A,B,C", "Make a case of each value. Several sweeps multiply.",
            into(overrides.sweeps), true}};
@@ -84,6 +87,7 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
         [this](const std::string& text) { settings.deadline_ms = positive_number(text); }},
        {"--trace", "FILE", "Also write a time line of stages, calls and kernels, for Perfetto.", into(trace)},
        {"--worker-log", "FILE", "Keep what OpenCV and the driver print while measuring.", into(worker_log)},
+       verbose_option(verbose),
        {"--label", "TEXT", "A name for this run, such as a commit or a board.", into(label)},
        {"--fail-on", "LIST",
         "What else gives exit 1, beside mismatch: fallback, slower. none clears the list.",

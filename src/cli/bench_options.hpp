@@ -6,7 +6,7 @@
 
 namespace tapibench::cli {
 
-/// --input, --set and --sweep.
+/// --input, --file-range, --set and --sweep.
 std::vector<Option> override_options(spec::Overrides& overrides);
 
 /// The options of the commands that measure.
@@ -18,6 +18,7 @@ struct BenchOptions {
   std::optional<std::string> label;
   std::string trace;
   std::string worker_log;
+  bool verbose = false;
 
   /// Throws InputError if `output`, the trace or the log would replace each other, or a file of the cases.
   void require_distinct_files(const std::string& output, const std::vector<spec::Case>& cases) const;

@@ -51,6 +51,10 @@ Option::Take choice_into(std::string& choice, const Names& choices) {
   return [&choice, choices](const std::string& value) { choice = choose(value, choices); };
 }
 
+Option verbose_option(bool& verbose) {
+  return {"-v,--verbose", "", "Show every finding, and not only the three that matter most.", into(verbose)};
+}
+
 double positive_number(const std::string& text) {
   const auto number = parse_number(text);
   if (!number || *number <= 0) throw InputError("must be a number above 0, got '" + text + "'");

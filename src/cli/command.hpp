@@ -47,6 +47,7 @@ Option::Take into(std::optional<std::string>& text);
 Option::Take into(Names& list);
 Option::Take count_into(std::optional<int>& count, int least, int most);
 Option::Take choice_into(std::string& choice, const Names& choices);
+Option verbose_option(bool& verbose);
 /// A number above 0.
 double positive_number(const std::string& text);
 /// The entry of `choices` that `text` names.

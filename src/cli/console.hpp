@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "tapibench/base/descriptor.hpp"
@@ -27,7 +28,10 @@ class Console {
   int out_fd() const { return out_.get(); }
 
   void note(const std::string& text);
-  void warning(const std::string& text) { note("warning: " + text); }
+  /// Each is given once.
+  void warning(const std::string& text) {
+    if (warnings_.insert(text).second) note("warning: " + text);
+  }
   void error(const std::string& text);
   /// A terminal shows `step` and `detail` in one line that changes. A log gets a line for each new step.
   void progress(const std::string& step, const std::string& detail);
@@ -39,6 +43,7 @@ class Console {
   bool reserved_ = false;
   bool terminal_ = false;
   std::string last_progress_;
+  std::set<std::string> warnings_;
   std::optional<std::string> lost_output_;
 };
 

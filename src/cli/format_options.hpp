@@ -15,25 +15,31 @@ class FormatOptions {
   std::vector<Option> declare(std::vector<Option> own) {
     Names names;
     for (const auto& format : formats_) names.emplace_back(format.name);
-    own.push_back({"--format", "F", "One of " + join(names, ", ") + "; the first is the default.",
-                   choice_into(name_, names)});
+    own.push_back(
+        {"--format", "F",
+         "One of " + join(names, ", ") + ". By default, what the extension of -o says, or else the first.",
+         choice_into(name_, names)});
     own.push_back({"-o,--output", "FILE", "Write to a file, not to standard output.", into(path_)});
     return own;
   }
 
   /// Refuses to write over one of the `inputs`.
-  void write(const Subject& subject, const Names& inputs, Console& console) const {
+  void write(const Subject& subject, const Names& inputs, Console& console, bool verbose = false) const {
     for (const std::string& input : expand_folders(inputs, {".json"})) {
       if (is_same_file(input, path_)) throw InputError("-o would overwrite the result " + input);
     }
-    for (const auto& format : formats_) {
-      if (format.name == name_) console.write(path_, format.write(subject));
-    }
+    auto format = std::find_if(formats_.begin(), formats_.end(), [&](const auto& candidate) {
+      return name_.empty()
+                 ? same_name(candidate.extension, path_.substr(std::min(path_.rfind('.'), path_.size() - 1)))
+                 : candidate.name == name_;
+    });
+    if (format == formats_.end()) format = formats_.begin();
+    console.write(path_, (verbose ? format->write_verbosely : format->write)(subject));
   }
 
  private:
   const std::vector<report::Format<Subject>>& formats_;
-  std::string name_ = formats_.front().name;
+  std::string name_;
   std::string path_ = "-";
 };
 

@@ -24,7 +24,8 @@ class Ops : public Command {
       if (op == nullptr) throw InputError("unknown op '" + name_ + "'" + suggest(name_, ops::op_names()));
       report::add_op(page, *op);
     } else if (markdown_) {
-      context.console.out("# Ops\n\nThis page is the output of `tapibench ops --markdown`.\n\n");
+      context.console.out("# Ops\n\nThis page is the output of `tapibench ops --markdown`.\n" +
+                          report::op_index() + "\n");
       for (const ops::Op& op : ops::catalogue()) report::add_op(page, op);
     } else {
       report::add_op_list(page);

@@ -14,7 +14,7 @@ namespace {
 
 /// Returns what stopped it early, such as an input that has gone, so that the cases before are still saved.
 std::optional<std::string> measure_all(Bench& bench, std::vector<spec::Case>& cases, ResultFile& file,
-                                       Console& console) {
+                                       Console& console, bool verbose) {
   result::Result& run = bench.result();
   for (size_t i = 0; i < cases.size() && (i == 0 || !driver::interrupted()); ++i) {
     const std::string place = cases.size() > 1 ? fmt::format(" ({} of {})", i + 1, cases.size()) : "";
@@ -27,7 +27,7 @@ std::optional<std::string> measure_all(Bench& bench, std::vector<spec::Case>& ca
       if (in_hand) run.cases.push_back(std::move(*in_hand));
       return error.what();
     }
-    report::Page page;
+    report::Page page(report::Page::Style::kTerminal, verbose);
     report::add_case(page, run, run.cases.back());
     console.show(page.text());
   }
@@ -54,7 +54,7 @@ class Run : public Command {
     options_.require_distinct_files(output_, cases);
     Bench bench(options_, context, cases);
 
-    const std::optional<std::string> fault = measure_all(bench, cases, file, console);
+    const std::optional<std::string> fault = measure_all(bench, cases, file, console, options_.verbose);
     result::Result& run = bench.result();
     run.duration_s = std::round((driver::now_s() - start) * 1e3) / 1e3;
     run.crossovers = analysis::crossovers(run.cases);

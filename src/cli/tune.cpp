@@ -47,7 +47,7 @@ class Tune : public Command {
         documents[0], cases[0], goal_ == "resident" ? tune::Goal::kResident : tune::Goal::kEndToEnd,
         measurer(bench, cases[0]));
     const result::Lane& umat = *tuning.original.measured.lane("umat");
-    report::Page page;
+    report::Page page(report::Page::Style::kTerminal, options_.verbose);
     if (umat.status != result::Status::kOk || !umat.end_to_end) {
       report::add_case(page, bench.result(), tuning.original.measured);
     } else {

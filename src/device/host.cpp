@@ -9,36 +9,15 @@
 
 #include "tapibench/base/files.hpp"
 #include "tapibench/device/info.hpp"
+#include "tapibench/device/system_files.hpp"
 
 namespace tapibench::device {
 namespace {
-
-/// The value on the first "key: value" line of `text`.
-std::optional<std::string> value_of(const std::string& text, const std::string& key) {
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    const size_t colon = line.find(':');
-    if (colon != std::string::npos && trim(line.substr(0, colon)) == key) return trim(line.substr(colon + 1));
-  }
-  return std::nullopt;
-}
 
 std::optional<uint64_t> meminfo_bytes(const std::string& key) {
   const std::string value = value_of(read_system_file("/proc/meminfo"), key).value_or("");
   const auto kibibytes = parse_number(value.substr(0, value.find(' ')));
   return kibibytes ? std::optional(static_cast<uint64_t>(*kibibytes) * 1024) : std::nullopt;
-}
-
-std::optional<std::string> cpu_name() {
-  const std::string cpuinfo = read_system_file("/proc/cpuinfo");
-  for (const char* key : {"model name", "Model", "Hardware", "cpu"}) {
-    if (auto name = value_of(cpuinfo, key)) return name;
-  }
-  // 64-bit Arm kernels name the board instead of the processor.
-  const std::string board = read_system_file("/proc/device-tree/model");
-  if (!board.empty()) return board.substr(0, board.find('\0'));
-  const auto part = value_of(cpuinfo, "CPU part");
-  return part ? std::optional("Arm part " + *part) : std::nullopt;
 }
 
 std::optional<std::string> governors() {
@@ -67,7 +46,7 @@ Host describe_host() {
   host.name = system.nodename;
   host.os = std::string(system.sysname) + " " + system.release;
   host.architecture = system.machine;
-  host.cpu = cpu_name();
+  host.cpu = SystemFiles().cpu_name();
   host.cores = usable_cores();
   host.governor = governors();
   host.memory_bytes = meminfo_bytes("MemTotal");
@@ -89,10 +68,8 @@ OpenCv describe_opencv() {
 
 uint64_t available_memory() {
   uint64_t bytes = meminfo_bytes("MemAvailable").value_or(meminfo_bytes("MemTotal").value_or(UINT64_MAX));
-  for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    const auto limit = parse_number(read_system_file(path));
-    if (limit && *limit < static_cast<double>(bytes)) bytes = static_cast<uint64_t>(*limit);
-  }
+  const auto limit = SystemFiles().memory_limit();
+  if (limit && *limit < static_cast<double>(bytes)) bytes = static_cast<uint64_t>(*limit);
   // A 32-bit process has 3 GiB of addresses, of which libraries and a GPU's mappings take a good part.
   constexpr uint64_t kAddressableBytes = sizeof(void*) == 4 ? uint64_t{2} << 30 : UINT64_MAX;
   return std::min(bytes, kAddressableBytes);

@@ -5,6 +5,7 @@
 
 #include "tapibench/base/files.hpp"
 #include "tapibench/device/info.hpp"
+#include "tapibench/device/system_files.hpp"
 
 namespace tapibench::device {
 namespace {
@@ -15,17 +16,6 @@ Names matching(const char* pattern) {
   Names paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
   return paths;
-}
-
-std::optional<double> quota_stall_ms() {
-  for (const auto& [path, key, unit_ms] :
-       {std::tuple("/sys/fs/cgroup/cpu.stat", "throttled_usec ", 1e-3),
-        std::tuple("/sys/fs/cgroup/cpu/cpu.stat", "throttled_time ", 1e-6)}) {
-    for (std::string line : split(read_system_file(path), '\n')) {
-      if (strip_prefix(line, key) && parse_number(line)) return *parse_number(line) * unit_ms;
-    }
-  }
-  return std::nullopt;
 }
 
 std::optional<double> thermal_events() {
@@ -69,7 +59,7 @@ Ticks ticks_between(const std::string& stat_before, const std::string& stat_afte
 }
 
 ThrottleWatch::ThrottleWatch()
-    : seen_{quota_stall_ms(), thermal_events(), {}, {}}, stat_at_start_(read_ticks()) {}
+    : seen_{SystemFiles().quota_stall_ms(), thermal_events(), {}, {}}, stat_at_start_(read_ticks()) {}
 
 void ThrottleWatch::note_cooling() {
   for (const std::string& folder : matching("/sys/class/thermal/cooling_device*")) {
@@ -92,8 +82,9 @@ Throttling ThrottleWatch::finish() {
     return now && then ? std::optional(*now - *then) : std::nullopt;
   };
   note_cooling();
-  return {rise(quota_stall_ms(), seen_.quota_stall_ms), rise(thermal_events(), seen_.thermal_events),
-          seen_.cooling, ticks_between(stat_at_start_, read_ticks()).stolen_share()};
+  return {rise(SystemFiles().quota_stall_ms(), seen_.quota_stall_ms),
+          rise(thermal_events(), seen_.thermal_events), seen_.cooling,
+          ticks_between(stat_at_start_, read_ticks()).stolen_share()};
 }
 
 }  // namespace tapibench::device

@@ -102,7 +102,9 @@ Environment Driver::environment_for(const spec::Case* pipeline, bool opencl) con
     environment["MESA_SHADER_CACHE_DISABLE"] = "true";
   }
   if (pipeline != nullptr && pipeline->buffer_pool_bytes) {
-    environment["OPENCV_OPENCL_BUFFERPOOL_LIMIT"] = std::to_string(*pipeline->buffer_pool_bytes);
+    // OpenCV keeps a second pool for USAGE_ALLOCATE_HOST_MEMORY.
+    environment["OPENCV_OPENCL_BUFFERPOOL_LIMIT"] = environment["OPENCV_OPENCL_HOST_PTR_BUFFERPOOL_LIMIT"] =
+        std::to_string(*pipeline->buffer_pool_bytes);
   }
   return environment;
 }
@@ -124,6 +126,15 @@ Listing Driver::finish_listing() {
       fmt::format("the worker {} while listing the OpenCL devices{}; check the driver with clinfo",
                   outcome.cause, last_words(outcome));
   return {{{}, problem}, outcome.status()};
+}
+
+bool Driver::has_true_clock(const std::string& device_name) const {
+  protocol::Job job;
+  job.task = protocol::Task::kCheckClock;
+  job.device_name = trim(device_name);
+  return Worker(job, environment_for(nullptr, true))
+      .wait(settings_.timeout_s)
+      .report.true_clock.value_or(false);
 }
 
 const inputs::Store& Driver::inputs_of(spec::Case& pipeline) {
@@ -187,6 +198,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
   const auto figures = [&] {
     result::Case so_far = describe_case(pipeline);
     gatherer.fill(so_far);
+    so_far.true_device_clock = true_clock_;
     return so_far;
   };
   Retakes retakes;
@@ -205,6 +217,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     job.check = gatherer.wants_check(plan.cheap_check_ms);
     job.observe = gatherer.wants_observation();
     job.floor = wants_floor;
+    job.true_clock = true_clock_;
     job.timeline = watch.draw != nullptr && !gatherer.observed();
     job.depths = gatherer.depths();
     if (repeated) retakes.repeat(*repeated, job);
@@ -219,6 +232,10 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     // The floor's kernels are the native lane's, so no other lane is blamed for them.
     const bool in_floor = outcome.failed() && outcome.position.phase == protocol::Phase::kMeasuringFloor;
     if (in_floor) wants_floor = false;
+    // Nor for the clock's. The process is then run again without that check.
+    const bool in_clock = outcome.failed() && outcome.position.phase == protocol::Phase::kCheckingClock;
+    true_clock_ = in_clock ? false : true_clock_ ? true_clock_ : outcome.report.true_clock;
+    if (in_clock) continue;
     if (outcome.failed() && (!in_floor || contains(job.lanes, "native")))
       record_failure(outcome, job.lanes, pipeline);
     for (const result::Span& span : outcome.report.timeline) watch.draw(span);

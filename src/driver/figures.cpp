@@ -29,13 +29,15 @@ void pick_observation(const Records& records, size_t stage, result::Observation&
 }
 
 /// After a failure OpenCV uses the CPU, so that some timed samples are unlike the iterations observed later.
-bool was_timed_after_failure(const Records& records, const std::string& stage, size_t index) {
+bool was_timed_after_failure(const Records& records, const std::string& stage, size_t index,
+                             bool reads_input) {
   using Call = result::Failure::Call;
   bool unbuilt = false;
   bool observed_unbuilt = false;
   for (const LaneRecord& record : records) {
     for (const result::Failure& failure : record.failures) {
-      if (failure.stage != stage || record.resident_ms.empty()) continue;
+      const bool in_its_upload = reads_input && !failure.stage && failure.call == Call::kAllocation;
+      if ((failure.stage != stage && !in_its_upload) || record.resident_ms.empty()) continue;
       // A buffer that the device refused stays on the host, but observing makes the buffers anew.
       if (failure.while_timing || failure.call == Call::kAllocation) return true;
       if (failure.call == Call::kBuild)
@@ -106,7 +108,7 @@ void judge_settling(const Records& records, result::Lane& lane) {
   }
 }
 
-void add_observations(const Records& records, result::Lane& lane) {
+void add_observations(const Records& records, const spec::Case& pipeline, result::Lane& lane) {
   for (size_t i = 0; i < lane.stages.size(); ++i) pick_observation(records, i, lane.stages[i]);
   for (const LaneRecord& record : records) {
     if (!record.tapped) continue;
@@ -117,7 +119,12 @@ void add_observations(const Records& records, result::Lane& lane) {
   }
   for (size_t i = 0; i < lane.stages.size(); ++i) {
     result::Stage& stage = lane.stages[i];
-    if (stage.ran_on == result::RanOn::kDevice && was_timed_after_failure(records, stage.name, i))
+    const std::vector<int> reads = pipeline.stages[i].reads();
+    const bool reads_input = std::any_of(reads.begin(), reads.end(), [&](int buffer) {
+      return pipeline.buffers[pipeline.buffers[buffer].root].input >= 0;
+    });
+    if (stage.ran_on == result::RanOn::kDevice &&
+        was_timed_after_failure(records, stage.name, i, reads_input))
       stage.ran_on = result::RanOn::kMixed;
   }
 }

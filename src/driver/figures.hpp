@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "tapibench/protocol/job.hpp"
+#include "tapibench/spec/case.hpp"
 
 // A lane's figures, from its record in each process.
 namespace tapibench::driver {
@@ -18,7 +19,7 @@ std::optional<result::Speedup> speedup(const Records* base, const Records& recor
 void allow_for_drift(const result::Timing& load, result::Lane& lane);
 void add_cpu_use(const Records& records, result::Lane& lane);
 void judge_settling(const Records& records, result::Lane& lane);
-void add_observations(const Records& records, result::Lane& lane);
+void add_observations(const Records& records, const spec::Case& pipeline, result::Lane& lane);
 /// A variant's time is the sum of its stages' in each iteration.
 void add_variants(const Records& records, result::Lane& lane);
 void add_floor(const std::vector<std::optional<result::Floor>>& floors, result::Case& measured);

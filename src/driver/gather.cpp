@@ -185,7 +185,7 @@ result::Lane Gatherer::lane(const std::string& name) const {
   add_cpu_use(records, lane);
 
   for (size_t i = 0; i < case_.stages.size(); ++i) lane.stages.push_back(stage(name, i));
-  add_observations(records, lane);
+  add_observations(records, case_, lane);
   add_variants(records, lane);
   if (const auto load = result::Timing::of(compute_ms_)) allow_for_drift(*load, lane);
   judge_settling(records, lane);

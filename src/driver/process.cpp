@@ -66,6 +66,8 @@ void catch_signals() {
 
 bool interrupted() { return interrupt_flag; }
 
+void forget_interrupt() { interrupt_flag = false; }
+
 int take_signal_to_pass_on() { return sent_signal.exchange(0); }
 
 Child::Child(const Names& command, const Environment& environment, const std::map<int, int>& fds,

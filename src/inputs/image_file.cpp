@@ -7,6 +7,7 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "matrix_file.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/spec/generate.hpp"
 #include "tapibench/spec/limits.hpp"
@@ -52,41 +53,32 @@ bool turn_upright(cv::Mat& image, const cv::Mat& encoded) {
   return false;
 }
 
-/// The value that stands for white.
-double white(int depth) {
-  switch (depth) {
-    case CV_8U:
-      return 255;
-    case CV_8S:
-      return 127;
-    case CV_16U:
-    case CV_32S:
-      return 65535;
-    case CV_16S:
-      return 32767;
-    default:
-      return 1;
-  }
+cv::Mat with_channels(const cv::Mat& image, int to) {
+  const int from = image.channels();
+  if (from == to) return image;
+  if (from == 2 || to == 2) throw InputError(fmt::format("{} channels cannot be made into {}", from, to));
+  const int code = to == 1   ? cv::COLOR_BGR2GRAY
+                   : to == 3 ? (from == 1 ? cv::COLOR_GRAY2BGR : cv::COLOR_BGRA2BGR)
+                             : (from == 1 ? cv::COLOR_GRAY2BGRA : cv::COLOR_BGR2BGRA);
+  cv::Mat converted = image;
+  if (image.depth() != CV_8U && image.depth() != CV_16U)
+    image.convertTo(converted, CV_32F);  // cvtColor has no other depths.
+  cv::cvtColor(converted, converted, code);
+  return converted;
 }
 
 void convert(ImageFile& file, int type) {
-  cv::Mat& image = file.image;
-  const int from = image.channels();
-  const int to = CV_MAT_CN(type);
-  if (from != to) {
-    if (from == 2 || to == 2) throw InputError(fmt::format("{} channels cannot be made into {}", from, to));
-    const int code = to == 1   ? cv::COLOR_BGR2GRAY
-                     : to == 3 ? (from == 1 ? cv::COLOR_GRAY2BGR : cv::COLOR_BGRA2BGR)
-                               : (from == 1 ? cv::COLOR_GRAY2BGRA : cv::COLOR_BGR2BGRA);
-    cv::cvtColor(image, image, code);
-  }
-  const double scale = white(CV_MAT_DEPTH(type)) / white(image.depth());
-  image.convertTo(image, CV_MAT_DEPTH(type), scale);
+  const int depth = CV_MAT_DEPTH(type);
+  const bool scales = file.levels.black != 0 || file.levels.white != levels_of(depth).white;
+  if (!scales && file.image.type() == type) return;
+  const cv::Mat image = with_channels(file.image, CV_MAT_CN(type));
+  file.warning = harm_of_converting(image, file.levels, depth);
+  file.image = to_depth(image, file.levels, depth);
   file.how += ", converted to " + ops::type_name(type);
-  if (scale != 1) file.how += fmt::format(" with white at {}", white(CV_MAT_DEPTH(type)));
+  if (scales) file.how += fmt::format(" with white at {}", levels_of(depth).white);
 }
 
-ImageFile decode(std::string bytes, const std::optional<spec::PixelFormat>& wanted) {
+ImageFile decode(std::string bytes, const spec::Input& input) {
   if (bytes.empty()) throw InputError("the file is empty");
   if (is_truncated_jpeg(bytes)) throw InputError("the JPEG is truncated: it has no end marker");
   const cv::Mat encoded(1, static_cast<int>(bytes.size()), CV_8U, bytes.data());
@@ -102,29 +94,36 @@ ImageFile decode(std::string bytes, const std::optional<spec::PixelFormat>& want
   const bool has_exif = bytes.find("Exif") != std::string::npos || bytes.find("eXIf") != std::string::npos;
   if (has_exif && turn_upright(file.image, encoded)) file.how += ", turned upright by its EXIF orientation";
   file.picture_size = file.image.size();
-  if (!wanted) return file;
-
-  const bool camera = wanted->camera != spec::PixelFormat::Camera::kNone;
-  const int type = camera ? CV_8UC3 : wanted->type;
-  if (file.image.type() != type) convert(file, type);
+  file.levels = levels_of(file.image.depth());
+  const auto stated = stated_white(bytes);
+  file.has_own_white = stated && *stated != file.levels.white;
+  if (file.has_own_white) file.how += fmt::format(" with a maximum of {}", *stated);
+  if (!input.format && input.file_range.empty()) return file;
+  if (stated) file.levels.white = *stated;
+  if (!input.file_range.empty()) file.levels = {input.file_range[0], input.file_range[1]};
+  const spec::PixelFormat wanted = input.format.value_or(spec::PixelFormat{file.image.type()});
+  const bool camera = wanted.camera != spec::PixelFormat::Camera::kNone;
+  convert(file, camera ? CV_8UC3 : wanted.type);
   if (camera) {
     const cv::Size even(file.image.cols & ~1, file.image.rows & ~1);
-    if (even.empty()) throw InputError("too small for " + wanted->name());
+    if (even.empty()) throw InputError("too small for " + wanted.name());
     if (even != file.picture_size) file.how += ", cropped to even sides";
     file.picture_size = even;
-    file.image = spec::to_camera_format(file.image(cv::Rect({}, even)), wanted->camera);
-    file.how += ", encoded as " + wanted->name();
+    file.image = spec::to_camera_format(file.image(cv::Rect({}, even)), wanted.camera);
+    file.how += ", encoded as " + wanted.name();
   }
   return file;
 }
 
 }  // namespace
 
-ImageFile read_image(const std::string& path, const std::optional<spec::PixelFormat>& wanted,
-                     uint64_t most_bytes) {
+ImageFile read_image(const std::string& path, const spec::Input& input, uint64_t most_bytes) {
   std::string bytes = read_file(path, static_cast<size_t>(std::min<uint64_t>(most_bytes, INT_MAX)));
   try {
-    return decode(std::move(bytes), wanted);
+    if (is_matrix_file(path)) return read_matrix(path, input);
+    if (!input.key.empty())
+      throw InputError("`key` is for a cv::FileStorage file, which ends in .yml, .xml or .json");
+    return decode(std::move(bytes), input);
   } catch (const cv::Exception& error) {
     throw InputError(path + ": OpenCV refuses it: " + error.err);
   } catch (const std::exception& error) {

@@ -4,18 +4,22 @@
 #include <optional>
 #include <string>
 
+#include "levels.hpp"
 #include "tapibench/spec/case.hpp"
 
 namespace tapibench::inputs {
 
 struct ImageFile {
   cv::Mat image;
-  cv::Size picture_size;  ///< Differs from the Mat's for NV12.
-  std::string how;        ///< What the file held, and what was done to it.
+  cv::Size picture_size;       ///< Differs from the Mat's for NV12.
+  std::string how;             ///< What the file held, and what was done to it.
+  Levels levels;               ///< What was taken for black and white in the file.
+  bool has_own_white = false;  ///< The file states a maximum that is not its depth's.
+  std::optional<std::string> warning;
 };
 
-/// Decodes an image as it is stored, turns it upright, and converts it to `wanted` if that is given.
-ImageFile read_image(const std::string& path, const std::optional<spec::PixelFormat>& wanted,
-                     uint64_t most_bytes);
+/// Decodes an image, turns it upright, and converts it to the input's type if it has one. A cv::FileStorage
+/// file gives its matrix.
+ImageFile read_image(const std::string& path, const spec::Input& input, uint64_t most_bytes);
 
 }  // namespace tapibench::inputs

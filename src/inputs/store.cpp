@@ -83,11 +83,38 @@ void load_raw(const Input& input, Writer& writer) {
   }
 }
 
-void load_files(Input& input, Writer& writer, Node& resolved, uint64_t most_bytes) {
+/// A saved pipeline's digest may be of a reading that took no notice of the file's stated maximum. If so,
+/// this gives it the `file_range` that reads it so.
+void keep_reading_of_digest(Input& input, uint64_t most_bytes, Names& warnings) {
+  if (input.digest.empty() || !input.file_range.empty() || !input.format) return;
+  Input stored = input;
+  stored.format.reset();
+  const ImageFile first = read_image(input.files.front(), stored, most_bytes);
+  if (!first.has_own_white) return;
+  Input old = input;
+  old.file_range = {first.levels.black, first.levels.white};
+  spec::Digest digest;
+  for (const std::string& path : input.files) digest.add(read_image(path, old, most_bytes).image);
+  if (digest.text() != input.digest) return;
+  input = old;
+  warnings.push_back(
+      fmt::format("input {}: its `digest` is of a reading that ignores the file's maximum, so that reading "
+                  "is kept; remove `digest` to honour it",
+                  input.name));
+}
+
+void load_files(Input& input, Writer& writer, Node& resolved, uint64_t most_bytes, Names& warnings) {
+  keep_reading_of_digest(input, most_bytes, warnings);
   Names ways;
   cv::Size size;
+  bool warned = false;
   for (const std::string& path : input.files) {
-    const ImageFile file = read_image(path, input.format, most_bytes);
+    const ImageFile file = read_image(path, input, most_bytes);
+    if (file.warning && !std::exchange(warned, true))
+      warnings.push_back(fmt::format("input {}: {}: {}", input.name, path, *file.warning));
+    // The resolved input has a `type`, with which a stated maximum would be read differently.
+    if (!input.file_range.empty() || (file.has_own_white && !input.format))
+      resolved.set("file_range", Node::of(std::vector{file.levels.black, file.levels.white}));
     size = file.picture_size;
     if (input.width > 0 && size != cv::Size(input.width, input.height)) {
       throw InputError(
@@ -123,7 +150,7 @@ void require_memory(const spec::Case& pipeline, uint64_t most_bytes) {
 
 std::string size_of_image(const std::string& path, uint64_t most_bytes) {
   const spec::AllocationGuard guard(most_bytes);
-  const cv::Size size = read_image(path, std::nullopt, most_bytes).picture_size;
+  const cv::Size size = read_image(path, {}, most_bytes).picture_size;
   return fmt::format("{}x{}", size.width, size.height);
 }
 
@@ -136,7 +163,7 @@ Store load(spec::Case& pipeline, uint64_t most_bytes) {
     Writer writer(store, most_bytes);
     try {
       if (input.source == Input::Source::kFile) {
-        load_files(input, writer, resolved, most_bytes);
+        load_files(input, writer, resolved, most_bytes, store.warnings);
       } else if (input.source == Input::Source::kRaw) {
         load_raw(input, writer);
         resolved.set("frames", Node::of(input.frames = writer.frames().count));

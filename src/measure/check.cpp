@@ -40,7 +40,8 @@ void Checker::check_chain(bool fresh) {
     if (expected.empty() && actual.empty()) continue;
     const bool points = case_.buffers[buffer].holds == spec::Buffer::Holds::kPoints;
     const result::Check check = (points ? compare_points : compare_elements)(expected, actual, {});
-    chain.push_back({case_.buffers[buffer].name, check.max_abs_diff, check.mismatch_fraction});
+    chain.push_back({case_.buffers[buffer].name, check.max_abs_diff, check.mismatch_fraction,
+                     case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars});
   }
 }
 
@@ -88,8 +89,11 @@ void Checker::check_stage(size_t index) {
       keep_worst(kept, compare_extremes(expected, actual, mat.fetch(stage.operands[0].buffer),
                                         mask >= 0 ? mat.fetch(mask) : cv::Mat(), allowance));
     } else {
-      keep_worst(kept, (stage.op->yields == Yields::kPoints ? compare_points : compare_elements)(
-                           expected, actual, allowance));
+      result::Check check = (stage.op->yields == Yields::kPoints ? compare_points : compare_elements)(
+          expected, actual, allowance);
+      check.trivial =
+          stage.op->yields != Yields::kScalars && is_featureless(expected) && is_featureless(actual);
+      keep_worst(kept, check);
     }
   }
 }

@@ -117,6 +117,11 @@ Diagnosis unfit_type(const Probe& probe) {
         return image.type() == first.type() ? blank(image.size(), type) : image;
       };
       if (type == first.type() || !probe.accepts_images(converted)) continue;
+      if (probe.stage.op->find("code") >= 0 && channels != first.channels())
+        return fmt::format(
+            "its code converts from {}, but the image has {}; remove the stage if the image is already what "
+            "you want, or choose a code that starts from what it is",
+            counted(channels, "channel"), first.channels());
       Names remedies;
       if (channels != first.channels()) remedies.emplace_back("a cvtColor");
       if (depth != first.depth()) remedies.emplace_back("a convertTo");

@@ -62,8 +62,11 @@ class Bound {
     if (is_float(depth) && relative_ > 0)
       absolute_ = depth == CV_16F ? 0x1p-24 : std::numeric_limits<float>::min();
     if (!is_float(depth)) absolute_ = tolerance.steps;
+    // Near 0 no relative bound holds: a power of 0 is 0 on one side and 4e-18 on the other. So values below a
+    // millionth, far less than a step of a 16-bit picture, are allowed what a millionth is.
+    if (is_float(depth)) scale_ = 0x1p-20;
     if (tolerance.scale != Scale::kElement)
-      scale_ = std::max(magnitude(expected, false), allowance.input_scale);
+      scale_ = std::max({scale_, magnitude(expected, false), allowance.input_scale});
   }
   double at(double expected) const {
     return absolute_ + relative_ * std::max(scale_, std::isfinite(expected) ? std::abs(expected) : 0);
@@ -196,6 +199,17 @@ Check compare_extremes(const cv::Mat& expected, const cv::Mat& actual, const cv:
   Check check = compare_elements(want, got, allowance);
   if (check.detail) check.detail = wrong.front();
   return check;
+}
+
+bool is_featureless(const cv::Mat& image) {
+  const size_t size = image.elemSize();
+  for (int y = 0; y < image.rows; ++y) {
+    // A row equals itself shifted by a pixel only if all its pixels are alike.
+    if (std::memcmp(image.ptr(y), image.ptr(0), size) != 0 ||
+        std::memcmp(image.ptr(y), image.ptr(y) + size, (image.cols - 1) * size) != 0)
+      return false;
+  }
+  return image.total() != 1;
 }
 
 cv::Mat wrong_everywhere(const cv::Mat& expected) {

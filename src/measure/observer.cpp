@@ -40,6 +40,9 @@ std::vector<tap::Record> Observer::drain(Phase phase) {
   std::vector<tap::Record> records;
   for (const auto& [record, log] : seen) {
     attached_ = true;
+    if (phase == Phase::kCheckingClock ||
+        (record.on_device && record.status == 0 && report_.true_clock != true))
+      continue;
     const bool ours =
         phase == Phase::kMeasuringFloor || (record.lane >= 0 && report_.lanes[record.lane].lane == "native");
     opencv_attached_ = opencv_attached_ || !ours;

@@ -47,6 +47,7 @@ class Session {
                      publish_, [this] { calibrate(clock_, report_); }});
     for (Runner& runner : runners_) sampler.warm_up(runner);
     sampler.sample(runners_);
+    if (job_.observe && bound_) check_clock();
     if (job_.floor && job_.observe && bound_) add_floor();
     for (Runner& runner : runners_) {
       if (job_.observe) guard(runner, Phase::kObserving, [&] { observer_.observe(runner, job_.timeline); });
@@ -103,6 +104,15 @@ class Session {
       runner.timer.first_call(runner.record);
       if (job_.observe) runner.record.variants = compare_variants(case_, runner.timer.lane());
     });
+  }
+
+  void check_clock() {
+    report_.true_clock = job_.true_clock;
+    const auto is_tapped = [](const Runner& runner) { return runner.alive() && runner.record.tapped; };
+    if (report_.true_clock || std::none_of(runners_.begin(), runners_.end(), is_tapped)) return;
+    LaneRecord no_lane;
+    attempt(no_lane, static_cast<int>(job_.lanes.size()) - 1, Phase::kCheckingClock,
+            [&] { report_.true_clock = device::has_true_clock(); });
   }
 
   void add_floor() {

@@ -10,6 +10,7 @@
 #include "tapibench/ops/call.hpp"
 #include "tapibench/spec/allocation_guard.hpp"
 #include "tapibench/spec/digest.hpp"
+#include "tapibench/spec/limits.hpp"
 
 namespace tapibench::measure {
 namespace {
@@ -35,6 +36,21 @@ std::string explain(const std::exception& error, const spec::Case& pipeline, con
   const bool refused = opencv != nullptr && opencv->code != cv::Error::StsNoMem;
   const std::optional<std::string> need = refused ? diagnose(stage, images) : std::nullopt;
   return fmt::format("{} (here {})", need.value_or(describe(error)), join(parts, ", "));
+}
+
+/// The allocator leaves room above the limit for OpenCV's own borders and for NV12's extra rows, so outputs
+/// are checked here. One that is no larger than an input may be such an NV12 frame.
+std::optional<std::string> oversized_output(const spec::Case& pipeline, const spec::Stage& stage,
+                                            const Images& images, lanes::Lane& lane) {
+  double most = spec::limits::kPixels;
+  for (const auto& entry : images) most = std::max(most, static_cast<double>(entry.second.total()));
+  for (const int buffer : stage.results) {
+    const cv::Mat output = lane.fetch(buffer);
+    if (static_cast<double>(output.total()) > most)
+      return fmt::format("'{}' is {}, over the limit of {:.0f} pixels", pipeline.buffers[buffer].name,
+                         ops::shape_of(output), spec::limits::kPixels);
+  }
+  return std::nullopt;
 }
 
 Fingerprint fingerprint(const spec::Buffer& buffer, const cv::Mat& content) {
@@ -74,6 +90,8 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
       } catch (const std::exception& error) {
         return Refusal{static_cast<int>(i), explain(error, pipeline, pipeline.stages[i], images)};
       }
+      if (const auto excess = oversized_output(pipeline, pipeline.stages[i], images, *lane))
+        return Refusal{static_cast<int>(i), *excess};
       const uint64_t bytes = lane->memory().needed_bytes;
       if (bytes > most_bytes) {
         return Refusal{

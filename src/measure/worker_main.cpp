@@ -41,6 +41,13 @@ void work() {
   };
   if (job.task == Task::kSurvey) {
     report.survey = device::survey(job.runtime);
+  } else if (job.task == Task::kCheckClock) {
+    for (const device::Info& info : device::survey(job.runtime).devices) {
+      if (info.name.rfind(job.device_name, 0) != 0 || report.true_clock)
+        continue;  // The tap may cut a long name.
+      device::bind(info.index, info.name);
+      report.true_clock = device::has_true_clock();
+    }
   } else {
     const spec::Case pipeline = spec::parse_resolved(job.spec);
     const lanes::Source source{kInputsFd, job.inputs};

@@ -47,7 +47,9 @@ std::vector<Op> tone_ops() {
       Op("adaptiveThreshold", "Thresholds against each pixel's surroundings.")
           .with({real("maxValue"),
                  {"adaptiveMethod", methods},
-                 {"thresholdType", thresholds},
+                 Param("thresholdType", thresholds).taking([](auto& type) {
+                   return type.value <= cv::THRESH_BINARY_INV;
+                 }),
                  Param("blockSize", Kind::kInt).within(3, kLargestKernel).odd(),
                  real("C")})
           .from_neighbours()

@@ -75,7 +75,10 @@ std::vector<Op> elementwise_ops() {
           .within(kScaled)
           .calls([](Call& c) { cv::convertScaleAbs(c.in(), c.out(), c.real("alpha"), c.real("beta")); }),
       Op("normalize", "Scales to a norm, or to a range.")
-          .with({real("alpha", "1"), real("beta", "0"), norm_type("norm_type"), depth("dtype"), mask()})
+          .with({real("alpha", "1"), real("beta", "0"), norm_type("norm_type").taking([](auto& norm) {
+                   return norm.value <= cv::NORM_L2 || norm.value == cv::NORM_MINMAX;
+                 }),
+                 depth("dtype"), mask()})
           .within(kLongSum)
           .calls([](Call& c) {
             cv::normalize(c.in(), c.out(), c.real("alpha"), c.real("beta"), c.integer("norm_type"),

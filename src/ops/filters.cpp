@@ -32,7 +32,9 @@ Param border_type(const char* default_value) {
        TAPIBENCH_ENUM(BORDER_WRAP), TAPIBENCH_ENUM(BORDER_REFLECT_101), TAPIBENCH_ENUM(BORDER_REFLECT101),
        TAPIBENCH_ENUM(BORDER_DEFAULT)},
       {TAPIBENCH_ENUM(BORDER_ISOLATED)}};
-  return {"borderType", borders, default_value};
+  return Param("borderType", borders, default_value).taking([](auto& border) {
+    return border.value != cv::BORDER_WRAP;
+  });
 }
 
 std::vector<Op> filter_ops() {

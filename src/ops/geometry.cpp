@@ -24,7 +24,8 @@ bool has_transform(const Call& c) {
 
 /// An op that samples its source at computed places, some of which lie outside it.
 Op sampler(const char* name, const char* summary, std::vector<Param> params) {
-  Param border = border_type("BORDER_CONSTANT");
+  Param border =
+      border_type("BORDER_CONSTANT").taking([](auto& mode) { return mode.value != cv::BORDER_ISOLATED; });
   border.name = "borderMode";
   params.insert(params.end(), {border, {"borderValue", Kind::kScalar, "0"}});
   return Op(name, summary).with(std::move(params)).from_neighbours().within(kWeightedSum);
@@ -33,12 +34,24 @@ Op sampler(const char* name, const char* summary, std::vector<Param> params) {
 }  // namespace
 
 std::vector<Op> geometry_ops() {
-  const std::vector<Param> warp = {
-      {"M", Kind::kTransform}, target_size("dsize"), interpolation("flags", "INTER_LINEAR")};
+  const std::vector<Param> warp = {{"M", Kind::kTransform},
+                                   target_size("dsize"),
+                                   interpolation("flags", "INTER_LINEAR").taking([](auto& way) {
+                                     return way.name.find("EXACT") == std::string::npos;
+                                   })};
   return {
       Op("resize", "Scales to dsize, or by fx and fy.")
           .with({target_size("dsize"), real("fx", "0").within(0), real("fy", "0").within(0),
-                 interpolation("interpolation", "INTER_LINEAR")})
+                 interpolation("interpolation", "INTER_LINEAR").taking([](auto& way) {
+                   return way.name.find("INTER") == 0;
+                 })})
+          .needing({"an fx and an fy that keep the output within the limit of 268435456 pixels",
+                    [](const Call& c) {
+                      const auto side = [](double length) { return std::max(length, 1.0); };
+                      return !c.size("dsize").empty() ||
+                             side(c.real("fx") * c.in().cols()) * side(c.real("fy") * c.in().rows()) <=
+                                 kLargestSide;
+                    }})
           .needing({"a dsize, or both fx and fy, for at least one pixel",
                     [](const Call& c) {
                       return !c.size("dsize").empty() ||
@@ -63,7 +76,9 @@ std::vector<Op> geometry_ops() {
                                 c.integer("borderMode"), c.scalar("borderValue"));
           }),
       sampler("remap", "Samples at the places that maps give.",
-              {interpolation("interpolation", "INTER_LINEAR")})
+              {interpolation("interpolation", "INTER_LINEAR").taking([](auto& way) {
+                return way.value <= cv::INTER_LANCZOS4;
+              })})
           .reading({"src", "map1", "map2"}, 1)
           .needing({"a map1 of 32FC2 or 16SC2, or a map1 and a map2 of 32FC1 and one size",
                     [](const Call& c) {
@@ -82,7 +97,9 @@ std::vector<Op> geometry_ops() {
                       return c.size("dstsize").empty() ||
                              std::max(std::abs(off.width), std::abs(off.height)) <= 2;
                     }})
-          .with({target_size("dstsize"), border_type()})
+          .with({target_size("dstsize"), border_type().taking([](auto& border) {
+                   return border.value != cv::BORDER_CONSTANT && border.value != cv::BORDER_ISOLATED;
+                 })})
           .from_neighbours()
           .within(kWeightedSum)
           .calls([](Call& c) { cv::pyrDown(c.in(), c.out(), c.size("dstsize"), c.integer("borderType")); }),
@@ -93,7 +110,8 @@ std::vector<Op> geometry_ops() {
                       return c.size("dstsize").empty() ||
                              std::max(std::abs(off.width), std::abs(off.height)) <= 1;
                     }})
-          .with({target_size("dstsize"), border_type()})
+          .with({target_size("dstsize"),
+                 border_type().taking([](auto& border) { return border.value == cv::BORDER_DEFAULT; })})
           .from_neighbours()
           .within(kWeightedSum)
           .calls([](Call& c) { cv::pyrUp(c.in(), c.out(), c.size("dstsize"), c.integer("borderType")); }),

@@ -38,7 +38,9 @@ std::vector<Op> layout_ops() {
 
       Op("cvtColorTwoPlane", "Converts NV12 or NV21 that comes as a Y plane and a UV plane.")
           .reading({"src1", "src2"})
-          .with({{"code", colour_codes}})
+          .with({Param("code", colour_codes).taking([](auto& code) {
+            return code.name.find("_NV") != std::string::npos && code.name.find("GRAY") == std::string::npos;
+          })})
           .within(kWeightedSum)
           .calls([](Call& c) { cv::cvtColorTwoPlane(c.in(0), c.in(1), c.out(), c.integer("code")); }),
       Op("convertTo", "Scales, shifts and converts to another depth.")
@@ -87,7 +89,7 @@ std::vector<Op> layout_ops() {
                  side("bottom"),
                  side("left"),
                  side("right"),
-                 border_type(""),
+                 border_type("").taking(nullptr),
                  {"value", Kind::kScalar, "0"}})
           .calls([](Call& c) {
             cv::copyMakeBorder(c.in(), c.out(), c.integer("top"), c.integer("bottom"), c.integer("left"),

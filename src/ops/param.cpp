@@ -20,6 +20,12 @@ Param Param::within(double least, double most) const {
   return bounded;
 }
 
+Param Param::taking(bool (*test)(const EnumSet::Entry&)) const {
+  Param changed = *this;
+  changed.takes = test;
+  return changed;
+}
+
 Param Param::odd() const {
   Param changed = *this;
   changed.parity = Parity::kOdd;

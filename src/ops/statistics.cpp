@@ -62,7 +62,8 @@ std::vector<Op> statistics_ops() {
           .calls(min_max_loc),
       Op("norm", "Takes the norm of an image, or of a difference.")
           .reading({"src1", "src2"}, 1)
-          .with({norm_type("normType"), mask()})
+          .with({norm_type("normType").taking([](auto& norm) { return norm.value != cv::NORM_MINMAX; }),
+                 mask()})
           .yielding_number("norm")
           .within(kLongSum)
           .calls([](Call& c) {

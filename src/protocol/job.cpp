@@ -17,24 +17,25 @@ namespace tapibench::protocol {
 TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms, slow_stage_blocks, brief,
                  period_ms)
 TAPIBENCH_FIELDS(Job, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name, threads,
-                 schedule, check, observe, floor, timeline, depths)
+                 schedule, check, observe, floor, timeline, true_clock, depths)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, warmed_up, quiet, resident_ms, end_to_end_ms,
                  pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms, cpu_iterations, check_ms,
                  stages, chain, variants, tapped, builds, failures, peak_device_bytes)
 TAPIBENCH_FIELDS(Refusal, stage, message)
 TAPIBENCH_FIELDS(Fingerprint, digest, numbers)
-TAPIBENCH_FIELDS(Report, survey, refusal, outputs, lanes, peak_resident_bytes, floor, compute_ms,
+TAPIBENCH_FIELDS(Report, survey, refusal, outputs, lanes, peak_resident_bytes, floor, true_clock, compute_ms,
                  compute_cpu_ms, memory_ms, timeline, done)
 
 const Names& names_of(Phase /*phase*/) {
-  static const Names names = {"starting",   "opening the device", "making the first call", "checking",
-                              "warming up", "sampling",           "measuring the floor",   "observing"};
+  static const Names names = {
+      "starting", "opening the device",          "making the first call", "checking", "warming up",
+      "sampling", "checking the device's clock", "measuring the floor",   "observing"};
   return names;
 }
 
 const Names& names_of(Task /*task*/) {
-  static const Names names = {"survey", "trial", "measure"};
+  static const Names names = {"survey", "trial", "measure", "check-clock"};
   return names;
 }
 

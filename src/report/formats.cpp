@@ -7,9 +7,9 @@
 namespace tapibench::report {
 namespace {
 
-template <Page::Style kStyle>
+template <Page::Style kStyle, bool kVerbose = false>
 std::string results_page(const Results& runs) {
-  Page page(kStyle);
+  Page page(kStyle, kVerbose);
   const Names boards = boards_of(runs);
   if (std::set(boards.begin(), boards.end()).size() > 1) {
     add_side_by_side(page, runs);
@@ -58,21 +58,21 @@ Names boards_of(const Results& runs) {
 
 const std::vector<Format<Results>>& result_formats() {
   static const std::vector<Format<Results>> formats = {
-      {"table", results_page<Page::Style::kTerminal>},
-      {"markdown", results_page<Page::Style::kMarkdown>},
-      {"csv", to_csv},
-      {"junit", to_junit},
-      {"gbench", [](const Results& runs) { return to_gbench(runs, false); }},
-      {"gbench-summary", [](const Results& runs) { return to_gbench(runs, true); }}};
+      {"table", ".txt", results_page<Page::Style::kTerminal>, results_page<Page::Style::kTerminal, true>},
+      {"markdown", ".md", results_page<Page::Style::kMarkdown>, results_page<Page::Style::kMarkdown, true>},
+      {"csv", ".csv", to_csv},
+      {"junit", ".xml", to_junit},
+      {"gbench", ".json", [](const Results& runs) { return to_gbench(runs, false); }},
+      {"gbench-summary", "", [](const Results& runs) { return to_gbench(runs, true); }}};
   return formats;
 }
 
 const std::vector<Format<analysis::Comparison>>& comparison_formats() {
   static const std::vector<Format<analysis::Comparison>> formats = {
-      {"table", comparison_page<Page::Style::kTerminal>},
-      {"markdown", comparison_page<Page::Style::kMarkdown>},
-      {"json", to_json},
-      {"junit", to_junit}};
+      {"table", ".txt", comparison_page<Page::Style::kTerminal>},
+      {"markdown", ".md", comparison_page<Page::Style::kMarkdown>},
+      {"json", ".json", to_json},
+      {"junit", ".xml", to_junit}};
   return formats;
 }
 

@@ -99,13 +99,18 @@ std::string suite_of(const result::Result& run, const result::Case& measured, co
 std::string to_junit(const Results& runs) {
   const Names boards = boards_of(runs);
   const bool several = std::set(boards.begin(), boards.end()).size() > 1;
+  std::map<std::string, int> uses;  // GitLab keeps only the first test of a name.
   std::string suites;
   for (size_t i = 0; i < runs.size(); ++i) {
     const std::string place = several ? " on " + boards[i] : "";
+    const auto title = [&](const std::string& name) {
+      const int use = ++uses[name + place];
+      return name + place + (use > 1 ? fmt::format(" (run {})", use) : "");
+    };
     for (const result::Case& measured : runs[i].cases)
-      suites += suite_of(runs[i], measured, measured.id + place);
+      suites += suite_of(runs[i], measured, title(measured.id));
     if (!runs[i].interrupted) continue;
-    Suite suite("the run" + place);
+    Suite suite(title("the run"));
     suite.add("complete", std::nullopt, "error", "the run was cut short, so cases may be missing");
     suites += suite.text();
   }

@@ -8,22 +8,27 @@
 namespace tapibench::report {
 namespace {
 
-std::string constants_text(const ops::EnumSet& set) {
+std::string constants_text(const ops::Param& param) {
   constexpr size_t kMostListed = 20;
-  if (set.choices.size() > kMostListed) {
-    const std::string& first = set.choices.front().name;
+  const auto taken = [&](const std::vector<ops::EnumSet::Entry>& entries) {
+    Names names;
+    for (const auto& entry : entries) {
+      if (param.takes == nullptr || param.takes(entry)) names.push_back(entry.name);
+    }
+    return names;
+  };
+  const Names choices = taken(param.names->choices);
+  const Names flags = taken(param.names->flags);
+  if (choices.size() > kMostListed) {
+    const std::string& first = choices.front();
     return fmt::format("any of OpenCV's {} constants, such as {}", first.substr(0, first.find('_')), first);
   }
-  Names choices;
-  Names flags;
-  for (const auto& entry : set.choices) choices.push_back(entry.name);
-  for (const auto& entry : set.flags) flags.push_back(entry.name);
   return join(choices, ", ") + (flags.empty() ? "" : "; plus " + join(flags, ", "));
 }
 
 std::string value_text(const ops::Param& param) {
   using ops::Kind;
-  if (param.kind == Kind::kEnum) return constants_text(*param.names);
+  if (param.kind == Kind::kEnum) return constants_text(param);
   const std::map<Kind, const char*> kinds = {{Kind::kInt, "integer"},
                                              {Kind::kReal, "number"},
                                              {Kind::kBool, "true or false"},
@@ -72,6 +77,17 @@ void add_op_list(Page& page) {
     table.rows.push_back({op.name, op.summary});
   }
   page.table(table);
+}
+
+std::string op_index() {
+  std::string index;
+  std::string group;
+  for (const ops::Op& op : ops::catalogue()) {
+    index += op.group == group ? ", " : fmt::format("\n- **{}:** ", op.group);
+    index += fmt::format("[{}](#{})", op.name, lower(op.name));
+    group = op.group;
+  }
+  return index + "\n";
 }
 
 void add_op(Page& page, const ops::Op& op) {

@@ -6,6 +6,7 @@
 
 #include "across_lanes.hpp"
 #include "answer.hpp"
+#include "tapibench/analysis/findings.hpp"
 #include "tapibench/base/units.hpp"
 
 namespace tapibench::report {
@@ -19,7 +20,8 @@ std::string ms_text(const std::optional<double>& ms) { return ms ? format_ms(*ms
 std::string check_text(const Stage& stage) {
   if (!stage.check) return "unchecked";
   if (stage.mismatched()) return contains(stage.allow, "mismatch") ? "mismatch, allowed" : "MISMATCH";
-  return stage.check->max_abs_diff == 0.0 ? "exact" : "match";
+  return std::string(stage.check->max_abs_diff == 0.0 ? "exact" : "match") +
+         (stage.check->trivial ? " (flat)" : "");
 }
 
 std::string place_text(const Stage& stage) {
@@ -69,18 +71,32 @@ Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string
 }
 
 void add_findings(Page& page, const result::Case& measured) {
-  constexpr size_t kMostShown = 12;
-  Names codes;  // The first of each kind is always shown.
-  size_t hidden = 0;
+  const auto leading = analysis::leading_findings(measured);
+  for (const result::Finding* finding : leading) page.item(finding->code, finding->message);
+  Names hidden;
   for (const result::Finding& finding : measured.findings) {
-    if (codes.size() >= kMostShown && contains(codes, finding.code)) {
-      ++hidden;
-      continue;
+    if (std::count(leading.begin(), leading.end(), &finding) > 0) continue;
+    if (page.is_verbose()) {
+      page.item(finding.code, finding.message);
+    } else if (!contains(hidden, finding.code)) {
+      hidden.push_back(finding.code);
     }
-    codes.push_back(finding.code);
-    page.item(finding.code, finding.message);
   }
-  if (hidden > 0) page.paragraph(fmt::format("The result has {} more of these kinds.", hidden));
+  if (!hidden.empty())
+    page.paragraph(fmt::format("--verbose shows {} more: {}.", measured.findings.size() - leading.size(),
+                               join(hidden, ", ")));
+  page.gap();
+}
+
+void add_flat_outputs(Page& page, const Lane& lane) {
+  Names flat;
+  for (const Stage& stage : lane.stages) {
+    if (stage.check && stage.check->trivial && !stage.mismatched()) flat.push_back(stage.name);
+  }
+  if (flat.empty()) return;
+  page.paragraph("The output of " + join(flat, ", ") +
+                 " is empty or one constant on both sides, so its agreement proves little. Check the input "
+                 "and the parameters.");
   page.gap();
 }
 
@@ -97,9 +113,9 @@ void add_chain(Page& page, const std::string& name, const Lane& lane) {
   Names parts;
   for (const result::ChainDifference& output : lane.chain.value_or(std::vector<result::ChainDifference>{})) {
     if (output.differing_fraction == 0) continue;
-    parts.push_back(
-        fmt::format("{} of '{}'{}", format_percent(output.differing_fraction), output.output,
-                    output.max_abs_diff ? fmt::format(" (by up to {:.3g})", *output.max_abs_diff) : ""));
+    parts.push_back(fmt::format(
+        "{}'{}'{}", output.scalar ? "" : format_percent(output.differing_fraction) + " of ", output.output,
+        output.max_abs_diff ? fmt::format(" (by up to {:.3g})", *output.max_abs_diff) : ""));
   }
   if (parts.empty()) return;
   if (parts.size() > 4) parts = {fmt::format("{} of its {} outputs", parts.size(), lane.chain->size())};
@@ -143,11 +159,13 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
     const Lane& lane = *measured.lane(name);
     if (name == "mat" || (!lane.resident && !lane.chain)) continue;
     page.table(lane_table(measured.lane("mat"), &lane, result::lane_title(name)));
+    add_flat_outputs(page, lane);
     add_chain(page, name, lane);
     shown = true;
   }
   const Lane* mat = measured.lane("mat");
   if (!shown && mat != nullptr && mat->resident) page.table(lane_table(mat, nullptr, ""));
+  if (measured.true_device_clock == false) page.paragraph(kFalseClock);
   add_floor(page, measured);
   add_findings(page, measured);
 }

@@ -30,6 +30,9 @@ bool is_too_deep(const std::string& text) {
 
 Json parse(const std::string& text) {
   if (trim(text).empty()) throw InputError("the file is empty, not a result");
+  if (text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0 ||
+      text.rfind(std::string("{\0", 2), 0) == 0 || text.rfind(std::string("\0{", 2), 0) == 0)
+    throw InputError("it is UTF-16, as PowerShell's > writes; save it as UTF-8, or write it with -o");
   if (is_too_deep(text)) throw InputError("not a tapibench result: it is nested too deeply");
   try {
     return Json::parse(text);

@@ -68,7 +68,9 @@ void keep_worst(std::optional<Check>& kept, const Check& other) {
   const auto badness = [](const Check& check) {
     return std::tuple(check.status, check.mismatch_fraction, !check.max_abs_diff, check.max_abs_diff);
   };
+  const bool trivial = other.trivial && (!kept || kept->trivial);
   if (!kept || badness(other) > badness(*kept)) kept = other;
+  kept->trivial = trivial;
 }
 
 const Stage* Lane::stage(const std::string& name) const {

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <limits>
 
+#include "tapibench/spec/limits.hpp"
+
 namespace tapibench::spec {
 namespace {
 
@@ -81,7 +83,7 @@ double Field::real() const {
 
 double Field::real(double low, double high) const {
   const double number = real();
-  if (number < low || number > high) {
+  if (!(number >= low && number <= high)) {
     mismatch(std::isinf(high) ? "at least " + number_text(low)
                               : fmt::format("from {} to {}", number_text(low), number_text(high)));
   }
@@ -110,7 +112,7 @@ Numbers Field::numbers() const {
 Numbers Field::pair(bool one_number_will_do) const {
   auto both = node_.is_list() ? numbers() : width_by_height(node_.text);
   if (!both) both = call_arguments(node_.text);
-  if (const auto side = arithmetic(node_.text); !both && side && one_number_will_do)
+  if (const auto side = arithmetic(node_.text); (!both || both->size() == 1) && side && one_number_will_do)
     both = Numbers{*side, *side};
   if (!both || both->size() != 2 || !std::all_of(both->begin(), both->end(), is_int)) {
     mismatch(one_number_will_do ? "a size in whole numbers: WxH, [W, H] or one number" : "a point, [X, Y]");
@@ -119,6 +121,7 @@ Numbers Field::pair(bool one_number_will_do) const {
 }
 
 ops::Value Field::matrix() const {
+  if (is_stored_matrix(node_)) return stored_matrix();
   if (!node_.is_list() || node_.items.empty()) mismatch("rows of numbers, such as [[1, 0], [0, 1]]");
   if (!node_.items.front().is_list()) return {numbers(), 1};
   ops::Value value;
@@ -131,6 +134,30 @@ ops::Value Field::matrix() const {
     ++value.rows;
   }
   return value;
+}
+
+ops::Value Field::stored_matrix() const {
+  require_map({"type_id", "rows", "cols", "dt", "data"});
+  const auto part = [&](const char* key) {
+    if (node_.find(key) == nullptr) fail(std::string("is an opencv-matrix without ") + key);
+    return Field(*node_.find(key), label_ + ": " + key);
+  };
+  ops::Value value{part("data").numbers(), part("rows").integer(1, limits::kValues)};
+  const double count =
+      1.0 * value.rows * part("cols").integer(1, limits::kValues) * CV_MAT_CN(part("dt").stored_type());
+  if (static_cast<double>(value.numbers.size()) != count)
+    part("data").fail(
+        fmt::format("has {} numbers, but rows, cols and dt make {}", value.numbers.size(), count));
+  return value;
+}
+
+int Field::stored_type() const {
+  const std::string code = text();
+  const size_t depth = std::string_view("ucwsifdh").find(code.back());
+  const int channels = code.size() == 2 ? code[0] - '0' : 1;
+  if (depth == std::string_view::npos || code.size() > 2 || channels < 1 || channels > 4)
+    mismatch("one of OpenCV's codes, such as d, f or 3u");
+  return CV_MAKETYPE(ops::depths()[depth], channels);
 }
 
 size_t Field::choice(const Names& choices) const {
@@ -157,7 +184,9 @@ int Field::enumeration(const ops::EnumSet& set) const {
   int value = 0;
   std::string chosen;
   for (const std::string& part : split(text, '|')) {
-    const std::string word = without_namespace(part);
+    std::string word = without_namespace(part);
+    if (strip_prefix(word, "CV_") && !strip_prefix(word, "MOP_"))
+      strip_prefix(word, "SHAPE_");  // The C API's names.
     const auto named = [&](const ops::EnumSet::Entry& entry) { return names_constant(word, entry.name); };
     const auto choice = std::find_if(set.choices.begin(), set.choices.end(), named);
     const auto flag = std::find_if(set.flags.begin(), set.flags.end(), named);
@@ -207,8 +236,8 @@ uint64_t Field::bytes() const {
                                                {"mb", 1e6},      {"gb", 1e9},     {"kib", 1 << 10},
                                                {"mib", 1 << 20}, {"gib", 1 << 30}};
   const auto unit = units.find(trim(text.substr(unit_at)));
-  const auto count = parse_number(text.substr(0, unit_at));
-  if (unit == units.end() || !count || *count < 0 || *count * unit->second > 1e13)
+  const auto count = arithmetic(text.substr(0, unit_at));
+  if (unit == units.end() || !count || !(*count >= 0) || *count * unit->second > 1e13)
     mismatch("a size such as 512MiB");
   return static_cast<uint64_t>(*count * unit->second);
 }
@@ -223,10 +252,13 @@ void Field::require_map(const Names& known) const {
   }
 }
 
+bool is_stored_matrix(const Node& node) { return node.find("dt") != nullptr || node.find("data") != nullptr; }
+
 bool looks_numeric(const Node& node) {
   if (node.is_list())
     return !node.items.empty() && std::all_of(node.items.begin(), node.items.end(), looks_numeric);
-  return arithmetic(node.text) || call_arguments(node.text);
+  return !same_name(node.text, "pi") &&
+         (arithmetic(node.text) || call_arguments(node.text));  // pi may be a name.
 }
 
 std::string enum_text(const ops::EnumSet& set, int value) {

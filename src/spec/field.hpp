@@ -33,13 +33,15 @@ class Field {
   std::vector<double> numbers() const;
   /// Width and height, or x and y.
   std::vector<double> pair(bool one_number_will_do) const;
-  /// Rows of equal length. A flat list is one row.
+  /// Rows of equal length, or an `!!opencv-matrix`. A flat list is one row.
   ops::Value matrix() const;
   /// The position of the value among `choices`.
   size_t choice(const Names& choices) const;
   int enumeration(const ops::EnumSet& set) const;
   int depth() const;
   PixelFormat format() const;
+  /// An `!!opencv-matrix`'s `dt`.
+  int stored_type() const;
   /// "512MB", "1 GiB" or a number.
   uint64_t bytes() const;
 
@@ -47,10 +49,14 @@ class Field {
   void require_map(const Names& known) const;
 
  private:
+  ops::Value stored_matrix() const;
+
   const Node& node_;
   std::string label_;
 };
 
+/// Whether the node is a matrix as cv::FileStorage writes one.
+bool is_stored_matrix(const Node& node);
 /// Whether the node is a number or a list of numbers, as against a name.
 bool looks_numeric(const Node& node);
 

@@ -22,8 +22,8 @@ void check_top(Node& root) {
   }
   Field(root, "the pipeline")
       .require_map({"name", "description", "params", "sweep", "inputs", "stages", "outputs", "usage",
-                    "upload", "buffer_pool"});
-  for (const char* key : {"params", "sweep"}) {
+                    "upload", "buffer_pool", "case"});
+  for (const char* key : {"params", "sweep", "case"}) {
     const Node* map = root.find(key);
     if (map == nullptr || map->is_null()) continue;
     if (!map->is_map()) Field(*map, key).mismatch("a map of parameters");
@@ -32,6 +32,22 @@ void check_top(Node& root) {
     for (const Node& value : map->items) {
       if (value.is_null() || value.each().empty()) value.fail("this parameter has no value");
     }
+  }
+}
+
+/// Gives a case its id. A resolved pipeline has no parameters left, so it keeps their values under `case`.
+void identify(Case& pipeline, const Node& root, const std::map<std::string, Plain>& used) {
+  pipeline.params = used;
+  if (const Node* kept = root.find("case")) {
+    for (size_t i = 0; i < kept->keys.size(); ++i)
+      pipeline.params.emplace(kept->keys[i].text, plain_value(kept->items[i]));
+  }
+  pipeline.id = case_id(pipeline.name, pipeline.params);
+  if (pipeline.params.empty()) return;
+  Node& values = pipeline.resolved.set("case", Node::map());
+  for (const auto& [key, value] : pipeline.params) {
+    const auto* text = std::get_if<std::string>(&value);
+    values.set(key, text != nullptr ? Node::of(escape_dollars(*text)) : Node::of(std::get<double>(value)));
   }
 }
 
@@ -81,8 +97,7 @@ std::vector<Case> expand(const Document& document) {
     }
     Case& pipeline = cases.emplace_back(read_case(root, stem_of(document.path), folder_of(document.path)));
     pipeline.file = document.path;
-    pipeline.params = substitution.used();
-    pipeline.id = case_id(pipeline.name, pipeline.params);
+    identify(pipeline, root, substitution.used());
   }
   return cases;
 }
@@ -109,7 +124,10 @@ std::vector<Case> expand(const std::vector<Document>& documents) {
 
 Case parse_resolved(const std::string& json) {
   const Node no_params = Node::map();
-  return read_case(Substitution(no_params).apply(parse_yaml(json, "the resolved spec")), "pipeline", ".");
+  const Node root = Substitution(no_params).apply(parse_yaml(json, "the resolved spec"));
+  Case pipeline = read_case(root, "pipeline", ".");
+  identify(pipeline, root, {});
+  return pipeline;
 }
 
 }  // namespace tapibench::spec

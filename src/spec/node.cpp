@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <utility>
 
 namespace tapibench::spec {
@@ -57,7 +58,11 @@ Node Node::of(std::string_view string) {
   return node;
 }
 
-Node Node::of(double number) { return make(Type::kScalar, number_text(number)); }
+Node Node::of(double number) {
+  // JSON has no such numbers, so they are strings there.
+  if (!std::isfinite(number)) return of(std::isnan(number) ? ".nan" : number > 0 ? ".inf" : "-.inf");
+  return make(Type::kScalar, number_text(number));
+}
 Node Node::boolean(bool value) { return make(Type::kScalar, value ? "true" : "false"); }
 Node Node::list() { return make(Type::kList); }
 Node Node::map() { return make(Type::kMap); }

@@ -21,33 +21,6 @@ std::optional<Numbers> all_numbers(const Names& parts) {
 
 }  // namespace
 
-std::optional<double> arithmetic(std::string text) {
-  constexpr size_t kLongest = 200;
-  text = trim(text);
-  if (const auto plain = parse_number(text)) return plain;
-  if (contains({"cv_pi", "m_pi", "np.pi", "math.pi"}, lower(text))) return CV_PI;
-  if (text.size() > kLongest) return std::nullopt;
-  for (size_t i = text.size(); i-- > 1;) {
-    const char before = trim(text.substr(0, i)).back();
-    if ((text[i] != '+' && text[i] != '-') ||
-        (std::isdigit(static_cast<unsigned char>(before)) == 0 && before != '.')) {
-      continue;
-    }
-    const auto left = arithmetic(text.substr(0, i));
-    const auto right = arithmetic(text.substr(i + 1));
-    if (!left || !right) return std::nullopt;
-    return parse_number(number_text(text[i] == '+' ? *left + *right : *left - *right));
-  }
-  const Names parts = split(text, '/');
-  if (parts.size() == 2) {
-    const auto top = same_name(parts[0], "pi") ? CV_PI : arithmetic(parts[0]);
-    const auto bottom = parse_number(parts[1]);
-    return top && bottom ? parse_number(number_text(*top / *bottom)) : std::nullopt;
-  }
-  const bool float_literal = !text.empty() && text.back() == 'f' && text.find('.') != std::string::npos;
-  return float_literal ? parse_number(text.substr(0, text.size() - 1)) : std::nullopt;
-}
-
 std::string without_namespace(std::string text) {
   for (const char* prefix : {"cv::", "cv2.", "cv."}) strip_prefix(text, prefix);
   return text;
@@ -56,6 +29,7 @@ std::string without_namespace(std::string text) {
 std::optional<Numbers> call_arguments(const std::string& written) {
   std::string text = without_namespace(trim(written));
   const bool all = strip_prefix(text, "Scalar::all");
+  const bool rgb = strip_prefix(text, "CV_RGB");
   for (const char* type : {"Size", "Point", "Rect", "Scalar"}) {
     if (strip_prefix(text, type)) break;
   }
@@ -65,6 +39,8 @@ std::optional<Numbers> call_arguments(const std::string& written) {
   auto numbers = all_numbers(split(text.substr(1, text.size() - 2), ','));
   if (all && numbers)
     return numbers->size() == 1 ? std::optional(Numbers(4, numbers->front())) : std::nullopt;
+  if (rgb && numbers)
+    return numbers->size() == 3 ? std::optional(Numbers(numbers->rbegin(), numbers->rend())) : std::nullopt;
   return numbers;
 }
 

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "arithmetic.hpp"
+
 namespace tapibench::spec {
 
 using Numbers = std::vector<double>;
 
-/// A number, a fraction such as 1/255, or a sum of them such as 2560+130.
-std::optional<double> arithmetic(std::string text);
-/// The arguments of `Size(7, 7)`, `cv::Scalar::all(1)` or `(7, 7)`.
+/// The arguments of `Size(7, 7)`, `cv::Scalar::all(1)` or `(7, 7)`; of `CV_RGB(1, 2, 3)`, in BGR order.
 std::optional<Numbers> call_arguments(const std::string& written);
 std::optional<Numbers> width_by_height(const std::string& written);
 /// "64 X 48" as "64x48", and nothing if `text` is not such a size.

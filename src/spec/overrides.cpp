@@ -43,7 +43,8 @@ void replace_input(Node& input, const std::string& path, const std::string& opti
     if (const Node* size = input.find("size")) {
       if (const auto param = sole_parameter(size->text)) sized.emplace(lower(*param), path);
     }
-    for (const char* key : {"generate", "fill", "values", "size", "seed", "range", "frames", "loaded"})
+    for (const char* key :
+         {"generate", "fill", "values", "size", "seed", "range", "frames", "loaded", "file_range", "key"})
       input.erase(key);
     input.set("file", file);
   }
@@ -71,6 +72,32 @@ void apply_input(std::vector<Document>& documents, const std::string& argument, 
   }
   if (!found)
     throw InputError(fmt::format("{}: there is no input named '{}'{}", option, name, suggest(name, known)));
+}
+
+/// Without a name, it is for the inputs that --input has replaced, or else for the first.
+void apply_file_range(std::vector<Document>& documents, const std::string& argument,
+                      const Replacements& replaced) {
+  const std::string option = "--file-range " + argument;
+  const size_t equals = argument.find('=');
+  const std::string text = trim(argument.substr(equals + 1));
+  const Node range = option_value(text.rfind('[', 0) == 0 ? text : "[" + text + "]", option);
+  bool found = false;
+  for (Document& document : documents) {
+    Node* inputs = document.root.find("inputs");
+    for (size_t i = 0; inputs != nullptr && i < inputs->keys.size(); ++i) {
+      Node& input = inputs->items[i];
+      const bool meant = equals != std::string::npos
+                             ? same_name(inputs->keys[i].text, argument.substr(0, equals))
+                         : replaced.inputs.empty() ? i == 0
+                                                   : replaced.inputs.count(&input) != 0;
+      if (!meant || input.find("file") == nullptr) continue;
+      input.set("file_range", range);
+      input.erase("digest");
+      found = true;
+    }
+  }
+  if (!found)
+    throw InputError(option + ": it applies to no image file; give one with --input, or name a `file` input");
 }
 
 Node& part(Node& root, const char* key) {
@@ -150,6 +177,7 @@ void apply_overrides(std::vector<Document>& documents, const Overrides& override
   for (const Document& document : documents) require_used_sweeps(document.root, options);
   Replacements replaced;
   for (const std::string& argument : overrides.inputs) apply_input(documents, argument, replaced);
+  for (const std::string& argument : overrides.file_ranges) apply_file_range(documents, argument, replaced);
 
   Names used_anywhere;
   for (Document& document : documents) {

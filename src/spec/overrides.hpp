@@ -6,7 +6,7 @@
 
 namespace tapibench::spec {
 
-/// Rewrites the documents as --input, --set and --sweep ask. One that no document uses is an InputError.
+/// Rewrites the documents as the options ask. One that no document uses is an InputError.
 void apply_overrides(std::vector<Document>& documents, const Overrides& overrides);
 
 /// A pipeline's parameters, with each swept one at its first value.

@@ -12,15 +12,6 @@ namespace {
 
 bool is_word_char(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
-/// One spelling for each value, so that a case's id does not depend on how the value was typed.
-Plain plain_value(const Node& node) {
-  const bool two_numbers = node.is_list() && node.items.size() == 2 && node.items[0].is_scalar();
-  if (auto size = size_text(two_numbers ? node.items[0].text + "x" + node.items[1].text : node.text))
-    return *size;
-  if (const auto number = parse_number(node.text)) return *number;
-  return node.is_scalar() ? trim(node.text) : to_flow_yaml(node);
-}
-
 /// A use of a parameter in a scalar's text: $name, $name.w or ${name}.
 struct Reference {
   std::string name;
@@ -58,7 +49,9 @@ class Pasted {
     const auto number = arithmetic(text);
     has_size_ = has_size_ || sides;
     const auto side = [&](size_t i) {
-      return sides ? number_text((*sides)[i]) : number && !parse_number(text) ? number_text(*number) : text;
+      return sides                                                     ? number_text((*sides)[i])
+             : number && !parse_number(text) && !same_name(text, "pi") ? Node::of(*number).text
+                                                                       : text;
     };
     add(text, side(0), side(1));
   }
@@ -82,6 +75,14 @@ class Pasted {
 };
 
 }  // namespace
+
+Plain plain_value(const Node& node) {
+  const bool two_numbers = node.is_list() && node.items.size() == 2 && node.items[0].is_scalar();
+  if (auto size = size_text(two_numbers ? node.items[0].text + "x" + node.items[1].text : node.text))
+    return *size;
+  if (const auto number = parse_number(node.text)) return *number;
+  return node.is_scalar() ? trim(node.text) : to_flow_yaml(node);
+}
 
 std::optional<std::string> sole_parameter(const std::string& text) {
   const auto reference = text[0] == '$' ? reference_at(text, 0) : std::nullopt;
@@ -115,7 +116,7 @@ void Substitution::charge(const Node& node, const Node& place) {
   for (const Node& item : node.items) charge(item, place);
 }
 
-const Node& Substitution::look_up(const Node& place, const std::string& name) {
+Node Substitution::look_up(const Node& place, const std::string& name) {
   const Node* value = values_.find(name);
   if (value == nullptr) {
     Names known;
@@ -127,7 +128,15 @@ const Node& Substitution::look_up(const Node& place, const std::string& name) {
   charge(*value, place);
   const std::string& declared = values_.keys[value - values_.items.data()].text;
   if (used_.count(declared) == 0) used_[declared] = plain_value(*value);
-  return *value;
+  const auto start = std::find(open_.begin(), open_.end(), declared);
+  if (start != open_.end())
+    place.fail(fmt::format("these parameters refer to each other in a cycle: ${} -> ${}",
+                           join({start, open_.end()}, " -> $"), declared));
+  open_.push_back(declared);
+  Node expanded = *value;
+  expand(expanded);
+  open_.pop_back();
+  return expanded;
 }
 
 void Substitution::expand(Node& node) {
@@ -141,12 +150,14 @@ void Substitution::expand_text(Node& node) {
   Pasted pasted;
   for (size_t i = 0; i < written.size();) {
     const auto reference = written[i] == '$' ? reference_at(written, i) : std::nullopt;
-    if (!reference) {
-      pasted.add_text({written[i]});
-      i += written.compare(i, 2, "$$") == 0 ? 2 : 1;
+    // In a parameter's own value, a $ that names no parameter is text, as it may be in a file's name.
+    if (!reference || (!open_.empty() && values_.find(reference->name) == nullptr)) {
+      const bool doubled = written.compare(i, 2, "$$") == 0;
+      pasted.add_text(written.substr(i, doubled && !open_.empty() ? 2 : 1));
+      i += doubled ? 2 : 1;
       continue;
     }
-    const Node& value = look_up(node, reference->name);
+    const Node value = look_up(node, reference->name);
     if (reference->side != 0) {
       const Numbers sides = Field(value, "$" + reference->name).pair(true);
       pasted.add_text(number_text(sides[reference->side == 'w' ? 0 : 1]));

@@ -12,6 +12,8 @@ namespace tapibench::spec {
 /// `text` as a pipeline must write it, for no part of it to be taken as a parameter.
 std::string escape_dollars(const std::string& text);
 
+/// One spelling for each value, so that a case's id does not depend on how the value was typed.
+Plain plain_value(const Node& node);
 /// The parameter that `text` stands for, if it is one and nothing else.
 std::optional<std::string> sole_parameter(const std::string& text);
 
@@ -31,11 +33,12 @@ class Substitution {
  private:
   void expand(Node& node);
   void expand_text(Node& node);
-  const Node& look_up(const Node& place, const std::string& name);
+  Node look_up(const Node& place, const std::string& name);
   void charge(const Node& node, const Node& place);
 
   const Node& values_;
   std::map<std::string, Plain> used_;
+  Names open_;  ///< The parameters whose values are being expanded, outermost first.
   size_t size_ = 0;
   size_t bytes_ = 0;
 };

@@ -61,7 +61,7 @@ class InputReader {
       input_.source = kind == "raw" ? Source::kRaw : Source::kFile;
       read_paths(kind, folder);
       read_shape(kind == "raw");
-      if (kind == "raw") read_raw_layout();
+      kind == "raw" ? read_raw_layout() : read_file_options();
     }
     return std::move(resolved_);
   }
@@ -80,7 +80,7 @@ class InputReader {
   bool has(const char* key) const { return node_.find(key) != nullptr; }
 
   std::string source_key() const {
-    const std::map<std::string, Names> keys_of = {{"file", {"loaded"}},
+    const std::map<std::string, Names> keys_of = {{"file", {"file_range", "key", "loaded"}},
                                                   {"generate", {"seed", "range", "frames"}},
                                                   {"fill", {}},
                                                   {"values", {}},
@@ -129,6 +129,7 @@ class InputReader {
   void require_fit(const Field& source, const std::vector<double>& numbers) const {
     const auto [low, high] = depth_limits(CV_MAT_DEPTH(input_.format->type));
     for (const double number : numbers) {
+      if (!std::isfinite(number) && !is_integer()) continue;
       if (number < low || number > high || (is_integer() && number != std::floor(number))) {
         source.fail(fmt::format("has {}, which {} cannot hold", number_text(number), input_.format->name()));
       }
@@ -142,7 +143,8 @@ class InputReader {
         is_integer() ? depth_limits(depth == CV_32S ? CV_16U : depth) : std::pair(0.0, 1.0);
     if (has("range")) {
       const std::vector<double> range = field("range").numbers();
-      if (range.size() != 2 || range[0] > range[1]) field("range").mismatch("[LOW, HIGH], in that order");
+      if (range.size() != 2 || range[0] > range[1] || !std::isfinite(range[0]) || !std::isfinite(range[1]))
+        field("range").mismatch("[LOW, HIGH], in that order");
       require_fit(field("range"), range);
       input_.low = range[0];
       input_.high = range[1];
@@ -166,6 +168,7 @@ class InputReader {
     input_.source = Source::kValues;
     Node rows = field("values").node();
     for (Node& row : rows.items) {  // A pixel's channels may have brackets of their own.
+      if (!rows.is_list()) break;
       std::vector<Node> flat;
       for (const Node& pixel : row.items) {
         for (Node& channel : pixel.each()) flat.push_back(std::move(channel));
@@ -209,6 +212,15 @@ class InputReader {
     resolved_.set(key, escaped.size() == 1 ? Node::of(escaped[0]) : Node::of(escaped));
   }
 
+  void read_file_options() {
+    if (has("key")) resolved_.set("key", Node::of(input_.key = field("key").name()));
+    if (!has("file_range")) return;
+    const std::vector<double>& range = input_.file_range = field("file_range").numbers();
+    if (range.size() != 2 || !(range[0] < range[1]) || !std::isfinite(range[1] - range[0]))
+      field("file_range").mismatch("[BLACK, WHITE], in that order, such as [0, 1023]");
+    resolved_.set("file_range", Node::of(range));
+  }
+
   void read_raw_layout() {
     const double row = static_cast<double>(input_.width) * CV_ELEM_SIZE(input_.format->type);
     input_.stride = static_cast<size_t>(row);
@@ -227,6 +239,21 @@ class InputReader {
   std::string label_;
   Node resolved_ = Node::map();
 };
+
+/// An `!!opencv-matrix` may be the whole input or its `values`, and brings its own type.
+Node with_stored_matrix_spelled(const Node& node, const std::string& name) {
+  Node input = node;
+  if (node.find("dt") != nullptr) {
+    input.keys.clear();
+    input.items.clear();
+    input.set("values", node);
+  }
+  const Node* values = input.find("values");
+  const Node* code = values != nullptr ? values->find("dt") : nullptr;
+  if (code != nullptr && input.find("type") == nullptr)
+    input.set("type", Node::of(ops::type_name(Field(*code, "input " + name + ": dt").stored_type())));
+  return input;
+}
 
 }  // namespace
 
@@ -247,7 +274,8 @@ Node read_input(const Node& key, const Node& node, Placement placement, const st
   if (looks_numeric(key)) key.fail("an input's name cannot be a number");
   if (scope.find(input.name) >= 0) key.fail("there is already an input named " + input.name);
   input.where = key.where();
-  Node resolved = InputReader(node, input).read(folder);
+  const Node spelled = with_stored_matrix_spelled(node, input.name);
+  Node resolved = InputReader(spelled, input).read(folder);
   for (auto [flag, name] : {std::pair(&input.resident, "resident"), std::pair(&input.state, "state")}) {
     if (const Node* given = node.find(name)) *flag = Field(*given, name).boolean();
     resolved.set(name, Node::boolean(*flag));

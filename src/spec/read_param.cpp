@@ -17,6 +17,7 @@ void check_bounds(const ops::Param& param, const Field& field, const ops::Value&
     field.fail(fmt::format("must be {}, got {}", rule, to_flow_yaml(resolved)));
   };
   for (const double number : value.numbers) {
+    if (std::isnan(number) && (std::isfinite(param.low) || std::isfinite(param.high))) refuse("a number");
     if (number < param.low) refuse("at least " + number_text(param.low));
     if (number > param.high) refuse("at most " + number_text(param.high));
     const bool automatic = param.parity == ops::Param::Parity::kOddOrAuto && number <= 0;
@@ -50,8 +51,10 @@ ops::Value read_element(const Field& field, Node& resolved) {
 
 ops::Value read_array(const ops::Param& param, const Field& field, const Scope& scope, Node& resolved) {
   const Node& node = field.node();
-  if (node.is_map() && param.kind == Kind::kElement) return read_element(field, resolved);
-  if (param.kind == Kind::kElement && size_text(node.text) && scope.find(node.text) < 0) {
+  if (node.is_map() && !is_stored_matrix(node) && param.kind == Kind::kElement)
+    return read_element(field, resolved);
+  if (param.kind == Kind::kElement && node.is_scalar() && (size_text(node.text) || looks_numeric(node)) &&
+      scope.find(node.text) < 0) {
     Node rectangle = Node::map();
     rectangle.set("ksize", node);
     return read_element(field.with(rectangle), resolved);
@@ -63,7 +66,7 @@ ops::Value read_array(const ops::Param& param, const Field& field, const Scope& 
     resolved = Node::of(scope[value.buffer].name);
     return value;
   }
-  if (!node.is_list()) {
+  if (!node.is_list() && !is_stored_matrix(node)) {
     field.mismatch(std::string("a buffer's name or rows of numbers") +
                    (param.kind == Kind::kElement ? ", or a size such as 5x5, or {shape, ksize}" : ""));
   }
@@ -106,7 +109,7 @@ std::vector<double> read_numbers(const ops::Param& param, const Field& field) {
   }
   if (param.kind == Kind::kScalar) {
     if (numbers.size() > 4) field.mismatch("a number, or a list of up to 4");
-    const bool bare = field.node().is_scalar() && field.node().text.find('(') == std::string::npos;
+    const bool bare = field.node().is_scalar() && !call_arguments(field.node().text);
     numbers.resize(4, bare ? double{numbers[0]} : 0.0);
   }
   return numbers;

@@ -85,6 +85,7 @@ class StageReader {
       if (named->node().is_null()) named->mismatch("a buffer's name");
       given.push_back(*named);
     }
+    while (given.size() > op_.required_operands && is_none(given.back().node())) given.pop_back();
     return given;
   }
 
@@ -140,8 +141,10 @@ class StageReader {
     resolved_.set("in", one_or_list(spelled));
   }
 
+  /// Whether the node is one of the ways in which C++ and Python leave an argument out.
   bool is_none(const Node& node) const {
-    return node.is_null() || (same_name(node.text, "none") && scope_.find(node.text) < 0);
+    const Names words = {"none", "mat()", "umat()", "noarray()", "morphologydefaultbordervalue()"};
+    return contains(words, lower(without_namespace(trim(node.text)))) && scope_.find(node.text) < 0;
   }
 
   bool is_masked() const {
@@ -151,9 +154,14 @@ class StageReader {
 
   void read_params() {
     for (const ops::Param& param : op_.params) {
-      const auto given = field(param.name);
+      const auto written = field(param.name);
+      // A key with no value is more likely a slip, unless the parameter is one that can be empty.
+      const bool can_be_empty = param.default_value == "none" || param.default_value == "0x0";
+      const bool left_out = written && !param.required() &&
+                            (is_none(written->node()) || (written->node().is_null() && can_be_empty));
+      const auto given = left_out ? std::nullopt : written;
       if (!given && param.required()) node_.fail(fmt::format("{}: needs {}", op_.name, param.name));
-      if (param.default_value == "none" && (!given || is_none(given->node()))) {
+      if (param.default_value == "none" && !given) {
         stage_.values.emplace_back();
         continue;
       }
@@ -277,7 +285,7 @@ const ops::Op& read_op(const Node& stage) {
   if (op == nullptr) {
     const std::string hint = suggest(name, ops::op_names());
     node->fail(
-        fmt::format("unknown op '{}'{}", node->text, hint.empty() ? "; `tapibench ops` lists them" : hint));
+        fmt::format("unknown op '{}'{} `tapibench ops` lists them", node->text, hint.empty() ? ";" : hint));
   }
   return *op;
 }

@@ -58,6 +58,13 @@ void check_keys(const Node& map) {
       key.fail(fmt::format("'{}' needs a space after its colon", key.text));
     }
     const auto [first, is_new] = lines.emplace(lower(key.text), key.line);
+    const auto is_operation = [](const Node& value) {
+      return lower(value.text).find("morph_") != std::string::npos;
+    };
+    if (!is_new && same_name(key.text, "op") &&
+        (same_name(map.find("op")->text, "morphologyEx") || is_operation(map.items[i]) ||
+         is_operation(*map.find("op"))))
+      key.fail("`op` names the function; morphologyEx's own `op` argument is written `operation`");
     if (!is_new) key.fail(fmt::format("duplicate key '{}'; it is also on line {}", key.text, first->second));
   }
 }

@@ -100,7 +100,9 @@ void pool_buffers(Proposals& p) {
   if (mebibytes * (1 << 20) <= static_cast<double>(p.pipeline.buffer_pool_bytes.value_or(0))) return;
   p.remedies.push_back(
       {fmt::format("Keep temporaries in a buffer pool of {:.0f} MiB", mebibytes),
-       fmt::format("export OPENCV_OPENCL_BUFFERPOOL_LIMIT={:.0f}MB", mebibytes),
+       fmt::format("export OPENCV_OPENCL_BUFFERPOOL_LIMIT={0:.0f}MB "
+                   "OPENCV_OPENCL_HOST_PTR_BUFFERPOOL_LIMIT={0:.0f}MB",
+                   mebibytes),
        [=](Node& root) { root.set("buffer_pool", Node::of(fmt::format("{:.0f}MiB", mebibytes))); }});
 }
 

@@ -32,7 +32,8 @@ def test_state_carries_over_and_frames_cycle(write):
     write(b"".join(bytes([value]) * 160 * 120 for value in (1, 10, 100)), "frames.raw")
     for spared, missing in [(1, 10), (2, 100)]:
         run = Run(spec, fault=f"skip:KF,after::{spared},only::1")
-        assert run.umat["chain"] == [{"output": "total", "max_abs_diff": missing, "differing_fraction": 1}]
+        assert run.umat["chain"] == [{"output": "total", "max_abs_diff": missing, "differing_fraction": 1,
+                                      "scalar": False}]
 
 
 @pytest.mark.parametrize("kind, rows, row_bytes, code", [("NV12", 180, 160, "NV12"), ("YUYV", 120, 320, "YUYV")])

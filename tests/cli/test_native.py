@@ -156,3 +156,7 @@ def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(write, tmp_p
 def test_oclgrind_does_find_a_planted_race(tmp_path):
     _, log = under_oclgrind(PIPELINES / "box_blur.yaml", tmp_path / "log", fault="nobarrier")
     assert "data race" in log
+
+
+def test_a_run_that_measured_nothing_fails(write):
+    assert "nothing was measured" in Run(write(pipeline("op: medianBlur, ksize: 3")), "--lanes", "native", code=4).text

@@ -1,9 +1,10 @@
 """Every op, and the kinds of fault that users have met in OpenCV. The expectations are OpenCV 4.6's on PoCL."""
+import json
 import re
 
 import pytest
 
-from harness import PIPELINES, ROOT, SMALL, Run, pipeline, tapibench
+from harness import PIPELINES, ROOT, SMALL, Run, pipeline, resolved, tapibench
 
 
 def image(name, kind, extra=""):
@@ -93,4 +94,33 @@ def test_scalars_masks_and_views(write):
                              "op: mean, in: image, mask: bright", "op: subtract, in: [image, mean], mask: bright",
                              "op: roi, rect: [8, 8, 64, 64]", "op: setTo, value: 9", "op: sum, in: subtract")))
     assert set(run.statuses().values()) == {"match"}
-    assert run.umat["chain"] == [{"output": "sum", "max_abs_diff": 0, "differing_fraction": 0}]
+    assert run.umat["chain"] == [{"output": "sum", "max_abs_diff": 0, "differing_fraction": 0, "scalar": True}]
+
+
+def test_a_power_of_zero_matches(write):
+    run = Run(write(pipeline("op: pow, power: 1/2.2", inputs="a: {values: [[0, 0.25, 1]], type: 32FC1}")))
+    assert run.statuses() == {"pow": "match"}
+
+
+def test_agreement_on_a_flat_output_is_called_that(write):
+    run = Run(write(pipeline("op: bitwise_not", "op: threshold, thresh: 255, maxval: 1, type: BINARY", "op: sum")))
+    assert [stage["check"]["trivial"] for stage in run.umat["stages"]] == [False, True, False]
+    assert "exact (flat)" in run.text and "The output of threshold is empty or one constant" in run.text
+
+
+def test_every_listed_constant_is_one_that_its_op_takes(write):
+    survey = resolved(PIPELINES / "survey.yaml", *SMALL)[0]["spec"]
+    reference = tapibench("ops", "--markdown").stdout.replace("\\_", "_")
+    stages = []
+    for stage in survey["stages"]:
+        stages.append(stage)
+        page = reference.split(f"## {stage['op']}\n")[1].split("\n#")[0]
+        for key, listed in re.findall(r"^\| (\w+) \| \w+ \| ([A-Z]+_.*) \|$", page, re.MULTILINE):
+            choices, _, flags = listed.partition("; plus ")
+            values = choices.split(", ") + [f"{stage[key]}|{flag}" for flag in flags.split(", ") if flag]
+            for value in values:
+                name = f"try{len(stages)}"
+                same_depth = {"dtype": -1} if value in ("REDUCE_MAX", "REDUCE_MIN") else {}
+                stages.append({**stage, "name": name, "out": name, key: value, **same_depth})
+    assert len(stages) > 200
+    resolved(write(json.dumps({"inputs": survey["inputs"], "stages": stages})))

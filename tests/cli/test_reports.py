@@ -232,3 +232,43 @@ def test_a_deadline_is_held_against_the_last_lanes_p95():
     missed = Run(*multiply, "--deadline", "25", fault="slow:KF:30", code=1)
     assert "UMat does NOT hold it" in missed.text and "over the deadline of 25" in missed.text
     assert "of CPU a frame" in Run(*multiply, "--deadline", "60000").text
+
+
+@pytest.mark.parametrize("name, kind", [("x.csv", "csv"), ("x.MD", "markdown"), ("x.xml", "junit"), ("x", "table")])
+def test_the_extension_chooses_the_format(name, kind, tmp_path):
+    tapibench("report", FIXTURE, "-o", tmp_path / name)
+    assert (tmp_path / name).read_text() == report(FIXTURE, kind=kind)
+
+
+def test_junit_names_do_not_repeat():
+    names = [(case.get("classname"), case.get("name"))
+             for case in ElementTree.fromstring(report(FIXTURE, FIXTURE, kind="junit")).iter("testcase")]
+    assert len(set(names)) == len(names) > 0
+
+
+def test_a_result_that_another_tool_has_rewritten(write):
+    floats = json.dumps(json.loads(FIXTURE.read_text(), parse_int=float))
+    assert report(write(floats, "floats.json"), kind="csv") == report(FIXTURE, kind="csv")
+    assert "UTF-16" in tapibench("report", write(floats.encode("utf-16"), "wide.json"), code=2).stderr
+
+
+def test_three_findings_lead_and_a_slight_transfer_is_not_among_them(write):
+    result = fixture()
+    result["cases"] = result["cases"][:1]
+    costs = {"hidden-transfer": 1e-6, "cpu-fallback": 1, "launch-bound": 1, "noisy": None, "debug-build": None}
+    result["cases"][0]["findings"] = [{"code": code, "lane": "umat", "message": "So.", "cost_ms": cost}
+                                      for code, cost in costs.items()]
+    path = write(json.dumps(result), "r.json")
+    text = tapibench("report", path).stdout
+    assert re.findall(r"(\S+): So", text) == ["debug-build", "cpu-fallback", "launch-bound"]
+    assert "--verbose shows 2 more: hidden-transfer, noisy" in text
+    assert tapibench("report", path, "--verbose").stdout.count(": So") == 5
+
+
+def test_two_arm_boards_differ_but_each_compares_with_a_baseline_that_names_no_board(write):
+    def on(cpu):
+        result = fixture()
+        result["device"], result["host"]["cpu"] = None, cpu + "ARMv7 Processor rev 5 (v7l)"
+        return write(json.dumps(result), f"on{cpu}.json")
+    tapibench("compare", on(""), on("Wandboard, "))
+    assert "the CPU was" in tapibench("compare", on("Nitrogen, "), on("Wandboard, "), code=2).stderr

@@ -74,7 +74,7 @@ def test_an_overwritten_input_is_restored(write):
     # If `a` were left doubled by an earlier iteration, the chain's ends would differ.
     spec = write(pipeline("op: multiply, in: [a, 2], out: a", "op: sum",
                           inputs="a: {fill: 1, size: 160x120, type: 8UC1, upload: getUMat}"))
-    assert Run(spec).umat["chain"] == [{"output": "sum", "max_abs_diff": 0, "differing_fraction": 0}]
+    assert Run(spec).umat["chain"] == [{"output": "sum", "max_abs_diff": 0, "differing_fraction": 0, "scalar": True}]
 
 
 def test_gpu_never_settles_for_a_cpu(tmp_path):

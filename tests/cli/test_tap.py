@@ -126,3 +126,24 @@ def test_the_tap_is_found_in_a_folder_with_spaces_and_missed_aloud(tmp_path):
 
     assert "missing" in umat_with("tapibench", "tapibench-worker")["unobserved"]
     assert umat_with("libtapibench-tap.so")["stages"][0]["ran_on"] == "device"
+
+
+def test_an_allocation_that_failed_in_the_upload_is_no_gpu_figure():
+    run = Run(CANNY, *SMALL, fault="noalloc::50000,only::1")
+    assert run.umat["failures"][0]["stage"] is None
+    assert places(run) == {"cvtColor": "mixed", "GaussianBlur": "device", "Canny": "device"}
+
+
+def test_a_false_clock_leaves_device_times_unknown():
+    assert Run(CANNY, *SMALL).case["true_device_clock"] is True
+    run = Run(CANNY, *SMALL, fault="badclock")
+    assert run.case["true_device_clock"] is False and "Kernel times are unknown" in run.text
+    assert [(stage["ran_on"], stage["device_ms"]) for stage in run.umat["stages"]] == [("device", None)] * 3
+    assert not run.findings("launch-bound")
+
+
+def test_the_buffer_pool_holds_host_memory_too(write):
+    stage = "op: add, in: [image, image], alloc: fresh"
+    counts = [Run(write(pipeline(stage, top="usage: host\n" + pool))).stage("add")["allocations"]
+              for pool in ("", "buffer_pool: 16MiB")]
+    assert counts[0] >= 1 and counts[1] < 0.6

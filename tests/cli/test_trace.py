@@ -64,3 +64,9 @@ def test_a_program_without_opencl_and_a_missing_one(tmp_path):
     assert "never used OpenCL" in trace(tmp_path / "t.json", "true").stderr
     assert "cannot start no-such-program" in trace(tmp_path / "u.json", "no-such-program", code=2).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["t.json"]
+
+
+def test_a_false_clock_gives_no_device_times(tmp_path):
+    done = trace(tmp_path / "t.json", sys.executable, "-c", BLUR, fault="badclock")
+    assert "Kernel times are unknown" in done.stderr and "0.00 us" not in done.stderr
+    assert "device: kernels" not in (tmp_path / "t.json").read_text()

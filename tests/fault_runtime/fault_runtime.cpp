@@ -9,9 +9,10 @@
 //   only::N                                  and those after the next N
 //   nobuild:TEXT                             a program whose source holds TEXT does not compile
 //   nobarrier                                programs are built without their barriers, so that they race
-//   noalloc::BYTES                           buffers of this size or more cannot be made
+//   noalloc::BYTES                           buffers of this size or more cannot be made; only::N applies
 //   crash-listing  hang-listing              when the platforms are listed
 //   chatter                                  it prints to standard output, as drivers do
+//   badclock                                 every command is reported to take 1 ns
 //   gpu                                      its devices claim to be GPUs
 #include <unistd.h>
 
@@ -107,9 +108,19 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
   return status;
 }
 
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info what, size_t room, void* value,
+                               size_t* size) {
+  const cl_int status = TAPIBENCH_REAL(clGetEventProfilingInfo)(event, what, room, value, size);
+  if (value != nullptr && wanted("badclock") != nullptr)
+    *static_cast<cl_ulong*>(value) = what - CL_PROFILING_COMMAND_QUEUED;
+  return status;
+}
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
   const Fault* fault = wanted("noalloc");
-  if (fault == nullptr || static_cast<double>(size) < fault->number)
+  static std::atomic<int> refused{0};
+  if (fault == nullptr || static_cast<double>(size) < fault->number ||
+      (wanted("only") != nullptr && ++refused > wanted("only")->number))
     return TAPIBENCH_REAL(clCreateBuffer)(context, flags, size, host, status);
   if (status != nullptr) *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return nullptr;

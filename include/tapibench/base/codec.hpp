@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -91,7 +92,14 @@ void decode(const Json& json, T& value) {
     expect(json.is_boolean(), "true or false");
     value = json.get<bool>();
   } else if constexpr (std::is_arithmetic_v<T>) {
-    expect(std::is_integral_v<T> ? json.is_number_integer() : json.is_number(), "a number");
+    expect(json.is_number(), "a number");
+    if constexpr (std::is_integral_v<T>) {  // Other tools write 1 as 1.0.
+      const auto number = json.get<double>();
+      const double limit = std::ldexp(1.0, std::numeric_limits<T>::digits);
+      expect(json.is_number_integer() || (number == std::floor(number) && number < limit &&
+                                          number >= (std::is_signed_v<T> ? -limit : 0)),
+             "a whole number");
+    }
     value = json.get<T>();
   } else if constexpr (std::is_same_v<T, std::string>) {
     expect(json.is_string(), "a string");

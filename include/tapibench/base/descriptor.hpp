@@ -28,6 +28,8 @@ class Descriptor {
 
 /// A file without a name, in memory where the kernel allows it. It goes when its last user does.
 Descriptor anonymous_file();
+/// The same, in the temporary folder.
+Descriptor temporary_file();
 uint64_t file_size(int fd);
 /// These throw std::system_error unless every byte is moved.
 void write_all(int fd, std::string_view bytes);

@@ -20,7 +20,7 @@ std::string format_ratio(double ratio);
 bool is_wide(double low, double high);
 /// "0.90x to 1.20x", or "wide".
 std::string format_ratios(double low, double high);
-/// A fraction as "0.012%", "4.5%" or "62%".
+/// A fraction as "0.012%", "4.5%" or "62%". It is never rounded to 0% or 100%.
 std::string format_percent(double fraction);
 
 }  // namespace tapibench

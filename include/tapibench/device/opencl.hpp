@@ -14,5 +14,7 @@ void keep_closed();
 
 /// Makes UMat run on exactly this device, or throws.
 void bind(int index, const std::string& name);
+/// Whether the bound device's profiling clock gives a long kernel the time that the host's clock does.
+bool has_true_clock();
 
 }  // namespace tapibench::device

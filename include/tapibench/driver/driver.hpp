@@ -66,6 +66,8 @@ class Driver {
   /// Measures a validated case in fresh processes. If interrupted, it returns what it has.
   result::Case measure(spec::Case& pipeline, const Target& target, const Watch& watch);
 
+  /// Whether the profiling clock of the device with this name can be believed.
+  bool has_true_clock(const std::string& device_name) const;
   /// The case's inputs, which stay loaded until another case's are wanted.
   const inputs::Store& inputs_of(spec::Case& pipeline);
 
@@ -78,7 +80,8 @@ class Driver {
   Environment environment_;
   double started_s_;  ///< When the time for the next case began; the first one's includes start-up.
   std::optional<Worker> lister_;
-  std::string loaded_;  ///< The resolved inputs that `store_` holds.
+  std::optional<bool> true_clock_;  ///< Of the device that cases are measured on.
+  std::string loaded_;              ///< The resolved inputs that `store_` holds.
   inputs::Store store_;
 };
 

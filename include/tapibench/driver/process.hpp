@@ -16,6 +16,7 @@ Environment current_environment();
 /// From now on SIGINT, SIGTERM and SIGHUP only set `interrupted`, and a closed pipe only fails the write.
 void catch_signals();
 bool interrupted();
+void forget_interrupt();
 /// The latest such signal that another process sent, once; else 0. A terminal's reach a child by themselves.
 int take_signal_to_pass_on();
 

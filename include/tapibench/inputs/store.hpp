@@ -13,6 +13,7 @@ namespace tapibench::inputs {
 struct Store {
   Descriptor file;
   std::vector<spec::Frames> frames;  ///< One for each input.
+  Names warnings;
 };
 
 /// Also completes the case's resolved spec with each input's size, type and digest.

@@ -28,6 +28,8 @@ result::Check compare_points(const cv::Mat& expected, const cv::Mat& actual, con
 result::Check compare_extremes(const cv::Mat& expected, const cv::Mat& actual, const cv::Mat& source,
                                const cv::Mat& mask, const Allowance& allowance);
 
+/// Whether it is empty, or has several pixels that are all alike.
+bool is_featureless(const cv::Mat& image);
 /// An image in which every element is far from `expected`'s.
 cv::Mat wrong_everywhere(const cv::Mat& expected);
 

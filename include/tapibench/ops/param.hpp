@@ -42,6 +42,9 @@ struct Param {
   /// The default, as a pipeline would write it; "none" for OpenCV's empty array; empty if it is required.
   std::string default_value;
   const EnumSet* names = nullptr;
+  /// Whether the op takes this one of `names`. The rest are read all the same, and left for OpenCV to refuse,
+  /// since another version may take them.
+  bool (*takes)(const EnumSet::Entry&) = nullptr;
   /// These bound each of the value's numbers.
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
@@ -51,6 +54,7 @@ struct Param {
   Param(std::string param_name, const EnumSet& set, std::string default_text = {});
   Param within(double least, double most = std::numeric_limits<double>::infinity()) const;
   Param odd() const;
+  Param taking(bool (*test)(const EnumSet::Entry&)) const;
   Param odd_or_auto() const;
 
   bool required() const { return default_value.empty(); }

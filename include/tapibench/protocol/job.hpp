@@ -24,6 +24,7 @@ enum class Phase {
   kChecking,
   kWarmingUp,
   kSampling,
+  kCheckingClock,
   kMeasuringFloor,
   kObserving
 };
@@ -60,7 +61,7 @@ struct Schedule {
   double period_ms = 0;  ///< From one end-to-end iteration's start to the next; 0 for back to back.
 };
 
-enum class Task { kSurvey, kTrial, kMeasure };
+enum class Task { kSurvey, kTrial, kMeasure, kCheckClock };
 const Names& names_of(Task);
 
 struct Job {
@@ -77,7 +78,8 @@ struct Job {
   bool check = false;
   bool observe = false;
   bool floor = false;
-  bool timeline = false;              ///< While observing.
+  bool timeline = false;           ///< While observing.
+  std::optional<bool> true_clock;  ///< Whether the device's clock can be believed, if a worker has found out.
   std::map<std::string, int> depths;  ///< Batch depths by lane, so that every process uses the first one's.
 };
 
@@ -139,6 +141,7 @@ struct Report {
   std::vector<LaneRecord> lanes;
   std::optional<uint64_t> peak_resident_bytes;
   std::optional<result::Floor> floor;
+  std::optional<bool> true_clock;
   std::vector<double> compute_ms;  ///< This and the next two are the calibration.
   std::vector<double> compute_cpu_ms;
   std::vector<double> memory_ms;

@@ -21,7 +21,7 @@ class Page {
  public:
   enum class Style { kTerminal, kMarkdown };
 
-  explicit Page(Style style = Style::kTerminal) : style_(style) {}
+  explicit Page(Style style = Style::kTerminal, bool verbose = false) : style_(style), verbose_(verbose) {}
 
   void heading(const std::string& text);
   void paragraph(const std::string& text);
@@ -32,6 +32,8 @@ class Page {
   void gap();
 
   bool is_terminal() const { return style_ == Style::kTerminal; }
+  /// Whether the reader wants the lesser findings too.
+  bool is_verbose() const { return verbose_; }
   const std::string& text() const { return text_; }
 
  private:
@@ -39,6 +41,7 @@ class Page {
   void markdown_table(const Table& table);
 
   Style style_;
+  bool verbose_;
   std::string indent_;
   std::string text_;
 };

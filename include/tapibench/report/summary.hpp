@@ -5,6 +5,9 @@
 
 namespace tapibench::report {
 
+constexpr const char* kFalseClock =
+    "Kernel times are unknown: the driver's profiling clock disagrees with the host's on a test kernel.";
+
 /// The device, the CPU and OpenCV.
 void add_hardware(Page& page, const result::Result& run);
 /// The answer, then a row for each stage, then the findings.

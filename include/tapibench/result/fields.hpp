@@ -21,8 +21,8 @@ namespace tapibench::result {
 
 TAPIBENCH_FIELDS(Timing, median_ms, low_ms, high_ms, min_ms, p95_ms, samples_ms)
 TAPIBENCH_FIELDS(Speedup, ratio, low, high)
-TAPIBENCH_FIELDS(Check, status, max_abs_diff, mismatch_fraction, allowed_fraction, detail)
-TAPIBENCH_FIELDS(ChainDifference, output, max_abs_diff, differing_fraction)
+TAPIBENCH_FIELDS(Check, status, max_abs_diff, mismatch_fraction, allowed_fraction, detail, trivial)
+TAPIBENCH_FIELDS(ChainDifference, output, max_abs_diff, differing_fraction, scalar)
 TAPIBENCH_FIELDS(Kernel, name, count, device_ms, global_size, local_size)
 #define TAPIBENCH_OBSERVED                                                                        \
   ran_on, kernels, bytes_to_host, bytes_to_device, bytes_mapped, image_bytes_to_host, data_bytes, \
@@ -43,8 +43,8 @@ TAPIBENCH_FIELDS(Lane, status, error, warmed_up, settled, quiet, resident, end_t
 TAPIBENCH_FIELDS(Finding, code, lane, stage, message, cost_ms, evidence)
 TAPIBENCH_FIELDS(Floor, launch_ms, copy_gb_per_s, upload_gb_per_s, download_gb_per_s)
 TAPIBENCH_FIELDS(Calibration, compute, memory, compute_cpu)
-TAPIBENCH_FIELDS(Case, id, pipeline, params, spec, peak_worker_bytes, duration_s, floor, calibration,
-                 throttling, lanes, findings)
+TAPIBENCH_FIELDS(Case, id, pipeline, params, spec, peak_worker_bytes, duration_s, floor, true_device_clock,
+                 calibration, throttling, lanes, findings)
 TAPIBENCH_FIELDS(Tool, name, version, build_type)
 TAPIBENCH_FIELDS(Settings, processes, warmup, iterations, threads, quick, cold, tap, timeout_s, fail_on, fps,
                  deadline_ms)

@@ -63,6 +63,8 @@ struct Check {
   double mismatch_fraction = 0;  ///< The elements that differ by more than the tolerance.
   double allowed_fraction = 0;
   std::optional<std::string> detail;  ///< The worst difference, in words.
+  /// Both outputs were empty, or one value throughout, so that their agreement proves little.
+  bool trivial = false;
 };
 
 /// Combines the checks of one stage's several outputs, frames or processes.
@@ -73,6 +75,7 @@ struct ChainDifference {
   std::string output;
   std::optional<double> max_abs_diff;
   double differing_fraction = 0;
+  bool scalar = false;  ///< The output is a few numbers, not an image or a list.
 };
 
 struct Stage : Observation {
@@ -183,6 +186,8 @@ struct Case {
   std::optional<uint64_t> peak_worker_bytes;  ///< The most resident memory that a worker had.
   double duration_s = 0;
   std::optional<Floor> floor;
+  std::optional<bool>
+      true_device_clock;  ///< If the device's profiling clock failed its check, its times are unknown.
   Calibration calibration;
   device::Throttling throttling;  ///< While it was measured.
   std::map<std::string, Lane> lanes;

@@ -42,7 +42,10 @@ struct Input {
   double high = 0;
   std::vector<double> numbers;  ///< A fill's channels, or all values row by row.
   size_t stride = 0;            ///< Bytes from row to row of a raw file.
-  std::string digest;           ///< What the pixels must hash to, if the pipeline says.
+  std::vector<double>
+      file_range;      ///< The values in a file that stand for black and white, if the pipeline says.
+  std::string key;     ///< The matrix to take from a cv::FileStorage file, if the pipeline says.
+  std::string digest;  ///< What the pixels must hash to, if the pipeline says.
   bool resident = false;
   bool state = false;
   Upload upload = Upload::kCopyTo;

@@ -10,9 +10,10 @@ namespace tapibench::spec {
 
 /// What the command line changes in pipelines, as it was typed.
 struct Overrides {
-  Names inputs;  ///< [NAME=]FILE
-  Names sets;    ///< KEY=VALUE
-  Names sweeps;  ///< KEY=A,B,C
+  Names inputs;       ///< [NAME=]FILE
+  Names file_ranges;  ///< [NAME=]BLACK,WHITE
+  Names sets;         ///< KEY=VALUE
+  Names sweeps;       ///< KEY=A,B,C
   /// An image file's size, as WxH.
   std::function<std::string(const std::string& path)> size_of;
 };
