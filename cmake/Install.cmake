@@ -2,7 +2,7 @@
 set(data ${CMAKE_INSTALL_DATADIR}/tapibench)
 install(TARGETS tapibench DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS tapibench-worker tapibench-tap DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench)
-install(DIRECTORY pipelines src/native/kernels DESTINATION ${data})
+install(DIRECTORY pipelines kernels DESTINATION ${data})
 install(DIRECTORY scripts/tapiplot DESTINATION ${data} FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/plot.py scripts/board-ci.sh DESTINATION ${data})
 install(FILES docs/result.schema.json DESTINATION ${data})

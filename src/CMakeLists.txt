@@ -18,12 +18,17 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_link_libraries(tapibench_base PRIVATE stdc++fs)
 endif()
 
+# What each lane is, which most folders ask. The lanes themselves come much later.
+add_library(tapibench_registry STATIC lanes/registry.cpp)
+target_link_libraries(tapibench_registry PUBLIC tapibench::base)
+
 tapibench_library(ops TIMED PUBLIC tapibench::base opencv::core PRIVATE opencv::imgproc)
 include(${PROJECT_SOURCE_DIR}/cmake/ColourCodes.cmake)
 tapibench_write_colour_codes(${CMAKE_CURRENT_BINARY_DIR}/generated/colour_codes.inc)
 target_include_directories(tapibench_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-tapibench_library(spec PUBLIC tapibench::ops PRIVATE yaml-cpp::yaml-cpp opencv::imgproc)
+find_package(Iconv REQUIRED)
+tapibench_library(spec PUBLIC tapibench::ops tapibench_registry PRIVATE yaml-cpp::yaml-cpp opencv::imgproc Iconv::Iconv)
 # A fused multiply-add rounds differently, and generated inputs must be the same bytes on every machine.
 tapibench_build_optimised(spec/generate.cpp spec/scene.cpp spec/digest.cpp OPTIONS -ffp-contract=off)
 
@@ -31,22 +36,24 @@ tapibench_library(inputs PUBLIC tapibench::spec PRIVATE opencv::imgcodecs opencv
 tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core ${CMAKE_DL_LIBS})
 add_subdirectory(tap)
 tapibench_library(stats)
-tapibench_library(result PUBLIC tapibench::device tapibench::stats PRIVATE nlohmann_json::nlohmann_json)
+tapibench_library(result PUBLIC tapibench::device tapibench::stats tapibench_registry PRIVATE nlohmann_json::nlohmann_json)
 tapibench_library(observe PUBLIC tapibench::result)
 tapibench_library(protocol PUBLIC tapibench::result PRIVATE nlohmann_json::nlohmann_json)
-tapibench_library(lanes TIMED PUBLIC tapibench::spec)
-tapibench_library(native TIMED PUBLIC tapibench::lanes tapibench::result
-  PRIVATE tapibench::observe opencv::imgproc opencl::headers ${CMAKE_DL_LIBS})
-include(${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
-tapibench_embed_kernels(${CMAKE_CURRENT_SOURCE_DIR}/native/kernels ${CMAKE_CURRENT_BINARY_DIR}/generated/kernels.inc)
-target_sources(tapibench_native PRIVATE tap/runtime.cpp)
-target_include_directories(tapibench_native PRIVATE tap ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_compile_definitions(tapibench_native PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_compile_options(tapibench_native PRIVATE -Wno-ignored-attributes)
+tapibench_library(compiler PUBLIC tapibench::spec PRIVATE opencv::imgproc)
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+file(GLOB embedded CONFIGURE_DEPENDS compiler/kernels/*.cl compiler/support/*.hpp)
+tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/embedded.inc ${embedded} ${PROJECT_SOURCE_DIR}/include/tapibench/compiler/runtime.hpp)
+target_include_directories(tapibench_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+tapibench_library(lanes TIMED EXCEPT lanes/registry.cpp PUBLIC tapibench::compiler tapibench::result
+  PRIVATE opencl::headers Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(tapibench_lanes PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_compile_options(tapibench_lanes PRIVATE -Wno-ignored-attributes)
 
 tapibench_library(measure TIMED EXCEPT measure/worker_main.cpp
   PUBLIC tapibench::lanes tapibench::observe tapibench::protocol
-  PRIVATE tapibench::native Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(tapibench_measure PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
 # Results are compared across releases by the calibration loads, so their machine code must do the same work.
 tapibench_build_optimised(measure/calibration.cpp)
 
@@ -60,7 +67,7 @@ tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::ops nlohm
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)
 tapibench_library(report PUBLIC tapibench::analysis tapibench::observe tapibench::tune
   PRIVATE nlohmann_json::nlohmann_json)
-tapibench_library(cli EXCEPT cli/main.cpp PRIVATE tapibench::driver tapibench::report CLI11::CLI11)
+tapibench_library(cli EXCEPT cli/main.cpp PRIVATE tapibench::compiler tapibench::driver tapibench::report CLI11::CLI11)
 target_compile_definitions(tapibench_cli PRIVATE
   TAPIBENCH_VERSION="${PROJECT_VERSION}" TAPIBENCH_BUILD_TYPE="$<CONFIG>")
 

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "comparing.hpp"
+#include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::analysis {
 namespace {
@@ -52,7 +53,8 @@ class Facts {
       add({"lane-new", name, {}, title + " has no baseline", Verdict::kNegligible});
     }
     for (const result::Stage& stage : lane.stages) {
-      if (name != "mat" && lane.status == Status::kOk) examine(name, stage, past_[{name, stage.name}]);
+      if (lanes::on_device(name) && lane.status == Status::kOk)
+        examine(name, stage, past_[{name, stage.name}]);
     }
   }
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "comparing.hpp"
+#include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::analysis {
 namespace {
@@ -149,7 +150,7 @@ void estimate_lane(const Pool& base, const Pool& fresh, const std::string& name,
   }
 
   const auto& device = fresh.front().run->device;
-  const bool on_host = name == "mat" || (device && device->type == device::Type::kCpu);
+  const bool on_host = !lanes::on_device(name) || (device && device->type == device::Type::kCpu);
   // A GPU's short stages are as steady as its long ones, so each helps to cancel the others' noise. The
   // host's are not.
   const auto weights = on_host ? LaneShares::Weights::kByTime : LaneShares::Weights::kEqual;

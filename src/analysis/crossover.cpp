@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tapibench/lanes/registry.hpp"
+
 namespace tapibench::analysis {
 namespace {
 
@@ -90,7 +92,7 @@ std::vector<result::Crossover> crossovers(const std::vector<result::Case>& cases
   std::vector<result::Crossover> all;
   for (const Series& series : series_of(cases)) {
     for (const std::string& lane : series.cases.front()->lane_order()) {
-      if (lane == "mat") continue;
+      if (!lanes::on_device(lane)) continue;
       for (const bool resident : {true, false}) {
         if (auto found = crossover(series, lane, resident)) all.push_back(std::move(*found));
       }

@@ -57,9 +57,26 @@ void report_failure(const LaneContext& context, const Failure& failure) {
            stage,
            fmt::format("In {}, {}{}. {}", stage != nullptr ? stage->name : "the upload or download",
                        describe(failure, context.run.device),
-                       fell_back ? "; OpenCV went on with the CPU" : "", advice),
+                       fell_back ? "; OpenCV went on with the CPU"
+                       : stage != nullptr && stage->generated && !context.lane.failed()
+                           ? "; a smaller work-group was used"
+                           : "",
+                       advice),
            evidence_of(failure, context.run.device))
       .cost_ms = fell_back && stage->time ? std::optional(stage->time->median_ms) : std::nullopt;
+}
+
+void report_setback(const LaneContext& context, const compiler::Setback& setback) {
+  const Stage* stage = context.lane.stage(setback.stage);
+  context.add(
+      setback.in_build ? "kernel-build-failed" : "kernel-launch-failed", stage,
+      fmt::format(
+          "On {}, the generated kernel {} {}, so {} {}. Try another driver.", context.title(), setback.kernel,
+          setback.in_build ? "did not build (" + first_error(setback.message) + ")" : "did not launch",
+          setback.stage,
+          stage != nullptr && stage->uncovered ? "runs as its UMat call"
+                                               : "has a smaller schedule, which may be slower"),
+      {{"kernel", setback.kernel}, {"log", setback.message}});
 }
 
 /// "25.0 MB to the host and 25.0 MB back, which takes 7.10 ms".
@@ -149,6 +166,8 @@ void find_fallbacks(const LaneContext& context) {
   if (!context.on_opencl()) return;
   for (const Failure& failure : context.lane.failures.value_or(std::vector<Failure>{}))
     report_failure(context, failure);
+  for (const compiler::Setback& setback : context.lane.schedule.value_or(compiler::Schedule{}).setbacks)
+    report_setback(context, setback);
   for (const Stage& stage : context.lane.stages) {
     if (stage.fell_back()) report_fallback(context, stage);
     if (stage.hides_transfer()) report_hidden_transfer(context, stage);

@@ -6,6 +6,7 @@
 
 #include "finders.hpp"
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::analysis {
 namespace {
@@ -89,14 +90,14 @@ void find_compile_cost(const LaneContext& context) {
   }
   // Some drivers compile at the first launch, so the cost is taken from the whole first call.
   const double cost = *lane.first_call_ms - lane.end_to_end->median_ms;
-  // The native lane leaves caching to the driver, whose hits cannot be seen.
-  if (compiled == 0 || (context.lane_name == "native" && !context.run.settings.cold) ||
+  // Choosing a schedule has left a compiled lane's programs in the driver's cache, whose hits cannot be seen.
+  if (compiled == 0 || (lanes::kind_of(context.lane_name).is_compiled() && !context.run.settings.cold) ||
       cost < (context.run.settings.cold ? 0 : kNoticeableMs))
     return;
   std::map<std::string, Plain> evidence = {
       {"programs", compiled}, {"build_ms", build_ms}, {"first_call_extra_ms", cost}};
   std::string payback;
-  if (const result::Lane* mat = context.measured.lane("mat"); mat != nullptr && mat->end_to_end) {
+  if (const result::Lane* mat = context.measured.lane(lanes::kMat); mat != nullptr && mat->end_to_end) {
     const double gain = mat->end_to_end->median_ms - lane.end_to_end->median_ms;
     const auto& speedup = lane.speedup.end_to_end;
     const bool unclear = speedup && speedup->low && !speedup->surely_faster() && !speedup->surely_slower();
@@ -119,8 +120,7 @@ void find_compile_cost(const LaneContext& context) {
 void find_overheads(const LaneContext& context) {
   if (!context.on_opencl() || !context.lane.resident || !context.lane.end_to_end) return;
   find_compile_cost(context);
-  if (context.lane_name == "native")
-    return;  // The floor shows its overheads, and the advice below is not for it.
+  if (lanes::kind_of(context.lane_name).is_compiled()) return;  // The advice below is for OpenCV's own calls.
   for (const Stage& stage : context.lane.stages) {
     if (!stage.time) continue;
     find_churn(context, stage);

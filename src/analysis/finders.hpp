@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/result/result.hpp"
 
 namespace tapibench::analysis {
@@ -15,7 +16,7 @@ struct LaneContext {
   const result::Lane& lane;
   std::vector<result::Finding>& findings;
 
-  bool on_opencl() const { return lane_name != "mat"; }
+  bool on_opencl() const { return lanes::on_device(lane_name); }
   std::string title() const { return result::lane_title(lane_name); }
   /// Adds a finding about this lane, or one of its stages.
   result::Finding& add(const char* code, const result::Stage* stage, std::string message,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::analysis {
 
@@ -26,17 +27,17 @@ std::vector<Breach> missed_deadline(const result::Settings& settings, const resu
   const result::Lane& lane = *measured.lane(*last);
   if (meets_deadline(settings, lane) != false) return {};
   return {{*last, std::nullopt,
-           fmt::format("{}'s end-to-end p95 of {} is over the deadline of {}", result::lane_title(*last),
+           fmt::format("{}'s end-to-end p95 of {} is over the deadline of {}", lanes::end_to_end_title(*last),
                        format_ms(lane.end_to_end->p95_ms), format_ms(*settings.deadline_ms))}};
 }
 
 /// A job that guards the device's work must not pass because the device has gone.
 std::vector<Breach> unjudged(const result::Settings& settings, const result::Case& measured) {
   const auto ran = [](const auto& entry) {
-    return entry.first != "mat" && entry.second.status != result::Status::kSkipped;
+    return lanes::on_device(entry.first) && entry.second.status != result::Status::kSkipped;
   };
   const Names order = measured.lane_order();
-  if (order.empty() || order.back() == "mat" ||
+  if (order.empty() || !lanes::on_device(order.back()) ||
       std::any_of(measured.lanes.begin(), measured.lanes.end(), ran))
     return {};
   for (const char* gate : {"fallback", "slower"}) {
@@ -68,7 +69,7 @@ std::vector<Breach> breaches(const result::Settings& settings, const result::Cas
         found.push_back(
             {name, stage.name, fmt::format("the output of {} on {} differs from Mat's", stage.name, title)});
       }
-      if (name != "mat" && stage.fell_back() && gated("fallback")) {
+      if (lanes::on_device(name) && stage.fell_back() && gated("fallback")) {
         found.push_back({name, stage.name, fmt::format("{} fell back to the CPU on {}", stage.name, title)});
       }
     }

@@ -7,6 +7,7 @@
 
 #include "tapibench/analysis/findings.hpp"
 #include "tapibench/analysis/gate.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/report/summary.hpp"
 
 namespace tapibench::cli {
@@ -32,13 +33,13 @@ Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Ca
   result_.opencv.threads = options.settings.threads.value_or(result_.opencv.threads);
 
   const bool mat_alone = same_name(options.device, "cpu");
-  if (mat_alone && !contains(options.lanes, "mat"))
+  if (mat_alone && !contains(options.lanes, lanes::kMat))
     throw InputError("--device cpu runs Mat alone, which --lanes leaves out");
-  target_.lanes = mat_alone ? Names{"mat"} : options.lanes;
+  target_.lanes = mat_alone ? Names{lanes::kMat} : options.lanes;
   if (contains(options.settings.fail_on, "slower") &&
-      (!contains(target_.lanes, "mat") || options.settings.processes == 1))
+      (!contains(target_.lanes, lanes::kMat) || options.settings.processes == 1))
     console_.warning("--fail-on slower cannot fail without the mat lane and at least two processes");
-  const bool lists = !mat_alone && !(target_.lanes == Names{"mat"} && same_name(options.device, "auto"));
+  const bool lists = !mat_alone && !(!lanes::need_device(target_.lanes) && same_name(options.device, "auto"));
   if (lists) driver_.start_listing();
 
   if (cases.size() > 1) console_.progress(fmt::format("Checking {} cases", cases.size()), "on Mat");
@@ -62,10 +63,10 @@ void Bench::choose_device(const BenchOptions& options) {
     return;
   }
   target_.device = device::select(listing.survey, options.device);
-  if (target_.lanes != Names{"mat"}) result_.device = target_.device;
+  if (lanes::need_device(target_.lanes)) result_.device = target_.device;
   if (target_.device) return;
   target_.reason = listing.survey.problem.value_or("no OpenCL device is usable; see `tapibench devices`");
-  if (!contains(target_.lanes, "mat"))
+  if (!contains(target_.lanes, lanes::kMat))
     throw DeviceMissing("--lanes needs an OpenCL device, but " + target_.reason);
 }
 
@@ -74,6 +75,7 @@ result::Case Bench::measure(spec::Case& pipeline, const std::string& step, const
   driver::Watch watch;
   watch.keep = std::move(keep);
   watch.show = [&](const driver::Activity& activity) {
+    if (activity.process == 0) return console_.progress(step, activity.doing);
     console_.progress(step, fmt::format("process {}{}, {}", activity.process,
                                         activity.retake ? " (a retake)" : "", activity.doing));
   };

@@ -3,19 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "tapibench/analysis/gate.hpp"
 #include "tapibench/base/files.hpp"
+#include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::cli {
 namespace {
 
 Names read_lanes(const std::string& text) {
   Names wanted;
-  for (const std::string& word : split(text, ',')) wanted.push_back(choose(word, spec::lane_names()));
+  for (const std::string& word : split(text, ',')) wanted.push_back(choose(word, tapibench::lanes::names()));
   Names lanes;
-  std::copy_if(spec::lane_names().begin(), spec::lane_names().end(), std::back_inserter(lanes),
+  std::copy_if(tapibench::lanes::names().begin(), tapibench::lanes::names().end(), std::back_inserter(lanes),
                [&](const std::string& lane) { return contains(wanted, lane); });
   return lanes;
 }
@@ -31,6 +33,19 @@ void add_gates(Names& gates, const std::string& text) {
       gates.push_back(gate);
     }
   }
+}
+
+Option schedule_option(std::string& schedule) {
+  return {"--schedule", "HOW",
+          "For generated kernels. auto (default): time candidates on the device, and cache the best. safe: "
+          "the default shapes. "
+          "random:N: any that fit, to test a driver with.",
+          [&schedule](std::string text) {
+            if (!strip_prefix(text, "random:")) return void(schedule = choose(text, {"auto", "safe"}));
+            std::optional<int> seed;
+            count_into(seed, 0, std::numeric_limits<int>::max())(text);
+            schedule = "random:" + std::to_string(*seed);
+          }};
 }
 
 }  // namespace
@@ -55,12 +70,13 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
         "auto (default): a GPU, else any OpenCL device, else Mat alone. gpu: a real GPU. cpu: Mat alone. "
         "opencl-cpu; an index; or part of a name.",
         into(device)},
-       {"--lanes", "LIST", "Among " + join(spec::lane_names(), ", ") + "; the default is mat,umat.",
+       {"--lanes", "LIST", "Among " + join(tapibench::lanes::names(), ", ") + "; the default is mat,umat.",
         [this](const std::string& text) { lanes = read_lanes(text); }}});
   for (Option& option : override_options(overrides)) own.push_back(std::move(option));
   own.insert(
       own.end(),
       {{"--quick", "", "Take a few seconds, for wider intervals.", into(settings.quick)},
+       schedule_option(settings.schedule),
        {"--processes", "N", "Measure in N fresh processes; adaptive by default.",
         count_into(settings.processes, 1, kMostProcesses)},
        {"--warmup", "N", "Untimed iterations in each process; adaptive by default.",

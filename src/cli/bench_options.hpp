@@ -1,6 +1,7 @@
 #pragma once
 
 #include "command.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/result/result.hpp"
 #include "tapibench/spec/load.hpp"
 
@@ -14,7 +15,7 @@ struct BenchOptions {
   spec::Overrides overrides;
   result::Settings settings;
   std::string device = "auto";
-  Names lanes = {"mat", "umat"};
+  Names lanes = {lanes::kMat, lanes::kUMat};
   std::optional<std::string> label;
   std::string trace;
   std::string worker_log;

@@ -84,6 +84,7 @@ std::unique_ptr<Command> pipelines_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> tune_command();
+std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> trace_command();
 
 }  // namespace tapibench::cli

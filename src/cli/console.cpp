@@ -10,6 +10,7 @@
 
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/output_file.hpp"
+#include "tapibench/base/text.hpp"
 
 namespace tapibench::cli {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "tapibench/base/error.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/report/formats.hpp"
 
 namespace tapibench::cli {

@@ -2,6 +2,7 @@
 
 #include "bundled.hpp"
 #include "command.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/report/page.hpp"
 
 namespace tapibench::cli {

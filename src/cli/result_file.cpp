@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "tapibench/base/error.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/base/output_file.hpp"
 #include "tapibench/driver/worker.hpp"
 #include "tapibench/result/json.hpp"

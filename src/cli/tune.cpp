@@ -3,7 +3,9 @@
 
 #include "bench.hpp"
 #include "bundled.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/base/output_file.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/report/summary.hpp"
 #include "tapibench/report/tuning.hpp"
 #include "tapibench/spec/limits.hpp"
@@ -33,12 +35,12 @@ class Tune : public Command {
     if (cases.size() != 1)
       throw InputError(spec_ + ": tune takes one case, and this has " + std::to_string(cases.size()) +
                        "; choose one with --set");
-    if (same_name(options_.device, "cpu") || !contains(options_.lanes, "umat"))
+    if (same_name(options_.device, "cpu") || !contains(options_.lanes, lanes::kUMat))
       throw InputError("tune works on the umat lane, which these options leave out");
     options_.require_distinct_files(output_, cases);
     if (output_ == "-") console.reserve_out();
     if (!output_.empty() && output_ != "-") OutputFile::require_writable(output_);
-    options_.lanes = {"mat", "umat"};
+    options_.lanes = {lanes::kMat, lanes::kUMat};
     Bench bench(options_, context, cases);
     if (!bench.target().device && bench.target().status == result::Status::kSkipped)
       throw DeviceMissing("tune needs an OpenCL device, but " + bench.target().reason);
@@ -46,7 +48,7 @@ class Tune : public Command {
     const tune::Tuning tuning = tune::search(
         documents[0], cases[0], goal_ == "resident" ? tune::Goal::kResident : tune::Goal::kEndToEnd,
         measurer(bench, cases[0]));
-    const result::Lane& umat = *tuning.original.measured.lane("umat");
+    const result::Lane& umat = *tuning.original.measured.lane(lanes::kUMat);
     report::Page page(report::Page::Style::kTerminal, options_.verbose);
     if (umat.status != result::Status::kOk || !umat.end_to_end) {
       report::add_case(page, bench.result(), tuning.original.measured);
@@ -55,6 +57,7 @@ class Tune : public Command {
     }
     console.show(page.text());
     bench.result().cases = {(tuning.tuned ? *tuning.tuned : tuning.original).measured};
+    if (umat.status == result::Status::kOk && !driver::interrupted()) show_export(bench, tuning, console);
     const int code = bench.conclude();
     if (!output_.empty()) console.write(output_, text_of(tuning));
     if (!output_.empty() && output_ != "-")
@@ -83,11 +86,25 @@ class Tune : public Command {
             std::max(settings.processes.value_or(0), kCheckProcesses);  // Fewer cannot confirm a gain.
       }
       bench.driver().use(settings);
-      bench.target().lanes = effort == Effort::kFull ? options_.lanes : Names{"umat"};
+      bench.target().lanes = effort == Effort::kFull ? options_.lanes : Names{lanes::kUMat};
       return bench.measure(pipeline, effort == Effort::kFull ? purpose : "Trying: " + purpose,
                            effort == Effort::kFull ? purpose : "");
     };
     return {is_equivalent, measure, driver::interrupted};
+  }
+
+  void show_export(Bench& bench, const tune::Tuning& tuning, Console& console) const {
+    spec::Case best = (tuning.tuned ? *tuning.tuned : tuning.original).pipeline;
+    bench.driver().use(options_.settings);
+    bench.target().lanes = {lanes::kUMat, lanes::kFused};
+    try {
+      bench.driver().validate(best);
+    } catch (const driver::Interrupted&) {
+      return;
+    }
+    report::Page page;
+    report::add_export_outlook(page, bench.measure(best, "Trying generated kernels", ""));
+    if (!driver::interrupted()) console.show(page.text());
   }
 
   std::string text_of(const tune::Tuning& tuning) const {

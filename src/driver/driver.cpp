@@ -10,6 +10,7 @@
 #include "plan.hpp"
 #include "retakes.hpp"
 #include "tapibench/driver/tap_environment.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/tap/record.hpp"
 
 namespace tapibench::driver {
@@ -50,6 +51,11 @@ void record_failure(Outcome& outcome, const Names& lanes, const spec::Case& pipe
     if (record.status != result::Status::kOk) kept.push_back(std::move(record));
   }
   outcome.report.lanes = std::move(kept);
+}
+
+bool shows_floor(const Names& names) {
+  return std::any_of(names.begin(), names.end(),
+                     [](const std::string& name) { return lanes::kind_of(name).shows_floor; });
 }
 
 bool is_clean(const Outcome& outcome) {
@@ -154,6 +160,7 @@ protocol::Job Driver::job_for(spec::Case& pipeline, protocol::Task task) {
   job.spec = spec::to_json(pipeline.resolved);
   job.memory_bytes = room_for_one_lane();
   job.threads = settings_.threads;
+  if (shapes_.count(job.spec) != 0) job.shapes = shapes_.at(job.spec);
   return job;
 }
 
@@ -173,11 +180,12 @@ std::vector<protocol::Fingerprint> Driver::validate(spec::Case& pipeline) {
     refuse(outcome.position.stage, "a trial on Mat " + outcome.cause + last_words(outcome));
   }
   if (outcome.report.refusal) refuse(outcome.report.refusal->stage, outcome.report.refusal->message);
+  shapes_[job.spec] = outcome.report.shapes;
   return outcome.report.outputs;
 }
 
 Worker Driver::start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const {
-  const bool opencl = job.lanes != Names{"mat"};
+  const bool opencl = lanes::need_device(job.lanes);
   Environment environment = environment_for(&pipeline, opencl);
   if (opencl) {
     if (target.device->type == device::Type::kCpu)
@@ -188,10 +196,41 @@ Worker Driver::start_measuring(protocol::Job job, const spec::Case& pipeline, co
   return {job, environment, store_.file.get()};
 }
 
+compiler::Shapes Driver::shapes_of(spec::Case& pipeline) {
+  return job_for(pipeline, protocol::Task::kTrial).shapes;
+}
+
+std::map<std::string, compiler::Schedule> Driver::schedule(spec::Case& pipeline, const Target& target,
+                                                           const Watch& watch) {
+  const bool brief = settings_.quick || settings_.processes || settings_.iterations || settings_.warmup;
+  const std::string wanted = settings_.schedule != "auto"       ? settings_.schedule
+                             : brief && !target.always_searches ? "cached"
+                                                                : "search";
+  protocol::Job job = job_for(pipeline, protocol::Task::kSchedule);
+  for (const std::string& name : target.lanes) {
+    const lanes::Kind kind = lanes::kind_of(name);
+    if (kind.is_compiled()) job.wanted_schedules[name] = wanted;
+    if (!kind.checked_with.empty()) job.wanted_schedules.emplace(kind.checked_with, "safe");
+  }
+  if (job.wanted_schedules.empty() || !target.device || job.shapes.results.empty()) return {};
+  job.device_index = target.device->index;
+  job.device_name = target.device->name;
+  Environment environment = environment_;
+  environment.erase("OPENCV_OPENCL_DEVICE");
+  environment["OPENCV_OPENCL_CACHE_ENABLE"] = "0";  // Most candidates are never built again.
+  const double start = now_s();
+  watch.show({0, "choosing a schedule"});
+  const Outcome outcome = Worker(job, environment, store_.file.get()).wait(settings_.timeout_s);
+  if (watch.log) watch.log(outcome.log);
+  started_s_ += now_s() - start;  // It takes nothing from the time for measuring.
+  return outcome.report.kernel_schedules;
+}
+
 result::Case Driver::measure(spec::Case& pipeline, const Target& target, const Watch& watch) {
   const double first_start = now_s();
   device::ThrottleWatch throttling;
-  bool wants_floor = contains(target.lanes, "native");
+  bool wants_floor = shows_floor(target.lanes);
+  const auto schedules = schedule(pipeline, target, watch);
   Gatherer gatherer(pipeline, target.lanes);
   if (!target.device) gatherer.end_opencl_lanes(target.status, target.reason);
   const Plan plan = Plan::of(settings_);
@@ -199,6 +238,9 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     result::Case so_far = describe_case(pipeline);
     gatherer.fill(so_far);
     so_far.true_device_clock = true_clock_;
+    for (auto& [name, lane] : so_far.lanes) {
+      if (schedules.count(name) != 0) lane.schedule = schedules.at(name);
+    }
     return so_far;
   };
   Retakes retakes;
@@ -213,6 +255,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     }
     protocol::Job job = job_for(pipeline, protocol::Task::kMeasure);
     job.lanes = gatherer.live_lanes();
+    job.kernel_schedules = schedules;
     job.schedule = plan.next_schedule(gatherer);
     job.check = gatherer.wants_check(plan.cheap_check_ms);
     job.observe = gatherer.wants_observation();
@@ -229,14 +272,14 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
           watch.show({process, describe(at, job.lanes, pipeline), repeated.has_value()});
         });
     if (watch.log) watch.log(outcome.log);
-    // The floor's kernels are the native lane's, so no other lane is blamed for them.
+    // Only a lane that shows the floor is blamed for its kernels.
     const bool in_floor = outcome.failed() && outcome.position.phase == protocol::Phase::kMeasuringFloor;
     if (in_floor) wants_floor = false;
     // Nor for the clock's. The process is then run again without that check.
     const bool in_clock = outcome.failed() && outcome.position.phase == protocol::Phase::kCheckingClock;
     true_clock_ = in_clock ? false : true_clock_ ? true_clock_ : outcome.report.true_clock;
     if (in_clock) continue;
-    if (outcome.failed() && (!in_floor || contains(job.lanes, "native")))
+    if (outcome.failed() && (!in_floor || shows_floor(job.lanes)))
       record_failure(outcome, job.lanes, pipeline);
     for (const result::Span& span : outcome.report.timeline) watch.draw(span);
     const auto dropped = retakes.add({job.schedule, job.lanes, job.observe,
@@ -253,7 +296,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
   measured.throttling = throttling.finish();
   retakes.describe(measured.throttling);
   for (auto& [name, lane] : measured.lanes) {
-    if (name != "mat" && lane.resident && lane.stages.front().ran_on == result::RanOn::kUnknown)
+    if (lanes::on_device(name) && lane.resident && lane.stages.front().ran_on == result::RanOn::kUnknown)
       lane.unobserved = why_unobserved(lane, settings_);
   }
   return measured;

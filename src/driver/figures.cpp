@@ -129,6 +129,34 @@ void add_observations(const Records& records, const spec::Case& pipeline, result
   }
 }
 
+void add_units(const Records& records, bool groups, result::Lane& lane) {
+  const auto described =
+      std::find_if(records.begin(), records.end(), [](const LaneRecord& r) { return !r.units.empty(); });
+  if (described == records.end()) return;
+  if (groups) lane.groups.emplace();
+  for (size_t i = 0; i < described->units.size(); ++i) {
+    const protocol::UnitRecord& unit = described->units[i];
+    const result::Stage whole = lane.stages[unit.last];
+    result::Group group{{}, whole.time, whole.kernels, whole.device_ms, std::nullopt, unit.why_it_ends};
+    for (const LaneRecord& record : records) {
+      if (i < record.units.size() && record.units[i].check)
+        result::keep_worst(group.check, *record.units[i].check);
+    }
+    for (size_t index = unit.first; index <= unit.last; ++index) {
+      result::Stage& stage = lane.stages[index];
+      group.stages.push_back(stage.name);
+      stage.generated = unit.generated;
+      if (!unit.uncovered.empty()) stage.uncovered = unit.uncovered;
+      if (unit.first == unit.last) continue;
+      static_cast<result::Observation&>(stage) = {whole.ran_on};
+      stage.time = stage.without_transfers = std::nullopt;
+      stage.enqueue_ms = stage.first_call_ms = std::nullopt;
+      stage.speedup.reset();
+    }
+    if (groups) lane.groups->push_back(std::move(group));
+  }
+}
+
 void add_variants(const Records& records, result::Lane& lane) {
   for (const LaneRecord& record : records) {
     if (lane.variants.empty()) lane.variants = record.variants;

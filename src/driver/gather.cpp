@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "figures.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/stats/stats.hpp"
 
 namespace tapibench::driver {
@@ -52,7 +53,7 @@ void Gatherer::drop_times(size_t process) {
 
 void Gatherer::end_opencl_lanes(result::Status status, const std::string& reason) {
   for (const std::string& lane : lanes_) {
-    if (lane == "mat") continue;
+    if (!lanes::on_device(lane)) continue;
     ended_[lane].status = status;
     ended_[lane].error = {std::nullopt, reason};
   }
@@ -74,7 +75,7 @@ int Gatherer::processes() const {
 bool Gatherer::wants_check(double cheap_ms) const {
   double cost_ms = 0;
   for (const std::string& lane : live_lanes()) {
-    if (lane == "mat") continue;
+    if (!lanes::on_device(lane)) continue;
     const auto cost = stats::median_of(records_.at(lane), [](const LaneRecord& r) {
       return r.check_ms > 0 ? std::optional(r.check_ms) : std::nullopt;
     });
@@ -137,7 +138,7 @@ double Gatherer::widest_uncertainty() const {
 }
 
 const Records* Gatherer::baseline(const std::string& lane) const {
-  return lane != "mat" && records_.count("mat") != 0 ? &records_.at("mat") : nullptr;
+  return lanes::on_device(lane) && records_.count(lanes::kMat) != 0 ? &records_.at(lanes::kMat) : nullptr;
 }
 
 result::Stage Gatherer::stage(const std::string& lane, size_t index) const {
@@ -148,7 +149,7 @@ result::Stage Gatherer::stage(const std::string& lane, size_t index) const {
   stage.op = declared.op->name;
   stage.once = declared.once;
   stage.in_place = case_.in_place(declared, lane);
-  stage.placed_on_cpu = declared.on_cpu && lane == "umat";
+  stage.placed_on_cpu = declared.on_cpu && lanes::on_device(lane) && !lanes::kind_of(lane).is_compiled();
   stage.allow = declared.allow;
   const Figure time = [&](const LaneRecord& r) -> const auto& { return r.stages[index].time_ms; };
   stage.time = timing(records, time);
@@ -163,7 +164,7 @@ result::Stage Gatherer::stage(const std::string& lane, size_t index) const {
   for (const LaneRecord& record : records) {
     if (record.stages[index].check) result::keep_worst(stage.check, *record.stages[index].check);
   }
-  if (lane == "mat") stage.ran_on = result::RanOn::kCpu;
+  if (!lanes::on_device(lane)) stage.ran_on = result::RanOn::kCpu;
   return stage;
 }
 
@@ -177,9 +178,14 @@ result::Lane Gatherer::lane(const std::string& name) const {
   lane.download = timing(records, &LaneRecord::download_ms);
   lane.speedup = {speedup(baseline(name), records, &LaneRecord::resident_ms),
                   speedup(baseline(name), records, &LaneRecord::end_to_end_ms)};
-  const Records* umat = name == "native" && records_.count("umat") != 0 ? &records_.at("umat") : nullptr;
-  lane.speedup_over_umat = {speedup(umat, records, &LaneRecord::resident_ms),
-                            speedup(umat, records, &LaneRecord::end_to_end_ms)};
+  const lanes::Kind kind = lanes::kind_of(name);
+  for (const std::string& other : kind.compared_with) {
+    if (records_.count(other) == 0) continue;
+    lane.speedup_over[other] = {speedup(&records_.at(other), records, &LaneRecord::resident_ms),
+                                speedup(&records_.at(other), records, &LaneRecord::end_to_end_ms)};
+  }
+  if (lane.speedup_over.count(lanes::kUMat) != 0) lane.speedup_over_umat = lane.speedup_over.at(lanes::kUMat);
+  lane.host_memory = kind.pinned ? "pinned" : "ordinary";
   lane.first_call_ms = stats::median_of(records, &LaneRecord::first_call_ms);
   if (lane.pipelined) lane.pipelined_depth = depths().at(name);
   add_cpu_use(records, lane);
@@ -188,6 +194,7 @@ result::Lane Gatherer::lane(const std::string& name) const {
   add_observations(records, case_, lane);
   add_variants(records, lane);
   if (const auto load = result::Timing::of(compute_ms_)) allow_for_drift(*load, lane);
+  add_units(records, kind.merges_stages, lane);
   judge_settling(records, lane);
   for (const LaneRecord& record : records) {
     if (!lane.chain) lane.chain = record.chain;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <opencv2/imgcodecs.hpp>
 
+#include "tapibench/base/files.hpp"
 #include "tapibench/base/output_file.hpp"
 #include "tapibench/inputs/store.hpp"
 

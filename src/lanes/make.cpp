@@ -2,8 +2,10 @@
 
 #include <memory>
 
+#include "compiled_lane.hpp"
 #include "opencv_lane.hpp"
 #include "tapibench/base/descriptor.hpp"
+#include "tapibench/compiler/compiler.hpp"
 
 namespace tapibench::lanes {
 
@@ -14,8 +16,16 @@ void Source::read(int input, int frame, cv::Mat& into) const {
   read_at(fd, frames.offset + uint64_t{bytes} * (frame % frames.count), into.data, bytes);
 }
 
-std::unique_ptr<Lane> make_lane(const std::string& name, const spec::Case& pipeline, const Source& source) {
-  return std::make_unique<OpenCvLane>(name, pipeline, source);
+std::unique_ptr<InspectableLane> make_lane(const std::string& name, const spec::Case& pipeline,
+                                           const Source& source, const Compilation& compilation) {
+  const Kind kind = kind_of(name);
+  if (kind.engine == Kind::Engine::kOpenCv) return std::make_unique<OpenCvLane>(kind, pipeline, source);
+  if (!kind.is_compiled()) throw std::runtime_error("there is no lane named '" + name + "'");
+  if (compilation.schedules.count(name) == 0) throw std::runtime_error("no schedule could be made for it");
+  const compiler::Schedule& schedule = compilation.schedules.at(name);
+  return make_compiled_lane(
+      kind, pipeline, source,
+      compiler::Compiler(pipeline, compilation.shapes, kind.merges_stages, schedule.calls).build(schedule));
 }
 
 }  // namespace tapibench::lanes

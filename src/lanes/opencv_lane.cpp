@@ -2,28 +2,15 @@
 
 #include <algorithm>
 #include <opencv2/core/ocl.hpp>
-#include <opencv2/core/utils/allocator_stats.hpp>
 #include <stdexcept>
 
-namespace cv::ocl {
-// OpenCV exports this without declaring it in a public header, and leaves it out of builds without OpenCL.
-__attribute__((weak)) utils::AllocatorStatisticsInterface& getOpenCLAllocatorStatistics();
-}  // namespace cv::ocl
+#include "device_memory.hpp"
 
 namespace tapibench::lanes {
 namespace {
 
 constexpr bool kKeepsUsageFlags =
     CV_VERSION_MAJOR * 10000 + CV_VERSION_MINOR * 100 + CV_VERSION_REVISION >= 40503;
-
-template <class Image>
-Image parent_of(Image view) {
-  cv::Size whole;
-  cv::Point offset;
-  view.locateROI(whole, offset);
-  return view.adjustROI(offset.y, whole.height - offset.y - view.rows, offset.x,
-                        whole.width - offset.x - view.cols);
-}
 
 void store(const cv::Mat& content, DualBuffer& dual, Side side) {
   if (side == Side::kHost) {
@@ -36,10 +23,10 @@ void store(const cv::Mat& content, DualBuffer& dual, Side side) {
 
 }  // namespace
 
-OpenCvLane::OpenCvLane(const std::string& name, const spec::Case& pipeline, const Source& source)
+OpenCvLane::OpenCvLane(const Kind& kind, const spec::Case& pipeline, const Source& source)
     : case_(pipeline),
       source_(source),
-      side_(name == "mat" ? Side::kHost : Side::kDevice),
+      side_(kind.on_device ? Side::kDevice : Side::kHost),
       pristine_(pipeline.buffers.size()),
       home_(pipeline.buffers.size(), Side::kHost) {
   for (const spec::Buffer& buffer : pipeline.buffers) {
@@ -53,7 +40,8 @@ OpenCvLane::OpenCvLane(const std::string& name, const spec::Case& pipeline, cons
   std::vector<bool> met(buffers_.size());
   for (const spec::Stage& stage : pipeline.stages) {
     const Step& step = steps_.emplace_back(pipeline, stage, stage.on_cpu ? Side::kHost : side_,
-                                           contains(stage.fresh_on, name), buffers_);
+                                           contains(stage.fresh_on, kind.name), buffers_);
+    units_.push_back({units_.size(), units_.size(), stage.results, stage.op->yields != ops::Yields::kView});
     for (const auto& [buffer, side] : step.needs()) {
       if (!stage.once && !met[buffer] && side == Side::kDevice && pipeline.buffers[buffer].uploaded)
         uploads_.push_back(buffer);
@@ -167,16 +155,6 @@ void OpenCvLane::finish() {
   if (side_ == Side::kDevice) cv::ocl::finish();
 }
 
-bool OpenCvLane::copies_in() const {
-  return !uploads_.empty() &&
-         std::none_of(uploads_.begin(), uploads_.end(), [&](int i) { return buffers_[i].borrows; });
-}
-
-bool OpenCvLane::copies_out() const {
-  return std::any_of(case_.outputs.begin(), case_.outputs.end(),
-                     [&](int i) { return !buffers_[i].device.empty(); });
-}
-
 void OpenCvLane::prepare_batch(int depth) {
   prepare(Start::kOnDevice);
   batch_.resize(depth - 1);
@@ -202,8 +180,13 @@ void OpenCvLane::select(int iteration) {
     std::swap(buffers_[changing_[i]], batch_[iteration - 1][i]);
 }
 
-Lane::Memory OpenCvLane::memory() const {
-  Memory memory;
+Footprint OpenCvLane::footprint() const {
+  Footprint memory;
+  memory.allocated_bytes = side_ == Side::kHost ? 0 : device_bytes_allocated();
+  memory.copies_in = !uploads_.empty() && std::none_of(uploads_.begin(), uploads_.end(),
+                                                       [&](int i) { return buffers_[i].borrows; });
+  memory.copies_out = std::any_of(case_.outputs.begin(), case_.outputs.end(),
+                                  [&](int i) { return !buffers_[i].device.empty(); });
   for (const DualBuffer& dual : buffers_) memory.needed_bytes += dual.bytes();
   for (const DualBuffer& dual : pristine_) {
     memory.kept_bytes += dual.bytes();
@@ -218,18 +201,12 @@ Lane::Memory OpenCvLane::memory() const {
   return memory;
 }
 
-Lane::Storage OpenCvLane::storage(int buffer) const {
+Inspector::Storage OpenCvLane::storage(int buffer) const {
   const DualBuffer& dual = buffers_[buffer];
   if (!dual.on_device) return {0, dual.host.total() * dual.host.elemSize1() * dual.host.channels()};
   // UMat::handle would move the data, so the field is read instead.
   return {dual.device.u != nullptr ? reinterpret_cast<uintptr_t>(dual.device.u->handle) : 0,
           dual.device.total() * dual.device.elemSize1() * dual.device.channels()};
-}
-
-std::optional<uint64_t> OpenCvLane::allocated_bytes() const {
-  if (side_ == Side::kHost) return 0;
-  if (cv::ocl::getOpenCLAllocatorStatistics == nullptr) return std::nullopt;
-  return cv::ocl::getOpenCLAllocatorStatistics().getTotalUsage();
 }
 
 cv::Mat OpenCvLane::fetch(int buffer) {
@@ -252,10 +229,10 @@ void OpenCvLane::load(int buffer, const cv::Mat& content) {
   if (case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars) dual.mirror_scalar();
 }
 
-void OpenCvLane::prefill_result(size_t stage, size_t result, const cv::Mat& wrong) {
+void OpenCvLane::prefill_result(size_t unit, size_t result, const cv::Mat& wrong) {
   const bool scalars =
-      case_.buffers[case_.stages[stage].results[result]].holds == spec::Buffer::Holds::kScalars;
-  store(wrong, steps_[stage].destination(result), scalars ? Side::kHost : steps_[stage].side());
+      case_.buffers[case_.stages[unit].results[result]].holds == spec::Buffer::Holds::kScalars;
+  store(wrong, steps_[unit].destination(result), scalars ? Side::kHost : steps_[unit].side());
 }
 
 }  // namespace tapibench::lanes

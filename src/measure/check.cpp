@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/measure/difference.hpp"
 
 namespace tapibench::measure {
 
 using ops::Yields;
 
-// The native kernels repeat the arithmetic of OpenCV's x86 code. Other CPUs have code that may round
+// Generated kernels repeat the arithmetic of OpenCV's x86 code. Other CPUs have code that may round
 // differently.
 #if defined(__x86_64__) || defined(__i386__)
-constexpr bool kNativeIsExact = true;
+constexpr bool kOpenCvIsX86 = true;
 #else
-constexpr bool kNativeIsExact = false;
+constexpr bool kOpenCvIsX86 = false;
 #endif
 
 /// A pipeline with frames or state is checked on several, since its first may be trivial: a frame minus
@@ -27,7 +28,7 @@ lanes::Lane& Checker::enter(Runner& runner, int stage) {
 }
 
 void Checker::check_chain(bool fresh) {
-  for (Runner* runner : {&mat_, &other_}) {
+  for (Runner* runner : {&reference_, &other_}) {
     enter(*runner, -1);
     if (!fresh) runner->timer.set_up();
     LaneRecord scratch;
@@ -35,8 +36,8 @@ void Checker::check_chain(bool fresh) {
   }
   auto& chain = other_.record.chain.emplace();
   for (const int buffer : case_.lasting_buffers()) {
-    const cv::Mat expected = mat_.timer.lane().fetch(buffer);
-    const cv::Mat actual = other_.timer.lane().fetch(buffer);
+    const cv::Mat expected = reference_.buffers->fetch(buffer);
+    const cv::Mat actual = other_.buffers->fetch(buffer);
     if (expected.empty() && actual.empty()) continue;
     const bool points = case_.buffers[buffer].holds == spec::Buffer::Holds::kPoints;
     const result::Check check = (points ? compare_points : compare_elements)(expected, actual, {});
@@ -45,56 +46,92 @@ void Checker::check_chain(bool fresh) {
   }
 }
 
-void Checker::check_stages() {
-  const size_t first = case_.first_timed_stage();
-  for (Runner* runner : {&mat_, &other_}) enter(*runner, -1).reset();
-  for (size_t i = 0; i < first; ++i) check_stage(i);
-  for (Runner* runner : {&mat_, &other_}) enter(*runner, -1).end_setup();
+void Checker::check_units() {
+  const bool groups = lanes::kind_of(other_.record.lane).merges_stages;
+  const auto check = [&](size_t from, size_t to) {
+    for (size_t i = from; i < to; ++i) groups ? check_group(i) : check_stage(i);
+  };
+  const size_t first = other_.timer.first_timed_unit();
+  for (Runner* runner : {&reference_, &other_}) enter(*runner, -1).reset();
+  check(0, first);
+  for (Runner* runner : {&reference_, &other_}) enter(*runner, -1).end_setup();
   for (int iteration = 0; iteration < iterations(); ++iteration) {
-    for (Runner* runner : {&mat_, &other_}) enter(*runner, -1).prepare(lanes::Lane::Start::kOnDevice);
-    for (size_t i = first; i < case_.stages.size(); ++i) check_stage(i);
+    for (Runner* runner : {&reference_, &other_}) enter(*runner, -1).prepare(lanes::Lane::Start::kOnDevice);
+    check(first, other_.timer.lane().units().size());
   }
+}
+
+result::Check Checker::compare(const spec::Stage& stage, int buffer, const Allowance& allowance) const {
+  lanes::Inspector& reference = *reference_.buffers;
+  const cv::Mat expected = reference.fetch(buffer);
+  const cv::Mat actual = other_.buffers->fetch(buffer);
+  const spec::Buffer::Holds holds = case_.buffers[buffer].holds;
+  if (stage.op->yields == Yields::kExtremes && buffer == stage.results[0]) {
+    const int mask = stage.values[stage.op->find("mask")].buffer;
+    return compare_extremes(expected, actual, reference.fetch(stage.operands[0].buffer),
+                            mask >= 0 ? reference.fetch(mask) : cv::Mat(), allowance);
+  }
+  result::Check check = (holds == spec::Buffer::Holds::kPoints ? compare_points : compare_elements)(
+      expected, actual, allowance);
+  check.trivial =
+      holds != spec::Buffer::Holds::kScalars && is_featureless(expected) && is_featureless(actual);
+  return check;
 }
 
 void Checker::check_stage(size_t index) {
   const spec::Stage& stage = case_.stages[index];
   const auto at = static_cast<int>(index);
-  lanes::Lane& mat = mat_.timer.lane();
-  lanes::Lane& other = enter(other_, at);
-
-  Allowance allowance{
-      kNativeIsExact && other_.record.lane == "native" ? ops::Tolerance() : stage.op->tolerance,
-      stage.max_abs_diff, stage.mismatch_fraction};
-  for (const int buffer : stage.reads()) other.load(buffer, mat.fetch(buffer));
+  lanes::Inspector& reference = *reference_.buffers;
+  const lanes::Unit& unit = enter(other_, at).units()[index];
+  Allowance allowance{kOpenCvIsX86 && unit.exact ? ops::Tolerance() : stage.op->tolerance, stage.max_abs_diff,
+                      stage.mismatch_fraction};
+  for (const int buffer : stage.reads()) other_.buffers->load(buffer, reference.fetch(buffer));
   for (const ops::Value& operand : stage.operands) {
-    if (operand.buffer >= 0) allowance.note_operand(mat.fetch(operand.buffer));
+    if (operand.buffer >= 0) allowance.note_operand(reference.fetch(operand.buffer));
   }
-  enter(mat_, at).run_stage(index);
-
-  enter(other_, at);
+  enter(reference_, at).run(index);
+  lanes::Lane& other = enter(other_, at);
   const bool needs_content =
-      stage.reads_results || stage.op->yields == Yields::kView || case_.in_place(stage, other_.record.lane);
-  for (size_t i = 0; i < stage.results.size() && !needs_content; ++i) {
-    other.prefill_result(index, i, wrong_everywhere(mat.fetch(stage.results[i])));
-  }
-  other.run_stage(index);
+      (stage.reads_results && !unit.generated) || !unit.has_work || case_.in_place(stage, other_.record.lane);
+  for (size_t i = 0; i < unit.results.size() && !needs_content; ++i)
+    other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(unit.results[i])));
+  other.run(index);
   other.finish();
+  for (const int buffer : stage.results)
+    keep_worst(other_.record.stages[index].check, compare(stage, buffer, allowance));
+}
 
-  for (const int buffer : stage.results) {
-    const cv::Mat expected = mat.fetch(buffer);
-    const cv::Mat actual = other.fetch(buffer);
-    std::optional<result::Check>& kept = other_.record.stages[index].check;
-    if (stage.op->yields == Yields::kExtremes) {
-      const int mask = stage.values[stage.op->find("mask")].buffer;
-      keep_worst(kept, compare_extremes(expected, actual, mat.fetch(stage.operands[0].buffer),
-                                        mask >= 0 ? mat.fetch(mask) : cv::Mat(), allowance));
-    } else {
-      result::Check check = (stage.op->yields == Yields::kPoints ? compare_points : compare_elements)(
-          expected, actual, allowance);
-      check.trivial =
-          stage.op->yields != Yields::kScalars && is_featureless(expected) && is_featureless(actual);
-      keep_worst(kept, check);
+// Every result is made equal once it is compared, so the next group starts from the same inputs.
+void Checker::check_group(size_t index) {
+  const lanes::Unit& unit = other_.timer.lane().units()[index];
+  const spec::Stage& last = case_.stages[unit.last];
+  lanes::Inspector& reference = *reference_.buffers;
+  Allowance allowance;
+  bool repeatable = unit.repeatable;
+  for (size_t i = unit.first; i <= unit.last; ++i) {
+    repeatable = repeatable && reference_.timer.lane().units()[i].repeatable;
+    if (!repeatable)
+      allowance = {case_.stages[i].op->tolerance, case_.stages[i].max_abs_diff,
+                   case_.stages[i].mismatch_fraction};
+    for (const ops::Value& operand : repeatable ? std::vector<ops::Value>{} : case_.stages[i].operands) {
+      if (operand.buffer >= 0) allowance.note_operand(reference.fetch(operand.buffer));
     }
+    enter(reference_, static_cast<int>(i)).run(i);
+  }
+  lanes::Lane& other = enter(other_, static_cast<int>(unit.last));
+  for (size_t i = 0; i < unit.results.size(); ++i)
+    other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(unit.results[i])));
+  other.run(index);
+  other.finish();
+  std::optional<result::Check>& kept = other_.record.units[index].check;
+  if (unit.results.empty()) kept.emplace().trivial = true;
+  for (const int buffer : unit.results) {
+    result::Check check = compare(last, buffer, allowance);
+    const size_t name = check.detail ? check.detail->rfind("Mat") : std::string::npos;
+    if (name != std::string::npos) check.detail->replace(name, 3, result::lane_title(reference_.record.lane));
+    keep_worst(kept, check);
+    if (check.max_abs_diff != 0.0) other_.buffers->load(buffer, reference.fetch(buffer));
+    if (check.status == result::Match::kMismatch) keep_worst(other_.record.stages[unit.last].check, check);
   }
 }
 

@@ -1,29 +1,33 @@
 #pragma once
 
+#include "tapibench/measure/difference.hpp"
 #include "tapibench/measure/sampler.hpp"
 #include "tapibench/spec/case.hpp"
 
 namespace tapibench::measure {
 
-/// Checks one lane's outputs against those of a Mat lane of its own, which it drives in step.
+/// Checks one lane's outputs against those of a reference lane, which it drives in step. The reference's
+/// units are single stages.
 class Checker {
  public:
-  Checker(const spec::Case& pipeline, Runner& mat, Runner& other, Progress& progress)
-      : case_(pipeline), mat_(mat), other_(other), progress_(progress) {}
+  Checker(const spec::Case& pipeline, Runner& reference, Runner& other, Progress& progress)
+      : case_(pipeline), reference_(reference), other_(other), progress_(progress) {}
 
   /// The outputs, when each lane runs the whole chain on its own data.
   /// `fresh` says that both have run one end-to-end iteration since their set-up, and nothing else.
   void check_chain(bool fresh);
-  /// Each stage, given Mat's input for it.
-  void check_stages();
+  /// Each unit, given the reference's inputs for it.
+  void check_units();
 
  private:
   int iterations() const;
   void check_stage(size_t index);
+  void check_group(size_t index);
+  result::Check compare(const spec::Stage& stage, int buffer, const Allowance& allowance) const;
   lanes::Lane& enter(Runner& runner, int stage);
 
   const spec::Case& case_;
-  Runner& mat_;
+  Runner& reference_;
   Runner& other_;
   Progress& progress_;
 };

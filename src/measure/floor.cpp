@@ -1,8 +1,9 @@
 #include "floor.hpp"
 
 #include <algorithm>
+#include <opencv2/core.hpp>
 
-#include "tapibench/native/native.hpp"
+#include "tapibench/lanes/floor.hpp"
 #include "tapibench/stats/stats.hpp"
 
 namespace tapibench::measure {
@@ -32,7 +33,7 @@ result::Floor measure_floor(const lanes::Source& source, Clock& clock, Progress&
   for (const spec::Frames& input : source.inputs)
     bytes = std::max(bytes, uint64_t{1} * input.rows * input.cols * CV_ELEM_SIZE(input.type));
   clock.await_quiet();
-  return native::measure_floor(bytes, [&](const auto& work) { return median_ms(work, clock, progress); });
+  return lanes::measure_floor(bytes, [&](const auto& work) { return median_ms(work, clock, progress); });
 }
 
 }  // namespace tapibench::measure

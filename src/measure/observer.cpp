@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/observe/describe.hpp"
 
 namespace tapibench::measure {
@@ -43,9 +44,6 @@ std::vector<tap::Record> Observer::drain(Phase phase) {
     if (phase == Phase::kCheckingClock ||
         (record.on_device && record.status == 0 && report_.true_clock != true))
       continue;
-    const bool ours =
-        phase == Phase::kMeasuringFloor || (record.lane >= 0 && report_.lanes[record.lane].lane == "native");
-    opencv_attached_ = opencv_attached_ || !ours;
     records.push_back(record);
     peak_bytes_ = std::max(peak_bytes_, record.live_bytes);
     if (record.lane < 0 || phase == Phase::kMeasuringFloor) continue;
@@ -67,27 +65,29 @@ std::vector<tap::Record> Observer::drain(Phase phase) {
 
 void Observer::collect(Phase phase) {
   drain(phase);
-  for (LaneRecord& lane : report_.lanes)
-    lane.tapped = lane.lane == "native" ? attached_ : lane.lane != "mat" && opencv_attached_;
+  for (LaneRecord& lane : report_.lanes) lane.tapped = attached_ && lanes::on_device(lane.lane);
 }
 
-observe::StageTrace Observer::watch_stage(Runner& runner, size_t index) {
+observe::StageTrace Observer::watch_unit(Runner& runner, size_t index) {
   lanes::Lane& lane = runner.timer.lane();
-  const spec::Stage& stage = case_.stages[index];
+  const lanes::Unit& unit = lane.units()[index];
+  const spec::Stage& stage = case_.stages[unit.last];
   observe::StageTrace trace;
   std::set<int> read;
-  trace.makes_view = stage.op->yields == ops::Yields::kView;
-  for (const ops::Value& operand : stage.operands) {
-    if (operand.buffer < 0) continue;
-    const lanes::Lane::Storage storage = lane.storage(operand.buffer);
-    if (storage.handle != 0) trace.operands.push_back(storage.handle);
-    trace.input_bytes = std::max(trace.input_bytes, storage.bytes);
-    if (!trace.makes_view && read.insert(operand.buffer).second) trace.data_bytes += storage.bytes;
+  trace.makes_view = !unit.has_work;
+  for (size_t i = unit.first; i <= unit.last; ++i) {
+    for (const ops::Value& operand : case_.stages[i].operands) {
+      if (operand.buffer < 0) continue;
+      const lanes::Inspector::Storage storage = runner.buffers->storage(operand.buffer);
+      if (storage.handle != 0) trace.operands.push_back(storage.handle);
+      trace.input_bytes = std::max(trace.input_bytes, storage.bytes);
+      if (!trace.makes_view && read.insert(operand.buffer).second) trace.data_bytes += storage.bytes;
+    }
   }
   drain(Phase::kObserving);
-  progress_.at_stage(static_cast<int>(index));
+  progress_.at_stage(static_cast<int>(unit.last));
   const double start = clock_.now_ms();
-  lane.run_stage(index);
+  lane.run(index);
   lane.finish();
   trace.wall_ms = clock_.now_ms() - start;
   trace.records = drain(Phase::kObserving);
@@ -96,8 +96,8 @@ observe::StageTrace Observer::watch_stage(Runner& runner, size_t index) {
   const auto wait = std::find_if(trace.records.rbegin(), trace.records.rend(), is_wait);
   if (wait != trace.records.rend()) wait->blocking = false;
 
-  for (const int buffer : stage.results) {
-    const lanes::Lane::Storage storage = lane.storage(buffer);
+  for (const int buffer : unit.results) {
+    const lanes::Inspector::Storage storage = runner.buffers->storage(buffer);
     if (case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars || storage.bytes == 0) continue;
     trace.results.push_back(storage.handle);
     if (!trace.makes_view) trace.data_bytes += storage.bytes;
@@ -105,14 +105,14 @@ observe::StageTrace Observer::watch_stage(Runner& runner, size_t index) {
   const auto& failures = runner.record.failures;
   trace.has_failed = std::any_of(failures.begin(), failures.end(),
                                  [&](const result::Failure& f) { return f.stage == stage.name; });
-  trace.release_ms = std::exchange(release_ms_[index], 0);
+  trace.release_ms = std::exchange(release_ms_[unit.last], 0);
   return trace;
 }
 
 void Observer::watch_setup(Runner& runner, std::vector<std::vector<observe::StageTrace>>& traces) {
   lanes::Lane& lane = runner.timer.lane();
   lane.reset();
-  for (size_t i = 0; i < case_.first_timed_stage(); ++i) traces[i].push_back(watch_stage(runner, i));
+  for (size_t i = 0; i < runner.timer.first_timed_unit(); ++i) traces[i].push_back(watch_unit(runner, i));
   progress_.at_stage(-1);
   lane.end_setup();
 }
@@ -123,7 +123,7 @@ void Observer::observe(Runner& runner, bool with_timeline) {
     tap_->observe(true);
     if (!std::exchange(profiling_, true))
       cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue().bind();
-    std::vector<std::vector<observe::StageTrace>> traces(case_.stages.size());
+    std::vector<std::vector<observe::StageTrace>> traces(lane.units().size());
     watch_setup(runner, traces);
     const double start = clock_.now_ms();
     // The first iteration allocates the pipeline's own buffers, so it is left out.
@@ -136,17 +136,18 @@ void Observer::observe(Runner& runner, bool with_timeline) {
         drain(Phase::kObserving);
         peak_bytes_ = tap_->live_bytes(runner.index);
       }
-      for (size_t stage = case_.first_timed_stage(); stage < case_.stages.size(); ++stage) {
-        observe::StageTrace trace = watch_stage(runner, stage);
-        if (i > 0) traces[stage].push_back(std::move(trace));
+      for (size_t unit = runner.timer.first_timed_unit(); unit < traces.size(); ++unit) {
+        observe::StageTrace trace = watch_unit(runner, unit);
+        if (i > 0) traces[unit].push_back(std::move(trace));
       }
     }
     for (size_t i = 0; i < traces.size(); ++i) {
-      StageRecord& stage = runner.record.stages[i];
+      StageRecord& stage = runner.record.stages[lane.units()[i].last];
       stage.observation = observe::summarise(traces[i]);
-      if (!case_.stages[i].once) stage.without_transfers_ms = observe::times_without_transfers(traces[i]);
+      if (i >= runner.timer.first_timed_unit())
+        stage.without_transfers_ms = observe::times_without_transfers(traces[i]);
     }
-    runner.record.peak_device_bytes = peak_bytes_ - std::min(peak_bytes_, lane.memory().kept_device_bytes);
+    runner.record.peak_device_bytes = peak_bytes_ - std::min(peak_bytes_, lane.footprint().kept_device_bytes);
   }
   if (with_timeline) draw_timeline(runner);
 }
@@ -175,8 +176,10 @@ void Observer::draw_timeline(Runner& runner) {
     drain(Phase::kObserving);
     span(stepwise ? "end to end, finishing each stage" : "end to end", "iteration", [&] {
       step("upload", -1, [&] { lane.upload(); });
-      for (size_t i = case_.first_timed_stage(); i < case_.stages.size(); ++i) {
-        step(case_.stages[i].name, static_cast<int>(i), [&] { lane.run_stage(i); });
+      for (size_t i = runner.timer.first_timed_unit(); i < lane.units().size(); ++i) {
+        const lanes::Unit& unit = lane.units()[i];
+        const std::string from = unit.first < unit.last ? case_.stages[unit.first].name + " to " : "";
+        step(from + case_.stages[unit.last].name, static_cast<int>(unit.last), [&] { lane.run(i); });
       }
       step("download", -1, [&] {
         lane.download();

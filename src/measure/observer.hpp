@@ -18,7 +18,7 @@ class Observer {
 
  private:
   std::vector<tap::Record> drain(Phase phase);
-  observe::StageTrace watch_stage(Runner& runner, size_t index);
+  observe::StageTrace watch_unit(Runner& runner, size_t index);
   void watch_setup(Runner& runner, std::vector<std::vector<observe::StageTrace>>& traces);
   void draw_timeline(Runner& runner);
 
@@ -28,8 +28,6 @@ class Observer {
   Report& report_;
   const tap::Control* tap_;
   bool attached_ = false;
-  bool opencv_attached_ =
-      false;  ///< OpenCV's calls pass through the tap too, and not the native lane's alone.
   bool profiling_ = false;
   uint64_t peak_bytes_ = 0;
   std::vector<double> release_ms_;  ///< By stage, since it last ran.

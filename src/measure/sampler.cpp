@@ -47,10 +47,10 @@ int batch_depth(const Runner& runner, const std::vector<Runner>& all) {
   if (!temporaries) return 1;
   double spare = 0;
   for (const Runner& other : all) {
-    const lanes::Lane::Memory memory = other.timer.lane().memory();
+    const lanes::Footprint memory = other.timer.lane().footprint();
     spare += static_cast<double>(memory.needed_bytes) - static_cast<double>(memory.kept_bytes);
   }
-  const auto each = static_cast<double>(*temporaries + runner.timer.lane().memory().per_batch_bytes);
+  const auto each = static_cast<double>(*temporaries + runner.timer.lane().footprint().per_batch_bytes);
   const double by_memory = 1 + spare / std::max(each, 1.0);
   // A batch of one is only the resident time again.
   const double by_time = std::max(2.0, kSlowIterationMs / 2 / std::max(runner.iteration_ms, 1e-6));
@@ -173,7 +173,7 @@ void Sampler::time_figures(Runner& runner, const std::vector<Runner>& all, int c
     record.end_to_end_ms.resize(kept);
   }
 
-  if (!schedule_.brief && (timer.lane().copies_in() || timer.lane().copies_out()))
+  if (!schedule_.brief && (timer.lane().footprint().copies_in || timer.lane().footprint().copies_out))
     measure([&](LaneRecord& into) { timer.transfers(into); });
 }
 

@@ -12,7 +12,7 @@
 #include "floor.hpp"
 #include "observer.hpp"
 #include "tapibench/device/opencl.hpp"
-#include "tapibench/native/native.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "trial.hpp"
 #include "variants.hpp"
 
@@ -63,9 +63,6 @@ class Session {
     progress_.at_stage(-1);
     try {
       work();
-    } catch (const native::Unsupported& missing) {
-      record.status = result::Status::kSkipped;
-      record.error = {missing.stage, missing.what()};
     } catch (const std::exception& error) {
       const int stage = progress_.stage;
       record.status = result::Status::kError;
@@ -77,9 +74,13 @@ class Session {
     attempt(runner.record, runner.index, phase, work);
   }
 
-  Runner runner_for(lanes::Lane& lane, LaneRecord& record, int index) {
+  Runner make_runner(LaneRecord& record, int index) {
+    lanes::InspectableLane& lane = *lanes_.emplace_back(
+        lanes::make_lane(record.lane, case_, source_, {job_.shapes, job_.kernel_schedules}));
     record.stages.resize(case_.stages.size());
-    return {Timer(lane, case_.first_timed_stage(), case_.stages.size(), clock_, progress_), record, index};
+    for (const lanes::Unit& unit : lane.units())
+      record.units.push_back({unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends});
+    return {Timer(lane, case_.first_timed_stage(), clock_, progress_), record, index, 0, &lane};
   }
 
   void open_lane(int index) {
@@ -88,13 +89,11 @@ class Session {
     if (const auto depth = job_.depths.find(record.lane); depth != job_.depths.end())
       record.depth = depth->second;
     attempt(record, index, Phase::kOpeningDevice, [&] {
-      if (record.lane != "mat" && !bound_) {
+      if (lanes::on_device(record.lane) && !bound_) {
         device::bind(job_.device_index, job_.device_name);
         bound_ = true;
       }
-      lanes_.push_back(record.lane == "native" ? native::make_lane(case_, source_)
-                                               : lanes::make_lane(record.lane, case_, source_));
-      runners_.push_back(runner_for(*lanes_.back(), record, index));
+      runners_.push_back(make_runner(record, index));
     });
   }
 
@@ -102,7 +101,8 @@ class Session {
     guard(runner, Phase::kFirstCall, [&] {
       runner.timer.set_up();
       runner.timer.first_call(runner.record);
-      if (job_.observe) runner.record.variants = compare_variants(case_, runner.timer.lane());
+      if (job_.observe && !lanes::kind_of(runner.record.lane).merges_stages)
+        runner.record.variants = compare_variants(case_, *runner.buffers);
     });
   }
 
@@ -121,17 +121,24 @@ class Session {
             [&] { report_.floor = measure_floor(source_, clock_, progress_); });
   }
 
+  Runner* timed_runner(const std::string& lane) {
+    const auto found = std::find_if(runners_.begin(), runners_.end(),
+                                    [&](const Runner& runner) { return runner.record.lane == lane; });
+    return found == runners_.end() ? nullptr : &*found;
+  }
+
   void check() {
     if (runners_.empty()) return;
+    const size_t timed_lanes = lanes_.size();
     // Without a Mat lane to time, the checks still need one to compare with.
-    const bool timed = runners_.front().record.lane == "mat";
-    const auto untimed_lane = timed ? nullptr : lanes::make_lane("mat", case_, source_);
-    LaneRecord untimed_record;
-    Runner mat = timed ? runners_.front() : runner_for(*untimed_lane, untimed_record, 0);
-    if (!timed) first_call(mat);
+    const Runner* timed = timed_runner(lanes::kMat);
+    LaneRecord untimed{lanes::kMat};
+    Runner mat = timed != nullptr ? *timed : make_runner(untimed, 0);
+    if (timed == nullptr) first_call(mat);
     bool fresh = true;
     for (Runner& runner : runners_) {
-      if (runner.record.lane == "mat" || (timed && !mat.alive())) continue;
+      const lanes::Kind kind = lanes::kind_of(runner.record.lane);
+      if (!kind.on_device || (timed != nullptr && !mat.alive())) continue;
       const double start = clock_.now_ms();
       guard(runner, Phase::kChecking, [&] {
         if (!mat.alive())
@@ -139,11 +146,25 @@ class Session {
                                    mat.record.error->message);
         Checker checker(case_, mat, runner, progress_);
         checker.check_chain(std::exchange(fresh, false));
-        checker.check_stages();
+        kind.merges_stages ? check_groups(mat, runner, kind.checked_with) : checker.check_units();
       });
       runner.record.check_ms = clock_.now_ms() - start;
       publish_();
     }
+    lanes_.resize(timed_lanes);
+  }
+
+  /// Tolerances do not add up along a chain. So each stage is checked alone against Mat, on the lane that
+  /// runs the same code stage by stage, and each group against that lane.
+  void check_groups(Runner& mat, Runner& runner, const std::string& alone_lane) {
+    Runner* timed = timed_runner(alone_lane);
+    const bool checked = timed != nullptr && timed->alive();
+    LaneRecord untimed{alone_lane};
+    Runner alone = checked ? *timed : make_runner(untimed, runner.index);
+    if (!checked) Checker(case_, mat, alone, progress_).check_units();
+    for (size_t i = 0; i < case_.stages.size(); ++i)
+      runner.record.stages[i].check = alone.record.stages[i].check;
+    Checker(case_, alone, runner, progress_).check_units();
   }
 
   const Job& job_;
@@ -155,7 +176,7 @@ class Session {
   SystemClock clock_;
   Observer observer_{case_, progress_, clock_, report_};
   bool bound_ = false;
-  std::vector<std::unique_ptr<lanes::Lane>> lanes_;
+  std::vector<std::unique_ptr<lanes::InspectableLane>> lanes_;
   std::vector<Runner> runners_;
 };
 

@@ -12,6 +12,17 @@ using Start = lanes::Lane::Start;
 
 }  // namespace
 
+Timer::Timer(lanes::Lane& lane, size_t first_timed, Clock& clock, Progress& progress)
+    : lane_(lane), clock_(clock), progress_(progress) {
+  while (lane.units()[first_].first < first_timed) ++first_;
+}
+
+size_t Timer::enter(size_t unit) {
+  const size_t stage = lane_.units()[unit].last;
+  progress_.at_stage(static_cast<int>(stage));
+  return stage;
+}
+
 double Timer::since(double start_ms) { return rounded_ms(clock_.now_ms() - start_ms); }
 
 void Timer::begin(Start start) {
@@ -21,20 +32,20 @@ void Timer::begin(Start start) {
 }
 
 void Timer::run_stages() {
-  for (size_t i = first_; i < stages_; ++i) {
-    progress_.at_stage(static_cast<int>(i));
-    lane_.run_stage(i);
+  for (size_t i = first_; i < lane_.units().size(); ++i) {
+    enter(i);
+    lane_.run(i);
   }
   // A fault in the wait that follows may come from any stage that is still queued.
-  if (stages_ - first_ > 1) progress_.at_stage(-1);
+  if (lane_.units().size() - first_ > 1) progress_.at_stage(-1);
 }
 
 void Timer::set_up() {
   progress_.at_stage(-1);
   lane_.reset();
   for (size_t i = 0; i < first_; ++i) {
-    progress_.at_stage(static_cast<int>(i));
-    lane_.run_stage(i);
+    enter(i);
+    lane_.run(i);
     lane_.finish();
   }
   progress_.at_stage(-1);
@@ -46,12 +57,12 @@ void Timer::first_call(LaneRecord& into) {
   const double start = clock_.now_ms();
   lane_.upload();
   lane_.finish();
-  for (size_t i = first_; i < stages_; ++i) {
-    progress_.at_stage(static_cast<int>(i));
+  for (size_t i = first_; i < lane_.units().size(); ++i) {
+    StageRecord& stage = into.stages[enter(i)];
     const double stage_start = clock_.now_ms();
-    lane_.run_stage(i);
+    lane_.run(i);
     lane_.finish();
-    into.stages[i].first_call_ms = since(stage_start);
+    stage.first_call_ms = since(stage_start);
   }
   progress_.at_stage(-1);
   lane_.download();
@@ -62,26 +73,26 @@ void Timer::first_call(LaneRecord& into) {
 
 void Timer::stages(LaneRecord& into) {
   begin(Start::kOnDevice);
-  for (size_t i = first_; i < stages_; ++i) {
-    progress_.at_stage(static_cast<int>(i));
+  for (size_t i = first_; i < lane_.units().size(); ++i) {
+    StageRecord& stage = into.stages[enter(i)];
     const double start = clock_.now_ms();
-    lane_.run_stage(i);
+    lane_.run(i);
     const double returned = clock_.now_ms();
     lane_.finish();
-    into.stages[i].time_ms.push_back(since(start));
-    into.stages[i].enqueue_ms.push_back(rounded_ms(returned - start));
+    stage.time_ms.push_back(since(start));
+    stage.enqueue_ms.push_back(rounded_ms(returned - start));
   }
 }
 
 void Timer::resident(LaneRecord& into) {
   begin(Start::kOnDevice);
-  const auto allocated = lane_.allocated_bytes();
+  const auto allocated = lane_.footprint().allocated_bytes;
   const double start = clock_.now_ms();
   run_stages();
   lane_.keep_outputs();
   lane_.finish();
   into.resident_ms.push_back(since(start));
-  if (allocated) temporary_bytes_ = *lane_.allocated_bytes() - *allocated;
+  if (allocated) temporary_bytes_ = *lane_.footprint().allocated_bytes - *allocated;
 }
 
 void Timer::end_to_end(LaneRecord& into, double period_ms) {
@@ -110,13 +121,16 @@ void Timer::transfers(LaneRecord& into) {
   double start = clock_.now_ms();
   lane_.upload();
   lane_.finish();
-  if (lane_.copies_in()) into.upload_ms.push_back(since(start));
+  const double upload_ms = since(start);
   run_stages();
   lane_.finish();
   start = clock_.now_ms();
   lane_.download();
   lane_.finish();
-  if (lane_.copies_out()) into.download_ms.push_back(since(start));
+  const double download_ms = since(start);
+  const lanes::Footprint footprint = lane_.footprint();
+  if (footprint.copies_in) into.upload_ms.push_back(upload_ms);
+  if (footprint.copies_out) into.download_ms.push_back(download_ms);
   lane_.release();
 }
 

@@ -7,6 +7,7 @@
 
 #include "diagnose.hpp"
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/ops/call.hpp"
 #include "tapibench/spec/allocation_guard.hpp"
 #include "tapibench/spec/digest.hpp"
@@ -16,7 +17,7 @@ namespace tapibench::measure {
 namespace {
 
 /// Taken before the stage runs, since a call in place may change an image's shape and then fail.
-Images images_read(const spec::Case& pipeline, const spec::Stage& stage, lanes::Lane& lane) {
+Images images_read(const spec::Case& pipeline, const spec::Stage& stage, lanes::Inspector& lane) {
   Images images;
   for (const int buffer : stage.reads()) {
     if (pipeline.buffers[buffer].holds != spec::Buffer::Holds::kScalars) images[buffer] = lane.fetch(buffer);
@@ -41,7 +42,7 @@ std::string explain(const std::exception& error, const spec::Case& pipeline, con
 /// The allocator leaves room above the limit for OpenCV's own borders and for NV12's extra rows, so outputs
 /// are checked here. One that is no larger than an input may be such an NV12 frame.
 std::optional<std::string> oversized_output(const spec::Case& pipeline, const spec::Stage& stage,
-                                            const Images& images, lanes::Lane& lane) {
+                                            const Images& images, lanes::Inspector& lane) {
   double most = spec::limits::kPixels;
   for (const auto& entry : images) most = std::max(most, static_cast<double>(entry.second.total()));
   for (const int buffer : stage.results) {
@@ -51,6 +52,13 @@ std::optional<std::string> oversized_output(const spec::Case& pipeline, const sp
                          ops::shape_of(output), spec::limits::kPixels);
   }
   return std::nullopt;
+}
+
+/// A shape that is seen to change, or that may with the pixels, is left open.
+void note_shape(const spec::Buffer& buffer, const cv::Mat& content, bool is_first, compiler::Shape& shape) {
+  const compiler::Shape seen{content.cols, content.rows, content.type()};
+  const bool settled = buffer.holds != spec::Buffer::Holds::kPoints && (is_first || seen == shape);
+  shape = settled ? seen : compiler::Shape{0, 0, seen.type};
 }
 
 Fingerprint fingerprint(const spec::Buffer& buffer, const cv::Mat& content) {
@@ -77,22 +85,28 @@ std::string describe(const std::exception& error) {
 }
 
 std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Source& source,
-                                    uint64_t most_bytes, Progress& progress,
-                                    std::vector<Fingerprint>& outputs) {
+                                    uint64_t most_bytes, Progress& progress, Report& report) {
   const spec::AllocationGuard guard(most_bytes);
-  const auto lane = lanes::make_lane("mat", pipeline, source);
+  const auto lane = lanes::make_lane(lanes::kMat, pipeline, source);
+  compiler::Shapes shapes;
+  shapes.results.resize(pipeline.stages.size());
   const auto run = [&](size_t from, size_t to) -> std::optional<Refusal> {
     for (size_t i = from; i < to; ++i) {
       progress.at_stage(static_cast<int>(i));
       const Images images = images_read(pipeline, pipeline.stages[i], *lane);
       try {
-        lane->run_stage(i);
+        lane->run(i);
       } catch (const std::exception& error) {
         return Refusal{static_cast<int>(i), explain(error, pipeline, pipeline.stages[i], images)};
       }
       if (const auto excess = oversized_output(pipeline, pipeline.stages[i], images, *lane))
         return Refusal{static_cast<int>(i), *excess};
-      const uint64_t bytes = lane->memory().needed_bytes;
+      const std::vector<int>& results = pipeline.stages[i].results;
+      const bool is_first = shapes.results[i].empty();
+      shapes.results[i].resize(results.size());
+      for (size_t k = 0; k < results.size(); ++k)
+        note_shape(pipeline.buffers[results[k]], lane->fetch(results[k]), is_first, shapes.results[i][k]);
+      const uint64_t bytes = lane->footprint().needed_bytes;
       if (bytes > most_bytes) {
         return Refusal{
             static_cast<int>(i),
@@ -106,13 +120,28 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
   lane->reset();
   std::optional<Refusal> refusal = run(0, pipeline.first_timed_stage());
   lane->end_setup();
+  for (const spec::Frames& input : source.inputs)
+    shapes.inputs.push_back({input.cols, input.rows, input.type});
+  std::map<int, compiler::Shape> states;
+  for (int i = 0; i < static_cast<int>(pipeline.inputs.size()); ++i) {
+    if (pipeline.inputs[i].state) note_shape(pipeline.buffers[i], lane->fetch(i), true, states[i]);
+  }
   // The second iteration meets the state that the first has left.
   for (int i = 0; !refusal && i < (pipeline.varies() ? 2 : 1); ++i) {
     lane->prepare(lanes::Lane::Start::kOnHost);
     refusal = run(pipeline.first_timed_stage(), pipeline.stages.size());
   }
+  // If a state changes its shape, so may anything that follows from it.
+  for (auto& [buffer, shape] : states) {
+    note_shape(pipeline.buffers[buffer], lane->fetch(buffer), false, shape);
+    if (shape.cols > 0) continue;
+    shapes.inputs[buffer] = shape;
+    for (std::vector<compiler::Shape>& results : shapes.results)
+      std::fill(results.begin(), results.end(), compiler::Shape{});
+  }
+  report.shapes = std::move(shapes);
   for (const int buffer : refusal ? std::vector<int>{} : pipeline.lasting_buffers())
-    outputs.push_back(fingerprint(pipeline.buffers[buffer], lane->fetch(buffer)));
+    report.outputs.push_back(fingerprint(pipeline.buffers[buffer], lane->fetch(buffer)));
   return refusal;
 }
 

@@ -12,8 +12,7 @@ namespace tapibench::measure {
 /// Runs the pipeline on Mat, to learn before any measuring whether OpenCV takes it and whether it fits in
 /// memory.
 std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Source& source,
-                                    uint64_t most_bytes, Progress& progress,
-                                    std::vector<Fingerprint>& outputs);
+                                    uint64_t most_bytes, Progress& progress, Report& report);
 
 /// An exception's message on one line, without the paths of OpenCV's sources.
 std::string describe(const std::exception& error);

@@ -6,7 +6,7 @@
 
 namespace tapibench::measure {
 
-std::vector<result::Variant> compare_variants(const spec::Case& pipeline, lanes::Lane& lane) {
+std::vector<result::Variant> compare_variants(const spec::Case& pipeline, lanes::Inspector& lane) {
   std::vector<result::Variant> variants;
   std::vector<int> outputs;
   for (const spec::Stage& stage : pipeline.stages) {

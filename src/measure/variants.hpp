@@ -7,6 +7,6 @@
 namespace tapibench::measure {
 
 /// How the last output of each variant differs from the first variant's, after the lane has run the pipeline.
-std::vector<result::Variant> compare_variants(const spec::Case& pipeline, lanes::Lane& lane);
+std::vector<result::Variant> compare_variants(const spec::Case& pipeline, lanes::Inspector& lane);
 
 }  // namespace tapibench::measure

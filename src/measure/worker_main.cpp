@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "schedules.hpp"
 #include "session.hpp"
 #include "tapibench/base/descriptor.hpp"
 #include "tapibench/base/files.hpp"
@@ -52,7 +53,9 @@ void work() {
     const spec::Case pipeline = spec::parse_resolved(job.spec);
     const lanes::Source source{kInputsFd, job.inputs};
     if (job.task == Task::kMeasure) return measure_case(job, pipeline, source, progress, report, publish);
-    report.refusal = try_pipeline(pipeline, source, job.memory_bytes, progress, report.outputs);
+    if (job.task == Task::kSchedule)
+      return choose_schedules(job, pipeline, source, progress, report, publish);
+    report.refusal = try_pipeline(pipeline, source, job.memory_bytes, progress, report);
   }
   report.done = true;
   publish();

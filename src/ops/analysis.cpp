@@ -63,6 +63,7 @@ std::vector<Op> tone_ops() {
       Op("CLAHE", "Equalises tile by tile, with limited contrast.")
           .with({real("clipLimit", "40"), Param("tileGridSize", Kind::kSize, "8x8").within(1, 1024)})
           .within(kRoundedTable)
+          .written("clahe({kept}, {clipLimit}, {tileGridSize}).apply({src}, {dst})")
           .calls(equalise_locally),
       Op("calcHist", "Counts values into bins.")
           .reading({"images", "image2"}, 1)
@@ -76,6 +77,8 @@ std::vector<Op> tone_ops() {
                       return c.list("histSize").size() == count && c.list("ranges").size() == 2 * count;
                     }})
           .masking_input()
+          .written("cv::calcHist(list_of({{ins}}), as<int>({channels}), {mask}, {dst}, as<int>({histSize}), "
+                   "as<float>({ranges}))")
           .calls(histogram),
       Op("integral", "Makes a summed-area table.")
           .with({depth("sdepth"), depth("sqdepth")})
@@ -95,6 +98,7 @@ std::vector<Op> tone_ops() {
                     }})
           .updating()
           .within(kScaled)
+          .written("cv::accumulateWeighted({src}, {dst}, {alpha}, {mask})")
           .calls([](Call& c) { cv::accumulateWeighted(c.in(), c.out(), c.real("alpha"), c.array("mask")); }),
   };
 }

@@ -41,6 +41,7 @@ std::vector<Op> elementwise_ops() {
       binary("addWeighted", "Takes alpha src1 + beta src2 + gamma.")
           .with({real("alpha"), real("beta"), real("gamma", "0"), depth("dtype")})
           .within(kScaled)
+          .written("cv::addWeighted({src1}, {alpha}, {src2}, {beta}, {gamma}, {dst}, {dtype})")
           .calls([](Call& c) {
             cv::addWeighted(c.in(0), c.real("alpha"), c.in(1), c.real("beta"), c.real("gamma"), c.out(),
                             c.integer("dtype"));
@@ -88,9 +89,11 @@ std::vector<Op> elementwise_ops() {
           .reading({"x", "y"})
           .within(kPointwise)
           .calls([](Call& c) { cv::magnitude(c.in(0), c.in(1), c.out()); }),
-      Op("pow", "Raises to a power.").with({real("power")}).within(kFunction).calls([](Call& c) {
-        cv::pow(c.in(), c.real("power"), c.out());
-      }),
+      Op("pow", "Raises to a power.")
+          .with({real("power")})
+          .within(kFunction)
+          .written("cv::pow({src}, {power}, {dst})")
+          .calls([](Call& c) { cv::pow(c.in(), c.real("power"), c.out()); }),
       Op("sqrt", "Takes the square root.").within(kPointwise).calls([](Call& c) {
         cv::sqrt(c.in(), c.out());
       }),
@@ -145,6 +148,7 @@ std::vector<Op> arithmetic_ops() {
                         }})
               .from_neighbours()
               .within(kLongSum)
+              .written("cv::gemm({src1}, {src2}, {alpha}, {src3}, {beta}, {dst}, {flags})")
               .calls([](Call& c) {
                 cv::gemm(c.in(0), c.in(1), c.real("alpha"), c.in(2), c.real("beta"), c.out(),
                          c.integer("flags"));

@@ -86,6 +86,7 @@ std::vector<Op> geometry_ops() {
                              (c.in(1).type() == CV_32FC1 && c.in(2).type() == CV_32FC1 &&
                               c.in(1).sameSize(c.in(2)));
                     }})
+          .written("cv::remap({src}, {dst}, {map1}, {map2}, {interpolation}, {borderMode}, {borderValue})")
           .calls([](Call& c) {
             cv::remap(c.in(0), c.out(), c.in(1), c.in(2), c.integer("interpolation"), c.integer("borderMode"),
                       c.scalar("borderValue"));

@@ -46,25 +46,30 @@ std::vector<Op> layout_ops() {
       Op("convertTo", "Scales, shifts and converts to another depth.")
           .with({depth("rtype"), real("alpha", "1"), real("beta", "0")})
           .within(kScaled)
+          .written("{src}.convertTo({dst}, {rtype}, {alpha}, {beta})")
           .calls([](Call& c) {
             c.on_images([&](auto& src, auto& dst) {
               src.convertTo(dst, c.integer("rtype"), c.real("alpha"), c.real("beta"));
             });
           }),
-      Op("copyTo", "Copies all pixels, or those under a mask.").with({mask()}).calls([](Call& c) {
-        c.in().copyTo(c.out(), c.array("mask"));
-      }),
+      Op("copyTo", "Copies all pixels, or those under a mask.")
+          .with({mask()})
+          .written("{src}.copyTo({dst}, {mask})")
+          .calls([](Call& c) { c.in().copyTo(c.out(), c.array("mask")); }),
       Op("setTo", "Sets all pixels of a buffer, or those under a mask.")
           .reading({"dst", "value"})
           .or_scalars()
           .with({mask()})
           .updating()
+          .written("{dst}.setTo({value}, {mask})")
           .calls([](Call& c) { c.out().setTo(c.in(1), c.array("mask")); }),
       Op("split", "Gives each channel a buffer. With one `out`, N, they are N, N.1, N.2 and N.3.")
           .yielding(Yields::kPlanes, {"dst0", "dst1", "dst2", "dst3"})
+          .written("split_into({src}, {{outs}})")
           .calls(split),
       Op("merge", "Joins images as the channels of one.")
           .reading({"src0", "src1", "src2", "src3"}, 2)
+          .written("cv::merge(list_of({{ins}}), {dst})")
           .calls([](Call& c) {
             c.on_images([&](auto& first, auto& dst) { cv::merge(c.all_like(first), dst); });
           }),
@@ -103,6 +108,7 @@ std::vector<Op> layout_ops() {
                       return rect[0] + rect[2] <= c.in().cols() && rect[1] + rect[3] <= c.in().rows();
                     }})
           .yielding(Yields::kView, {"view"})
+          .written("{view} = {src}({rect})")
           .calls([](Call& c) {
             c.on_images(
                 [&](auto& src, auto& view) { view = src(cv::Rect(c.point("rect"), c.size("rect", 2))); });

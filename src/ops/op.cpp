@@ -62,6 +62,11 @@ Op& Op::within(const Tolerance& allowed) {
   return *this;
 }
 
+Op& Op::written(std::string text) {
+  cpp = std::move(text);
+  return *this;
+}
+
 Op Op::calls(Body function) {
   body = function;
   return std::move(*this);

@@ -42,23 +42,29 @@ std::vector<Op> statistics_ops() {
           .with({mask()})
           .yielding(Yields::kScalars, {"mean"})
           .within(kAverage)
+          .written("{mean} = numbers_of(cv::mean({src}, {mask}), {src}.channels())")
           .calls([](Call& c) { c.give(cv::mean(c.in(), c.array("mask"))); }),
       Op("meanBySum", "Averages each channel as cv::sum over the pixel count.")
           .yielding(Yields::kScalars, {"mean"})
           .within(kAverage)
+          .written(
+              "{mean} = numbers_of(cv::sum({src}) / static_cast<double>({src}.total()), {src}.channels())")
           .calls([](Call& c) { c.give(cv::sum(c.in()) / static_cast<double>(c.in().total())); }),
       Op("sum", "Adds up each channel.")
           .yielding(Yields::kScalars, {"sum"})
           .within(kTotal)
+          .written("{sum} = numbers_of(cv::sum({src}), {src}.channels())")
           .calls([](Call& c) { c.give(cv::sum(c.in())); }),
       Op("meanStdDev", "Takes each channel's mean and deviation. A single `out` holds both.")
           .with({mask()})
           .yielding(Yields::kScalars, {"mean", "stddev"})
           .within(kWeightedSum)
+          .written("mean_and_deviation({src}, {mask}, {{outs}})")
           .calls(mean_std_dev),
       Op("minMaxLoc", "Gives the minimum, the maximum, and the x and y of each.")
           .with({mask()})
           .yielding(Yields::kExtremes, {"extremes"})
+          .written("{extremes} = extremes_of({src}, {mask})")
           .calls(min_max_loc),
       Op("norm", "Takes the norm of an image, or of a difference.")
           .reading({"src1", "src2"}, 1)
@@ -66,14 +72,16 @@ std::vector<Op> statistics_ops() {
                  mask()})
           .yielding_number("norm")
           .within(kLongSum)
+          .written("{norm}.assign(1, norm_of({src1}, {src2}, {normType}, {mask}))")
           .calls([](Call& c) {
             c.give(c.operands.size() == 1
                        ? cv::norm(c.in(), c.integer("normType"), c.array("mask"))
                        : cv::norm(c.in(0), c.in(1), c.integer("normType"), c.array("mask")));
           }),
-      Op("countNonZero", "Counts the elements that are not 0.").yielding_number("count").calls([](Call& c) {
-        c.give(static_cast<double>(cv::countNonZero(c.in())));
-      }),
+      Op("countNonZero", "Counts the elements that are not 0.")
+          .yielding_number("count")
+          .written("{count}.assign(1, cv::countNonZero({src}))")
+          .calls([](Call& c) { c.give(static_cast<double>(cv::countNonZero(c.in()))); }),
       Op("reduce", "Reduces to one row (dim 0) or one column (dim 1).")
           .with({Param("dim", Kind::kInt).within(0, 1), {"rtype", reductions}, depth("dtype")})
           .within(kWeightedSum)

@@ -4,6 +4,11 @@
 
 #include "tapibench/result/fields.hpp"
 
+namespace tapibench::compiler {
+TAPIBENCH_FIELDS(Shape, cols, rows, type)
+TAPIBENCH_FIELDS(Shapes, inputs, results)
+}  // namespace tapibench::compiler
+
 namespace tapibench::spec {
 TAPIBENCH_FIELDS(Frames, rows, cols, type, count, offset)
 }
@@ -17,25 +22,34 @@ namespace tapibench::protocol {
 TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms, slow_stage_blocks, brief,
                  period_ms)
 TAPIBENCH_FIELDS(Job, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name, threads,
-                 schedule, check, observe, floor, timeline, true_clock, depths)
+                 shapes, kernel_schedules, wanted_schedules, schedule, check, observe, floor, timeline,
+                 true_clock, depths)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation)
+TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, check)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, warmed_up, quiet, resident_ms, end_to_end_ms,
                  pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms, cpu_iterations, check_ms,
-                 stages, chain, variants, tapped, builds, failures, peak_device_bytes)
+                 stages, units, chain, variants, tapped, builds, failures, peak_device_bytes)
 TAPIBENCH_FIELDS(Refusal, stage, message)
 TAPIBENCH_FIELDS(Fingerprint, digest, numbers)
-TAPIBENCH_FIELDS(Report, survey, refusal, outputs, lanes, peak_resident_bytes, floor, true_clock, compute_ms,
-                 compute_cpu_ms, memory_ms, timeline, done)
+TAPIBENCH_FIELDS(Report, survey, refusal, outputs, shapes, kernel_schedules, lanes, peak_resident_bytes,
+                 floor, true_clock, compute_ms, compute_cpu_ms, memory_ms, timeline, done)
 
 const Names& names_of(Phase /*phase*/) {
-  static const Names names = {
-      "starting", "opening the device",          "making the first call", "checking", "warming up",
-      "sampling", "checking the device's clock", "measuring the floor",   "observing"};
+  static const Names names = {"starting",
+                              "opening the device",
+                              "choosing a schedule",
+                              "making the first call",
+                              "checking",
+                              "warming up",
+                              "sampling",
+                              "checking the device's clock",
+                              "measuring the floor",
+                              "observing"};
   return names;
 }
 
 const Names& names_of(Task /*task*/) {
-  static const Names names = {"survey", "trial", "measure", "check-clock"};
+  static const Names names = {"survey", "trial", "measure", "check-clock", "schedule"};
   return names;
 }
 
@@ -51,6 +65,18 @@ Job decode_job(const std::string& text) {
   Job job;
   codec::decode(codec::Json::parse(text), job);
   return job;
+}
+
+std::string encode(const compiler::Schedule& schedule) { return codec::compact(codec::encode(schedule)); }
+
+std::optional<compiler::Schedule> decode_schedule(const std::string& text) {
+  compiler::Schedule schedule;
+  try {
+    codec::decode(codec::Json::parse(text, nullptr, false), schedule);
+  } catch (const codec::Misfit&) {
+    return std::nullopt;
+  }
+  return schedule;
 }
 
 std::string encode(const Report& report) { return codec::compact(codec::encode(report)) + "\n"; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/report/summary.hpp"
 
 namespace tapibench::report {
@@ -27,7 +28,8 @@ void add_variants(Page& page, const result::Case& measured) {
       const auto on_cpu = [&stages = variant.stages](const Stage& stage) {
         return stage.on_cpu() && contains(stages, stage.name);
       };
-      const bool fell_back = name != "mat" && std::any_of(lane.stages.begin(), lane.stages.end(), on_cpu);
+      const bool fell_back =
+          lanes::on_device(name) && std::any_of(lane.stages.begin(), lane.stages.end(), on_cpu);
       ranked.emplace(variant.time->median_ms,
                      Names{variant.name, result::lane_title(name) + (fell_back ? ", with a fallback" : ""),
                            describe(variant.time), picture});

@@ -6,6 +6,7 @@
 
 #include "tapibench/analysis/gate.hpp"
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::report {
 namespace {
@@ -67,28 +68,29 @@ void add_figure(Page& page, const result::Case& measured, const char* label,
     const result::Lane& lane = *measured.lane(name);
     const auto is_compared = [&](const auto& entry) { return (entry.second.speedup.*speedup).has_value(); };
     if (!(lane.*timing) ||
-        (name == "mat" && std::any_of(measured.lanes.begin(), measured.lanes.end(), is_compared)))
+        (!lanes::on_device(name) && std::any_of(measured.lanes.begin(), measured.lanes.end(), is_compared)))
       continue;
-    const std::string title = result::lane_title(name);
+    const std::string title =
+        timing == &result::Lane::end_to_end ? lanes::end_to_end_title(name) : result::lane_title(name);
     const auto& ratio = lane.speedup.*speedup;
     const std::string time = format_ms((lane.*timing)->median_ms);
-    const std::string text = name != "mat" && lane.all_on_cpu()
+    const std::string text = lanes::on_device(name) && lane.all_on_cpu()
                                  ? fmt::format("{} takes {}, which is no figure for the device", title, time)
                              : ratio ? verdict(title, *ratio)
                                      : title + " takes " + time;
-    page.item(label, text + (name == "mat" ? "" : caveats(lane)), kLabelWidth);
+    page.item(label, text + (!lanes::on_device(name) ? "" : caveats(lane)), kLabelWidth);
     if (const auto& over = lane.speedup_over_umat.*speedup)
       page.item(label, verdict(title, *over, "UMat") + caveats(lane), kLabelWidth);
   }
 }
 
 void add_pace(Page& page, const result::Settings& settings, const result::Case& measured) {
-  const result::Lane* mat = measured.lane("mat");
+  const result::Lane* mat = measured.lane(lanes::kMat);
   for (const std::string& name : measured.lane_order()) {
     const result::Lane& lane = *measured.lane(name);
     if (!lane.end_to_end) continue;
     const double p95 = lane.end_to_end->p95_ms;
-    const std::string title = result::lane_title(name);
+    const std::string title = lanes::end_to_end_title(name);
     if (const auto meets = analysis::meets_deadline(settings, lane)) {
       page.item("Deadline",
                 fmt::format("{} {} {} (p95 {})", title, *meets ? "meets" : "MISSES",
@@ -101,7 +103,7 @@ void add_pace(Page& page, const result::Settings& settings, const result::Case& 
         fmt::format("{} {} (p95 {} of {})", title, p95 <= period ? "holds it" : "does NOT hold it",
                     format_ms(p95), format_ms(period));
     if (lane.cpu_load) text += fmt::format(" on {:.2f} cores", *lane.cpu_load);
-    if (name != "mat" && lane.cpu_ms && mat != nullptr && mat->cpu_ms) {
+    if (lanes::on_device(name) && lane.cpu_ms && mat != nullptr && mat->cpu_ms) {
       const double freed = *mat->cpu_ms - *lane.cpu_ms;
       text += fmt::format(", and {} {} of CPU a frame{}", freed >= 0 ? "frees" : "takes",
                           format_ms(std::abs(freed)), freed >= 0 ? "" : " more than Mat");

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "writers.hpp"
 
 namespace tapibench::report {
@@ -40,7 +41,8 @@ void add_case_change(Page& page, const analysis::CaseChange& change) {
   Table table{{"<lane", "<figure", "base", "new", "new/base", "95% interval", "<verdict"}, {}};
   std::map<std::pair<std::string, std::string>, Names> notes;
   for (const analysis::TimeChange& time : change.times) {
-    const std::string lane = result::lane_title(time.lane);
+    const std::string lane =
+        time.figure == "end_to_end" ? lanes::end_to_end_title(time.lane) : result::lane_title(time.lane);
     table.rows.push_back({lane, time.title(), format_ms(time.base_ms), format_ms(time.new_ms),
                           format_ratio(time.ratio), time.low ? format_ratios(*time.low, *time.high) : "none",
                           verdict_text(time.verdict)});

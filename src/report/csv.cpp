@@ -55,7 +55,8 @@ Row row_of(const result::Result& run, const result::Case& measured, const std::s
           {"bytes_to_device", number(stage.bytes_to_device)},
           {"allocations", number(stage.allocations)},
           {"lane_resident_ms", number(lane.resident, &Timing::median_ms)},
-          {"lane_end_to_end_ms", number(lane.end_to_end, &Timing::median_ms)}};
+          {"lane_end_to_end_ms", number(lane.end_to_end, &Timing::median_ms)},
+          {"host_memory", text(lane.host_memory.value_or(""))}};
 }
 
 }  // namespace

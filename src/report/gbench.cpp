@@ -5,6 +5,7 @@
 #include <set>
 
 #include "tapibench/base/codec.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/stats/stats.hpp"
 #include "writers.hpp"
 
@@ -107,7 +108,8 @@ std::string to_gbench(const Results& runs, bool summary) {
                                (devices.size() > 1 ? device_of(run) + "/" : "");
     for (const result::Case& measured : run.cases) {
       for (const std::string& name : measured.lane_order()) {
-        families.add(fmt::format("{}{}/{}/", prefix, measured.id, name), *measured.lane(name), name != "mat");
+        families.add(fmt::format("{}{}/{}/", prefix, measured.id, name), *measured.lane(name),
+                     lanes::on_device(name));
       }
     }
   }

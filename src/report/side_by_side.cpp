@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "writers.hpp"
 
 namespace tapibench::report {
@@ -29,7 +30,7 @@ std::string cell(const std::optional<result::Timing>& time, const std::optional<
 std::vector<std::pair<std::string, std::string>> cells_of(const std::string& name, const result::Lane& lane) {
   const std::string title = result::lane_title(name) + " ";
   if (lane.status != result::Status::kOk) return {{title + "resident", result::name_of(lane.status)}};
-  const bool opencl = name != "mat";
+  const bool opencl = lanes::on_device(name);
   const auto total = [&](const std::optional<result::Timing>& time,
                          const std::optional<result::Speedup>& speedup) {
     const std::string ratio = speedup ? format_ratio(speedup->ratio) + ", " : "";
@@ -41,7 +42,7 @@ std::vector<std::pair<std::string, std::string>> cells_of(const std::string& nam
   };
   std::vector<std::pair<std::string, std::string>> cells = {
       {title + "resident", total(lane.resident, lane.speedup.resident)},
-      {title + "end to end", total(lane.end_to_end, lane.speedup.end_to_end)}};
+      {lanes::end_to_end_title(name) + " end to end", total(lane.end_to_end, lane.speedup.end_to_end)}};
   for (const result::Stage& stage : lane.stages) {
     const char* fault = stage.fell_back() ? "CPU fallback" : stage.on_cpu() ? "CPU, asked" : "";
     if (opencl && stage.time)

@@ -8,6 +8,7 @@
 #include "answer.hpp"
 #include "tapibench/analysis/findings.hpp"
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::report {
 namespace {
@@ -17,11 +18,43 @@ using result::Stage;
 
 std::string ms_text(const std::optional<double>& ms) { return ms ? format_ms(*ms) : ""; }
 
-std::string check_text(const Stage& stage) {
-  if (!stage.check) return "unchecked";
-  if (stage.mismatched()) return contains(stage.allow, "mismatch") ? "mismatch, allowed" : "MISMATCH";
-  return std::string(stage.check->max_abs_diff == 0.0 ? "exact" : "match") +
-         (stage.check->trivial ? " (flat)" : "");
+std::string check_text(const std::optional<result::Check>& check, const Names& allow = {}) {
+  if (!check) return "unchecked";
+  if (check->status == result::Match::kMismatch)
+    return contains(allow, "mismatch") ? "mismatch, allowed" : "MISMATCH";
+  return std::string(check->max_abs_diff == 0.0 ? "exact" : "match") + (check->trivial ? " (flat)" : "");
+}
+
+/// The group of several stages that this one is in, if any.
+const result::Group* merged_group(const Lane& lane, const Stage& stage) {
+  if (!lane.groups) return nullptr;
+  const auto found = std::find_if(lane.groups->begin(), lane.groups->end(), [&](const result::Group& group) {
+    return group.stages.size() > 1 && contains(group.stages, stage.name);
+  });
+  return found == lane.groups->end() ? nullptr : &*found;
+}
+
+Names group_row(const result::Group& group) {
+  double launches = 0;
+  for (const result::Kernel& kernel : group.kernels.value_or(std::vector<result::Kernel>{}))
+    launches += kernel.count;
+  return {fmt::format("= these {}{}", group.stages.size(),
+                      group.kernels ? ", " + counted(launches, "kernel") : ""),
+          "",
+          describe(group.time),
+          "",
+          "",
+          group.device_ms > 0 ? ms_text(group.device_ms) : "",
+          check_text(group.check)};
+}
+
+void add_uncovered(Page& page, const Lane& lane) {
+  for (const Stage& stage : lane.stages) {
+    if (stage.uncovered)
+      page.paragraph(fmt::format("{} runs as its UMat call. The compiler does not cover {}.", stage.name,
+                                 *stage.uncovered));
+  }
+  page.gap();
 }
 
 std::string place_text(const Stage& stage) {
@@ -34,18 +67,21 @@ std::string cpu_text(const Lane& lane) {
 }
 
 /// One lane beside Mat. Either may be absent.
-Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string& title) {
+Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string& name) {
   const Lane none;
   const Lane& mat = mat_lane != nullptr ? *mat_lane : none;
   const Lane& lane = other_lane != nullptr ? *other_lane : none;
-  Table table{{"<stage", "Mat", title, "speed-up", "<ran on", "kernels", "<output"}, {}};
+  Table table{{"<stage", "Mat", result::lane_title(name), "speed-up", "<ran on", "kernels", "<output"}, {}};
   for (const Stage& stage : other_lane != nullptr ? lane.stages : mat.stages) {
     const Stage* base = mat.stage(stage.name);
     Names& row = table.rows.emplace_back(
         Names{stage.name + (stage.once ? " (set-up)" : ""), base != nullptr ? describe(base->time) : ""});
     if (other_lane == nullptr) continue;
-    row.insert(row.end(), {describe(stage.time), speedup_text(stage), place_text(stage),
-                           stage.device_ms > 0 ? ms_text(stage.device_ms) : "", check_text(stage)});
+    const result::Group* group = merged_group(lane, stage);
+    row.insert(row.end(),
+               {group != nullptr ? "merged" : describe(stage.time), speedup_text(stage), place_text(stage),
+                stage.device_ms > 0 ? ms_text(stage.device_ms) : "", check_text(stage.check, stage.allow)});
+    if (group != nullptr && group->stages.back() == stage.name) table.rows.push_back(group_row(*group));
   }
   table.rows.emplace_back();
 
@@ -56,8 +92,8 @@ Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string
        speedup_text(lane, lane.speedup.resident)});
   add({"upload", "", describe(lane.upload)});
   add({"download", "", describe(lane.download)});
-  add({"end to end", describe(mat.end_to_end), describe(lane.end_to_end),
-       speedup_text(lane, lane.speedup.end_to_end)});
+  add({lanes::kind_of(name).pinned ? "end to end, pinned" : "end to end", describe(mat.end_to_end),
+       describe(lane.end_to_end), speedup_text(lane, lane.speedup.end_to_end)});
   // Where memory had no room for a batch, the figure is only the resident time again.
   const auto batched = [](const Lane& of) { return of.pipelined_depth == 1 ? "" : describe(of.pipelined); };
   add({"pipelined", batched(mat), batched(lane)});
@@ -157,17 +193,29 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
   bool shown = false;
   for (const std::string& name : measured.lane_order()) {
     const Lane& lane = *measured.lane(name);
-    if (name == "mat" || (!lane.resident && !lane.chain)) continue;
-    page.table(lane_table(measured.lane("mat"), &lane, result::lane_title(name)));
+    if (!lanes::on_device(name) || (!lane.resident && !lane.chain)) continue;
+    page.table(lane_table(measured.lane(lanes::kMat), &lane, name));
+    add_uncovered(page, lane);
     add_flat_outputs(page, lane);
     add_chain(page, name, lane);
     shown = true;
   }
-  const Lane* mat = measured.lane("mat");
+  const Lane* mat = measured.lane(lanes::kMat);
   if (!shown && mat != nullptr && mat->resident) page.table(lane_table(mat, nullptr, ""));
   if (measured.true_device_clock == false) page.paragraph(kFalseClock);
   add_floor(page, measured);
   add_findings(page, measured);
+}
+
+void add_export_check(Page& page, const result::Result& run, const result::Case& measured) {
+  const Lane& lane = *measured.lane(lanes::kFused);
+  if (lane.failed() || lane.mismatched() || (lane.schedule && !lane.schedule->setbacks.empty()))
+    return add_case(page, run, measured);
+  page.heading(measured.id);
+  add_answer(page, run, measured);
+  add_uncovered(page, lane);
+  add_flat_outputs(page, lane);
+  add_chain(page, lanes::kFused, lane);
 }
 
 }  // namespace tapibench::report

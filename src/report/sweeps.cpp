@@ -2,6 +2,7 @@
 
 #include "answer.hpp"
 #include "tapibench/analysis/crossover.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/report/summary.hpp"
 
 namespace tapibench::report {
@@ -9,7 +10,8 @@ namespace {
 
 std::string sentence(const result::Crossover& found) {
   using Verdict = result::Crossover::Verdict;
-  const std::string title = result::lane_title(found.lane);
+  const std::string title =
+      found.figure == "end_to_end" ? lanes::end_to_end_title(found.lane) : result::lane_title(found.lane);
   const auto value = [](const std::optional<Plain>& plain) { return plain ? plain_text(*plain) : ""; };
   switch (found.verdict) {
     case Verdict::kAlways:
@@ -32,10 +34,11 @@ std::string sentence(const result::Crossover& found) {
 
 Table series_table(const analysis::Series& series, const std::string& name) {
   const std::string title = result::lane_title(name);
-  Table table{{"<" + series.param, "Mat", title + " resident", "speed-up", title + " end to end", "speed-up"},
+  Table table{{"<" + series.param, "Mat", title + " resident", "speed-up",
+               lanes::end_to_end_title(name) + " end to end", "speed-up"},
               {}};
   for (const result::Case* measured : series.cases) {
-    const result::Lane* mat = measured->lane("mat");
+    const result::Lane* mat = measured->lane(lanes::kMat);
     const result::Lane* lane = measured->lane(name);
     if (mat == nullptr || lane == nullptr) continue;
     const auto speedup = [&](const std::optional<result::Speedup>& figure) {

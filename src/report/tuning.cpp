@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tapibench/base/units.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/report/summary.hpp"
 
 namespace tapibench::report {
@@ -18,9 +19,9 @@ std::string change_text(const stats::Estimate& gain) {
 }
 
 void add_totals(Page& page, const tune::Tuning& tuning) {
-  const result::Lane& before = *tuning.original.measured.lane("umat");
-  const result::Lane& after = *tuning.tuned->measured.lane("umat");
-  const result::Lane& mat = *tuning.original.measured.lane("mat");
+  const result::Lane& before = *tuning.original.measured.lane(lanes::kUMat);
+  const result::Lane& after = *tuning.tuned->measured.lane(lanes::kUMat);
+  const result::Lane& mat = *tuning.original.measured.lane(lanes::kMat);
   const auto add = [&](const char* label, std::optional<result::Timing> result::Lane::*figure,
                        const stats::Estimate& gain) {
     page.item(label,
@@ -53,7 +54,7 @@ void add_tuning(Page& page, const tune::Tuning& tuning) {
   } else if (tuning.tuned) {
     page.paragraph("Interrupted. These changes each helped, but their sum has not been confirmed.");
   } else {
-    const result::Lane& umat = *tuning.original.measured.lane("umat");
+    const result::Lane& umat = *tuning.original.measured.lane(lanes::kUMat);
     page.paragraph(fmt::format("Nothing helped. UMat takes {} resident and {} end to end.",
                                format_ms(umat.resident->median_ms), format_ms(umat.end_to_end->median_ms)));
   }
@@ -74,6 +75,28 @@ void add_tuning(Page& page, const tune::Tuning& tuning) {
     page.item("How", attempt.how, kTuningLabelWidth);
   }
   if (!rest.rows.empty()) page.table(rest);
+  page.gap();
+}
+
+void add_export_outlook(Page& page, const result::Case& measured) {
+  const result::Lane& fused = *measured.lane(lanes::kFused);
+  const auto over = fused.speedup_over.find(lanes::kUMat);
+  page.heading("With `tapibench export`, as generated kernels");
+  if (fused.status != result::Status::kOk || fused.mismatched() || over == fused.speedup_over.end() ||
+      !over->second.end_to_end) {
+    page.paragraph(
+        "What that would give is unknown: the fused lane failed or was wrong. `tapibench run --lanes "
+        "mat,umat,fused` says how.");
+    return page.gap();
+  }
+  const auto add = [&](const char* label, const result::Timing& time, const result::Speedup& gain) {
+    page.item(label,
+              fmt::format("{}, a gain over the best UMat of {}", format_ms(time.median_ms),
+                          change_text({gain.ratio, gain.low, gain.high})),
+              kTuningLabelWidth);
+  };
+  add("Resident", *fused.resident, *over->second.resident);
+  add("End to end", *fused.end_to_end, *over->second.end_to_end);
   page.gap();
 }
 

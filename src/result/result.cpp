@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/stats/stats.hpp"
 
 namespace tapibench::result {
@@ -106,13 +107,14 @@ const Lane* Case::ok_lane(const std::string& name) const {
 Names Case::lane_order() const {
   Names order;
   for (const auto& entry : lanes) order.push_back(entry.first);
-  std::stable_partition(order.begin(), order.end(),
-                        [](const std::string& name) { return name == "mat" || name == "umat"; });
+  const auto place = [](const std::string& name) {
+    return std::find(tapibench::lanes::names().begin(), tapibench::lanes::names().end(), name);
+  };
+  std::stable_sort(order.begin(), order.end(),
+                   [&](const std::string& a, const std::string& b) { return place(a) < place(b); });
   return order;
 }
 
-std::string lane_title(const std::string& lane) {
-  return lane == "mat" ? "Mat" : lane == "umat" ? "UMat" : lane;
-}
+std::string lane_title(const std::string& lane) { return lanes::kind_of(lane).title; }
 
 }  // namespace tapibench::result

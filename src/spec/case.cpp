@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tapibench/lanes/registry.hpp"
+
 namespace tapibench::spec {
 
 std::string PixelFormat::name() const {
@@ -24,8 +26,9 @@ size_t Case::first_timed_stage() const {
 }
 
 bool Case::in_place(const Stage& stage, const std::string& lane) const {
-  // The native lane gives every stage an output of its own.
-  if (lane == "native" || contains(stage.fresh_on, lane) || stage.op->yields == ops::Yields::kView)
+  // The compiler gives every stage an output of its own.
+  if (lanes::kind_of(lane).is_compiled() || contains(stage.fresh_on, lane) ||
+      stage.op->yields == ops::Yields::kView)
     return false;
   for (const ops::Value& operand : stage.operands) {
     for (const int result : stage.results) {
@@ -46,11 +49,6 @@ std::vector<int> Case::lasting_buffers() const {
 bool Case::varies() const {
   return std::any_of(inputs.begin(), inputs.end(),
                      [](const Input& in) { return in.state || in.frames != 1; });
-}
-
-const Names& lane_names() {
-  static const Names names = {"mat", "umat", "native"};
-  return names;
 }
 
 }  // namespace tapibench::spec

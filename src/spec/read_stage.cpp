@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "parts.hpp"
+#include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::spec {
 namespace {
@@ -253,16 +254,18 @@ class StageReader {
 
   void read_alloc() {
     const auto alloc = field("alloc");
-    if (alloc && alloc->node().is_map()) alloc->require_map(lane_names());
+    if (alloc && alloc->node().is_map()) alloc->require_map(lanes::names());
     Node per_lane = Node::map();
-    for (const std::string& lane : lane_names()) {
+    for (const std::string& lane : lanes::names()) {
       const Node* way = !alloc ? nullptr : alloc->node().is_map() ? alloc->node().find(lane) : &alloc->node();
       if (way == nullptr || alloc->with(*way).choice({"reuse", "fresh"}) == 0) continue;
       if (op_.reads_result) alloc->fail("cannot be fresh, since the op changes a buffer that exists");
       stage_.fresh_on.push_back(lane);
       per_lane.set(lane, Node::of("fresh"));
     }
-    const bool all = stage_.fresh_on == lane_names();
+    const bool all = std::all_of(lanes::names().begin(), lanes::names().end(), [&](const std::string& lane) {
+      return contains(stage_.fresh_on, lane) || lanes::kind_of(lane).merges_stages;
+    });
     resolved_.set("alloc", stage_.fresh_on.empty() ? Node::of("reuse") : all ? Node::of("fresh") : per_lane);
   }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tapibench/lanes/registry.hpp"
+
 namespace tapibench::tune {
 namespace {
 
@@ -79,7 +81,7 @@ void mean_through_sum(Proposals& p) {
 
 void reuse_buffers(Proposals& p) {
   for (const spec::Stage* stage : p.stages()) {
-    if (!contains(stage->fresh_on, "umat")) continue;
+    if (!contains(stage->fresh_on, lanes::kUMat)) continue;
     p.remedies.push_back(
         {"Reuse the output of " + stage->name,
          fmt::format("cv::{}(..., dst);  // With a dst that lives across frames, not a returned UMat.",
@@ -126,7 +128,8 @@ void rename_output(Node& root, const std::string& stage, const std::string& from
 
 void leave_place(Proposals& p) {
   for (const spec::Stage* stage : p.stages()) {
-    if (!p.pipeline.in_place(*stage, "umat") || stage->reads_results || stage->results.size() != 1) continue;
+    if (!p.pipeline.in_place(*stage, lanes::kUMat) || stage->reads_results || stage->results.size() != 1)
+      continue;
     const std::string from = p.pipeline.buffers[stage->results[0]].name;
     std::string to = stage->name + "_out";
     const auto taken = [&](const spec::Buffer& buffer) { return same_name(buffer.name, to); };
@@ -191,7 +194,7 @@ void leave_on_cpu(Proposals& p) {
 }  // namespace
 
 std::vector<Remedy> remedies_for(const Draft& draft, const result::Lane& mat, Goal goal) {
-  Proposals proposals{draft, draft.pipeline, mat, *draft.measured.lane("umat"), goal, {}};
+  Proposals proposals{draft, draft.pipeline, mat, *draft.measured.lane(lanes::kUMat), goal, {}};
   for (const auto propose : {isolate_borders, mean_through_sum, reuse_buffers, pool_buffers, leave_place,
                              change_memory, leave_on_cpu})
     propose(proposals);

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "tapibench/lanes/registry.hpp"
+
 namespace tapibench::tune {
 namespace {
 
@@ -12,7 +14,7 @@ using Effort = Measurer::Effort;
 /// A smaller gain is not worth a change to a program, and is within the drift between two measurements.
 constexpr double kLeastGain = 1.04;
 
-const result::Lane& umat_of(const result::Case& measured) { return *measured.lane("umat"); }
+const result::Lane& umat_of(const result::Case& measured) { return *measured.lane(lanes::kUMat); }
 
 bool is_whole(const result::Case& measured) {
   const result::Lane& lane = umat_of(measured);
@@ -70,7 +72,7 @@ class Search {
 
   std::optional<Remedy> next(std::set<std::string>& tried) const {
     if (lab_.interrupted()) return std::nullopt;
-    for (Remedy& remedy : remedies_for(best_, *tuning_.original.measured.lane("mat"), goal_)) {
+    for (Remedy& remedy : remedies_for(best_, *tuning_.original.measured.lane(lanes::kMat), goal_)) {
       const auto last = kept_at_try_.find(remedy.what);
       if ((last == kept_at_try_.end() || last->second < kept_) && tried.insert(remedy.what).second)
         return remedy;

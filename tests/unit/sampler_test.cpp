@@ -37,7 +37,7 @@ struct FakeLane : lanes::Lane {
   std::function<double(int)> stage_ms = [](int) { return 1.0; };
   std::function<double()> upload_ms = [] { return 0.25; };
   std::function<void()> on_stage = [] {};
-  Memory held{1000, 0, 0};
+  std::vector<lanes::Unit> own_units{{0, 0}, {1, 1}};
   uint64_t temporaries = 0;
   uint64_t allocated = 0;
   double queued = 0;
@@ -47,7 +47,7 @@ struct FakeLane : lanes::Lane {
   void prepare_batch(int depth) override { queued += 0.5 * depth; }
   void upload() override { queued += upload_ms(); }
   void download() override { queued += 0.125; }
-  void run_stage(size_t /*stage*/) override {
+  void run(size_t /*unit*/) override {
     on_stage();
     clock.wall += 0.01;
     clock.cpu += 0.01;
@@ -55,20 +55,11 @@ struct FakeLane : lanes::Lane {
     allocated += temporaries;
   }
   void finish() override { clock.wall += std::exchange(queued, 0); }
-  bool copies_in() const override { return true; }
-  bool copies_out() const override { return true; }
-  Memory memory() const override { return held; }
-  std::optional<uint64_t> allocated_bytes() const override { return allocated; }
-  Storage storage(int /*buffer*/) const override { return {}; }
+  const std::vector<lanes::Unit>& units() const override { return own_units; }
+  lanes::Footprint footprint() const override { return {1000, 0, 0, 0, allocated, true, true}; }
   void reset() override {}
   void end_setup() override {}
-  void keep_outputs() override {}
-  void release() override {}
   void select(int /*iteration*/) override {}
-  void end_batch() override {}
-  cv::Mat fetch(int /*buffer*/) override { return {}; }
-  void load(int /*buffer*/, const cv::Mat& /*content*/) override {}
-  void prefill_result(size_t /*stage*/, size_t /*result*/, const cv::Mat& /*wrong*/) override {}
 };
 
 struct Sampling : testing::Test {
@@ -84,7 +75,7 @@ struct Sampling : testing::Test {
     std::vector<Runner> runners;
     for (size_t i = 0; i < lanes; ++i) {
       records.at(i).stages.resize(2);
-      runners.push_back({Timer(i == 0 ? lane : other, 0, 2, clock, progress), records.at(i)});
+      runners.push_back({Timer(i == 0 ? lane : other, 0, clock, progress), records.at(i)});
       runners.back().timer.first_call(records.at(i));
     }
     Sampler sampler(schedule, clock, {[](Runner&, Phase, const auto& work) { work(); }, [] {}, [] {}});
@@ -241,7 +232,7 @@ TEST_F(Sampling, LanesTakeTurns) {
 
 TEST_F(Sampling, PacedFramesStartOnThePeriodAndTheirWaitIsNotTimed) {
   schedule.period_ms = 40;
-  Timer timer(lane, 0, 2, clock, progress);
+  Timer timer(lane, 0, clock, progress);
   for (int frame = 0; frame < 3; ++frame) timer.end_to_end(record, 40);
   EXPECT_NEAR(clock.wall, 120 + 2.375, 1e-6);
   run();

@@ -27,11 +27,12 @@ struct Target {
   /// If there is no device, what becomes of the OpenCL lanes, and why.
   result::Status status = result::Status::kSkipped;
   std::string reason;
+  bool always_searches = false;  ///< For a schedule, even in a brief run.
 };
 
 /// What is going on, for a progress display.
 struct Activity {
-  int process = 0;  ///< Counted from 1.
+  int process = 0;  ///< Counted from 1; 0 before the first.
   std::string doing;
   bool retake = false;  ///< It repeats a process from which a hypervisor took too much.
 };
@@ -66,6 +67,8 @@ class Driver {
   /// Measures a validated case in fresh processes. If interrupted, it returns what it has.
   result::Case measure(spec::Case& pipeline, const Target& target, const Watch& watch);
 
+  /// What the trial of a validated case has shown; nothing if it timed out.
+  compiler::Shapes shapes_of(spec::Case& pipeline);
   /// Whether the profiling clock of the device with this name can be believed.
   bool has_true_clock(const std::string& device_name) const;
   /// The case's inputs, which stay loaded until another case's are wanted.
@@ -73,6 +76,9 @@ class Driver {
 
  private:
   protocol::Job job_for(spec::Case& pipeline, protocol::Task task);
+  /// By lane. A lane has none if the worker that chooses them failed at once.
+  std::map<std::string, compiler::Schedule> schedule(spec::Case& pipeline, const Target& target,
+                                                     const Watch& watch);
   Environment environment_for(const spec::Case* pipeline, bool opencl) const;
   Worker start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const;
 
@@ -83,6 +89,7 @@ class Driver {
   std::optional<bool> true_clock_;  ///< Of the device that cases are measured on.
   std::string loaded_;              ///< The resolved inputs that `store_` holds.
   inputs::Store store_;
+  std::map<std::string, compiler::Shapes> shapes_;  ///< By resolved spec.
 };
 
 /// A case's identity, with no lanes.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "tapibench/compiler/schedule.hpp"
 #include "tapibench/lanes/lane.hpp"
 #include "tapibench/spec/case.hpp"
 #include "tapibench/spec/frames.hpp"
@@ -18,7 +20,15 @@ struct Source {
   void read(int input, int frame, cv::Mat& into) const;
 };
 
-/// The case and the source must outlive the lane.
-std::unique_ptr<Lane> make_lane(const std::string& name, const spec::Case& pipeline, const Source& source);
+/// What the compiled lanes are made from.
+struct Compilation {
+  compiler::Shapes shapes;
+  std::map<std::string, compiler::Schedule> schedules;  ///< By lane.
+};
+
+/// The case and the source must outlive the lane. A lane that needs a device uses the one that OpenCV is
+/// bound to.
+std::unique_ptr<InspectableLane> make_lane(const std::string& name, const spec::Case& pipeline,
+                                           const Source& source, const Compilation& compilation = {});
 
 }  // namespace tapibench::lanes

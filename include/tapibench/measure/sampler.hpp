@@ -13,6 +13,7 @@ struct Runner {
   LaneRecord& record;
   int index = 0;            ///< Among the job's lanes.
   double iteration_ms = 0;  ///< The latest estimate of one iteration's time.
+  lanes::Inspector* buffers = nullptr;
 
   bool alive() const { return record.status == result::Status::kOk; }
   bool slow() const { return iteration_ms > kSlowIterationMs; }

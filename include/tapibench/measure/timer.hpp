@@ -34,9 +34,8 @@ class SystemClock : public Clock {
 /// The device is idle whenever the clock starts, and idle again before it stops.
 class Timer {
  public:
-  /// Stages from `first_timed` up to `stages` are timed; those before are set-up.
-  Timer(lanes::Lane& lane, size_t first_timed, size_t stages, Clock& clock, Progress& progress)
-      : lane_(lane), first_(first_timed), stages_(stages), clock_(clock), progress_(progress) {}
+  /// The stages before `first_timed` are set-up. A unit's times go to the record of its last stage.
+  Timer(lanes::Lane& lane, size_t first_timed, Clock& clock, Progress& progress);
 
   /// Starts the lane afresh, untimed.
   void set_up();
@@ -50,18 +49,20 @@ class Timer {
   void pipelined(int depth, LaneRecord& into);
 
   lanes::Lane& lane() const { return lane_; }
-  size_t stage_count() const { return stages_; }
+  size_t stage_count() const { return lane_.units().back().last + 1; }
+  size_t first_timed_unit() const { return first_; }
   /// The device memory that the last resident iteration allocated; nothing if it is unknown.
   std::optional<uint64_t> temporary_bytes() const { return temporary_bytes_; }
 
  private:
   void begin(lanes::Lane::Start start);
   void run_stages();
+  /// Notes the progress, and gives the stage whose record the unit has.
+  size_t enter(size_t unit);
   double since(double start_ms);
 
   lanes::Lane& lane_;
-  size_t first_;
-  size_t stages_;
+  size_t first_ = 0;
   Clock& clock_;
   Progress& progress_;
   std::optional<uint64_t> temporary_bytes_;

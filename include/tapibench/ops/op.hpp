@@ -64,6 +64,10 @@ struct Op {
   std::vector<Need> needs;
   Tolerance tolerance;
   Body body = nullptr;  ///< One body for Mat and UMat.
+  /// The same call as C++, if it is not cv::NAME(operands, results, parameters). In braces stand the names of
+  /// those; `ins` and `outs` for all of them, the latter as pointers; and `kept` for a cv::Ptr<cv::Algorithm>
+  /// that lasts. Other functions come from the compiler's support/plain_calls.hpp.
+  std::string cpp;
 
   Op(std::string op_name, std::string op_summary);
   Op& reading(std::vector<std::string> names, size_t optional = 0);
@@ -76,6 +80,7 @@ struct Op {
   Op& masking_input();
   Op& from_neighbours();
   Op& within(const Tolerance& allowed);
+  Op& written(std::string text);
   Op calls(Body function);
 
   /// The position of a parameter, or -1.

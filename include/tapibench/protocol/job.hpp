@@ -20,6 +20,7 @@ enum WorkerFd { kJobFd = 3, kReportFd, kProgressFd, kInputsFd, kAliveFd };
 enum class Phase {
   kStarting,
   kOpeningDevice,
+  kScheduling,
   kFirstCall,
   kChecking,
   kWarmingUp,
@@ -61,7 +62,7 @@ struct Schedule {
   double period_ms = 0;  ///< From one end-to-end iteration's start to the next; 0 for back to back.
 };
 
-enum class Task { kSurvey, kTrial, kMeasure, kCheckClock };
+enum class Task { kSurvey, kTrial, kMeasure, kCheckClock, kSchedule };
 const Names& names_of(Task);
 
 struct Job {
@@ -74,6 +75,10 @@ struct Job {
   int device_index = -1;
   std::string device_name;
   std::optional<int> threads;
+  compiler::Shapes shapes;
+  std::map<std::string, compiler::Schedule> kernel_schedules;  ///< By compiled lane.
+  std::map<std::string, std::string>
+      wanted_schedules;  ///< For kSchedule: "search", "cached", "safe" or "random:SEED".
   Schedule schedule;
   bool check = false;
   bool observe = false;
@@ -90,6 +95,16 @@ struct StageRecord {
   std::optional<double> first_call_ms;
   std::optional<result::Check> check;
   std::optional<result::Observation> observation;
+};
+
+/// Stages that a lane runs as one. Its times and its observation are in the record of its last stage.
+struct UnitRecord {
+  size_t first = 0;
+  size_t last = 0;
+  bool generated = false;
+  std::string uncovered;
+  std::string why_it_ends;
+  std::optional<result::Check> check;
 };
 
 /// What one process has measured on one lane so far.
@@ -111,6 +126,7 @@ struct LaneRecord {
   int cpu_iterations = 0;
   double check_ms = 0;  ///< How long the checks took.
   std::vector<StageRecord> stages;
+  std::vector<UnitRecord> units;
   std::optional<std::vector<result::ChainDifference>> chain;
   std::vector<result::Variant> variants;  ///< Without their times.
   bool tapped = false;                    ///< Its OpenCL calls passed through the tap.
@@ -138,6 +154,8 @@ struct Report {
   std::optional<device::Survey> survey;
   std::optional<Refusal> refusal;
   std::vector<Fingerprint> outputs;
+  compiler::Shapes shapes;
+  std::map<std::string, compiler::Schedule> kernel_schedules;
   std::vector<LaneRecord> lanes;
   std::optional<uint64_t> peak_resident_bytes;
   std::optional<result::Floor> floor;
@@ -151,6 +169,9 @@ struct Report {
 
 std::string encode(const Job& job);
 Job decode_job(const std::string& text);
+std::string encode(const compiler::Schedule& schedule);
+/// Nothing if the text is no schedule.
+std::optional<compiler::Schedule> decode_schedule(const std::string& text);
 /// One line.
 std::string encode(const Report& report);
 /// The last whole line of `lines`.

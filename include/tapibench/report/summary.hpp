@@ -18,5 +18,7 @@ void add_sweeps(Page& page, const result::Result& run);
 
 /// "4.61 ms ±2.1%"; nothing for a figure that was not measured.
 std::string describe(const std::optional<result::Timing>& timing);
+/// What `export` learnt from its brief run: only the answer, unless something went wrong.
+void add_export_check(Page& page, const result::Result& run, const result::Case& measured);
 
 }  // namespace tapibench::report

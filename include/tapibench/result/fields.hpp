@@ -17,6 +17,13 @@ TAPIBENCH_FIELDS(OpenCv, version, build_type, threads, parallel_framework, simd,
 
 }  // namespace tapibench::device
 
+namespace tapibench::compiler {
+TAPIBENCH_FIELDS(Style, group_size, tile_width, block_pixels, block_width, most_recompute)
+TAPIBENCH_FIELDS(KernelChoice, first, last, style)
+TAPIBENCH_FIELDS(Setback, stage, kernel, in_build, message)
+TAPIBENCH_FIELDS(Schedule, origin, kernels, calls, setbacks)
+}  // namespace tapibench::compiler
+
 namespace tapibench::result {
 
 TAPIBENCH_FIELDS(Timing, median_ms, low_ms, high_ms, min_ms, p95_ms, samples_ms)
@@ -31,15 +38,17 @@ TAPIBENCH_FIELDS(Observation, TAPIBENCH_OBSERVED)
 TAPIBENCH_FIELDS(Build, stage, kernels, time_ms, cache_hit)
 TAPIBENCH_FIELDS(Failure, stage, call, error, kernel, count, while_timing, bytes, local_size,
                  work_group_limit, log)
-TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, allow, time, without_transfers, enqueue_ms,
-                 first_call_ms, speedup, check, floor_ms, TAPIBENCH_OBSERVED)
+TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, generated, uncovered, allow, time,
+                 without_transfers, enqueue_ms, first_call_ms, speedup, check, floor_ms, TAPIBENCH_OBSERVED)
+TAPIBENCH_FIELDS(Group, stages, time, kernels, device_ms, check, why_it_ends)
 TAPIBENCH_FIELDS(Variant, name, stages, time, max_abs_diff, differing_fraction)
 TAPIBENCH_FIELDS(Crossover, id, param, lane, figure, verdict, below, above)
 TAPIBENCH_FIELDS(LaneError, stage, message)
 TAPIBENCH_FIELDS(LaneSpeedup, resident, end_to_end)
 TAPIBENCH_FIELDS(Lane, status, error, warmed_up, settled, quiet, resident, end_to_end, pipelined,
                  pipelined_depth, upload, download, first_call_ms, cpu_ms, cpu_load, peak_device_bytes,
-                 speedup, speedup_over_umat, stages, chain, variants, builds, failures, unobserved)
+                 speedup, speedup_over, speedup_over_umat, host_memory, schedule, stages, groups, chain,
+                 variants, builds, failures, unobserved)
 TAPIBENCH_FIELDS(Finding, code, lane, stage, message, cost_ms, evidence)
 TAPIBENCH_FIELDS(Floor, launch_ms, copy_gb_per_s, upload_gb_per_s, download_gb_per_s)
 TAPIBENCH_FIELDS(Calibration, compute, memory, compute_cpu)
@@ -47,7 +56,7 @@ TAPIBENCH_FIELDS(Case, id, pipeline, params, spec, peak_worker_bytes, duration_s
                  calibration, throttling, lanes, findings)
 TAPIBENCH_FIELDS(Tool, name, version, build_type)
 TAPIBENCH_FIELDS(Settings, processes, warmup, iterations, threads, quick, cold, tap, timeout_s, fail_on, fps,
-                 deadline_ms)
+                 deadline_ms, schedule)
 TAPIBENCH_FIELDS(Result, schema, label, started, duration_s, interrupted, tool, settings, host, opencv,
                  device, cases, crossovers)
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tapibench/base/plain.hpp"
+#include "tapibench/compiler/schedule.hpp"
 #include "tapibench/device/info.hpp"
 #include "tapibench/result/observation.hpp"
 
@@ -83,7 +84,9 @@ struct Stage : Observation {
   std::string op;
   bool once = false;
   bool in_place = false;
-  bool placed_on_cpu = false;  ///< By the pipeline's `run_on`, so it is no fallback.
+  bool placed_on_cpu = false;            ///< By the pipeline's `run_on`, so it is no fallback.
+  bool generated = false;                ///< It ran as the compiler's kernels.
+  std::optional<std::string> uncovered;  ///< Why a compiled lane ran its UMat call instead.
   Names allow;
   std::optional<Timing> time;
   std::optional<Timing> without_transfers;  ///< In the observed iterations, of a stage that has transfers.
@@ -97,6 +100,16 @@ struct Stage : Observation {
   bool fell_back() const { return on_cpu() && !placed_on_cpu; }
   bool hides_transfer() const { return ran_on == RanOn::kDevice && image_bytes_to_host > 0; }
   bool mismatched() const { return check && check->status == Match::kMismatch; }
+};
+
+/// Stages that a lane runs as one.
+struct Group {
+  Names stages;
+  std::optional<Timing> time;
+  std::optional<std::vector<Kernel>> kernels;
+  std::optional<double> device_ms;
+  std::optional<Check> check;  ///< Against the same stages run one by one, on the same inputs.
+  std::string why_it_ends;
 };
 
 /// One of several ways to the same picture.
@@ -135,7 +148,11 @@ struct Lane {
   std::optional<double> cpu_load;
   std::optional<uint64_t> peak_device_bytes;
   LaneSpeedup speedup;
-  LaneSpeedup speedup_over_umat;  ///< The native lane's.
+  std::map<std::string, LaneSpeedup> speedup_over;  ///< By lane.
+  LaneSpeedup speedup_over_umat;                    ///< The same as that entry, under its released name.
+  std::optional<std::string> host_memory;           ///< "ordinary" or "pinned".
+  std::optional<compiler::Schedule> schedule;
+  std::optional<std::vector<Group>> groups;
   std::vector<Stage> stages;
   std::optional<std::vector<ChainDifference>> chain;
   std::vector<Variant> variants;
@@ -233,6 +250,7 @@ struct Settings {
   Names fail_on = {"mismatch"};
   std::optional<double> fps;
   std::optional<double> deadline_ms;
+  std::string schedule = "auto";
 };
 
 struct Result {

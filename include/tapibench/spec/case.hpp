@@ -108,7 +108,4 @@ struct Case {
   bool varies() const;
 };
 
-/// The lanes that exist, Mat's first.
-const Names& lane_names();
-
 }  // namespace tapibench::spec

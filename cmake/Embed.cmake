@@ -1,0 +1,12 @@
+# Writes files as entries of a C++ map, by their names.
+function(tapibench_embed path)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  set(text "")
+  foreach(file ${ARGN})
+    get_filename_component(name ${file} NAME)
+    file(READ ${file} source)
+    string(APPEND text "{\"${name}\", R\"embedded(${source})embedded\"},\n")
+  endforeach()
+  file(WRITE ${path}.new "${text}")
+  configure_file(${path}.new ${path} COPYONLY)
+endfunction()

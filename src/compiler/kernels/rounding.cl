@@ -1,0 +1,12 @@
+// OpenCL lets a quotient and a root be a few steps off. One correction makes them the nearest floats.
+float nearest_quotient(float a, float b) {
+  const float rough = a / b;
+  const float better = rough + fma(-rough, b, a) / b;
+  return isfinite(better) && rough != 0.0f ? better : rough;
+}
+
+float nearest_root(float a) {
+  const float rough = sqrt(a);
+  const float better = rough + fma(-rough, rough, a) / (rough + rough);
+  return isfinite(better) ? better : rough;
+}

@@ -1,0 +1,47 @@
+#include "tapibench/lanes/floor.hpp"
+
+#include "device_memory.hpp"
+#include "tapibench/compiler/runtime.hpp"
+
+namespace tapibench::lanes {
+
+result::Floor measure_floor(uint64_t bytes, const std::function<double(const std::function<void()>&)>& time) {
+  // The least that a kernel can do, and the least that it can do with its bytes.
+  constexpr const char* kSource = R"(
+__kernel void nothing(__global uint4* unused, int step, int offset) {}
+__kernel void copy_cells(__global const uint4* from, int from_step, int from_offset, __global uint4* to, int step, int offset) {
+  for (int i = get_local_id(0); i < 256; i += get_local_size(0)) to[get_group_id(0) * 256 + i] = from[get_group_id(0) * 256 + i];
+})";
+  constexpr int kGroupBytes = 256 * 16;
+  // Caches make bandwidth depend on size. Below this range the launch hides the copy, and above it boards run
+  // short.
+  constexpr int kRowBytes = 1 << 20;
+  const int rows = static_cast<int>(std::clamp<uint64_t>(bytes / kRowBytes, 8, 32));
+  cv::UMat from(rows, kRowBytes, CV_8UC1);
+  cv::UMat to(rows, kRowBytes, CV_8UC1);
+  cv::Mat(rows, kRowBytes, CV_8UC1, cv::Scalar(1)).copyTo(from);
+  const auto finished = [&](const auto& work) {
+    return time([&] {
+      work();
+      cv::ocl::finish();
+    });
+  };
+  const auto rate = [&](double ms) { return 1.0 * rows * kRowBytes / ms / 1e6; };
+  compiler::runtime::Kernel nothing("nothing", kSource, 1, 1, 0);
+  compiler::runtime::Kernel copy("copy_cells", kSource, rows * (kRowBytes / kGroupBytes), 256, 1);
+  result::Floor floor;
+  floor.launch_ms = finished([&] { nothing.run({&to}); });
+  const double copy_ms = std::min(finished([&] {
+                                    copy.run({&from, &to});
+                                  }),
+                                  finished([&] { from.copyTo(to); }));
+  if (copy_ms > floor.launch_ms) floor.copy_gb_per_s = 2 * rate(copy_ms - floor.launch_ms);
+  if (shares_memory()) return floor;
+  const std::shared_ptr<void> pinned = allocate_pinned(from.total());
+  cv::Mat host(rows, kRowBytes, CV_8UC1, pinned.get());
+  floor.download_gb_per_s = rate(finished([&] { from.copyTo(host); }));
+  floor.upload_gb_per_s = rate(finished([&] { host.copyTo(from); }));
+  return floor;
+}
+
+}  // namespace tapibench::lanes
