@@ -46,9 +46,7 @@ tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/embedded.inc ${embedded} $
 target_include_directories(tapibench_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 tapibench_library(lanes TIMED EXCEPT lanes/registry.cpp PUBLIC tapibench::compiler tapibench::result
-  PRIVATE opencl::headers Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(tapibench_lanes PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_compile_options(tapibench_lanes PRIVATE -Wno-ignored-attributes)
+  PRIVATE Threads::Threads)
 
 tapibench_library(measure TIMED EXCEPT measure/worker_main.cpp
   PUBLIC tapibench::lanes tapibench::observe tapibench::protocol

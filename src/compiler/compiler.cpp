@@ -62,10 +62,6 @@ class Assembler {
     Step& step = add_step(first, plan.choice.last);
     step.kernel = emit_kernel(ir_, layouts_, plan);
     step.kernel->choice = static_cast<int>(index);
-    step.kernel->summary += " EST " + std::to_string(estimate(plan, {132, 256, 48896, false}));
-    for (auto& p : plan.phases)
-      step.kernel->summary +=
-          " " + std::to_string(int(p.operations)) + "*" + std::to_string(p.blocks.area());  // DEBUG
     return plan.choice.last;
   }
 

@@ -33,6 +33,7 @@ constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL ke
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <opencv2/core.hpp>
 #include <opencv2/core/ocl.hpp>
 #include <opencv2/imgproc.hpp>

@@ -119,9 +119,9 @@ class RunWriter {
   Names totals(const Totals& planned) const {
     const Names kinds = {"kSum", "kMean", "kDeviation", "kExtremes"};
     const runtime::Formula& formula = planned.formula;
-    return {fmt::format("{} = finish_reduction({}, {{Formula::{}, {}, {}, {}, {}}});",
-                        value({planned.numbers}), value({planned.partials}), kinds[formula.kind],
-                        formula.channels, formula.digits, formula.floats, formula.count)};
+    return {fmt::format("{} = finish_reduction(images_.read_partials({}), {{Formula::{}, {}, {}, {}, {}}});",
+                        value({planned.numbers}), planned.partials, kinds[formula.kind], formula.channels,
+                        formula.digits, formula.floats, formula.count)};
   }
 
   Names call(const Step& step) const {
@@ -148,7 +148,8 @@ class RunWriter {
   }
 
   std::string allocation() {
-    std::string lines = "    images_.allocate_all({\n";
+    std::string lines = fmt::format("    images_.allocate_all({}, {}, {{\n",
+                                    program_.largest_argument_bytes(), program_.largest_partials_bytes());
     std::string contents;
     for (size_t i = 0; i < program_.slots.size(); ++i) {
       const Slot& slot = program_.slots[i];

@@ -301,7 +301,19 @@ class Planner {
     return loop.phase.operations * (3.0 * busy + round_up(busy, style_.group_size)) / 4 + others;
   }
 
+  /// Rows that start at any byte are stored element by element, and neighbouring work-items must then store
+  /// neighbouring elements. So such a result is computed into a tile, and copied out of it one pixel wide.
+  bool is_copied_out(int func) const {
+    return style_.block_width > 1 && !ir_[func].is_reduction() && layouts_[func].alignment() < 4 &&
+           std::count(plan_.results.begin(), plan_.results.end(), func) > 0 && reaches_.at(func).known;
+  }
+
   void open_phase(int func) {
+    constexpr int kTallestCopy = 16;
+    if (func < 0 && std::any_of(plan_.results.begin(), plan_.results.end(),
+                                [&](int result) { return is_copied_out(result); }))
+      return loops_.push_back(
+          start_loop(func, {1, std::min({kTallestCopy, style_.block_pixels, plan_.tile.height})}));
     cv::Size best(1, 1);
     double least = HUGE_VAL;
     const int widest = std::min(style_.block_width, plan_.tile.width);
@@ -319,7 +331,7 @@ class Planner {
   void place(int func) {
     constexpr double kWorthSharing = 8;
     int readers = 0;
-    bool tiled = false;
+    bool tiled = is_copied_out(func);
     for (const Loop& loop : loops_) {
       if (loop.demands.count(func) == 0) continue;
       ++readers;
@@ -347,6 +359,9 @@ class Planner {
       const int words = func.kind == Func::Kind::kHistogram ? (func.bins <= kMostLocalBins ? func.bins : 0)
                         : func.depth() == CV_32F            ? style_.group_size
                                                             : static_cast<int>(func.pixel.size());
+      if (func.is_reduction())
+        plan_.partial_results += static_cast<int>(
+            std::min(1e8, 1.0 * plan_.tiles.area() * static_cast<double>(func.pixel.size())));
       if (func.is_reduction()) plan_.local_bytes += round_up(4 * words, 16);
     }
   }

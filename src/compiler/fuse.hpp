@@ -34,6 +34,7 @@ struct KernelPlan {
   std::vector<Phase> phases;
   int local_bytes = 0;
   double memory_bytes = 0;  ///< Read and written.
+  int partial_results = 0;  ///< The numbers that its reductions leave to be combined.
 
   const Phase* phase_of(int func) const;
 };

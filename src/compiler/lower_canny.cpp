@@ -27,7 +27,7 @@ Image hysteresis(Builder& builder, const Image& classes) {
       "hysteresis.cl",
       {{"WIDTH", width}, {"HEIGHT", height}, {"TILE_CELLS", kTileCells}, {"TILE_ROWS", kTileRows}},
       {{"hysteresis_label", tiles.area()},
-       {"hysteresis_link", tiles.area(), 128},
+       {"hysteresis_link", tiles.area()},
        {"hysteresis_draw", tiles.area()}},
       1};
   return edges;

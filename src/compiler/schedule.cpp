@@ -14,7 +14,7 @@ constexpr size_t kMostFuncsInKernel = 40;
 
 /// A CPU device vectorises across work-items, and compiles long blocks slowly.
 int block_limit(const Machine& machine, int most_pixels) {
-  return std::min(most_pixels, machine.is_cpu ? 8 : 64);
+  return std::min(most_pixels, machine.is_cpu ? 8 : kLargestBlock);
 }
 
 std::vector<Style> all_styles(const Machine& machine, int most_pixels) {
@@ -67,8 +67,8 @@ double estimate(const KernelPlan& plan, const Machine& machine) {
   constexpr int kWarp = 32;
   constexpr double kCyclesPerMicrosecond = 1500;
   constexpr double kCyclesToMemory = 700;
-  const double launch = machine.is_cpu ? 20 : 2.5;
-  const double lanes = machine.compute_units * (machine.is_cpu ? 3 : 90);
+  const double launch = machine.is_cpu ? 20 : 4;
+  const double lanes = machine.compute_units * (machine.is_cpu ? 3 : 140);
   const int group = plan.choice.style.group_size;
   double work = 0;
   double path = 0;  // The cycles of one work-item.
@@ -82,10 +82,14 @@ double estimate(const KernelPlan& plan, const Machine& machine) {
   const double side_by_side = std::clamp(4.0 * machine.local_bytes / std::max(plan.local_bytes, 1), 1.0,
                                          (length > 1000 ? 512.0 : 1536.0) / group);
   const double busiest = std::ceil(1.0 * plan.tiles.area() / machine.compute_units);
-  const double computing = work * busiest * machine.compute_units / lanes;
+  // A narrow tile's rows are short, and use only parts of the lines that they touch.
+  const double narrowness = 1.0 / std::min(plan.tile.width, plan.size.width);
+  const double computing = work * busiest * machine.compute_units / lanes * (1 + 4 * narrowness);
   const double waiting = machine.is_cpu ? 0 : path * std::ceil(busiest / side_by_side);
-  const double moving = plan.memory_bytes / (machine.compute_units * (machine.is_cpu ? 4 : 20));
-  return launch + (std::sqrt(computing * computing + waiting * waiting + moving * moving) + length) /
+  const double moving =
+      plan.memory_bytes * (1 + 32 * narrowness) / (machine.compute_units * (machine.is_cpu ? 4 : 20));
+  return launch + (std::sqrt(computing * computing + waiting * waiting + moving * moving) + length +
+                   2.0 * plan.partial_results) /
                       kCyclesPerMicrosecond;
 }
 
@@ -145,7 +149,7 @@ Schedule Compiler::default_schedule(const Machine& machine, int most_pixels) con
 }
 
 bool Compiler::accepts(const Schedule& schedule, const Machine& machine) const {
-  const std::vector<Style> styles = all_styles(Machine{1, 256}, 64);
+  const std::vector<Style> styles = all_styles(Machine{1, 256}, kLargestBlock);
   const std::vector<KernelChoice> fitting =
       cheapest_cuts(*lowered_, [&](int first, int last) -> std::optional<std::pair<double, Style>> {
         for (const KernelChoice& kernel : schedule.kernels) {

@@ -54,13 +54,14 @@ class Search {
 
   Candidates& candidates(Span span) {
     const auto [place, is_new] = spans_.try_emplace(span);
-    if (is_new) place->second.untried = rank_styles(lowered_, machine_, span.first, span.second, 64);
+    if (is_new)
+      place->second.untried = rank_styles(lowered_, machine_, span.first, span.second, kLargestBlock);
     return place->second;
   }
 
   /// What the model picks if launches cost more or less than it thinks, and each stage on its own.
   std::vector<std::vector<KernelChoice>> other_cuts(const std::vector<KernelChoice>& start) {
-    const SegmentCost model = modelled_cost(lowered_, machine_, 64);
+    const SegmentCost model = modelled_cost(lowered_, machine_, kLargestBlock);
     const auto spans_of = [](const std::vector<KernelChoice>& kernels) {
       std::vector<Span> spans;
       for (const KernelChoice& kernel : kernels) spans.emplace_back(kernel.first, kernel.last);

@@ -16,36 +16,34 @@ class HostCopy {
  public:
   enum class Way { kOrdinary, kPinned, kMapped };
 
-  HostCopy(Way way, const compiler::runtime::Layout& layout)
-      : way_(layout.cols > 0 ? way : Way::kOrdinary), layout_(layout) {}
+  HostCopy(Way way, const compiler::runtime::Layout& layout, const compiler::runtime::Transfers& transfers)
+      : way_(layout.cols > 0 ? way : Way::kOrdinary), layout_(layout), transfers_(transfers) {}
 
   /// The Mat to write a frame into.
   cv::Mat& open(cv::UMat& device) {
     if (way_ == Way::kMapped && host_.empty()) host_ = device.getMat(cv::ACCESS_RW);
     if (way_ == Way::kPinned && !pinned_) {
-      pinned_ = allocate_pinned(pinned_bytes());
-      host_ =
-          cv::Mat(layout_.rows, layout_.stored_cols(), layout_.type, pinned_.get()).colRange(0, layout_.cols);
+      host_ = pinned_.emplace(layout_.bytes())
+                  .as_image({layout_.stored_cols(), layout_.rows}, layout_.type)
+                  .colRange(0, layout_.cols);
     }
     return host_;
   }
   // Padding is copied too, which keeps a transfer in one piece.
   void upload(cv::UMat& device) {
-    if (way_ == Way::kOrdinary) host_.copyTo(device);
+    if (way_ == Way::kOrdinary) transfers_.upload(host_, device);
     if (way_ == Way::kPinned) parent_of(host_).copyTo(parent_of(device));
     close();
   }
   void download(cv::UMat& device) {
-    if (way_ == Way::kOrdinary) device.copyTo(host_);
+    if (way_ == Way::kOrdinary) transfers_.download(device, host_);
     if (way_ == Way::kPinned) parent_of(device).copyTo(parent_of(open(device)));
     if (way_ == Way::kMapped) host_ = device.getMat(cv::ACCESS_READ);
   }
   void close() {
     if (way_ == Way::kMapped) host_.release();
   }
-  size_t pinned_bytes() const {
-    return way_ == Way::kPinned ? size_t{1} * layout_.row_bytes() * layout_.rows : 0;
-  }
+  size_t pinned_bytes() const { return pinned_ ? pinned_->bytes() : 0; }
   size_t bytes() const {
     return way_ == Way::kMapped ? 0 : host_.total() * host_.elemSize1() * host_.channels();
   }
@@ -53,7 +51,8 @@ class HostCopy {
  private:
   Way way_;
   compiler::runtime::Layout layout_;
-  std::shared_ptr<void> pinned_;
+  const compiler::runtime::Transfers& transfers_;
+  std::optional<compiler::runtime::PinnedMemory> pinned_;
   cv::Mat host_;
 };
 
@@ -63,13 +62,14 @@ class CompiledLane : public InspectableLane {
   CompiledLane(const Kind& kind, const spec::Case& pipeline, const Source& source, compiler::Program program)
       : case_(pipeline),
         source_(source),
-        executor_(pipeline, std::move(program)),
+        executor_(pipeline, std::move(program), !kind.pinned),
         program_(executor_.program()) {
     if (!cv::ocl::Device::getDefault().endianLittle())
       throw std::runtime_error("generated kernels need a little-endian device");
     const auto way = !kind.pinned      ? HostCopy::Way::kOrdinary
                      : shares_memory() ? HostCopy::Way::kMapped
                                        : HostCopy::Way::kPinned;
+
     std::set<int> read;
     for (const compiler::Group& group : program_.groups) {
       units_.push_back(unit_of(group, kind));
@@ -81,12 +81,13 @@ class CompiledLane : public InspectableLane {
     }
     for (const Binding& output : program_.outputs) {
       if (output.slot >= 0 && !executor_.holds_numbers(output.slot))
-        downloads_.try_emplace(output.slot, way, program_.slots[output.slot].layout);
+        downloads_.try_emplace(output.slot, way, program_.slots[output.slot].layout, executor_.transfers());
     }
     for (size_t input = 0; input < program_.inputs.size(); ++input) {
       const int slot = program_.inputs[input];
       if (case_.buffers[input].uploaded && read.count(slot) + downloads_.count(slot) > 0)
-        uploads_.try_emplace(static_cast<int>(input), way, program_.slots[slot].layout);
+        uploads_.try_emplace(static_cast<int>(input), way, program_.slots[slot].layout,
+                             executor_.transfers());
     }
   }
 
@@ -94,6 +95,7 @@ class CompiledLane : public InspectableLane {
 
   Footprint footprint() const override {
     Footprint held;
+    held.needed_bytes = held.kept_device_bytes = executor_.transfers().pinned_bytes();
     for (size_t slot = 0; slot < program_.slots.size(); ++slot)
       held.needed_bytes += storage_of({static_cast<int>(slot)}).bytes;
     for (const auto* copies : {&uploads_, &downloads_}) {

@@ -10,8 +10,6 @@ namespace tapibench::lanes {
 std::optional<uint64_t> device_bytes_allocated();
 /// Whether the host and the device have one memory, and OpenCV has not been told to ignore that.
 bool shares_memory();
-/// Host memory that the device can copy from and to at its full rate.
-std::shared_ptr<void> allocate_pinned(size_t bytes);
 
 /// The whole image of which this is a view.
 template <class Image>

@@ -2,9 +2,10 @@
 
 namespace tapibench::lanes {
 
-Executor::Executor(const spec::Case& pipeline, compiler::Program program)
+Executor::Executor(const spec::Case& pipeline, compiler::Program program, bool takes_frames)
     : case_(pipeline),
       program_(std::move(program)),
+      takes_frames_(takes_frames),
       images_(program_.slots.size()),
       numbers_(program_.slots.size()) {
   for (const compiler::Group& group : program_.groups) {
@@ -20,6 +21,9 @@ Executor::Executor(const spec::Case& pipeline, compiler::Program program)
 }
 
 void Executor::reset() {
+  if (transfers_.pinned_bytes() == 0)
+    transfers_.reserve(takes_frames_ ? program_.largest_argument_bytes() : 0,
+                       program_.largest_partials_bytes());
   for (size_t i = 0; i < images_.size(); ++i) {
     const compiler::Slot& slot = program_.slots[i];
     if (slot.holds_numbers || slot.layout.cols == 0) continue;
@@ -41,8 +45,8 @@ void Executor::run(size_t group, size_t step) {
   Ready& ready = steps_[group][step];
   if (ready.kernel) return ready.kernel->run(ready.arguments);
   if (planned.call) return call(planned, ready);
-  const std::vector<double> numbers =
-      compiler::runtime::finish_reduction(images_[planned.totals->partials], planned.totals->formula);
+  const std::vector<double> numbers = compiler::runtime::finish_reduction(
+      transfers_.read_partials(images_[planned.totals->partials]), planned.totals->formula);
   cv::Mat(numbers).reshape(1, 1).copyTo(numbers_[planned.totals->numbers]);
 }
 

@@ -11,10 +11,11 @@ namespace tapibench::lanes {
 /// A compiled program's storage and kernels, and the running of its steps.
 class Executor {
  public:
-  /// Allocates nothing yet.
-  Executor(const spec::Case& pipeline, compiler::Program program);
+  /// Allocates nothing yet. `takes_frames` says that frames will pass through its `transfers`.
+  Executor(const spec::Case& pipeline, compiler::Program program, bool takes_frames = false);
 
   const compiler::Program& program() const { return program_; }
+  const compiler::runtime::Transfers& transfers() const { return transfers_; }
   /// Allocates the slots the first time, and fills the tables.
   void reset();
   /// Builds a step's kernel ahead of its first run. Different steps may be built by different threads.
@@ -43,6 +44,8 @@ class Executor {
 
   const spec::Case& case_;
   compiler::Program program_;
+  bool takes_frames_;
+  compiler::runtime::Transfers transfers_;
   std::vector<cv::UMat> images_;
   std::vector<cv::Mat> numbers_;
   std::vector<std::vector<Ready>> steps_;

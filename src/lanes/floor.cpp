@@ -37,8 +37,8 @@ __kernel void copy_cells(__global const uint4* from, int from_step, int from_off
                                   finished([&] { from.copyTo(to); }));
   if (copy_ms > floor.launch_ms) floor.copy_gb_per_s = 2 * rate(copy_ms - floor.launch_ms);
   if (shares_memory()) return floor;
-  const std::shared_ptr<void> pinned = allocate_pinned(from.total());
-  cv::Mat host(rows, kRowBytes, CV_8UC1, pinned.get());
+  const compiler::runtime::PinnedMemory pinned(from.total());
+  cv::Mat host = pinned.as_image(from.size(), from.type());
   floor.download_gb_per_s = rate(finished([&] { from.copyTo(host); }));
   floor.upload_gb_per_s = rate(finished([&] { host.copyTo(from); }));
   return floor;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "executor.hpp"
+#include "tapibench/stats/stats.hpp"
 
 namespace tapibench::lanes {
 
@@ -45,20 +46,30 @@ void in_parallel(size_t count, const std::function<void(size_t)>& work) {
   for (std::future<void>& thread : threads) thread.get();
 }
 
-/// The time from one launch to the next when they follow each other, at the best of a few rounds.
-double launch_interval_ms(const std::function<void()>& launch) {
-  constexpr double kRoundMs = 0.4;
-  constexpr double kBudgetMs = 30;
-  const double first = milliseconds();
-  double best = HUGE_VAL;
-  for (int round = 0, count = 1; round < 7 && (round == 0 || milliseconds() - first < kBudgetMs); ++round) {
-    const double start = milliseconds();
-    for (int i = 0; i < count; ++i) launch();
-    cv::ocl::finish();
-    best = std::min(best, (milliseconds() - start) / count);
-    count = static_cast<int>(std::clamp(kRoundMs / best, 1.0, 64.0));
+double finished_ms(const std::function<void()>& work) {
+  const double start = milliseconds();
+  work();
+  cv::ocl::finish();
+  return milliseconds() - start;
+}
+
+/// The time of a launch and a finish, were there no work.
+double launch_latency_ms() {
+  compiler::runtime::Kernel kernel("empty", "__kernel void empty() {}", 1, 1, 0);
+  std::vector<double> samples(25);
+  for (double& sample : samples) sample = finished_ms([&] { kernel.run({}); });
+  return stats::median(samples);
+}
+
+using Place = std::pair<size_t, size_t>;
+
+/// Each step's group, and its place in that.
+std::vector<Place> places_of(const compiler::Program& program) {
+  std::vector<Place> places;
+  for (size_t group = 0; group < program.groups.size(); ++group) {
+    for (size_t step = 0; step < program.groups[group].steps.size(); ++step) places.emplace_back(group, step);
   }
-  return best;
+  return places;
 }
 
 }  // namespace
@@ -73,92 +84,118 @@ Scheduler::Scheduler(const spec::Case& pipeline, const Source& source, const com
       machine_(bound_machine()),
       compiler_(pipeline, shapes, fuses) {}
 
-std::vector<Scheduler::Trial> Scheduler::attempt(const std::vector<compiler::Schedule>& schedules,
-                                                 bool timed) {
+void Scheduler::load_inputs(Executor& executor, int frame) const {
+  for (size_t input = 0; input < case_.inputs.size(); ++input) {
+    if (frame > 0 && source_.inputs[input].count == 1) continue;
+    cv::Mat pixels;
+    source_.read(static_cast<int>(input), frame, pixels);
+    pixels.copyTo(executor.image(executor.program().inputs[input]));
+  }
+}
+
+Scheduler::Trial Scheduler::run_once(Executor& executor) const {
+  executor.reset();
+  load_inputs(executor, 0);
+  for (const auto& [group, step] : places_of(executor.program())) {
+    const compiler::Step& planned = executor.program().groups[group].steps[step];
+    beat_(planned.stage);
+    bool built = false;
+    try {
+      executor.build(group, step);
+      built = true;
+      executor.run(group, step);
+      cv::ocl::finish();
+    } catch (const cv::Exception& error) {
+      if (!planned.kernel || error.code != cv::Error::OpenCLApiCallError) throw;
+      return {compiler::Setback{case_.stages[planned.stage].name, planned.kernel->name, !built, error.err},
+              planned.stage};
+    }
+  }
+  return {};
+}
+
+// Kernels are timed as a frame meets them, once each. In a tight loop a long kernel would find its code and
+// its pixels in the caches, and look faster than it is.
+std::vector<double> Scheduler::time_kernels(Executor& executor, double latency_ms) const {
+  constexpr int kMostRounds = 31;
+  constexpr double kBudgetMs = 60;
+  constexpr double kHiddenShare = 0.7;  // Of a launch's latency, when it follows another.
+  std::vector<std::vector<double>> samples;
+  std::vector<const compiler::Kernel*> kernels;
+  const double start = milliseconds();
+  for (int round = 1; round <= kMostRounds && (round == 1 || milliseconds() - start < kBudgetMs); ++round) {
+    load_inputs(executor, round);
+    int last = 0;
+    for (const Place& place : places_of(executor.program())) {
+      const compiler::Step& planned = executor.program().groups[place.first].steps[place.second];
+      beat_(planned.stage);
+      const double ms = finished_ms([&] { executor.run(place.first, place.second); });
+      if (planned.totals) samples[last].back() += ms;  // The kernel's shape decides how much is read back.
+      if (!planned.kernel || planned.kernel->choice < 0) continue;
+      if (round == 1) kernels.push_back(&*planned.kernel);
+      samples.resize(kernels.size());
+      samples[last = planned.kernel->choice].push_back(ms);
+    }
+  }
+  std::vector<double> times;
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    times.push_back(std::max(stats::quantile(samples[i], 0.3), latency_ms) - kHiddenShare * latency_ms);
+    fmt::print("{:.1f} us: {}, in {}\n", times.back() * 1e3, kernels[i]->name,
+               kernels[i]->summary);  // For --worker-log.
+  }
+  return times;
+}
+
+std::vector<std::unique_ptr<Executor>> Scheduler::prepare(
+    const std::vector<compiler::Schedule>& schedules) const {
   std::vector<std::unique_ptr<Executor>> executors(schedules.size());
   in_parallel(schedules.size(), [&](size_t i) {
     executors[i] = std::make_unique<Executor>(case_, compiler_.build(schedules[i]));
   });
-  const auto each_step = [&](size_t i, const auto& visit) {
-    const std::vector<compiler::Group>& groups = executors[i]->program().groups;
-    for (size_t group = 0; group < groups.size(); ++group) {
-      for (size_t step = 0; step < groups[group].steps.size(); ++step)
-        visit(group, step, groups[group].steps[step]);
+  // OpenCV keeps what it has built, so each source is built once. A failure shows again when the kernel is
+  // run.
+  std::map<std::string, std::pair<Executor*, Place>> builds;
+  for (const auto& executor : executors) {
+    for (const Place& place : places_of(executor->program())) {
+      const auto& kernel = executor->program().groups[place.first].steps[place.second].kernel;
+      if (kernel) builds.emplace(kernel->source, std::pair(executor.get(), place));
     }
-  };
-
-  // OpenCV keeps what it has built, so each source is built once, and a failure shows again below.
-  std::map<std::string, std::function<void()>> builds;
-  for (size_t i = 0; i < schedules.size(); ++i) {
-    each_step(i, [&](size_t group, size_t step, const compiler::Step& planned) {
-      if (planned.kernel)
-        builds.emplace(planned.kernel->source,
-                       [&executors, i, group, step] { executors[i]->build(group, step); });
-    });
   }
   in_parallel(builds.size(), [&](size_t index) {
+    const auto [executor, place] = std::next(builds.begin(), static_cast<long>(index))->second;
     try {
-      std::next(builds.begin(), static_cast<long>(index))->second();
+      executor->build(place.first, place.second);
     } catch (const cv::Exception&) {
     }
     beat_(-1);
   });
-
-  std::vector<Trial> trials(schedules.size());
-  for (size_t i = 0; i < schedules.size(); ++i) {
-    Executor& executor = *executors[i];
-    Trial& trial = trials[i];
-    executor.reset();
-    for (size_t input = 0; input < case_.inputs.size(); ++input) {
-      cv::Mat frame;
-      source_.read(static_cast<int>(input), 0, frame);
-      frame.copyTo(executor.image(executor.program().inputs[input]));
-    }
-    each_step(i, [&](size_t group, size_t step, const compiler::Step& planned) {
-      if (trial.setback) return;
-      beat_(trial.stage = planned.stage);
-      bool built = false;
-      try {
-        executor.build(group, step);
-        built = true;
-        executor.run(group, step);
-        cv::ocl::finish();
-        if (!timed || !planned.kernel || planned.kernel->choice < 0) return;
-        trial.kernel_ms.push_back(launch_interval_ms([&] { executor.run(group, step); }));
-        const compiler::KernelChoice& choice = schedules[i].kernels[planned.kernel->choice];
-        fmt::print("funcs {} to {}: {:.1f} us as {}, in {}\n", choice.first, choice.last,
-                   trial.kernel_ms.back() * 1e3, planned.kernel->name,
-                   planned.kernel->summary);  // For --worker-log.
-      } catch (const cv::Exception& error) {
-        if (!planned.kernel || error.code != cv::Error::OpenCLApiCallError) throw;
-        trial.setback = {case_.stages[planned.stage].name, planned.kernel->name, !built, error.err};
-      }
-    });
-    executors[i].reset();  // Boards have no room for several programs' buffers.
-  }
-  return trials;
+  return executors;
 }
 
 compiler::Schedule Scheduler::search(double seconds) {
   const double end = milliseconds() + seconds * 1e3;
+  const double latency_ms = launch_latency_ms();
   double batch_ms = 0;
   const auto time = [&](const std::vector<compiler::Schedule>& schedules) {
     const double start = milliseconds();
     compiler::Compiler::Timings timings;
-    for (const Trial& trial : attempt(schedules, true))
-      timings.push_back(trial.setback ? std::nullopt : std::optional(trial.kernel_ms));
+    for (std::unique_ptr<Executor>& executor : prepare(schedules)) {
+      timings.push_back(run_once(*executor).setback ? std::nullopt
+                                                    : std::optional(time_kernels(*executor, latency_ms)));
+      executor.reset();  // Boards have no room for several programs' buffers.
+    }
     batch_ms = milliseconds() - start;
     return timings;
   };
   return compiler_.search(
-      machine_, {time, [&] { return milliseconds() + batch_ms / 2 < end; }, std::min<size_t>(builders(), 4)});
+      machine_, {time, [&] { return milliseconds() + batch_ms / 2 < end; }, std::min<size_t>(builders(), 2)});
 }
 
 compiler::Schedule Scheduler::fit(compiler::Schedule wanted) {
   constexpr int kSmallPixels = 4;
   std::vector<compiler::Setback> setbacks;
   for (int level = 0;; ++level) {
-    const Trial trial = attempt({wanted}, false).front();
+    const Trial trial = run_once(*prepare({wanted}).front());
     if (!trial.setback) break;
     const auto is_known = [&](const compiler::Setback& other) { return other.stage == trial.setback->stage; };
     if (std::none_of(setbacks.begin(), setbacks.end(), is_known)) setbacks.push_back(*trial.setback);

@@ -19,7 +19,7 @@ class Compiler {
   Compiler(const spec::Case& pipeline, const Shapes& shapes, bool fuses, std::vector<int> calls = {});
 
   /// The schedule that a model of the device expects to be fastest. No block has over `most_pixels`.
-  Schedule default_schedule(const Machine& machine, int most_pixels = 64) const;
+  Schedule default_schedule(const Machine& machine, int most_pixels = kLargestBlock) const;
   /// Any one that fits the device, to try the compiler and the driver with.
   Schedule random_schedule(const Machine& machine, unsigned seed) const;
 

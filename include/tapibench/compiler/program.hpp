@@ -86,6 +86,22 @@ struct Program {
   std::vector<int> inputs;       ///< A slot for each.
   std::vector<Binding> outputs;  ///< One for each. In a fused program, each image has a whole slot to itself.
   std::vector<std::pair<int, int>> states;  ///< After an iteration, each of these pairs of slots is swapped.
+
+  size_t largest_partials_bytes() const {
+    size_t most = 0;
+    for (const Group& group : groups) {
+      for (const Step& step : group.steps)
+        most = std::max(most, step.totals ? slots[step.totals->partials].layout.bytes() : 0);
+    }
+    return most;
+  }
+  size_t largest_argument_bytes() const {
+    size_t most = 0;
+    const auto take = [&](int slot) { most = std::max(most, slot < 0 ? 0 : slots[slot].layout.bytes()); };
+    std::for_each(inputs.begin(), inputs.end(), take);
+    for (const Binding& output : outputs) take(output.slot);
+    return most;
+  }
 };
 
 }  // namespace tapibench::compiler

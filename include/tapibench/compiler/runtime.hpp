@@ -8,6 +8,7 @@
 #include <climits>
 #include <cmath>
 #include <cstring>
+#include <memory>
 #include <opencv2/core.hpp>
 #include <opencv2/core/ocl.hpp>
 #include <string>
@@ -23,6 +24,7 @@ struct Layout {
 
   int stored_cols() const { return padded ? (cols + 15) / 16 * 16 : cols; }
   int row_bytes() const { return stored_cols() * CV_ELEM_SIZE(type); }
+  size_t bytes() const { return static_cast<size_t>(row_bytes()) * rows; }
   // Kernels count on the step and the offset being multiples of this.
   int alignment() const { return std::min(16, row_bytes() & -row_bytes()); }
 };
@@ -54,6 +56,7 @@ class Kernel {
       : name_(name), source_(source), groups_(groups), group_size_(group_size), reads_(reads) {}
 
   void build() {
+    if (!kernel_.empty()) return;
     cv::String log;
     program_ = cv::ocl::Context::getDefault().getProg(cv::ocl::ProgramSource("tapibench", name_, source_, ""),
                                                       "", log);
@@ -66,7 +69,7 @@ class Kernel {
   }
 
   void run(const std::vector<const cv::UMat*>& images) {
-    if (kernel_.empty()) build();
+    build();
     // A smaller work-group gives the same result, and may fit where the planned one does not.
     for (size_t group = group_size_; group > 0; group /= 2) {
       if (!launch(images, group)) continue;
@@ -81,14 +84,21 @@ class Kernel {
     cv::ocl::Kernel kernel = launches_directly() ? kernel_ : cv::ocl::Kernel(name_.c_str(), program_);
     bool borrows = false;
     int argument = 0;
+    places_.resize(images.size());
     for (size_t i = 0; i < images.size(); ++i) {
       const cv::UMat& image = *images[i];
       void* const memory = image.handle(i < reads_ ? cv::ACCESS_READ : cv::ACCESS_RW);
       if (memory == nullptr) CV_Error(cv::Error::StsNoMem, "the OpenCL device has no memory for an image");
       borrows = borrows || image.u->tempUMat();
       argument = kernel.set(argument, memory);
-      argument = kernel.set(argument, static_cast<int>(image.step[0]));
-      argument = kernel.set(argument, static_cast<int>(image.offset));
+      const std::pair<size_t, size_t> place(image.step[0], image.offset);
+      if (argument >= 0 && launches_directly() && place == places_[i]) {
+        argument += 2;
+        continue;
+      }
+      places_[i] = place;
+      argument =
+          kernel.set(kernel.set(argument, static_cast<int>(place.first)), static_cast<int>(place.second));
     }
     size_t items = groups_ * group;
     const bool launched = argument >= 0 && (launches_directly() ? launch_directly(kernel, items, group)
@@ -108,6 +118,73 @@ class Kernel {
   size_t reads_;
   cv::ocl::Program program_;
   cv::ocl::Kernel kernel_;
+  std::vector<std::pair<size_t, size_t>> places_;  // The steps and offsets that it has.
+};
+
+// Host memory that the device copies from and to at its full rate.
+class PinnedMemory {
+ public:
+  explicit PinnedMemory(size_t bytes)
+      : owner_(static_cast<int>(bytes / 4096 + 1), 4096, CV_8U, cv::USAGE_ALLOCATE_HOST_MEMORY) {
+    owner_.u->flags &=
+        ~cv::UMatData::COPY_ON_MAP;  // Else OpenCV would copy it to ordinary memory, and not map it.
+    mapped_ = owner_.getMat(cv::ACCESS_RW);
+  }
+  cv::Mat as_image(cv::Size size, int type) const { return cv::Mat(size, type, mapped_.data); }
+  size_t bytes() const { return mapped_.total(); }
+
+ private:
+  cv::UMat owner_;
+  cv::Mat mapped_;
+};
+
+// Copies frames between ordinary memory and the device. A discrete GPU's driver would pass them through
+// pinned memory with one thread, which takes longer than the bus does; here several threads share that.
+class Transfers {
+ public:
+  // For frames and for partial results up to these sizes.
+  void reserve(size_t frame_bytes, size_t partial_bytes) {
+    const size_t bytes = std::max(stripes(frame_bytes) >= 4 ? frame_bytes : 0, partial_bytes);
+    if (bytes > 0 && !cv::ocl::Device::getDefault().hostUnifiedMemory())
+      pinned_ = std::make_shared<PinnedMemory>(bytes);
+  }
+  size_t pinned_bytes() const { return pinned_ ? pinned_->bytes() : 0; }
+
+  void upload(const cv::Mat& from, cv::UMat& to) const {
+    if (!is_staged(from.total() * from.elemSize())) return from.copyTo(to);
+    const cv::Mat staged = pinned_->as_image(from.size(), from.type());
+    copy(from, staged);
+    staged.copyTo(to);
+  }
+  void download(const cv::UMat& from, cv::OutputArray to) const {
+    if (from.empty() || !to.isMat() || !is_staged(from.total() * from.elemSize())) return from.copyTo(to);
+    const cv::Mat staged = pinned_->as_image(from.size(), from.type());
+    from.copyTo(staged);
+    to.create(from.size(), from.type());
+    copy(staged, to.getMat());
+  }
+
+  // It waits for the device. The result is good until the next transfer.
+  cv::Mat read_partials(const cv::UMat& from) const {
+    cv::Mat partials = pinned_ ? pinned_->as_image(from.size(), from.type()) : cv::Mat();
+    from.copyTo(partials);
+    return partials;
+  }
+
+ private:
+  // Below 4 MB, waking the threads costs what they save. Eight fill the memory's bandwidth.
+  static int stripes(size_t bytes) {
+    return static_cast<int>(std::min<size_t>(bytes >> 20, std::min(cv::getNumThreads(), 8)));
+  }
+  bool is_staged(size_t bytes) const { return bytes <= pinned_bytes() && stripes(bytes) >= 4; }
+  static void copy(const cv::Mat& from, const cv::Mat& to) {
+    cv::parallel_for_(
+        cv::Range(0, from.rows),
+        [&](const cv::Range& rows) { from.rowRange(rows).copyTo(to.rowRange(rows)); },
+        stripes(from.total() * from.elemSize()));
+  }
+
+  std::shared_ptr<PinnedMemory> pinned_;
 };
 
 // How a reduction's numbers follow from its partial results, of which each work-group writes a row.
@@ -144,19 +221,20 @@ inline std::vector<double> finish_extremes(const cv::Mat& partials, const Formul
   return numbers;
 }
 
-// It waits for the device.
-inline std::vector<double> finish_reduction(const cv::UMat& on_device, const Formula& formula) {
-  cv::Mat partials;
-  on_device.copyTo(partials);
+template <class Element, class Sum>
+double column_sum(const cv::Mat& partials, int column) {
+  const Element* const elements = partials.ptr<Element>();
+  Sum sum = 0;
+  for (int row = 0; row < partials.rows; ++row) sum += elements[row * partials.cols + column];
+  return static_cast<double>(sum);
+}
+
+inline std::vector<double> finish_reduction(const cv::Mat& partials, const Formula& formula) {
   if (formula.kind == Formula::kExtremes) return finish_extremes(partials, formula);
   std::vector<double> totals(partials.cols);
-  for (int column = 0; column < partials.cols; ++column) {
-    double total = 0;
-    for (int row = 0; row < partials.rows; ++row)
-      total += formula.floats ? static_cast<double>(partials.at<float>(row, column))
-                              : partials.at<int>(row, column);
-    totals[column] = total;
-  }
+  for (int column = 0; column < partials.cols; ++column)
+    totals[column] = formula.floats ? column_sum<float, double>(partials, column)
+                                    : column_sum<int, long long>(partials, column);
   const double count = formula.count > 0 ? formula.count : totals.back();
   const double scale = formula.kind == Formula::kSum ? 1 : count > 0 ? 1 / count : 0;
   size_t column = 0;

@@ -16,6 +16,8 @@ struct Machine {
   bool is_cpu = false;
 };
 
+constexpr int kLargestBlock = 128;  ///< In pixels.
+
 /// A kernel's shape. A work-group computes a tile of the image, and a work-item one block of it at a time.
 struct Style {
   int group_size = 64;

@@ -7,6 +7,8 @@
 
 namespace tapibench::lanes {
 
+class Executor;
+
 /// Finds a compiled lane's schedule, on the device that OpenCV is bound to.
 class Scheduler {
  public:
@@ -30,9 +32,13 @@ class Scheduler {
   struct Trial {
     std::optional<compiler::Setback> setback;
     int stage = 0;  ///< That it is in.
-    std::vector<double> kernel_ms;
   };
-  std::vector<Trial> attempt(const std::vector<compiler::Schedule>& schedules, bool timed);
+  /// With their kernels built, several at a time.
+  std::vector<std::unique_ptr<Executor>> prepare(const std::vector<compiler::Schedule>& schedules) const;
+  void load_inputs(Executor& executor, int frame) const;
+  Trial run_once(Executor& executor) const;
+  /// What each generated kernel adds to a frame, in milliseconds.
+  std::vector<double> time_kernels(Executor& executor, double latency_ms) const;
 
   const spec::Case& case_;
   const Source& source_;

@@ -33,26 +33,26 @@ uint lowest_run(uint pixels) { return pixels & ~(pixels + lowest_pixel(pixels));
 // Which of a cell's nodes holds the one pixel in `pixel`.
 uint node_of(uint candidates, uint pixel) { return (32 - clz(~candidates & (pixel - 1) & 0xFFFFu)) / 2; }
 
-// Links the roots of two nodes. It halves their paths as it goes, so that the work-items on a long edge shorten it
-// for each other. OpenCL 1.2 promises a fresh value only to an atomic read.
-#define DEFINE_UNITE(name, space, first)                                          \
-  uint name##_root(volatile space uint* parents, uint node) {                     \
-    uint parent = node == STRONG ? node : atomic_or(parents + node - first, 0u);  \
-    while (parent != node && parent != STRONG) {                                  \
-      const uint next = atomic_or(parents + parent - first, 0u);                  \
-      if (next != parent) atomic_min(parents + node - first, next);               \
-      node = parent;                                                              \
-      parent = next;                                                              \
-    }                                                                             \
-    return parent;                                                                \
-  }                                                                               \
-  void name(volatile space uint* parents, uint a, uint b) {                       \
-    while (true) {                                                                \
-      a = name##_root(parents, a);                                                \
-      b = name##_root(parents, b);                                                \
-      const uint child = max(a, b);                                               \
-      if (a == b || atomic_cmpxchg(parents + child - first, child, min(a, b)) == child) return; \
-    }                                                                             \
+// The whole of each run that has a pixel in `seeds`.
+uint runs_with(uint candidates, uint seeds) {
+  uint runs = (((seeds + candidates) ^ candidates) | seeds) & candidates;  // From each seed to its run's end.
+  for (int gap = 1; gap < 16; gap *= 2) {
+    runs |= runs >> gap & candidates;
+    candidates &= candidates >> gap;
+  }
+  return runs;
+}
+
+// Hangs the greater node under the lesser. If it had a parent already, that one is joined in its turn. Only atomics
+// touch the parents, since OpenCL 1.2 promises a fresh value to nothing else.
+#define DEFINE_UNITE(name, space, first)                                      \
+  void name(volatile space uint* parents, uint a, uint b) {                   \
+    while (a != b) {                                                          \
+      const uint child = max(a, b);                                           \
+      b = min(a, b);                                                          \
+      a = atomic_min(parents + (child - first), b);                           \
+      if (a == child) return;                                                 \
+    }                                                                         \
   }
 DEFINE_UNITE(unite_in_tile, __local, 1)
 DEFINE_UNITE(unite, __global, 0)
@@ -64,67 +64,80 @@ uint3 links_upward(uint own, uint over) {
   return (uint3)(starts & over, starts & (over >> 1) & ~over, own & (over >> 2) & ~(over >> 1));
 }
 
-// Takes one link out of `links`, and gives its pixel and the neighbour's bit in `over`.
-uint2 next_link(uint3* links) {
-  const uint3 all = *links;
-  const uint pixel = lowest_pixel(all.x != 0 ? all.x : all.y != 0 ? all.y : all.z);
-  const uint shift = all.x != 0 ? 0 : all.y != 0 ? 1 : 2;
-  *links = all ^ (uint3)(shift == 0 ? pixel : 0, shift == 1 ? pixel : 0, shift == 2 ? pixel : 0);
-  return (uint2)(pixel, pixel << shift);
+// The masks of a cell's three neighbours in the row above, within its tile.
+uint3 cells_above(__local const uint* cells, int cell) {
+  const int up = cell - TILE_CELLS;
+  return (uint3)(up >= 0 && cell % TILE_CELLS > 0 ? cells[up - 1] : 0, up >= 0 ? cells[up] : 0,
+                 up >= 0 && (cell + 1) % TILE_CELLS > 0 ? cells[up + 1] : 0);
+}
+uint row_over(uint3 above) { return (above.x >> 15 & 1) | (above.y & 0xFFFFu) << 1 | (above.z & 1) << 17; }
+
+// The node, within the tile, of one bit of `over`.
+uint node_above(uint3 above, int cell, uint bit) {
+  const int side = bit == 1 ? -1 : (int)(bit >> 17);
+  const uint node = node_of(side < 0 ? above.x : above.y, side < 0 ? 1u << 15 : bit >> 1);
+  return 8 * (cell - TILE_CELLS + side) + (side > 0 ? 0 : node) + 1;
 }
 
 // Joins the runs within each tile in local memory, where its nodes count from 1.
 __kernel void hysteresis_label(ARGUMENTS) {
   __local uint own_parents[NODES];
-  __local ushort candidates[TILE_SIZE];
+  __local uint cells[TILE_SIZE];
+  __local uint2 other_links[TILE_SIZE];
   EACH_CELL(cell) {
     const int column = cell_column(cell);
     const int row = cell_row(cell);
     const bool inside = column < CELLS && row < HEIGHT;
     const uint4 bytes = classes[inside ? row * CELLS + column : 0];
     const uint own = inside ? low_bits(bytes) & ((1u << min(WIDTH - 16 * column, 16)) - 1) : 0;
-    const uint strong = low_bits(bytes >> 1);
-    candidates[cell] = own;
-    for (uint rest = own; rest != 0; rest ^= lowest_run(rest)) {
-      const uint node = 8 * cell + node_of(own, lowest_pixel(rest));
-      own_parents[node] = (lowest_run(rest) & strong) != 0 ? STRONG : node + 1;
+    cells[cell] = own | runs_with(own, low_bits(bytes >> 1) & own) << 16;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  // A weak run's first link needs no atomic: it is the parent that the run starts with.
+  EACH_CELL(cell) {
+    const uint own = cells[cell] & 0xFFFFu;
+    const uint strong = cells[cell] >> 16;
+    const uint3 above = cells_above(cells, cell);
+    const uint strong_over = row_over(above >> 16);
+    uint3 links = links_upward(own, row_over(above)) & ~(strong & (uint3)(strong_over, strong_over >> 1, strong_over >> 2));
+    for (uint rest = own; rest != 0;) {
+      const uint run = lowest_run(rest);
+      const uint node = 8 * cell + (31 - clz(lowest_pixel(rest))) / 2;
+      const uint3 mine = links & run & ~strong;
+      const uint right = (mine.x | mine.y) != 0 ? 0 : lowest_pixel(mine.z);
+      const uint bit = mine.x | mine.y << 1 | right << 2;
+      own_parents[node] = (run & strong) != 0 ? STRONG : bit != 0 ? node_above(above, cell, bit) : node + 1;
+      links ^= (uint3)(mine.x, mine.y, right);
+      rest ^= run;
     }
+    const uint left = cell % TILE_CELLS > 0 ? cells[cell - 1] : 0;
+    const uint sideways = own & left >> 15 & ~(strong & left >> 31) & 1;
+    other_links[cell] = (uint2)(links.x | links.y << 16, links.z | sideways << 16);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH_CELL(cell) {
-    const uint own = candidates[cell];
-    const bool has_left = cell % TILE_CELLS > 0;
-    const bool has_above = cell >= TILE_CELLS;
-    const int up = cell - TILE_CELLS;
-    const uint left = has_left ? candidates[cell - 1] : 0;
-    const uint above_left = has_above && has_left ? candidates[up - 1] : 0;
-    const uint above = has_above ? candidates[up] : 0;
-    const uint above_right = has_above && (cell + 1) % TILE_CELLS > 0 ? candidates[up + 1] : 0;
-    uint3 links = links_upward(own, above_left >> 15 | above << 1 | (above_right & 1) << 17);
-    bool sideways = (own & left >> 15) != 0;
-    while (sideways || (links.x | links.y | links.z) != 0) {
-      const uint2 link = sideways ? (uint2)(1, 0) : next_link(&links);
-      const uint other = sideways       ? 8 * (cell - 1) + node_of(left, 1u << 15)
-                         : link.y == 1  ? 8 * (up - 1) + node_of(above_left, 1u << 15)
-                         : link.y >> 17 ? 8 * (up + 1)
-                                        : 8 * up + node_of(above, link.y >> 1);
-      sideways = false;
-      unite_in_tile(own_parents, 8 * cell + node_of(own, link.x) + 1, other + 1);
+    const uint3 above = cells_above(cells, cell);
+    for (uint2 links = other_links[cell]; (links.x | links.y) != 0;) {
+      const uint taken = lowest_pixel(links.x != 0 ? links.x : links.y);
+      const uint way = (links.x != 0 ? 0 : 2) + (taken >> 16 != 0 ? 1 : 0);
+      const uint pixel = (taken | taken >> 16) & 0xFFFFu;
+      links ^= way < 2 ? (uint2)(taken, 0) : (uint2)(0, taken);
+      const uint other = way == 3 ? 8 * (cell - 1) + node_of(cells[cell - 1], 1u << 15) + 1 : node_above(above, cell, pixel << way);
+      unite_in_tile(own_parents, 8 * cell + node_of(cells[cell], pixel) + 1, other);
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint first = NODES * (get_group_id(0) + 1);
   EACH_CELL(cell) {
-    const uint own = candidates[cell];
-    uint known = 0;
-    for (uint rest = own; rest != 0; rest ^= lowest_run(rest)) {
-      const uint node = 8 * cell + node_of(own, lowest_pixel(rest));
-      uint root = own_parents[node];
-      while (root != STRONG && own_parents[root - 1] != root) root = own_parents[root - 1];
-      parents[first + node] = root == STRONG ? STRONG : first + root - 1;
-      known |= root == STRONG ? lowest_run(rest) : 0;
+    uint mask = cells[cell];
+    for (uint rest = mask & 0xFFFFu & ~(mask >> 16); rest != 0; rest ^= lowest_run(rest)) {
+      const uint node = 8 * cell + (31 - clz(lowest_pixel(rest))) / 2;
+      uint root = node + 1;
+      for (uint parent = own_parents[node]; parent != root; parent = own_parents[max(root, 1u) - 1] * min(root, 1u)) root = parent;
+      if (root != STRONG) parents[first + node] = first + root - 1;
+      mask |= root == STRONG ? lowest_run(rest) << 16 : 0;
     }
-    if (cell_column(cell) < CELLS && cell_row(cell) < HEIGHT) masks[cell_row(cell) * MASKS_PITCH + cell_column(cell)] = own | known << 16;
+    if (cell_column(cell) < CELLS && cell_row(cell) < HEIGHT) masks[cell_row(cell) * MASKS_PITCH + cell_column(cell)] = mask;
   }
 }
 

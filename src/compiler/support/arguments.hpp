@@ -43,11 +43,14 @@ inline void require_shape(cv::InputArray image, const char* name, int cols, int 
 class Images {
  public:
   cv::UMat& operator[](size_t slot) { return current_[slot]; }
+  cv::Mat read_partials(size_t slot) const { return transfers_.read_partials(current_[slot]); }
   // For a state, which is never a caller's image.
   void swap(size_t a, size_t b) { std::swap(current_[a], current_[b]); }
 
-  void allocate_all(const std::vector<Layout>& layouts) {
+  // The sizes are those of the largest argument and the largest partial results.
+  void allocate_all(size_t argument_bytes, size_t partial_bytes, const std::vector<Layout>& layouts) {
     require_device();
+    transfers_.reserve(argument_bytes, partial_bytes);
     context_ = cv::ocl::Context::getDefault();
     layouts_ = layouts;
     own_.clear();
@@ -73,7 +76,8 @@ class Images {
     // `whole` says that an OpenCV call sees the image, and would read beyond a ROI.
     void input(size_t slot, cv::InputArray given, bool whole) {
       if (given.isUMat()) inputs_.push_back(given.getUMat());
-      if (!given.isUMat() || !lend(slot, inputs_.back(), whole)) given.copyTo(images_[slot]);
+      if (!given.isUMat()) return images_.transfers_.upload(given.getMat(), images_[slot]);
+      if (!lend(slot, inputs_.back(), whole)) given.copyTo(images_[slot]);
     }
     void output(size_t slot, cv::OutputArray wanted, bool whole) {
       if (!wanted.isUMat()) return;
@@ -87,7 +91,8 @@ class Images {
     void deliver(const cv::UMat& result, cv::OutputArray wanted) const {
       if (!wanted.needed()) return;
       const cv::UMat there = wanted.isUMat() ? wanted.getUMat() : cv::UMat();
-      if (result.empty() || there.u != result.u || there.offset != result.offset) result.copyTo(wanted);
+      if (result.empty() || there.u != result.u || there.offset != result.offset)
+        images_.transfers_.download(result, wanted);
     }
 
    private:
@@ -116,6 +121,7 @@ class Images {
   }
 
   cv::ocl::Context context_;
+  Transfers transfers_;
   std::vector<Layout> layouts_;
   std::vector<cv::UMat> own_;
   std::vector<cv::UMat> current_;
