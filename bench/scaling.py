@@ -33,6 +33,15 @@ def run_cost(folder: Path, pixels: int = 1, stages: int = 1, cases: int = 1) -> 
     return min(cost(*arguments), cost(*arguments))  # The first may compile kernels.
 
 
+def compile_cost(folder: Path, stages: int) -> tuple[float, float]:
+    """Of `export` with the safe schedule, on a chain of filters and pointwise ops."""
+    ops = ["GaussianBlur, ksize: 5", "add, src2: 3", "dilate", "convertTo, alpha: 0.9", "medianBlur, ksize: 3"]
+    spec = folder / "c.yaml"
+    spec.write_text("inputs: {a: {generate: scene, size: 640x480, type: 8UC1}}\nstages:\n"
+                    + "".join(f"  - {{op: {ops[stage % len(ops)]}}}\n" for stage in range(stages)))
+    return cost("export", spec, "--device", "cpu", "-o", folder / "c.hpp")
+
+
 def report_cost(folder: Path, count: int) -> tuple[float, float]:
     """Of all the formats, over results with as many labels."""
     result = json.loads((ROOT / "results/canny.json").read_text())
@@ -51,6 +60,8 @@ def main() -> None:
             small, large = (report_cost(folder, count) if what == "results" else run_cost(folder, **{what: count})
                             for count in (usual, 10 * usual))
             print(f"10x the {what}: {large[0] / small[0]:.1f}x the time, {large[1] / small[1]:.1f}x the memory")
+        times = [compile_cost(folder, stages)[0] for stages in (50, 100, 200)]
+        print("Compiling 50, 100 and 200 stages: " + ", ".join(f"{seconds:.2f} s" for seconds in times))
 
 
 if __name__ == "__main__":

@@ -23,4 +23,9 @@ if PATH=$PATH:$root/build/tools/bin command -v actionlint >/dev/null; then
 else
   echo "The workflow is not linted: Debian has no actionlint, and conda-forge's could not be had." >&2
 fi
-files '*.cpp' ':!tests/fuzz' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build/lint --quiet 2> >(grep -v 'warnings\? generated' >&2)
+mkdir -p build/exported
+for spec in pipelines/{camera_to_network,canny,document,motion}.yaml tests/programs/awkward.yaml; do
+  build/tapibench export "$spec" --device cpu -o "build/exported/$(basename "$spec" .yaml).hpp" >/dev/null
+done
+files '*.cpp' ':!tests/fuzz' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build/lint --quiet \
+  --extra-arg="-I$root/build/exported" 2> >(grep -v 'warnings\? generated' >&2)

@@ -74,6 +74,10 @@ def lane_of(name: str, data: Any) -> Lane:
     stages = [Stage(plain(stage["name"]), timing_of(stage["time"]), name != "mat" and fell_back(stage), is_wrong(stage),
                     stage.get("device_ms"), stage.get("transfer_ms"))
               for stage in data["stages"] if stage.get("time")]
+    for group in data.get("groups") or []:
+        if len(group["stages"]) > 1 and group.get("time"):
+            stages.append(Stage(plain(f"{group['stages'][0]} to {group['stages'][-1]}"), timing_of(group["time"]), False,
+                                is_wrong(group), group.get("device_ms"), 0.0))
     return Lane(totals, stages, any(is_wrong(stage) for stage in data["stages"]))
 
 

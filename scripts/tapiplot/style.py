@@ -6,7 +6,9 @@ from typing import Any, Callable
 from matplotlib import ticker
 
 GREY, BLUE, ORANGE, GREEN, VERMILION, SKY = "#999999", "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9"
-LANES = {"mat": ("Mat", ORANGE, "s"), "umat": ("UMat", BLUE, "o"), "native": ("native", GREEN, "^")}
+PURPLE = "#CC79A7"
+LANES = {"mat": ("Mat", ORANGE, "s"), "umat": ("UMat", BLUE, "o"), "native": ("native", GREEN, "^"),
+         "fused": ("fused", PURPLE, "D")}
 
 
 @dataclass

@@ -15,6 +15,7 @@ BRIEF = ["--device", "opencl-cpu", "--processes", "1", "--warmup", "1", "--itera
 
 def environment(fault=None, **settings):
     env = {key: value for key, value in os.environ.items() if not key.startswith("OPENCV_")}
+    env["XDG_CACHE_HOME"] = str(BUILD / "test-cache")  # So that no schedule of the user's own is found.
     if fault is not None:
         env.update(OPENCV_OPENCL_RUNTIME=str(BUILD / "libtapibench-faults.so"), TAPIBENCH_FAULT=fault)
     return {**env, **{key: str(value) for key, value in settings.items()}}

@@ -41,7 +41,7 @@ def closed(schema):
 
 def test_real_results_fit_the_schema_and_it_lists_every_field():
     validator = jsonschema.Draft202012Validator(closed(json.loads((ROOT / "docs/result.schema.json").read_text())))
-    results = [Run(CANNY, *SMALL, "--lanes", "mat,umat,native", "--fps", "200", fault="fail:stage1:-5").result,
+    results = [Run(CANNY, *SMALL, "--lanes", "mat,umat,native,fused", "--fps", "200", fault="fail:stage1:-5").result,
                Run(CANNY, *SMALL, fault="crash:stage1", code=4).result,
                Run(CANNY, "--sweep", "size=160x120,8x8", "--lanes", "mat,native").result,
                Run(CANNY, *SMALL, "--lanes", "mat").result, fixture()]

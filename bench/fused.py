@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+"""The fused lane against UMat as written, UMat after `tune`, the native lane, and the exported header.
+
+The tuned pipelines in bench/tuned/ are `tapibench tune`'s output. For the last column, build tapibench-exported first.
+"""
+import argparse
+import json
+import statistics
+import tempfile
+from pathlib import Path
+from typing import Any, Optional
+
+from common import PROGRAMS, ROOT, output_of, pipeline, run
+
+# Resident targets: over UMat as written, and over UMat after `tune`.
+BUNDLED = {"camera_to_network": (12, None), "motion": (25, 10), "document": (300, None), "canny": (35, None)}
+END_TO_END, OTHERS_EACH, OTHERS_MEAN, EXPORTED = 2, 1.5, 5, 1 / 1.1
+
+
+def judged(ratio: Optional[float], target: Optional[float]) -> str:
+    if ratio is None:
+        return "not measured"
+    return f"{ratio:.3g}x" + ("" if target is None else f" ({'met' if ratio >= target else 'MISSED'} {target:.3g}x)")
+
+
+def exported_ms(name: str) -> Optional[float]:
+    """The median of three processes."""
+    if name not in BUNDLED or not (PROGRAMS / "tapibench-exported").exists():
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        output_of("tapibench", "check", pipeline(name), "--save-inputs", folder)
+        image = min(path for path in Path(folder).iterdir() if path.suffix == ".png")
+        return statistics.median(float(output_of("tapibench-exported", name, image)) for _ in range(3))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="gpu")
+    parser.add_argument("--results", type=Path, help="keep the bundled pipelines' results in this folder")
+    options = parser.parse_args()
+    specs = [pipeline(name) for name in BUNDLED] + sorted((ROOT / "bench/pipelines").glob("*.yaml"))
+    counts = ["--device", options.device, "--quick", "--processes", 5]
+    gains = []
+    print("| pipeline | fused, ms | kernels | UMat | tuned | native | UMat, end to end | exported header |")
+    for spec in specs:
+        output_of("tapibench", "export", spec, "--device", options.device, "--explain")  # It searches, and caches.
+        result = run(spec, "--lanes", "umat,native,fused", *counts)
+        lane: Any = result["cases"][0]["lanes"]["fused"]
+        if any(stage["check"]["status"] != "match" for stage in lane["stages"]):
+            raise SystemExit(f"{spec.stem}: the fused lane is wrong")
+        if options.results and spec.stem in BUNDLED:
+            (options.results / f"{spec.stem}.json").write_text(json.dumps(result, separators=(",", ":")) + "\n")
+        ours, over = lane["resident"]["median_ms"], lane["speedup_over"]
+        tuned_spec = ROOT / "bench/tuned" / spec.name
+        tuned = None
+        if tuned_spec.exists():
+            tuned = run(tuned_spec, "--lanes", "umat", *counts)["cases"][0]["lanes"]["umat"]["resident"]["median_ms"] / ours
+        if spec.stem not in BUNDLED and tuned is not None:
+            gains.append(tuned)
+        over_umat, over_tuned = BUNDLED.get(spec.stem, (None, OTHERS_EACH))
+        header = exported_ms(spec.stem)
+        cells = [spec.stem, f"{ours:.3g}", f"{sum(k['count'] for g in lane['groups'] for k in g['kernels']):g}",
+                 judged(over["umat"]["resident"]["ratio"], over_umat), judged(tuned, over_tuned),
+                 judged(over["native"]["resident"]["ratio"], 1),
+                 judged(over["umat"]["end_to_end"]["ratio"], END_TO_END if spec.stem in BUNDLED else None),
+                 judged(ours / header if header else None, EXPORTED)]
+        print("| " + " | ".join(cells) + " |", flush=True)
+    print(f"{result['device']['name']}. Over tuned UMat, the other pipelines' geometric mean is "
+          f"{judged(statistics.geometric_mean(gains), OTHERS_MEAN)}.")
+
+
+if __name__ == "__main__":
+    main()

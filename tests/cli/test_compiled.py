@@ -1,0 +1,198 @@
+"""The native lane against Mat, and the fused lane against that."""
+import glob
+import json
+import subprocess
+
+import cv2
+import numpy
+import pytest
+
+from harness import CANNY, PIPELINES, SMALL, Run, command, environment, pipeline
+from random_pipelines import faults, random_pipeline
+
+NATIVE = ["--lanes", "mat,native"]
+FUSED = ["--lanes", "mat,fused"]
+BOTH = ["--lanes", "mat,native,fused"]
+ONCE = ["--device", "opencl-cpu", "--processes", "1", "--warmup", "0", "--iterations", "1"]
+# PoCL would compile each kernel a second time for OpenCV's cache.
+UNCACHED = {"OPENCV_OPENCL_CACHE_ENABLE": 0}
+TWO_STAGES = pipeline("op: add, in: [image, 9]", "op: bitwise_not")
+
+
+def assert_exact(case):
+    assert faults(case) == [], case["id"]
+    for name, lane in case["lanes"].items():
+        if lane["schedule"]:
+            assert [stage["name"] for stage in lane["stages"] if stage["check"]["max_abs_diff"] != 0] == [], name
+            assert [output for output in lane["chain"] if output["max_abs_diff"] != 0] == [], name
+
+
+def spiral(side):
+    """A faint line that winds inward, strong only at its outer end."""
+    picture = numpy.zeros((side, side), numpy.uint8)
+    turns = numpy.linspace(1, 0.05, 20000)
+    angle = turns * side / 24 * 2 * numpy.pi
+    points = numpy.stack([numpy.cos(angle), numpy.sin(angle)], 1) * turns[:, None] * (side / 2 - 4) + side / 2
+    cv2.polylines(picture, [points.astype(numpy.int32)], False, 30, 4)
+    cv2.polylines(picture, [points[:20].astype(numpy.int32)], False, 60, 4)
+    return cv2.GaussianBlur(picture, (5, 5), 1)
+
+
+@pytest.mark.parametrize("copying", [0, 1], ids=["zero-copy", "pinned"])
+def test_the_five_pipelines_are_exact(copying):
+    names = ["canny", "multiply", "multiply_large", "sobel_mean_sum", "box_blur"]
+    run = Run(*(PIPELINES / f"{name}.yaml" for name in names), *SMALL, "--lanes", "mat,umat,native",
+              OPENCV_OPENCL_BUFFER_FORCE_COPYING=copying)
+    for case in run.cases:
+        assert_exact(case)
+        lane = case["lanes"]["native"]
+        assert all(stage["ran_on"] == "device" and stage["allocations"] == 0 for stage in lane["stages"])
+        assert all(stage["floor_ms"] > case["floor"]["launch_ms"] > 0 for stage in lane["stages"])
+        assert (case["floor"]["upload_gb_per_s"] is None) == (not copying)
+        assert lane["speedup_over"]["umat"] == lane["speedup_over_umat"] and lane["host_memory"] == "pinned"
+    assert run.stage("cvtColor", "native")["data_bytes"] == run.stage("cvtColor")["data_bytes"] == 160 * 120 * 4
+    assert "End to end: native (pinned memory)" in run.text and "than UMat" in run.text and "floor" in run.text
+
+
+@pytest.mark.parametrize("name", ["camera_to_network", "motion", "document"])
+def test_the_deployed_pipelines_fuse_and_are_right(name):
+    run = Run(PIPELINES / f"{name}.yaml", *SMALL, *FUSED, counts=ONCE, **UNCACHED)
+    lane = run.case["lanes"]["fused"]
+    assert faults(run.case) == [] and lane["host_memory"] == "ordinary"
+    assert [name for group in lane["groups"] for name in group["stages"]] == list(run.statuses("fused"))
+    merged = [name for group in lane["groups"] for name in group["stages"] if len(group["stages"]) > 1]
+    assert merged and all(run.stage(name, "fused")["time"] is None for name in merged)
+    assert all(group["time"]["median_ms"] > 0 and group["kernels"] for group in lane["groups"])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_pipelines_on_random_schedules(seed, write):
+    run = Run(write(random_pipeline(seed)), *BOTH, "--schedule", f"random:{seed}", counts=ONCE, **UNCACHED)
+    assert faults(run.case) == []
+
+
+def test_hysteresis_follows_a_long_spiral(write, tmp_path):
+    picture = spiral(600)
+    strong, whole = (numpy.count_nonzero(cv2.Canny(picture, low, 130)) for low in (130, 20))
+    assert whole > 30000 and whole > 100 * strong > 0
+    cv2.imwrite(str(tmp_path / "spiral.png"), picture)
+    spec = write(pipeline("op: Canny, threshold1: 20, threshold2: 130", inputs="a: {file: spiral.png}"))
+    assert_exact(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case)
+
+
+def test_a_sum_does_not_overflow(write):
+    spec = write(pipeline("op: sum", "op: mean, in: white", inputs="white: {fill: 255, size: 4201x4100, type: 8UC1}"))
+    assert_exact(Run(spec, *NATIVE, counts=ONCE, POCL_MAX_PTHREAD_COUNT=1).case)
+
+
+def test_a_large_box_rounds_as_opencv_does_in_every_column(write):
+    spec = write(pipeline("op: blur, ksize: 22x14", "op: blur, in: a, ksize: 301x3",
+                          inputs="a: {generate: noise, size: 47x900, type: 8UC1}"))
+    assert_exact(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case)
+
+
+def test_state_frames_and_set_up(write):
+    spec = write(pipeline("op: blur, in: gain, ksize: 3, once: true", "op: multiply, in: [frame, blur]",
+                          "op: multiply, in: [multiply, kept], out: kept",
+                          inputs="frame: {generate: noise, size: 160x120, type: 8UC1, range: [1, 3], frames: 3}, "
+                                 "gain: {generate: noise, size: 160x120, type: 8UC1, range: [1, 2]}, "
+                                 "kept: {fill: 1, size: 160x120, type: 8UC1, state: true}"))
+    assert_exact(Run(spec, *BOTH).case)
+
+
+def test_what_is_not_covered_runs_as_its_umat_call(write):
+    spec = write(pipeline("op: add, in: [image, 9]", "op: norm, normType: INF", "op: subtract, in: [add, norm]",
+                          "op: roi, in: add, rect: [3, 5, 64, 48], out: part",
+                          "op: CLAHE, in: small, out: part", "op: bitwise_not, in: add",
+                          inputs="image: {generate: scene, size: 160x120, type: 8UC1}, "
+                                 "small: {generate: scene, size: 64x48, type: 8UC1}"))
+    run = Run(spec, *BOTH, counts=ONCE)
+    for lane in ("native", "fused"):
+        assert set(run.statuses(lane).values()) == {"match"}
+        assert {stage["name"] for stage in run.case["lanes"][lane]["stages"] if not stage["generated"]} == {
+            "norm", "subtract", "CLAHE"}
+        assert all(output["max_abs_diff"] <= 1 for output in run.case["lanes"][lane]["chain"])
+    assert "CLAHE runs as its UMat call. The compiler does not cover the op CLAHE." in run.text
+
+
+def test_what_nobody_reads_is_never_written(write):
+    lanes = Run(write(pipeline("op: medianBlur, ksize: 3", "op: add, in: [image, 9]", "op: bitwise_not",
+                               top="outputs: [bitwise_not]")), *BOTH, counts=ONCE).case["lanes"]
+    assert [len(group["kernels"]) for group in lanes["fused"]["groups"]] == [1]
+    assert (lanes["fused"]["peak_device_bytes"], lanes["native"]["peak_device_bytes"]) == (2 * 19200, 4 * 19200)
+
+
+def test_a_searched_schedule_is_cached_and_brief_runs_never_search(write, tmp_path):
+    def origin(*arguments, counts):
+        run = Run(write(TWO_STAGES), *FUSED, *arguments, counts=counts, XDG_CACHE_HOME=tmp_path)
+        return run.case["lanes"]["fused"]["schedule"]["origin"]
+
+    assert origin(counts=ONCE) == "safe"
+    subprocess.run(command("export", write(TWO_STAGES), "--explain"), env=environment(XDG_CACHE_HOME=tmp_path),
+                   check=True, capture_output=True)
+    assert origin("--cold", counts=ONCE) == "cached"
+    assert origin("--schedule", "safe", counts=ONCE) == "safe"
+    [cached] = tmp_path.glob("tapibench/schedules/*.json")
+    for damaged in ('{"kernels": [{"first": 1, "last": 99, "style": {"group_size": 0}}]}', "{"):
+        cached.write_text(damaged)
+        assert origin(counts=ONCE) == "safe"
+
+
+def test_a_crash_in_the_floors_kernels_costs_umat_nothing():
+    lanes = Run(CANNY, *SMALL, "--lanes", "mat,umat,native", fault="crash:copy_cells", code=4).case["lanes"]
+    assert [lanes[name]["status"] for name in ("mat", "umat", "native")] == ["ok", "ok", "crashed"]
+
+
+def test_a_kernel_that_writes_nothing_is_caught(write):
+    assert Run(CANNY, *SMALL, *NATIVE, fault="skip:tb_GaussianBlur", code=1).statuses("native") == {
+        "cvtColor": "match", "GaussianBlur": "mismatch", "Canny": "match"}
+    lanes = Run(write(TWO_STAGES), *BOTH, fault="skip:tb_add_bitwise_not", code=1).case["lanes"]
+    assert [stage["check"]["status"] for stage in lanes["native"]["stages"]] == ["match", "match"]
+    assert "where native has" in lanes["fused"]["groups"][0]["check"]["detail"]
+
+
+@pytest.mark.parametrize("fault, code", [("nobuild:tb_bitwise_not", "kernel-build-failed"),
+                                         ("fail:tb_bitwise_not:-5", "kernel-launch-failed")])
+def test_a_kernel_that_always_fails_leaves_its_stage_to_umat(fault, code, write):
+    run = Run(write(TWO_STAGES), *NATIVE, counts=ONCE, fault=fault, **UNCACHED)
+    assert [stage["generated"] for stage in run.case["lanes"]["native"]["stages"]] == [True, False]
+    assert [finding["stage"] for finding in run.findings(code)] == ["bitwise_not"]
+
+
+def test_a_kernel_that_is_too_large_gets_a_smaller_schedule(write):
+    run = Run(write(TWO_STAGES), *NATIVE, counts=ONCE, fault="nobuild:Blocks of 8x1", **UNCACHED)
+    stages = run.case["lanes"]["native"]["stages"]
+    assert [(stage["generated"], stage["check"]["status"]) for stage in stages] == [(True, "match")] * 2
+    assert "smaller schedule" in run.findings("kernel-build-failed")[0]["message"]
+
+
+def under_oclgrind(spec, log, *arguments, **settings):
+    """With a board's limits. Oclgrind exits with 0 whatever it finds, so its log is the verdict."""
+    runtime = glob.glob("/usr/lib/oclgrind/liboclgrind-rt.so") + glob.glob("/usr/lib/*/oclgrind/liboclgrind-rt.so")
+    env = environment(**settings)
+    env.update({"TAPIBENCH_FAULT_RUNTIME" if settings else "OPENCV_OPENCL_RUNTIME": runtime[0]},
+               OCLGRIND_DATA_RACES="1", OCLGRIND_MAX_WGSIZE="64", OCLGRIND_LOCAL_MEM_SIZE="16384")
+    done = subprocess.run(command("run", spec, *FUSED, *ONCE, "--no-tap", *arguments, "--worker-log", log, "-o", "-"),
+                          env=env, capture_output=True, text=True)
+    return json.loads(done.stdout), log.read_text()
+
+
+EVERY_KIND = pipeline(
+    "op: cvtColor, code: BGR2GRAY", "op: GaussianBlur, ksize: 13x3", "op: blur, ksize: 11x3", "op: equalizeHist",
+    "op: Canny, threshold1: 20, threshold2: 200", "op: threshold, in: blur, thresh: 0, maxval: 9, type: BINARY|OTSU",
+    "op: normalize, in: blur, dtype: 32F", "op: minMaxLoc", "op: sum, in: blur",
+    inputs="a: {generate: noise, size: 131x34, type: 8UC3}")
+
+
+def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(write, tmp_path):
+    result, log = under_oclgrind(write(EVERY_KIND), tmp_path / "log", "--schedule", "random:1")
+    device = result["device"]
+    assert (device["type"], device["max_work_group_size"], device["local_memory_bytes"]) == ("cpu", 64, 16384)
+    assert faults(result["cases"][0]) == []
+    assert log == ""
+
+
+def test_oclgrind_does_find_a_planted_race(write, tmp_path):
+    _, log = under_oclgrind(write(pipeline("op: sum", inputs="a: {fill: 1, size: 40x9, type: 32FC1}")),
+                            tmp_path / "log", fault="nobarrier")
+    assert "data race" in log

@@ -1,0 +1,129 @@
+"""Exported headers, compiled and run as an application would."""
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import BUILD, CANNY, PIPELINES, ROOT, SMALL, environment, pipeline, resolved, tapibench
+
+NO_DEVICE = ["--device", "cpu"]
+CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+
+
+def export(spec, folder, *arguments):
+    header = folder / f"{spec.stem}.hpp"
+    tapibench("export", spec, "-o", header, *arguments)
+    return header.read_text()
+
+
+def run_program(*program):
+    return subprocess.run(program, env=environment(OPENCV_OPENCL_DEVICE=":CPU:", OPENCV_OPENCL_CACHE_ENABLE=0),
+                          capture_output=True, text=True, check=True).stdout
+
+
+def build_and_run(source, folder, *flags):
+    subprocess.run([CACHE["CMAKE_CXX_COMPILER"], "-Wall", "-Wextra", "-Werror", *flags, "-pthread", f"-I{folder}", source,
+                    "-o", folder / "program", *(BUILD / "opencv-flags.txt").read_text().split()], check=True)
+    return run_program(folder / "program")
+
+
+@pytest.mark.parametrize("flags", [["-std=c++11"], ["-std=c++20", "-DTAPIBENCH_PORTABLE_LAUNCH"]], ids=" ".join)
+def test_three_headers_in_one_program(flags, tmp_path):
+    for name in ("motion", "camera_to_network"):
+        export(PIPELINES / f"{name}.yaml", tmp_path, *SMALL, *NO_DEVICE)
+    export(ROOT / "tests/programs/awkward.yaml", tmp_path, *NO_DEVICE)
+    assert build_and_run(ROOT / "tests/programs/exported.cpp", tmp_path, *flags) == "done\n"
+
+
+def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(tmp_path):
+    header = export(PIPELINES / "survey.yaml", tmp_path, *SMALL, *NO_DEVICE)
+    shapes = {name: f"{rows}, {cols}, CV_{kind}" for name, cols, rows, kind
+              in re.findall(r"^// (\w+): (\d+)x(\d+) (\w+), an input", header, re.MULTILINE)}
+    inputs = [f"picture({shapes[name]})" for name in re.findall(r"InputArray (\w+)_in", header.split("operator()")[-1])]
+    outputs = re.findall(r"(OutputArray|Numbers&) (\w+)_out", header.split("void operator()")[1].split("{")[0])
+    inputs = inputs[:len(inputs) // 2]
+    lines = [f"{'cv::Mat' if kind == 'OutputArray' else 'std::vector<double>'} a_{name}, b_{name};"
+             for kind, name in outputs]
+    lines += [f"pipeline{call}({', '.join(inputs + [f'{side}_{name}' for _, name in outputs])});"
+              for call, side in (("", "a"), (".reference", "b"))]
+    # OpenCV's own kernels, which these stages still run, may find other corners and lines than its CPU code.
+    lines += [f'compare("{name}", a_{name}, b_{name});' for _, name in outputs
+              if name not in ("goodFeaturesToTrack", "HoughLines")]
+    (tmp_path / "main.cpp").write_text("""
+#include <iostream>
+#include "survey.hpp"
+cv::Mat picture(int rows, int cols, int type) {
+  cv::Mat image(rows, cols, type);
+  cv::RNG(rows + type).fill(image, cv::RNG::UNIFORM, 1, CV_MAT_DEPTH(type) == CV_32F ? 50 : 256);
+  return image;
+}
+void compare(const char* name, cv::InputArray a, cv::InputArray b) {
+  const double allowed = (a.depth() < CV_32F ? 1 : 0) + 1e-3 * cv::norm(b, cv::NORM_INF);
+  if (b.empty() || cv::norm(a, b, cv::NORM_INF) > allowed) std::cout << name << " ";
+}
+int main() {
+  Survey pipeline;
+""" + "\n".join(lines) + '\nstd::cout << "done";\n}\n')
+    assert len(outputs) > 50
+    assert build_and_run(tmp_path / "main.cpp", tmp_path, "-std=c++17") == "done"
+
+
+def test_the_example_project_builds_and_runs(tmp_path):
+    subprocess.run(["cmake", "-S", ROOT / "examples/export", "-B", tmp_path, f"-DTAPIBENCH={BUILD / 'tapibench'}",
+                    "-DEXPORT_OPTIONS=--schedule;safe", "-DSIZE=160x120"], check=True, env=environment())
+    subprocess.run(["cmake", "--build", tmp_path], check=True, env=environment())
+    assert "0 pixels differ" in run_program(tmp_path / "example")
+
+
+@pytest.mark.parametrize("name", ["survey", "document", "motion"])
+def test_kernels_are_conservative_opencl(name, tmp_path):
+    """As OpenCL C 1.2 for a 32-bit device without doubles."""
+    header = export(PIPELINES / f"{name}.yaml", tmp_path, *SMALL, *NO_DEVICE).replace(')opencl" + R"opencl(', "")
+    sources = re.findall(r'R"opencl\((.*?)\)opencl"', header, re.DOTALL)
+    code = re.sub(r"//.*", "", "".join(sources))
+    assert sources and not re.findall(r"\b(?:u?long\d*|double\d*|half|quad|static|inline|_Pragma|__attribute__)\b", code)
+    assert not re.findall(r"convert_\w+(?<!_rte)\(", code)
+    for index, source in enumerate(sources):
+        (tmp_path / f"{index}.cl").write_text(source)
+    subprocess.run(["clang", "-fsyntax-only", "-Werror", "-cl-std=CL1.2", "-target", "spir", "-Xclang", "-cl-ext=-all",
+                    "-Xclang", "-cl-ext=+cl_khr_byte_addressable_store", *tmp_path.glob("*.cl")], check=True)
+
+
+def test_the_hand_kernels_still_compile():
+    options = {"gray": "CHANNELS=3 BLUE=0", "multiply": "", "sum": "", "canny": "BORDER=1 HALO=2 ROWS=2",
+               "separable": "ACROSS=-1,0,1 DOWN=1,2,1 HALO=1 REACH=1 SHIFT=0 ROWS=8",
+               "box": "BOX_WIDTH=131 BOX_HEIGHT=31 ANCHOR_X=65 ANCHOR_Y=15 SUM=ushort SCALE=0.000246245f"}
+    for name, defines in options.items():
+        source = "".join((ROOT / f"kernels/{file}.cl").read_text() for file in ("common", name))
+        subprocess.run(["clang", "-fsyntax-only", "-x", "cl", "-cl-std=CL1.2", "-",
+                        *(f"-D{define}" for define in defines.split())], input=source, text=True, check=True)
+
+
+def test_without_a_device_it_takes_the_safe_schedule_and_says_so():
+    done = tapibench("export", CANNY, *SMALL, "--class", "Edges", OCL_ICD_VENDORS=os.devnull)
+    assert "no device to time on" in done.stderr and "no device to time on" in done.stdout
+    assert done.stdout.startswith("// Edges: ") and done.stdout.endswith("#endif\n")
+
+
+def test_explain_names_the_groups_and_why_they_end(write):
+    spec = write(pipeline("op: add, in: [image, 1]", "op: bitwise_not", "op: CLAHE", "op: sum"))
+    text = " ".join(tapibench("export", spec, "--explain", "--ir", *NO_DEVICE).stdout.split())
+    assert "stages: add, bitwise_not kernel: tb_add_bitwise_not" in text and "ends: a UMat call follows" in text
+    assert "does not cover the op CLAHE" in text and "[0] = min((f0(x, y)[0] + 1), 255)" in text
+
+
+def test_a_wrong_kernel_is_not_exported(write, tmp_path):
+    tapibench("export", write(pipeline("op: bitwise_not")), "--schedule", "safe", "-o", tmp_path / "a.hpp",
+              fault="skip:tb_", code=1)
+    assert not (tmp_path / "a.hpp").exists()
+
+
+@pytest.mark.parametrize("name", ["class", "a b", "9a", "cv", ""])
+def test_a_class_name_must_be_one(name):
+    assert "--class" in tapibench("export", CANNY, "--class", name, code=2).stderr
+
+
+def test_a_sweep_is_refused(write):
+    spec = write(pipeline("op: blur, ksize: $k", top="sweep: {k: [3, 5]}"))
+    assert len(resolved(spec)) == 2 and "--set" in tapibench("export", spec, code=2).stderr
