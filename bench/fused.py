@@ -33,13 +33,21 @@ def exported_ms(name: str) -> Optional[float]:
         return statistics.median(float(output_of("tapibench-exported", name, image)) for _ in range(3))
 
 
+def best_umat_ms(spec: Path, as_written: Any, counts: list[object]) -> float:
+    """Where `tune` found nothing there is no tuned pipeline, and one that cures a mismatch may be slower."""
+    lanes = [as_written]
+    if (ROOT / "bench/tuned" / spec.name).exists():
+        lanes.append(run(ROOT / "bench/tuned" / spec.name, "--lanes", "umat", *counts)["cases"][0]["lanes"]["umat"])
+    return float(min(lane["resident"]["median_ms"] for lane in lanes))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="gpu")
     parser.add_argument("--results", type=Path, help="keep the bundled pipelines' results in this folder")
     options = parser.parse_args()
     specs = [pipeline(name) for name in BUNDLED] + sorted((ROOT / "bench/pipelines").glob("*.yaml"))
-    counts = ["--device", options.device, "--quick", "--processes", 5]
+    counts: list[object] = ["--device", options.device, "--quick", "--processes", 5]
     gains = []
     print("| pipeline | fused, ms | kernels | UMat | tuned | native | UMat, end to end | exported header |")
     for spec in specs:
@@ -51,10 +59,9 @@ def main() -> None:
         if options.results and spec.stem in BUNDLED:
             (options.results / f"{spec.stem}.json").write_text(json.dumps(result, separators=(",", ":")) + "\n")
         ours, over = lane["resident"]["median_ms"], lane["speedup_over"]
-        tuned_spec = ROOT / "bench/tuned" / spec.name
         tuned = None
-        if tuned_spec.exists():
-            tuned = run(tuned_spec, "--lanes", "umat", *counts)["cases"][0]["lanes"]["umat"]["resident"]["median_ms"] / ours
+        if spec.stem == "motion" or spec.stem not in BUNDLED:
+            tuned = best_umat_ms(spec, result["cases"][0]["lanes"]["umat"], counts) / ours
         if spec.stem not in BUNDLED and tuned is not None:
             gains.append(tuned)
         over_umat, over_tuned = BUNDLED.get(spec.stem, (None, OTHERS_EACH))

@@ -7,6 +7,7 @@ from .results import Case, Lane, Timing
 from .style import BLUE, GREY, VERMILION, lane_colour, lane_title, legend, literal, plain_ticks, time_text
 
 Bar = Tuple[Timing, str]  # The text marks a fault.
+PINNED = "pinned memory"
 Rows = Dict[Tuple[int, str], Dict[str, Bar]]  # By lane, under a kind and a title, since a stage may have any name.
 
 
@@ -23,7 +24,8 @@ def grouped(axes: Any, rows: Rows) -> None:
     for row, bars in enumerate(rows.values()):
         for name, (timing, mark) in bars.items():
             y = row + (lanes.index(name) - (len(lanes) - 1) / 2) * thickness
-            axes.barh(y, timing.median, thickness * 0.92, color=lane_colour(name), hatch="////" if mark else None,
+            axes.barh(y, timing.median, thickness * 0.92, color=lane_colour(name),
+                      hatch="////" if mark and mark != PINNED else None,
                       edgecolor="white", linewidth=0, error_kw={"linewidth": 0.8, "capsize": 2},
                       xerr=[[timing.median - timing.low], [timing.high - timing.median]])
             axes.annotate(time_text(timing.median) + (f", {mark}" if mark else ""), (min(timing.high, longest), y),
@@ -64,7 +66,8 @@ def stages(case: Case, axes: Any) -> None:
     for figure in ("resident", "end_to_end"):
         for name, lane in case.lanes.items():
             if figure in lane.totals:
-                rows.setdefault((1, figure.replace("_", " ")), {})[name] = lane.totals[figure], total_mark(lane)
+                mark = total_mark(lane) or (PINNED if lane.pinned and figure == "end_to_end" else "")
+                rows.setdefault((1, figure.replace("_", " ")), {})[name] = lane.totals[figure], mark
     grouped(axes, rows)
 
 

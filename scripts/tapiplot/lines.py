@@ -16,10 +16,11 @@ def curves(axes: Any, points: Sequence[Tuple[float, Case]], figure: str, dashed:
         lanes = [(x, case.lanes[name]) for x, case in points
                  if name in case.lanes and figure in case.lanes[name].totals]
         xs = [x for x, _ in lanes]
+        pinned = figure == "end_to_end" and any(lane.pinned for _, lane in lanes)
         times = [lane.totals[figure] for _, lane in lanes]
         axes.plot(xs, [timing.median for timing in times], color=lane_colour(name), markersize=4,
                   marker=lane_marker(name) if len(xs) <= 60 else None, linestyle="--" if dashed else "-",
-                  label=literal(f"{lane_title(name)} {figure.replace('_', ' ')}"))
+                  label=literal(f"{lane_title(name)} {figure.replace('_', ' ')}{', pinned' if pinned else ''}"))
         axes.fill_between(xs, [timing.low for timing in times], [timing.high for timing in times],
                           color=lane_colour(name), alpha=0.2, linewidth=0)
         faults += [(x, lane.totals[figure].median) for x, lane in lanes

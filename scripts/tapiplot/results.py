@@ -35,6 +35,8 @@ class Lane:
     stages: List[Stage]
     wrong: bool
     """In any stage, set-up included."""
+    pinned: bool = False
+    """Its end-to-end time is from pinned memory."""
 
 
 @dataclass
@@ -78,7 +80,8 @@ def lane_of(name: str, data: Any) -> Lane:
         if len(group["stages"]) > 1 and group.get("time"):
             stages.append(Stage(plain(f"{group['stages'][0]} to {group['stages'][-1]}"), timing_of(group["time"]), False,
                                 is_wrong(group), group.get("device_ms"), 0.0))
-    return Lane(totals, stages, any(is_wrong(stage) for stage in data["stages"]))
+    return Lane(totals, stages, any(is_wrong(stage) for stage in data["stages"]),
+                data.get("host_memory", "pinned" if name == "native" else None) == "pinned")
 
 
 def cases_of(run: Any) -> List[Case]:

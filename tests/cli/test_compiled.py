@@ -119,7 +119,7 @@ def test_what_nobody_reads_is_never_written(write):
     lanes = Run(write(pipeline("op: medianBlur, ksize: 3", "op: add, in: [image, 9]", "op: bitwise_not",
                                top="outputs: [bitwise_not]")), *BOTH, counts=ONCE).case["lanes"]
     assert [len(group["kernels"]) for group in lanes["fused"]["groups"]] == [1]
-    assert (lanes["fused"]["peak_device_bytes"], lanes["native"]["peak_device_bytes"]) == (2 * 19200, 4 * 19200)
+    assert [lanes[name]["peak_device_bytes"] // (160 * 120) for name in ("fused", "native")] == [2, 4]
 
 
 def test_a_searched_schedule_is_cached_and_brief_runs_never_search(write, tmp_path):

@@ -38,15 +38,18 @@ def test_three_headers_in_one_program(flags, tmp_path):
 
 def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(tmp_path):
     header = export(PIPELINES / "survey.yaml", tmp_path, *SMALL, *NO_DEVICE)
-    shapes = {name: f"{rows}, {cols}, CV_{kind}" for name, cols, rows, kind
-              in re.findall(r"^// (\w+): (\d+)x(\d+) (\w+), an input", header, re.MULTILINE)}
-    inputs = [f"picture({shapes[name]})" for name in re.findall(r"InputArray (\w+)_in", header.split("operator()")[-1])]
+
+    def pictures(role):
+        found = re.findall(rf"^// \w+: (\d+)x(\d+) (\w+), {role}\.$", header, re.MULTILINE)
+        return [f"picture({rows}, {cols}, CV_{kind})" for cols, rows, kind in found]
+
+    inputs = pictures("an input")
     outputs = re.findall(r"(OutputArray|Numbers&) (\w+)_out", header.split("void operator()")[1].split("{")[0])
-    inputs = inputs[:len(inputs) // 2]
     lines = [f"{'cv::Mat' if kind == 'OutputArray' else 'std::vector<double>'} a_{name}, b_{name};"
              for kind, name in outputs]
     lines += [f"pipeline{call}({', '.join(inputs + [f'{side}_{name}' for _, name in outputs])});"
               for call, side in (("", "a"), (".reference", "b"))]
+    lines.insert(0, f"Survey pipeline({', '.join(pictures('an input, for the constructor'))});")
     # OpenCV's own kernels, which these stages still run, may find other corners and lines than its CPU code.
     lines += [f'compare("{name}", a_{name}, b_{name});' for _, name in outputs
               if name not in ("goodFeaturesToTrack", "HoughLines")]
@@ -63,7 +66,6 @@ void compare(const char* name, cv::InputArray a, cv::InputArray b) {
   if (b.empty() || cv::norm(a, b, cv::NORM_INF) > allowed) std::cout << name << " ";
 }
 int main() {
-  Survey pipeline;
 """ + "\n".join(lines) + '\nstd::cout << "done";\n}\n')
     assert len(outputs) > 50
     assert build_and_run(tmp_path / "main.cpp", tmp_path, "-std=c++17") == "done"
