@@ -78,7 +78,8 @@ def lane_of(name: str, data: Any) -> Lane:
               for stage in data["stages"] if stage.get("time")]
     for group in data.get("groups") or []:
         if len(group["stages"]) > 1 and group.get("time"):
-            stages.append(Stage(plain(f"{group['stages'][0]} to {group['stages'][-1]}"), timing_of(group["time"]), False,
+            title = plain(f"{group['stages'][0]} to {group['stages'][-1]}")
+            stages.append(Stage(title, timing_of(group["time"]), False,
                                 is_wrong(group), group.get("device_ms"), 0.0))
     return Lane(totals, stages, any(is_wrong(stage) for stage in data["stages"]),
                 data.get("host_memory", "pinned" if name == "native" else None) == "pinned")

@@ -90,10 +90,12 @@ Columns area_taps(const ResizeAxis& axis) {
 void resize_area(StageBuilder& s, const ResizeAxis& across, const ResizeAxis& down) {
   constexpr double kLargestStep = 128;
   cover(std::max(across.step(), down.step()) <= kLargestStep, "shrinking by area over 128 times");
-  const auto fits = [](const ResizeAxis& axis) {
-    return axis.is_whole() && axis.to * cvRound(axis.step()) <= axis.from;
-  };
-  const bool whole = fits(across) && fits(down);
+  const bool whole = across.is_whole() && down.is_whole();
+  const cv::Size cell(cvRound(across.step()), cvRound(down.step()));
+  // Whole cells may overhang the last column and row. Those take the mean of the pixels that they have.
+  const cv::Size overhang(std::max(across.to * cell.width - across.from, 0),
+                          std::max(down.to * cell.height - down.from, 0));
+  const bool overhangs = whole && overhang != cv::Size();
   const auto pass = [&](const Image& src, const ResizeAxis& axis, bool is_across) {
     const cv::Size size(across.to, is_across ? down.from : down.to);
     return s.define(
@@ -116,13 +118,21 @@ void resize_area(StageBuilder& s, const ResizeAxis& across, const ResizeAxis& do
           return pixel;
         });
   };
-  const Image sums = pass(pass(s.image(), across, true), down, false);
-  const cv::Size cell(cvRound(across.step()), cvRound(down.step()));
+  const Image sums =
+      pass(pass(overhangs ? s.pad(s.image(), {}, overhang, {cv::BORDER_CONSTANT | cv::BORDER_ISOLATED})
+                          : s.image(),
+                across, true),
+           down, false);
   const bool halves =
       whole && cell == cv::Size(2, 2) && s.result_depth() != CV_32F && s.result_channels() != 2;
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Expr sum = s.at(sums, x, y, c);
-    return halves ? (sum + 2) >> 2 : whole ? to_float(sum) * (1.F / static_cast<float>(cell.area())) : sum;
+    if (!whole) return sum;
+    const Expr mean = halves ? (sum + 2) >> 2 : to_float(sum) * (1.F / static_cast<float>(cell.area()));
+    if (!overhangs) return mean;
+    const Expr count =
+        min(across.from - x * cell.width, cell.width) * min(down.from - y * cell.height, cell.height);
+    return select(count < cell.area(), to_float(sum) / to_float(count), to_float(mean));
   });
 }
 

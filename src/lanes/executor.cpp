@@ -59,9 +59,9 @@ void Executor::swap_states() {
 }
 
 cv::UMat Executor::image(const compiler::Binding& binding) const {
-  return binding.slot < 0       ? cv::UMat()
-         : binding.part.empty() ? images_[binding.slot]
-                                : images_[binding.slot](binding.part);
+  return binding.slot < 0 || holds_numbers(binding.slot) ? cv::UMat()
+         : binding.part.empty()                          ? images_[binding.slot]
+                                                         : images_[binding.slot](binding.part);
 }
 
 cv::Mat Executor::numbers(const compiler::Binding& binding) const {

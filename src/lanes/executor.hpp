@@ -26,7 +26,7 @@ class Executor {
   void swap_states();
 
   cv::UMat& image(int slot) { return images_[slot]; }
-  /// Empty if the binding has no slot.
+  /// Empty if the binding has no slot, or holds numbers.
   cv::UMat image(const compiler::Binding& binding) const;
   cv::Mat& numbers(int slot) { return numbers_[slot]; }
   cv::Mat numbers(const compiler::Binding& binding) const;

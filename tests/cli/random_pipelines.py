@@ -222,9 +222,11 @@ class Maker:
         return keys, replace(a, depth=depth)
 
     def op_morphology(self, a):
-        element = {"shape": self.pick("RECT", "RECT", "ELLIPSE", "CROSS"), "ksize": [self.draw.randint(1, 7), self.odd(7)]}
-        keys = self.pick({"op": "erode"}, {"op": "dilate"}, *({"op": "morphologyEx", "operation": operation} for operation
-                                                              in ("OPEN", "CLOSE", "GRADIENT", "TOPHAT", "BLACKHAT")))
+        element = {"shape": self.pick("RECT", "RECT", "ELLIPSE", "CROSS"),
+                   "ksize": [self.draw.randint(1, 7), self.odd(7)]}
+        keys = self.pick({"op": "erode"}, {"op": "dilate"},
+                         *({"op": "morphologyEx", "operation": operation} for operation
+                           in ("OPEN", "CLOSE", "GRADIENT", "TOPHAT", "BLACKHAT")))
         keys.update(self.pick({}, {"kernel": element}, {"kernel": element, "borderValue": self.scalar(a)}))
         return {**keys, "iterations": self.pick(1, 1, 2), "borderType": self.pick("CONSTANT", self.border())}, a
 
@@ -235,7 +237,8 @@ class Maker:
         if a.shape()[2:] != ("8U", 1):
             return None
         return self.pick({"op": "equalizeHist"},
-                         {"op": "adaptiveThreshold", "maxValue": 255, "adaptiveMethod": self.pick("MEAN_C", "GAUSSIAN_C"),
+                         {"op": "adaptiveThreshold", "maxValue": 255,
+                          "adaptiveMethod": self.pick("MEAN_C", "GAUSSIAN_C"),
                           "thresholdType": self.pick("BINARY", "BINARY_INV"), "blockSize": 2 + self.odd(31),
                           "C": self.number(-5, 9)}), a
 
@@ -292,18 +295,21 @@ class Maker:
         if keys["op"] == "roi":
             self.views.add(result.name)
             if self.pick(True, False):
-                self.stages.append({"op": "copyTo", "in": self.add_input(result).name, "out": name, **self.mask(result)})
+                self.stages.append({"op": "copyTo", "in": self.add_input(result).name, "out": name,
+                                    **self.mask(result)})
         return result
 
     def pipeline(self, stages):
         size = self.pick((1, 1), (2, 37), (35, 1), (64, 48), (160, 33), (96, 72),
                          *[(self.draw.randint(3, 200), self.draw.randint(3, 90))] * 5)
-        image = self.add_input(Image("", *size, self.pick(*DEPTHS), self.pick(1, 1, 1, 2, 3, 3, 4)), frames=self.pick(1, 2))
+        image = self.add_input(Image("", *size, self.pick(*DEPTHS), self.pick(1, 1, 1, 2, 3, 3, 4)),
+                               frames=self.pick(1, 2))
         self.images[image.name] = image
         while len(self.stages) < stages:
             image = self.add_stage(image if self.draw.random() < 0.8 else self.pick(*self.images.values()))
         text = json.dumps(self.stages)
-        return {"inputs": {name: keys for name, keys in self.inputs.items() if f'"{name}"' in text}, "stages": self.stages}
+        return {"inputs": {name: keys for name, keys in self.inputs.items() if f'"{name}"' in text},
+                "stages": self.stages}
 
 
 def random_pipeline(seed, stages=6):

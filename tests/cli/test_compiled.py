@@ -196,3 +196,13 @@ def test_oclgrind_does_find_a_planted_race(write, tmp_path):
     _, log = under_oclgrind(write(pipeline("op: sum", inputs="a: {fill: 1, size: 40x9, type: 32FC1}")),
                             tmp_path / "log", fault="nobarrier")
     assert "data race" in log
+
+
+def test_halving_an_odd_image_by_factors_is_exact(write):
+    spec = write(pipeline("op: resize, fx: 0.5, fy: 0.5", inputs="a: {generate: noise, size: 43x31, type: 8UC3}"))
+    assert_exact(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case)
+
+
+def test_a_mean_and_a_deviation_in_two_buffers_feed_later_stages(write):
+    spec = write(pipeline("op: meanStdDev, out: [m, s]", "op: subtract, in: [image, m]", "op: add, in: [subtract, s]"))
+    assert faults(Run(spec, *FUSED, counts=ONCE, **UNCACHED).case) == []

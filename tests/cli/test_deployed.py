@@ -93,6 +93,7 @@ def test_tune_cures_a_race(write):
     done = tapibench("tune", spec, "--device", "opencl-cpu", "--quick", "-o", "-")
     assert "cures a mismatch" in done.stderr
     assert set(Run(write(done.stdout, "tuned.yaml")).statuses().values()) == {"match"}
+    assert "With `tapibench export`" in done.stderr and "a gain over the best UMat of" in done.stderr
 
 
 def test_tune_refuses_what_it_cannot_do():

@@ -23,8 +23,8 @@ def run_program(*program):
 
 
 def build_and_run(source, folder, *flags):
-    subprocess.run([CACHE["CMAKE_CXX_COMPILER"], "-Wall", "-Wextra", "-Werror", *flags, "-pthread", f"-I{folder}", source,
-                    "-o", folder / "program", *(BUILD / "opencv-flags.txt").read_text().split()], check=True)
+    subprocess.run([CACHE["CMAKE_CXX_COMPILER"], "-Wall", "-Wextra", "-Werror", *flags, "-pthread", f"-I{folder}",
+                    source, "-o", folder / "program", *(BUILD / "opencv-flags.txt").read_text().split()], check=True)
     return run_program(folder / "program")
 
 
@@ -84,7 +84,8 @@ def test_kernels_are_conservative_opencl(name, tmp_path):
     header = export(PIPELINES / f"{name}.yaml", tmp_path, *SMALL, *NO_DEVICE).replace(')opencl" + R"opencl(', "")
     sources = re.findall(r'R"opencl\((.*?)\)opencl"', header, re.DOTALL)
     code = re.sub(r"//.*", "", "".join(sources))
-    assert sources and not re.findall(r"\b(?:u?long\d*|double\d*|half|quad|static|inline|_Pragma|__attribute__)\b", code)
+    assert sources
+    assert not re.findall(r"\b(?:u?long\d*|double\d*|half|quad|static|inline|_Pragma|__attribute__)\b", code)
     assert not re.findall(r"convert_\w+(?<!_rte)\(", code)
     for index, source in enumerate(sources):
         (tmp_path / f"{index}.cl").write_text(source)
