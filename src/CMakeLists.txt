@@ -27,8 +27,10 @@ include(${PROJECT_SOURCE_DIR}/cmake/ColourCodes.cmake)
 tapibench_write_colour_codes(${CMAKE_CURRENT_BINARY_DIR}/generated/colour_codes.inc)
 target_include_directories(tapibench_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-find_package(Iconv REQUIRED)
-tapibench_library(spec PUBLIC tapibench::ops tapibench_registry PRIVATE yaml-cpp::yaml-cpp opencv::imgproc Iconv::Iconv)
+# The C library has iconv, but a prefix that brings GNU's brings a header that names that one's functions.
+find_library(TAPIBENCH_ICONV iconv)
+tapibench_library(spec PUBLIC tapibench::ops tapibench_registry PRIVATE yaml-cpp::yaml-cpp opencv::imgproc
+  $<$<BOOL:${TAPIBENCH_ICONV}>:${TAPIBENCH_ICONV}>)
 # A fused multiply-add rounds differently, and generated inputs must be the same bytes on every machine.
 tapibench_build_optimised(spec/generate.cpp spec/scene.cpp spec/digest.cpp OPTIONS -ffp-contract=off)
 

@@ -1,5 +1,5 @@
-// One work-group combines the INPUT_ROWS rows of a reduction's partial results, of COLUMNS each, into one row.
-// With ADDS they are floats to add, and else integers of which to keep the least.
+// One work-group combines the INPUT_ROWS rows of a reduction's partial results, of COLUMNS each, into one
+// row. With ADDS they are floats to add, and else integers of which to keep the least.
 __kernel void combine_partials(__global const uchar* partials, int step, int offset, __global uchar* totals,
                                int totals_step, int totals_offset) {
   const int id = get_local_id(0);
@@ -19,6 +19,7 @@ __kernel void combine_partials(__global const uchar* partials, int step, int off
   for (int i = id; i < INPUT_ROWS * COLUMNS; i += get_local_size(0))
     atomic_min(least + i % COLUMNS, ((__global const int*)partials)[i]);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int column = id; column < COLUMNS; column += get_local_size(0)) ((__global int*)totals)[column] = least[column];
+  for (int column = id; column < COLUMNS; column += get_local_size(0))
+    ((__global int*)totals)[column] = least[column];
 #endif
 }

@@ -1,11 +1,13 @@
-// One work-group turns the counts of BINS bins, from PIXELS pixels, into a result that is COLUMNS wide. It leaves
-// the counts at zero, for the next frame to add to.
-#define ARGUMENTS __global int *counts, int counts_step, int counts_offset, __global uchar *result, int step, int offset
+// One work-group turns the counts of BINS bins, from PIXELS pixels, into a result that is COLUMNS wide. It
+// leaves the counts at zero, for the next frame to add to.
+#define ARGUMENTS \
+  __global int *counts, int counts_step, int counts_offset, __global uchar *result, int step, int offset
 #define EACH_BIN(bin) for (int bin = get_local_id(0); bin < BINS; bin += get_local_size(0))
 
 __kernel void histogram_counts(ARGUMENTS) {
   EACH_BIN(bin) {
-    ((__global float*)(result + offset + bin / COLUMNS * step))[bin % COLUMNS] = convert_float_rte(counts[bin]);
+    ((__global float*)(result + offset + bin / COLUMNS * step))[bin % COLUMNS] =
+        convert_float_rte(counts[bin]);
     counts[bin] = 0;
   }
 }
@@ -31,7 +33,8 @@ __kernel void histogram_equalise(ARGUMENTS) {
       up_to += level <= bin ? own[level] : 0;
     }
     const float scale = nearest_quotient(255.0f, convert_float_rte(PIXELS - darkest));
-    result[bin] = darkest == PIXELS ? (uchar)bin : convert_uchar_sat_rte(convert_float_rte(up_to - darkest) * scale);
+    result[bin] =
+        darkest == PIXELS ? (uchar)bin : convert_uchar_sat_rte(convert_float_rte(up_to - darkest) * scale);
   }
 }
 
@@ -76,7 +79,8 @@ __kernel void histogram_otsu(ARGUMENTS) {
     const uint light = PIXELS - dark;
     const float2 gap = pair_plus(pair_times(pair_from(moment.x, moment.y), pair_from(0, dark)),
                                  -pair_times(pair_from(dark_moment.x, dark_moment.y), pair_from(0, PIXELS)));
-    const float2 variance = pair_over(pair_times(gap, gap), pair_times(pair_from(0, dark), pair_from(0, light)));
+    const float2 variance =
+        pair_over(pair_times(gap, gap), pair_times(pair_from(0, dark), pair_from(0, light)));
     variances[bin] = min(dark, light) > (PIXELS >> 23) ? variance : (float2)(0.0f, 0.0f);
   }
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,9 +1,11 @@
-// Canny's hysteresis on an image of WIDTH x HEIGHT classes: 0, 1 for a weak candidate, and 3 for a strong one.
+// Canny's hysteresis on an image of WIDTH x HEIGHT classes: 0, 1 for a weak candidate, and 3 for a strong
+// one.
 //
-// It is a union-find, so an edge of any length takes the same three launches, and no work-item waits for another.
-// A cell is 16 pixels of a row, and a node is one of its runs of candidates: node 8 c + i of a tile starts at
-// pixel 2 i or 2 i + 1 of the tile's cell c. A parent is always less than its child, and node 0 stands for every
-// strong pixel, so a run is an edge exactly if its root is 0. A tile's own nodes start at NODES (tile + 1).
+// It is a union-find, so an edge of any length takes the same three launches, and no work-item waits for
+// another. A cell is 16 pixels of a row, and a node is one of its runs of candidates: node 8 c + i of a tile
+// starts at pixel 2 i or 2 i + 1 of the tile's cell c. A parent is always less than its child, and node 0
+// stands for every strong pixel, so a run is an edge exactly if its root is 0. A tile's own nodes start at
+// NODES (tile + 1).
 //
 // `masks` has a word for each cell: its candidates, and above them those that are already known to be edges.
 #define CELLS ((WIDTH + 15) / 16)
@@ -12,9 +14,9 @@
 #define TILE_SIZE (TILE_CELLS * TILE_ROWS)
 #define NODES (8 * TILE_SIZE)
 #define STRONG 0u
-#define ARGUMENTS                                                                                           \
-  __global const uint4 *restrict classes, int classes_step, int classes_offset, __global uint *masks,       \
-      int masks_step, int masks_offset, __global uint *parents, int parents_step, int parents_offset,       \
+#define ARGUMENTS                                                                                     \
+  __global const uint4 *restrict classes, int classes_step, int classes_offset, __global uint *masks, \
+      int masks_step, int masks_offset, __global uint *parents, int parents_step, int parents_offset, \
       __global uchar *restrict edges, int step, int offset
 #define EACH_CELL(cell) for (int cell = get_local_id(0); cell < TILE_SIZE; cell += get_local_size(0))
 
@@ -43,16 +45,16 @@ uint runs_with(uint candidates, uint seeds) {
   return runs;
 }
 
-// Hangs the greater node under the lesser. If it had a parent already, that one is joined in its turn. Only atomics
-// touch the parents, since OpenCL 1.2 promises a fresh value to nothing else.
-#define DEFINE_UNITE(name, space, first)                                      \
-  void name(volatile space uint* parents, uint a, uint b) {                   \
-    while (a != b) {                                                          \
-      const uint child = max(a, b);                                           \
-      b = min(a, b);                                                          \
-      a = atomic_min(parents + (child - first), b);                           \
-      if (a == child) return;                                                 \
-    }                                                                         \
+// Hangs the greater node under the lesser. If it had a parent already, that one is joined in its turn. Only
+// atomics touch the parents, since OpenCL 1.2 promises a fresh value to nothing else.
+#define DEFINE_UNITE(name, space, first)                    \
+  void name(volatile space uint* parents, uint a, uint b) { \
+    while (a != b) {                                        \
+      const uint child = max(a, b);                         \
+      b = min(a, b);                                        \
+      a = atomic_min(parents + (child - first), b);         \
+      if (a == child) return;                               \
+    }                                                       \
   }
 DEFINE_UNITE(unite_in_tile, __local, 1)
 DEFINE_UNITE(unite, __global, 0)
@@ -99,7 +101,8 @@ __kernel void hysteresis_label(ARGUMENTS) {
     const uint strong = cells[cell] >> 16;
     const uint3 above = cells_above(cells, cell);
     const uint strong_over = row_over(above >> 16);
-    uint3 links = links_upward(own, row_over(above)) & ~(strong & (uint3)(strong_over, strong_over >> 1, strong_over >> 2));
+    uint3 links = links_upward(own, row_over(above)) &
+                  ~(strong & (uint3)(strong_over, strong_over >> 1, strong_over >> 2));
     for (uint rest = own; rest != 0;) {
       const uint run = lowest_run(rest);
       const uint node = 8 * cell + (31 - clz(lowest_pixel(rest))) / 2;
@@ -122,7 +125,8 @@ __kernel void hysteresis_label(ARGUMENTS) {
       const uint way = (links.x != 0 ? 0 : 2) + (taken >> 16 != 0 ? 1 : 0);
       const uint pixel = (taken | taken >> 16) & 0xFFFFu;
       links ^= way < 2 ? (uint2)(taken, 0) : (uint2)(0, taken);
-      const uint other = way == 3 ? 8 * (cell - 1) + node_of(cells[cell - 1], 1u << 15) + 1 : node_above(above, cell, pixel << way);
+      const uint other = way == 3 ? 8 * (cell - 1) + node_of(cells[cell - 1], 1u << 15) + 1
+                                  : node_above(above, cell, pixel << way);
       unite_in_tile(own_parents, 8 * cell + node_of(cells[cell], pixel) + 1, other);
     }
   }
@@ -133,11 +137,14 @@ __kernel void hysteresis_label(ARGUMENTS) {
     for (uint rest = mask & 0xFFFFu & ~(mask >> 16); rest != 0; rest ^= lowest_run(rest)) {
       const uint node = 8 * cell + (31 - clz(lowest_pixel(rest))) / 2;
       uint root = node + 1;
-      for (uint parent = own_parents[node]; parent != root; parent = own_parents[max(root, 1u) - 1] * min(root, 1u)) root = parent;
+      for (uint parent = own_parents[node]; parent != root;
+           parent = own_parents[max(root, 1u) - 1] * min(root, 1u))
+        root = parent;
       if (root != STRONG) parents[first + node] = first + root - 1;
       mask |= root == STRONG ? lowest_run(rest) << 16 : 0;
     }
-    if (cell_column(cell) < CELLS && cell_row(cell) < HEIGHT) masks[cell_row(cell) * MASKS_PITCH + cell_column(cell)] = mask;
+    if (cell_column(cell) < CELLS && cell_row(cell) < HEIGHT)
+      masks[cell_row(cell) * MASKS_PITCH + cell_column(cell)] = mask;
   }
 }
 
@@ -145,7 +152,8 @@ __kernel void hysteresis_label(ARGUMENTS) {
 uint node_at(int x, int y, uint mask) {
   const int column = x / 16;
   const uint tile = y / TILE_ROWS * TILES_ACROSS + column / TILE_CELLS;
-  const uint node = NODES * (tile + 1) + 8 * (y % TILE_ROWS * TILE_CELLS + column % TILE_CELLS) + node_of(mask, 1u << x % 16);
+  const uint node = NODES * (tile + 1) + 8 * (y % TILE_ROWS * TILE_CELLS + column % TILE_CELLS) +
+                    node_of(mask, 1u << x % 16);
   return (mask >> (16 + x % 16) & 1) != 0 ? STRONG : node;
 }
 
@@ -170,7 +178,8 @@ __kernel void hysteresis_link(ARGUMENTS) {
     }
     // The middle neighbour touches the other two, so it will do for all.
     const uint node = node_at(x, y, own);
-    if (touching != 0) unite(parents, node, (touching & 2) != 0 ? others[1] : (touching & 1) != 0 ? others[0] : others[2]);
+    if (touching != 0)
+      unite(parents, node, (touching & 2) != 0 ? others[1] : (touching & 1) != 0 ? others[0] : others[2]);
     if (touching == 5) unite(parents, node, others[2]);
   }
 }
@@ -185,13 +194,15 @@ __kernel void hysteresis_draw(ARGUMENTS) {
     uint drawn = mask >> 16;
     for (uint rest = mask & 0xFFFFu & ~drawn; rest != 0; rest ^= lowest_run(rest)) {
       uint node = NODES * (get_group_id(0) + 1) + 8 * cell + node_of(mask, lowest_pixel(rest));
-      for (uint parent = parents[node]; parent != node; parent = node == STRONG ? STRONG : parents[node]) node = parent;
+      for (uint parent = parents[node]; parent != node; parent = node == STRONG ? STRONG : parents[node])
+        node = parent;
       drawn |= node == STRONG ? lowest_run(rest) : 0;
     }
     __global uchar* const out = edges + offset + row * step + 16 * column;
 #if ALIGNMENT == 16
     // The first product moves each of four bits to the bottom of its own byte.
-    *(__global uint4*)out = ((((uint4)(drawn) >> (uint4)(0, 4, 8, 12)) & 15u) * 0x00204081u & 0x01010101u) * 255u;
+    *(__global uint4*)out =
+        ((((uint4)(drawn) >> (uint4)(0, 4, 8, 12)) & 15u) * 0x00204081u & 0x01010101u) * 255u;
 #else
     for (int i = 0; i < min(WIDTH - 16 * column, 16); ++i) out[i] = (drawn >> i & 1) * 255;
 #endif
