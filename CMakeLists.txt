@@ -5,6 +5,7 @@ project(tapibench VERSION 0.1.0 LANGUAGES CXX
 option(TAPIBENCH_TESTS "Build the tests" OFF)
 option(TAPIBENCH_BENCH "Build the programs in bench/, which need Google Benchmark" OFF)
 option(TAPIBENCH_WERROR "Treat compiler warnings as errors" OFF)
+option(TAPIBENCH_MODULES "Build a plug-in for each of OpenCV's optional modules that is found" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -12,6 +13,7 @@ endif()
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)  # The plug-ins link some of the libraries.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,5 +1,5 @@
 name: survey
-description: Every op once, to show which run on this device and whether they are right.
+description: The commonest ops once each, to show which run on this device and whether they are right.
 params: {size: 640x480}
 inputs:
   colour: {generate: scene, size: $size, type: 8UC3, seed: 1, resident: true}

@@ -14,6 +14,10 @@ function(tapibench_library folder)
 endfunction()
 
 tapibench_library(base PRIVATE nlohmann_json::nlohmann_json)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tapibench)
+file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tapibench)
+target_compile_definitions(tapibench_base PRIVATE
+  TAPIBENCH_BIN_TO_LIB="${bin_to_lib}" TAPIBENCH_BIN_TO_DATA="${bin_to_data}")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 9)
   target_link_libraries(tapibench_base PRIVATE stdc++fs)
 endif()
@@ -22,19 +26,22 @@ endif()
 add_library(tapibench_registry STATIC lanes/registry.cpp)
 target_link_libraries(tapibench_registry PUBLIC tapibench::base)
 
-tapibench_library(ops TIMED PUBLIC tapibench::base opencv::core PRIVATE opencv::imgproc)
+tapibench_library(ops TIMED PUBLIC tapibench::base opencv::core opencv::imgproc PRIVATE ${CMAKE_DL_LIBS})
+# A call's arguments are fetched by index, so light optimisation costs it only nanoseconds.
+tapibench_library(catalogue PUBLIC tapibench::ops)
+include(${PROJECT_SOURCE_DIR}/cmake/Modules.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/ColourCodes.cmake)
 tapibench_write_colour_codes(${CMAKE_CURRENT_BINARY_DIR}/generated/colour_codes.inc)
-target_include_directories(tapibench_ops PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(tapibench_catalogue PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # The C library has iconv, but a prefix that brings GNU's brings a header that names that one's functions.
 find_library(TAPIBENCH_ICONV iconv)
-tapibench_library(spec PUBLIC tapibench::ops tapibench_registry PRIVATE yaml-cpp::yaml-cpp opencv::imgproc
+tapibench_library(spec PUBLIC tapibench::catalogue tapibench_registry PRIVATE yaml-cpp::yaml-cpp opencv::imgproc
   $<$<BOOL:${TAPIBENCH_ICONV}>:${TAPIBENCH_ICONV}>)
 # A fused multiply-add rounds differently, and generated inputs must be the same bytes on every machine.
 tapibench_build_optimised(spec/generate.cpp spec/scene.cpp spec/digest.cpp OPTIONS -ffp-contract=off)
 
-tapibench_library(inputs PUBLIC tapibench::spec PRIVATE opencv::imgcodecs opencv::imgproc)
+tapibench_library(inputs PUBLIC tapibench::spec PRIVATE opencv::imgcodecs opencv::imgproc ${CMAKE_DL_LIBS})
 tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core ${CMAKE_DL_LIBS})
 add_subdirectory(tap)
 tapibench_library(stats)
@@ -43,8 +50,10 @@ tapibench_library(observe PUBLIC tapibench::result)
 tapibench_library(protocol PUBLIC tapibench::result PRIVATE nlohmann_json::nlohmann_json)
 tapibench_library(compiler PUBLIC tapibench::spec PRIVATE opencv::imgproc)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+set(headers ${PROJECT_SOURCE_DIR}/include/tapibench)
 file(GLOB embedded CONFIGURE_DEPENDS compiler/kernels/*.cl compiler/support/*.hpp)
-tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/embedded.inc ${embedded} ${PROJECT_SOURCE_DIR}/include/tapibench/compiler/runtime.hpp)
+tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/embedded.inc ${embedded} ${headers}/compiler/runtime.hpp
+  ${headers}/ops/lists.hpp ${headers}/ops/helpers.hpp ${headers}/ops/own_kernel.hpp)
 target_include_directories(tapibench_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 tapibench_library(lanes TIMED EXCEPT lanes/registry.cpp PUBLIC tapibench::compiler tapibench::result
@@ -58,12 +67,8 @@ target_compile_definitions(tapibench_measure PRIVATE TAPIBENCH_VERSION="${PROJEC
 tapibench_build_optimised(measure/calibration.cpp)
 
 tapibench_library(driver PUBLIC tapibench::inputs tapibench::protocol)
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tapibench)
-file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tapibench)
-target_compile_definitions(tapibench_driver PRIVATE
-  TAPIBENCH_BIN_TO_LIB="${bin_to_lib}" TAPIBENCH_BIN_TO_DATA="${bin_to_data}")
 
-tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::ops nlohmann_json::nlohmann_json)
+tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)
 tapibench_library(report PUBLIC tapibench::analysis tapibench::observe tapibench::tune
   PRIVATE nlohmann_json::nlohmann_json)
@@ -77,4 +82,7 @@ target_link_libraries(tapibench-worker PRIVATE tapibench::measure)
 
 add_executable(tapibench cli/main.cpp)
 target_link_libraries(tapibench PRIVATE tapibench::cli)
-add_dependencies(tapibench tapibench-worker tapibench-tap)
+add_dependencies(tapibench tapibench-worker tapibench-tap ${TAPIBENCH_PLUGINS})
+if(TAPIBENCH_PLUGINS)
+  install(TARGETS ${TAPIBENCH_PLUGINS} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench)
+endif()

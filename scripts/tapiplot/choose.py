@@ -49,6 +49,9 @@ def charts_for(cases: List[Case]) -> List[Chart]:
               for name, group in boards.items() if len(group) > 1]
     charts += [Chart(f"{name} on {device}: history", 3.4, partial(lines.history, history))
                for (name, device), history in runs.items() if len(history) > 1]
+    charts += [Chart(f"{case.id} on {case.device}: {what} through a soak", 3.4, partial(draw, case))
+               for case in latest if any(lane.soak["median_ms"] for lane in case.lanes.values())
+               for what, draw in (("memory", lines.soak_memory), ("time", lines.soak_time))]
     swept = set()
     for key, points in sweeps(latest):
         first = points[0][1]

@@ -1,4 +1,4 @@
-"""Line plots: time against a swept parameter, and over many runs."""
+"""Line plots: time against a swept parameter, over many runs, and through a soak."""
 from typing import Any, List, Sequence, Tuple
 
 from matplotlib import ticker
@@ -78,4 +78,27 @@ def history(cases: List[Case], axes: Any) -> None:
     axes.set_ylim(bottom=0)
     axes.set_xlabel("run, by its label or its start (UTC)")
     axes.set_ylabel("median time (ms), 95% band")
+    legend(axes)
+
+
+def soak_memory(case: Case, axes: Any) -> None:
+    for name, lane in case.lanes.items():
+        for memory, style in (("host", "-"), ("device", "--")):
+            points = lane.soak[f"{memory}_bytes"]
+            if points:
+                axes.plot([time for time, _ in points], [(held - points[0][1]) / 1e6 for _, held in points],
+                          color=lane_colour(name), linestyle=style,
+                          label=literal(f"{lane_title(name)} {memory} memory"))
+    axes.set_xlabel("seconds")
+    axes.set_ylabel("growth since the first sample (MB)")
+    legend(axes)
+
+
+def soak_time(case: Case, axes: Any) -> None:
+    for name, lane in case.lanes.items():
+        if lane.soak["median_ms"]:
+            axes.plot(*zip(*lane.soak["median_ms"]), color=lane_colour(name), label=literal(lane_title(name)))
+    axes.set_ylim(bottom=0)
+    axes.set_xlabel("seconds")
+    axes.set_ylabel("median time, end to end (ms)")
     legend(axes)

@@ -1,8 +1,8 @@
 """Reads result files into the little that plots need."""
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, Tuple
 
 SCHEMA = "tapibench.result/1"
 
@@ -37,6 +37,8 @@ class Lane:
     """In any stage, set-up included."""
     pinned: bool = False
     """Its end-to-end time is from pinned memory."""
+    soak: Dict[str, List[Tuple[float, float]]] = field(default_factory=dict)
+    """For each figure of a soak's samples, its seconds and values."""
 
 
 @dataclass
@@ -81,8 +83,11 @@ def lane_of(name: str, data: Any) -> Lane:
             title = plain(f"{group['stages'][0]} to {group['stages'][-1]}")
             stages.append(Stage(title, timing_of(group["time"]), False,
                                 is_wrong(group), group.get("device_ms"), 0.0))
+    soak = {figure: [(float(sample["time_s"]), float(sample[figure]))
+                     for sample in (data.get("soak") or {}).get("samples", []) if sample.get(figure) is not None]
+            for figure in ("host_bytes", "device_bytes", "median_ms")}
     return Lane(totals, stages, any(is_wrong(stage) for stage in data["stages"]),
-                data.get("host_memory", "pinned" if name == "native" else None) == "pinned")
+                data.get("host_memory", "pinned" if name == "native" else None) == "pinned", soak)
 
 
 def cases_of(run: Any) -> List[Case]:

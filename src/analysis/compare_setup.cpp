@@ -3,6 +3,7 @@
 
 #include "comparing.hpp"
 #include "tapibench/base/codec.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/ops/op.hpp"
 
 namespace tapibench::analysis {
@@ -58,8 +59,14 @@ struct Flat {
       const std::string& key = entry.key();
       if (contains({"name", "out", "variant"}, key)) continue;
       const bool may_name_buffers = contains(buffer_keys, key) && !entry.value().is_object();
-      (contains({"alloc", "run_on", "tolerance", "allow"}, key) ? placement
-                                                                : work)[fmt::format("{}'s {}", name, key)] =
+      if (key == "filename" || key == "source") {  // The same file may lie elsewhere on another machine.
+        work[fmt::format("{}'s {}", name, key)] = stem_of(text_of(entry.value()));
+        continue;
+      }
+      // A kernel's digest changes with each edit, whose effect is just what a comparison is for.
+      (contains({"alloc", "run_on", "tolerance", "allow", "digest"}, key)
+           ? placement
+           : work)[fmt::format("{}'s {}", name, key)] =
           may_name_buffers ? sources_of(entry.value()) : text_of(entry.value());
     }
     int index = 0;
@@ -116,7 +123,8 @@ Names incompatibilities(const Instance& a, const Instance& b) {
   if (a.measured->spec.text != b.measured->spec.text)
     lines = differences(Flat(a.measured->spec).work, Flat(b.measured->spec).work, a.measured->id + ": ");
   const auto setup = [&](const result::Result& run) {
-    Properties properties = {{"--fps", run.settings.fps ? number_text(*run.settings.fps) : ""}};
+    Properties properties = {{"--fps", run.settings.fps ? number_text(*run.settings.fps) : ""},
+                             {"--flush-caches", run.settings.flush_caches ? "given" : ""}};
     // A device that has gone is a regression, and is found as one. Without any, the CPU is the device.
     if (a.run->device && b.run->device) properties["the device"] = run.device->name;
     if (!a.run->device && !b.run->device && !adds_board(*a.run, *b.run) && !adds_board(*b.run, *a.run))

@@ -7,6 +7,7 @@
 #include "finders.hpp"
 #include "tapibench/analysis/findings.hpp"
 #include "tapibench/base/units.hpp"
+#include "tapibench/result/json.hpp"
 
 namespace tapibench::analysis {
 namespace {
@@ -46,7 +47,9 @@ void report_failure(const LaneContext& context, const Failure& failure) {
   const Stage* stage = failure.stage ? context.lane.stage(*failure.stage) : nullptr;
   const bool build = failure.call == Failure::Call::kBuild;
   const char* advice =
-      lacks_memory(failure) ? "Use smaller images or fewer buffers, or give the GPU more memory."
+      stage != nullptr && stage->op == "kernel" && !lacks_memory(failure)
+          ? "Correct the kernel, or the stage's keys."
+      : lacks_memory(failure) ? "Use smaller images or fewer buffers, or give the GPU more memory."
       : build ? "The whole log is in the result. Try another driver or OpenCV version, or another type."
               : "Try another driver or OpenCV version, or other parameters, which may pick another kernel.";
   const bool fell_back = stage != nullptr && stage->fell_back();
@@ -102,6 +105,29 @@ std::map<std::string, Plain> movement_evidence(const Stage& stage) {
   return evidence;
 }
 
+/// What was seen of calls that differ in one thing.
+std::string advice_from(const result::Nearby& nearby) {
+  Names ways;
+  bool keeps_output = false;
+  for (const result::NearbyCall& call : nearby.on_device) {
+    const std::string value = plain_text(call.value);
+    ways.push_back((call.parameter == result::kInputType
+                        ? "an input of " + value
+                        : call.parameter + (call.is_largest ? " up to " : ": ") + value) +
+                   (call.same_output ? ", with the same output" : ""));
+    keeps_output = keeps_output || call.same_output;
+  }
+  if (!ways.empty())
+    return "It runs on the device with " + join(ways, "; or with ") +
+           (keeps_output      ? "."
+            : ways.size() > 1 ? ". Each changes the output."
+                              : ", which changes the output.");
+  const char* const remedy = "Keep it on Mat, at one end of the pipeline if you can.";
+  return nearby.tried == 0
+             ? remedy
+             : fmt::format("So did {} with one thing changed. {}", counted(nearby.tried, "call"), remedy);
+}
+
 void report_fallback(const LaneContext& context, const Stage& stage) {
   const auto& failures = context.lane.failures;
   const bool failed = failures && std::any_of(failures->begin(), failures->end(),
@@ -109,17 +135,22 @@ void report_fallback(const LaneContext& context, const Stage& stage) {
   const char* cause = failed                                    ? ", after an OpenCL call failed"
                       : stage.kernels && stage.kernels->empty() ? ": OpenCV launched no kernel for it"
                                                                 : "";
-  const char* advice = contains(stage.allow, "fallback") ? "The pipeline allows it."
-                       : stage.op == "mean" ? "If it has no mask, divide cv::sum by the pixel count instead."
-                       : failed
-                           ? "Keep it on Mat until that is cured."
-                           : "Try other parameters or types, or keep it on Mat at one end of the pipeline.";
+  const bool has_way = stage.nearby && !stage.nearby->on_device.empty();
+  const std::string advice =
+      contains(stage.allow, "fallback")
+          ? (has_way ? advice_from(*stage.nearby) + " " : "") + "The pipeline allows it."
+      : stage.op == "mean" && !has_way ? "If it has no mask, divide cv::sum by the pixel count instead."
+      : failed                         ? "Keep it on Mat until that is cured."
+      : stage.once ? "It is set-up, so no frame pays for that; `run_on: cpu` says that it is meant."
+                   : advice_from(stage.nearby.value_or(result::Nearby{}));
+  std::map<std::string, Plain> evidence = movement_evidence(stage);
+  if (stage.nearby) evidence["runs_on_device_with"] = result::to_raw_json(stage.nearby->on_device);
   context
       .add("cpu-fallback", &stage,
            fmt::format("{} ran {}on the CPU{}.{} {}", stage.name,
                        stage.ran_on == result::RanOn::kMixed ? "partly " : "", cause,
                        stage.bytes_to_host > 0 ? " Each call " + movement(context, stage) + "." : "", advice),
-           movement_evidence(stage))
+           evidence)
       .cost_ms = stage.time ? std::optional(stage.time->median_ms) : std::nullopt;
 }
 

@@ -27,6 +27,7 @@ struct LaneContext {
 void find_wrong_outputs(const LaneContext& context);
 void find_fallbacks(const LaneContext& context);
 void find_overheads(const LaneContext& context);
+void find_long_run_troubles(const LaneContext& context);
 void find_unfair_conditions(const LaneContext& context);
 
 }  // namespace tapibench::analysis

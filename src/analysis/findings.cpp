@@ -23,9 +23,10 @@ std::vector<const result::Finding*> leading_findings(const result::Case& measure
                         lane->resident && *finding.cost_ms < kMaterialShare * lane->resident->median_ms;
     if (!slight) leading.push_back(&finding);
   }
-  // These have no cost of their own, but make the outputs or all the times wrong.
-  const Names grave = {"output-mismatch",   "in-place-hazard",     "debug-build",
-                       "allocation-failed", "kernel-build-failed", "kernel-launch-failed"};
+  // These have no cost of their own, but make the outputs or all the times wrong, or are what an option asked
+  // about.
+  const Names grave = {"output-mismatch",     "in-place-hazard",      "debug-build",   "allocation-failed",
+                       "kernel-build-failed", "kernel-launch-failed", "memory-growth", "poor-scaling"};
   std::stable_partition(leading.begin(), leading.end(),
                         [&](const auto* finding) { return contains(grave, finding->code); });
   leading.resize(std::min(leading.size(), kLeading));
@@ -34,7 +35,8 @@ std::vector<const result::Finding*> leading_findings(const result::Case& measure
 
 std::vector<result::Finding> find(const result::Result& run, const result::Case& measured) {
   std::vector<result::Finding> findings;
-  for (const auto finder : {find_wrong_outputs, find_fallbacks, find_overheads, find_unfair_conditions}) {
+  for (const auto finder :
+       {find_wrong_outputs, find_long_run_troubles, find_fallbacks, find_overheads, find_unfair_conditions}) {
     for (const std::string& name : measured.lane_order())
       finder({run, measured, name, *measured.lane(name), findings});
   }

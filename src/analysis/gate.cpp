@@ -73,6 +73,10 @@ std::vector<Breach> breaches(const result::Settings& settings, const result::Cas
         found.push_back({name, stage.name, fmt::format("{} fell back to the CPU on {}", stage.name, title)});
       }
     }
+    if (lane.streams && lane.streams->mismatched() && contains(settings.fail_on, "mismatch") &&
+        !lane.mismatched())
+      found.push_back(
+          {name, std::nullopt, fmt::format("on {}, a stream's output differs from a lone thread's", title)});
     if (lane.unobserved && contains(settings.fail_on, "fallback")) {
       found.push_back({name, std::nullopt, "a fallback cannot be ruled out: " + *lane.unobserved});
     }

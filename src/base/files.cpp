@@ -98,4 +98,12 @@ Names expand_folders(const Names& paths, const Names& extensions) {
 
 std::string program_folder() { return fs::read_symlink("/proc/self/exe").parent_path().string(); }
 
+std::string find_companion(const std::string& name) {
+  for (const char* folder : {".", TAPIBENCH_BIN_TO_LIB, TAPIBENCH_BIN_TO_DATA}) {
+    std::string path = resolve_path(program_folder() + "/" + folder, name);
+    if (path_exists(path)) return path;
+  }
+  return {};
+}
+
 }  // namespace tapibench

@@ -5,6 +5,7 @@
 namespace tapibench {
 
 std::string plain_text(const Plain& value) {
+  if (const auto* raw = std::get_if<RawJson>(&value)) return raw->text;
   const auto* text = std::get_if<std::string>(&value);
   return text != nullptr ? *text : number_text(std::get<double>(value));
 }

@@ -51,7 +51,9 @@ Option schedule_option(std::string& schedule) {
 }  // namespace
 
 std::vector<Option> override_options(spec::Overrides& overrides) {
-  return {{"--input", "[NAME=]FILE", "Use an image in place of an input; the first, unless one is named.",
+  return {{"--input", "[NAME=]FILE",
+           "Use an image, a video, a folder or a pattern of images in place of an input; the first, unless "
+           "one is named.",
            into(overrides.inputs), true},
           {"--file-range", "[NAME=]BLACK,WHITE",
            "The values that are black and white in that image, such as 0,1023.", into(overrides.file_ranges),
@@ -89,6 +91,8 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
         [this](const std::string& text) { settings.timeout_s = positive_number(text); }},
        {"--cold", "", "Turn the kernel caches off, so that the first call pays for compiling.",
         into(settings.cold)},
+       {"--flush-caches", "", "Empty the CPU's and the device's caches before each sample.",
+        into(settings.flush_caches)},
        {"--no-tap", "", "Leave the tap out, so that where stages ran is unknown.",
         [this](const std::string&) { settings.tap = false; }},
        {"--threads", "N", "OpenCV's CPU threads.", count_into(settings.threads, 1, kMostProcesses)},
@@ -116,6 +120,7 @@ void BenchOptions::require_distinct_files(const std::string& output,
   std::set<std::string> read;
   for (const spec::Case& pipeline : cases) {
     read.insert(pipeline.file);
+    for (const spec::Stage& stage : pipeline.stages) read.insert(stage.files.begin(), stage.files.end());
     for (const spec::Input& input : pipeline.inputs) read.insert(input.files.begin(), input.files.end());
   }
   Names written;

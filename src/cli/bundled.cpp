@@ -10,8 +10,8 @@
 namespace tapibench::cli {
 
 Names bundled_files() {
-  const std::string folder = driver::find_companion("pipelines");
-  return folder.empty() ? Names{} : expand_folders({folder}, {".yaml"});
+  const std::string folder = find_companion("pipelines");
+  return folder.empty() ? Names{} : expand_folders({folder, folder + "/modules"}, {".yaml"});
 }
 
 std::vector<spec::Document> load_specs(Names specs, spec::Overrides overrides) {

@@ -37,13 +37,19 @@ std::optional<std::string> measure_all(Bench& bench, std::vector<spec::Case>& ca
 class Run : public Command {
  public:
   Declaration declare() override {
+    constexpr int kMostStreams = 256;
     return {
         "run", "Times and checks pipelines on Mat and UMat, explains the result, and writes it as JSON.",
         options_.declare(
             {{"spec", "SPEC...", "Pipeline files, folders of them, or names from `tapibench pipelines`.",
               into(specs_), true},
              {"-o,--output", "FILE",
-              "The result; - is standard output. By default, a new file under results/.", into(output_)}})};
+              "The result; - is standard output. By default, a new file under results/.", into(output_)},
+             {"--streams", "N", "Also run N threads at once, each with the whole pipeline, as for N cameras.",
+              count_into(options_.settings.streams, 1, kMostStreams)},
+             {"--soak", "SECONDS",
+              "Also run each lane this long in one process, and watch its memory and its time.",
+              [this](const std::string& text) { options_.settings.soak_s = positive_number(text); }}})};
   }
 
   int run(Context& context) override {

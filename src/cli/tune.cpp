@@ -90,7 +90,8 @@ class Tune : public Command {
       return bench.measure(pipeline, effort == Effort::kFull ? purpose : "Trying: " + purpose,
                            effort == Effort::kFull ? purpose : "");
     };
-    return {is_equivalent, measure, driver::interrupted};
+    return {is_equivalent, measure, driver::interrupted,
+            [&bench](spec::Case& pipeline) { return bench.driver().shapes_of(pipeline); }};
   }
 
   void show_export(Bench& bench, const tune::Tuning& tuning, Console& console) const {
@@ -116,9 +117,10 @@ class Tune : public Command {
     }
     // The file itself, comments and all, unless it would mean something else in its new place.
     const spec::Overrides& given = options_.overrides;
-    const auto has_files = [](const spec::Input& input) { return !input.files.empty(); };
+    const auto has_files = [](const auto& part) { return !part.files.empty(); };
     const bool same = given.inputs.empty() && given.sets.empty() && given.sweeps.empty() &&
-                      std::none_of(draft.pipeline.inputs.begin(), draft.pipeline.inputs.end(), has_files);
+                      std::none_of(draft.pipeline.inputs.begin(), draft.pipeline.inputs.end(), has_files) &&
+                      std::none_of(draft.pipeline.stages.begin(), draft.pipeline.stages.end(), has_files);
     return same ? read_file(draft.document.path, spec::limits::kFileBytes) : spec::to_yaml(root);
   }
 

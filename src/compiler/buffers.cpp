@@ -55,7 +55,7 @@ class SlotTable {
   bool is_scratch(int id) const {
     const Func& func = lowered_.ir[id];
     return lowered_.fuses && layouts_[id].padded && !lowered_.facts[id].kept && func.table.empty() &&
-           !func.perspective && !func.holds_numbers &&
+           !func.perspective && !is_on_host(func.holds) &&
            func.stage >= static_cast<int>(lowered_.ir.pipeline->first_timed_stage());
   }
 
@@ -71,9 +71,10 @@ class SlotTable {
       return slot;
     }
     const Func& func = lowered_.ir[id];
-    slots_.push_back({func.name, layouts_[id], func.holds_numbers,
+    slots_.push_back({func.name, layouts_[id], func.holds,
                       func.bins > 0 ? cv::Mat::zeros(1, func.bins, CV_32S) : func.table, func.perspective});
-    slots_.back().one_number = func.holds_numbers && lowered_.ir.pipeline->stages[func.stage].op->one_number;
+    slots_.back().one_number =
+        is_on_host(func.holds) && lowered_.ir.pipeline->stages[func.stage].op->one_number;
     return static_cast<int>(slots_.size()) - 1;
   }
 

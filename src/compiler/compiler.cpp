@@ -94,11 +94,14 @@ class Assembler {
         group.last = std::max(group.last, steps_[next].stage);
         group.steps.push_back(steps_[next]);
       }
+      const bool is_call =
+          !group.steps.empty() && group.steps.back().call;  // Its results are judged together.
       const int end = next > 0 ? last_funcs_[next - 1] : -1;
       for (int stage = first; stage <= group.last; ++stage) {
         for (const auto& [buffer, image] : ir_.stages[stage].bindings) {
           const FuncFacts& facts = lowered_.facts[image.func];
-          group.bindings[buffer] = facts.kept || facts.last_reader > end ? stored(image) : Binding{};
+          group.bindings[buffer] =
+              facts.kept || facts.last_reader > end || is_call ? stored(image) : Binding{};
         }
       }
       group.why_it_ends = why_it_ends(group, next);

@@ -9,8 +9,6 @@
 
 namespace tapibench::compiler {
 
-namespace {
-
 std::string double_text(double value) {
   if (std::isfinite(value)) return std::abs(value) < 1e9 ? number_text(value) : fmt::format("{:.17e}", value);
   return std::isnan(value) ? "std::nan(\"\")" : value > 0 ? "HUGE_VAL" : "-HUGE_VAL";
@@ -27,60 +25,6 @@ std::string list_text(const std::vector<double>& values) {
   }
   return text;
 }
-
-std::string constant_names(const ops::EnumSet& set, int value) {
-  Names parts;
-  for (const ops::EnumSet::Entry& flag : set.flags) {
-    if ((value & flag.value) != 0) parts.push_back("cv::" + flag.name);
-    value &= ~flag.value;
-  }
-  const auto is_it = [&](const ops::EnumSet::Entry& entry) {
-    return entry.value == value && entry.name != "0";
-  };
-  const auto choice = std::find_if(set.choices.begin(), set.choices.end(), is_it);
-  parts.insert(parts.begin(), choice != set.choices.end() ? "cv::" + choice->name : std::to_string(value));
-  return join(parts, " | ");
-}
-
-std::string param_text(const ops::Param& param, const ops::Value& value, const CallNames& names) {
-  using ops::Kind;
-  if (value.buffer >= 0) return names.read(value.buffer, param.kind != Kind::kMask);
-  if (value.is_none()) return param.is_array() ? "cv::noArray()" : "cv::morphologyDefaultBorderValue()";
-  if (param.is_array()) return matrix_text(ops::literal(param, value));
-  const std::string numbers = list_text(value.numbers);
-  const auto whole = [&] { return static_cast<int>(value.numbers[0]); };
-  switch (param.kind) {
-    case Kind::kBool:
-      return whole() != 0 ? "true" : "false";
-    case Kind::kSize:
-      return "cv::Size(" + numbers + ")";
-    case Kind::kPoint:
-      return "cv::Point(" + numbers + ")";
-    case Kind::kRect:
-      return "cv::Rect(" + numbers + ")";
-    case Kind::kScalar:
-      return "cv::Scalar(" + numbers + ")";
-    case Kind::kList:
-      return "{" + numbers + "}";
-    case Kind::kEnum:
-      return constant_names(*param.names, whole());
-    case Kind::kDepth:
-      return whole() < 0 ? "-1" : "CV_" + ops::depth_name(whole());
-    case Kind::kInt:
-      return std::to_string(whole());
-    default:
-      return numbers;
-  }
-}
-
-std::string operand_text(const spec::Case& pipeline, const ops::Value& value, const CallNames& names) {
-  if (value.buffer < 0) return "cv::Scalar(" + list_text(value.numbers) + ")";
-  const std::string name = names.read(value.buffer, false);
-  if (pipeline.buffers[value.buffer].holds != spec::Buffer::Holds::kScalars) return name;
-  return names.is_one_number(value.buffer) ? "cv::Scalar::all(" + name + "[0])" : "scalar_of(" + name + ")";
-}
-
-}  // namespace
 
 std::string identifier(const std::string& text) {
   std::string name;
@@ -129,32 +73,14 @@ std::string string_text(const std::string& source) {
   return text;
 }
 
-std::string call_text(const spec::Case& pipeline, const spec::Stage& stage, const CallNames& names) {
-  const ops::Op& op = *stage.op;
-  std::map<std::string, std::string> parts = {{"kept", names.kept}};
-  Names arguments;
-  const auto add = [&](const std::string& key, const std::string& text) {
-    arguments.push_back(parts[key] = text);
-  };
-  for (size_t i = 0; i < op.operands.size(); ++i)
-    add(op.operands[i],
-        i < stage.operands.size() ? operand_text(pipeline, stage.operands[i], names) : "cv::noArray()");
-  parts["ins"] =
-      join({arguments.begin(), arguments.begin() + static_cast<long>(stage.operands.size())}, ", ");
-  for (size_t i = 0; i < op.results.size(); ++i)
-    add(op.results[i], i < names.results.size() ? names.results[i] : "cv::noArray()");
-  parts["outs"] = "&" + join(names.results, ", &");
-  for (size_t i = 0; i < op.params.size(); ++i)
-    add(op.params[i].name, param_text(op.params[i], stage.values[i], names));
-  if (op.cpp.empty()) return "cv::" + op.name + "(" + join(arguments, ", ") + ")";
-  std::string text;
-  for (size_t at = 0; at < op.cpp.size(); ++at) {
-    const size_t end = op.cpp.find('}', at);
-    const auto part = op.cpp[at] == '{' ? parts.find(op.cpp.substr(at + 1, end - at - 1)) : parts.end();
-    text += part != parts.end() ? part->second : op.cpp.substr(at, 1);
-    if (part != parts.end()) at = end;
-  }
-  return text;
+std::string list_member(ops::Holds holds) {
+  return Names{"", "", "", "rects", "key_points", "matches", "contours"}[static_cast<size_t>(holds)];
+}
+
+std::string vector_type(ops::Holds holds) {
+  const Names entries = {
+      "", "double", "", "cv::Rect", "cv::KeyPoint", "cv::DMatch", "std::vector<cv::Point>"};
+  return "std::vector<" + entries[static_cast<size_t>(holds)] + ">";
 }
 
 }  // namespace tapibench::compiler

@@ -13,7 +13,7 @@ namespace tapibench::compiler {
 namespace {
 
 constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL kernels.
-// Made by `tapibench export`. It needs OpenCV 4.5 or newer (core and imgproc), and C++11.
+// Made by `tapibench export`. It needs OpenCV 4.5 or newer ({modules}), and C++11.
 // {note}
 //
 //     {class} pipeline{construction};
@@ -29,6 +29,7 @@ constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL ke
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <initializer_list>
@@ -37,11 +38,13 @@ constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL ke
 #include <opencv2/core.hpp>
 #include <opencv2/core/ocl.hpp>
 #include <opencv2/imgproc.hpp>
-#include <string>
+{module_headers}#include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 #if CV_VERSION_MAJOR >= 5
 #include <opencv2/features.hpp>
+#include <opencv2/geometry.hpp>
 #endif
 
 // Below are the code that all exported pipelines have, then this one's class, and last its kernels and tables.
@@ -73,12 +76,14 @@ class Pipeline {{
   bool is_open_ = false;
 {set_up}  Images images_;
   std::vector<std::vector<double>> numbers_;
+  std::vector<Lists> lists_;
   std::vector<Kernel> kernels_;
-  std::map<int, cv::Ptr<cv::Algorithm>> objects_;
+  std::map<int, std::shared_ptr<void>> objects_;
   // These are the reference's.
   std::vector<cv::Mat> kept_images_;
   std::vector<std::vector<double>> kept_numbers_;
-  std::map<int, cv::Ptr<cv::Algorithm>> reference_objects_;
+  std::vector<Lists> kept_lists_;
+  std::map<int, std::shared_ptr<void>> reference_objects_;
 }};
 
 {data}
@@ -148,7 +153,8 @@ std::string shapes_text(const Export& source, const Interface& interface) {
         output.part.empty() ? cv::Size(slot.layout.cols, slot.layout.rows) : output.part.size();
     lines += fmt::format(
         "// {}: {}, an output.\n", interface.names[source.pipeline.outputs[i]],
-        slot.holds_numbers
+        is_list(slot.holds) ? name_of(slot.holds)
+        : slot.is_on_host()
             ? counted(size.width, "number") + " (into an int, double, cv::Scalar or std::vector<double>)"
         : size.empty() ? "as long as OpenCV makes it"
                        : fmt::format("{}x{} {}", size.width, size.height, ops::type_name(slot.layout.type)));
@@ -181,8 +187,9 @@ Interface::Interface(const Export& source) {
     shape_checks += shape_check(names[index], source.first_frames[index]);
   }
   for (const int buffer : pipeline.outputs)
-    declared.push_back((pipeline.buffers[buffer].holds == spec::Buffer::Holds::kScalars
-                            ? "const Numbers& "
+    declared.push_back((pipeline.buffers[buffer].holds == spec::Buffer::Holds::kScalars ? "const Numbers& "
+                        : is_list(pipeline.buffers[buffer].holds)
+                            ? vector_type(pipeline.buffers[buffer].holds) + "& "
                             : "cv::OutputArray ") +
                        output_name(buffer));
   parameters = join(declared, ", ");
@@ -225,14 +232,25 @@ std::string emit_header(const Export& source) {
     if (interface.origins[input] == Origin::kArgument) arguments.push_back(interface.names[input]);
   }
   for (const int buffer : source.pipeline.outputs) arguments.push_back(interface.names[buffer]);
+  Names modules = {"core", "imgproc"};
+  std::string module_headers;
+  bool has_own_kernel = false;
+  for (const spec::Stage& stage : source.pipeline.stages) {
+    has_own_kernel = has_own_kernel || stage.op->is_own_kernel;
+    const std::string& module = stage.on_mat().op->module;
+    if (!module.empty() && !contains(modules, module))
+      module_headers += "#include <opencv2/" + modules.emplace_back(module) + ".hpp>\n";
+  }
   return fmt::format(
       kTemplate, fmt::arg("class", source.class_name), fmt::arg("id", comment(source.pipeline.id)),
       fmt::arg("note", comment(source.schedule_note)),
       fmt::arg("construction",
                constructor.required.empty() ? "" : "(" + join(constructor.required, ", ") + ")"),
       fmt::arg("arguments", join(arguments, ", ")), fmt::arg("shapes", shapes_text(source, interface)),
-      fmt::arg("support",
-               support_text("runtime.hpp") + support_text("arguments.hpp") + support_text("plain_calls.hpp")),
+      fmt::arg("support", support_text("runtime.hpp") + support_text("arguments.hpp") +
+                              support_text("lists.hpp") + support_text("helpers.hpp") +
+                              (has_own_kernel ? support_text("own_kernel.hpp") : "")),
+      fmt::arg("modules", join(modules, ", ")), fmt::arg("module_headers", module_headers),
       fmt::arg("constructor_parameters", join(constructor.parameters, ", ")),
       fmt::arg("explicit", constructor.parameters.empty() ? "" : "explicit "),
       fmt::arg("constructor", constructor.body), fmt::arg("parameters", interface.parameters),

@@ -53,7 +53,9 @@ class RunWriter {
   std::string value(const Binding& binding) const {
     if (binding.slot < 0) return "cv::UMat()";
     const cv::Rect part = binding.part;
-    if (program_.slots[binding.slot].holds_numbers) {
+    const ops::Holds holds = program_.slots[binding.slot].holds;
+    if (is_list(holds)) return fmt::format("lists_[{}].{}", binding.slot, list_member(holds));
+    if (is_on_host(holds)) {
       const std::string all = fmt::format("numbers_[{}]", binding.slot);
       return part.empty() ? all : fmt::format("part_of({}, {}, {})", all, part.x, part.width);
     }
@@ -74,7 +76,7 @@ class RunWriter {
     }
     for (size_t i = 0; i < case_.outputs.size(); ++i) {
       const Binding& output = program_.outputs[i];
-      if (output.slot < 0 || program_.slots[output.slot].holds_numbers ||
+      if (output.slot < 0 || program_.slots[output.slot].is_on_host() ||
           program_.slots[output.slot].layout.cols == 0 || !output.part.empty())
         continue;
       if (made_each_frame_.erase(output.slot) != 0)
@@ -90,6 +92,8 @@ class RunWriter {
       const std::string name = interface_.output_name(case_.outputs[i]);
       lines += case_.buffers[case_.outputs[i]].holds == spec::Buffer::Holds::kScalars
                    ? fmt::format("    {}.set({});\n", name, value(program_.outputs[i]))
+               : is_list(case_.buffers[case_.outputs[i]].holds)
+                   ? fmt::format("    {} = {};\n", name, value(program_.outputs[i]))
                    : fmt::format("    call.deliver({}, {});\n", value(program_.outputs[i]), name);
     }
     return lines;
@@ -143,7 +147,7 @@ class RunWriter {
       if (!result.part.empty())
         lines.push_back(fmt::format("cv::UMat {} = {};", names.results.back(), value(result)));
     }
-    lines.push_back(call_text(case_, case_.stages[step.stage], names) + ";");
+    for (const std::string& line : call_lines(case_, case_.stages[step.stage], names)) lines.push_back(line);
     return lines;
   }
 
@@ -153,7 +157,7 @@ class RunWriter {
     std::string contents;
     for (size_t i = 0; i < program_.slots.size(); ++i) {
       const Slot& slot = program_.slots[i];
-      const runtime::Layout layout = slot.holds_numbers ? runtime::Layout{} : slot.layout;
+      const runtime::Layout layout = slot.is_on_host() ? runtime::Layout{} : slot.layout;
       lines += fmt::format("        {{{}, {}, {}, {}}},  // {}: {}.\n", layout.cols, layout.rows,
                            type_text(layout.type), layout.padded, i, comment(slot.name));
       const std::string into = ".copyTo(" + value({static_cast<int>(i)}) + ");\n";
@@ -174,7 +178,8 @@ class RunWriter {
             fmt::format("    {}.copyTo({});\n", interface_.given(input), value({program_.inputs[input]}));
     }
     return lines + "    });\n" + contents +
-           fmt::format("    numbers_.resize({});\n    kernels_ = make_kernels();\n", program_.slots.size());
+           fmt::format("    numbers_.resize({0});\n    lists_.resize({0});\n    kernels_ = make_kernels();\n",
+                       program_.slots.size());
   }
 
   std::string data() const {

@@ -62,7 +62,7 @@ struct Func {
   int type = 0;
   std::vector<Range> ranges;  ///< Of each channel.
   std::vector<int> inputs;
-  bool holds_numbers = false;
+  ops::Holds holds = ops::Holds::kImage;
   bool is_border = false;  ///< It only extends its input.
 
   std::shared_ptr<Graph> graph;

@@ -94,7 +94,7 @@ class Lowerer {
   /// another.
   std::optional<Image> destination(int buffer, const Shape& shape) const {
     const Image old = value_of(buffer);
-    if (old.func < 0 || ir_[old.func].holds_numbers || shape.cols == 0) return std::nullopt;
+    if (old.func < 0 || is_on_host(ir_[old.func].holds) || shape.cols == 0) return std::nullopt;
     return Shape{old.rect.width, old.rect.height, ir_[old.func].type} == shape ? std::optional(old)
                                                                                : std::nullopt;
   }
@@ -170,12 +170,14 @@ class Lowerer {
     const spec::Stage& stage = builder.declared;
     const Rule rule = rule_for(stage.op->name);
     if (rule == nullptr) throw Uncovered{"the op " + stage.op->name};
+    cover(!stage.has_formulas(), "a parameter that an earlier stage computes");
     const bool images = case_.buffers[stage.results[0]].holds == spec::Buffer::Holds::kImage;
     if (images) cover_shape(builder.size(), builder.shapes[0].type);
     gather_operands(builder);
     builder.destination = destination(stage.results[0], builder.shapes[0]);
     const int first_func = ir_.size();
     rule(builder);
+    cover(stage.spare_results || builder.results.size() == stage.results.size(), "its second output");
     if (const auto mask = stage.reads_results ? builder.mask() : std::nullopt) apply_mask(builder, *mask);
 
     const auto any = [&](bool (*holds)(const Func&)) {
@@ -211,7 +213,7 @@ class Lowerer {
     std::vector<int> reads = stage.reads();
     for (size_t i = 0; i < stage.values.size(); ++i) {
       const int buffer = stage.values[i].buffer;
-      if (stage.op->params[i].kind == ops::Kind::kMask || constants_.count(buffer) == 0) continue;
+      if (stage.op->params[i].is_on_device() || constants_.count(buffer) == 0) continue;
       lowered.constants[buffer] = constants_.at(buffer);
       reads.erase(std::find(reads.begin(), reads.end(), buffer));
     }
@@ -227,10 +229,11 @@ class Lowerer {
       Image result = builder.declare("", Func::Kind::kGiven,
                                      in_view ? ir_[old->func].size : cv::Size(shape.cols, shape.rows),
                                      shape.type, {call});
-      builder.edit(result).holds_numbers = case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars;
+      builder.edit(result).holds = case_.buffers[buffer].holds;
       if (in_view) result.rect = old->rect;
       const int kept = old || shape.cols == 0 ? value_of(buffer).func : -1;
-      if (in_view || stage.reads_results) lowered.keeps[result.func] = kept;
+      if (in_view || (stage.reads_results && !is_on_host(case_.buffers[buffer].holds)))
+        lowered.keeps[result.func] = kept;
       if (in_view) ir_.funcs[call].inputs.push_back(kept);
       lowered.results.push_back(result);
       write(buffer, result, old.has_value(), lowered);
@@ -243,7 +246,7 @@ class Lowerer {
     for (const auto& state : ir_.states) taken.insert(state.second);
     for (const int buffer : case_.outputs) {
       Image image = value_of(buffer);
-      if (own_outputs && image.func >= 0 && !image.rect.empty() && !ir_[image.func].holds_numbers) {
+      if (own_outputs && image.func >= 0 && !image.rect.empty() && !is_on_host(ir_[image.func].holds)) {
         const bool is_fresh = ir_[image.func].stage >= static_cast<int>(case_.first_timed_stage());
         if ((!is_fresh || ir_.is_view(image) || !taken.insert(image.func).second) && can_copy(image)) {
           const Image shared = image;

@@ -34,6 +34,7 @@ Image hysteresis(Builder& builder, const Image& classes) {
 }
 
 void canny(StageBuilder& s) {
+  cover(!s.is_image(1), "derivatives that are given");
   const int aperture = s.call.integer("apertureSize");
   const bool squared = s.call.flag("L2gradient");
   const double scale = aperture == 7 ? 1.0 / 16 : 1;

@@ -41,7 +41,7 @@ bool tabulate(StageBuilder& s) {
   for (size_t i = 0; i < s.declared.operands.size(); ++i)
     call.operands.push_back(s.is_image(i) ? ops::Slot{&ramp} : ops::Slot{nullptr, nullptr, &scalar});
   call.results = {{&values}};
-  s.declared.op->body(call);
+  call.run();
   const Image table = s.table(values);
   s.give_each([&](const Expr& x, const Expr& y, int c) { return s.at(table, s.at(src, x, y, c), 0, c); });
   return true;
@@ -291,6 +291,7 @@ Rules pointwise_rules() {
                      [](const Expr& a, const Expr& b) { return make(Opcode::kSqrt, fma(a, a, b * b)); });
        }},
       {"copyTo", [](StageBuilder& s) { s.give(s.image()); }},
+      {"clone", [](StageBuilder& s) { s.give(s.image()); }},
       {"setTo",
        [](StageBuilder& s) {
          cover(!s.is_image(1), "a value that is a buffer");

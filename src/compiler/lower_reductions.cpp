@@ -43,7 +43,7 @@ void give_numbers(StageBuilder& s, const Image& partials, const runtime::Formula
   for (const Shape& shape : s.shapes) count += shape.cols;
   const Image numbers = s.declare("numbers", Kind::kTotals, {count, 1}, CV_64FC1, {partials.func});
   s.edit(numbers).formula = formula;
-  s.edit(numbers).holds_numbers = true;
+  s.edit(numbers).holds = ops::Holds::kScalars;
   for (int first = 0; first < count; first += s.results.back().rect.width)
     s.results.push_back(numbers.crop({first, 0, s.shapes[s.results.size()].cols, 1}));
 }

@@ -9,6 +9,7 @@
 #include "gather.hpp"
 #include "plan.hpp"
 #include "retakes.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/driver/tap_environment.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/tap/record.hpp"
@@ -18,13 +19,6 @@ namespace {
 
 /// What one lane's buffers may take: a run holds the inputs, Mat's, the device's, and copies to restore from.
 uint64_t room_for_one_lane() { return device::available_memory() / 4; }
-
-std::string last_words(const Outcome& outcome) {
-  constexpr size_t kLongestQuote = 500;
-  return outcome.log.empty()
-             ? ""
-             : "; it last printed: " + outcome.log.substr(outcome.log.rfind('\n') + 1, kLongestQuote);
-}
 
 std::string describe(const Position& at, const Names& lanes, const spec::Case& pipeline) {
   std::string text = names_of(at.phase)[static_cast<size_t>(at.phase)];
@@ -95,12 +89,12 @@ result::Case describe_case(const spec::Case& pipeline) {
   return described;
 }
 
-Environment Driver::environment_for(const spec::Case* pipeline, bool opencl) const {
+Environment Driver::environment_for(const spec::Case* pipeline, bool opencl, bool tapped) const {
   Environment environment = environment_;
   environment.erase("OPENCV_OPENCL_DEVICE");  // --device chooses.
   if (!opencl) environment["OPENCV_OPENCL_RUNTIME"] = "disabled";
   environment.erase(tap::kSocketVariable);
-  if (opencl && settings_.tap) attach_tap(environment);
+  if (opencl && tapped && settings_.tap) attach_tap(environment);
   if (settings_.cold) {
     environment["OPENCV_OPENCL_CACHE_ENABLE"] = environment["POCL_KERNEL_CACHE"] =
         environment["NEO_CACHE_PERSISTENT"] = "0";
@@ -186,7 +180,8 @@ std::vector<protocol::Fingerprint> Driver::validate(spec::Case& pipeline) {
 
 Worker Driver::start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const {
   const bool opencl = lanes::need_device(job.lanes);
-  Environment environment = environment_for(&pipeline, opencl);
+  // The tap has locks of its own, at which streams would wait.
+  Environment environment = environment_for(&pipeline, opencl, job.task != protocol::Task::kStreams);
   if (opencl) {
     if (target.device->type == device::Type::kCpu)
       keep_heap_compact(environment, file_size(store_.file.get()));
@@ -263,6 +258,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     job.true_clock = true_clock_;
     job.timeline = watch.draw != nullptr && !gatherer.observed();
     job.depths = gatherer.depths();
+    job.flush_caches = settings_.flush_caches;
     if (repeated) retakes.repeat(*repeated, job);
     watch.show({process, "starting", repeated.has_value()});
     const std::string ticks = device::read_ticks();
@@ -290,8 +286,10 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     if (watch.keep) watch.keep(figures());
     process_s = now_s() - start;
   }
-  started_s_ = now_s();
   result::Case measured = figures();
+  probe(pipeline, target, watch, measured);
+  run_long(pipeline, target, watch, measured);
+  started_s_ = now_s();
   measured.duration_s = std::round((now_s() - first_start) * 1e3) / 1e3;
   measured.throttling = throttling.finish();
   retakes.describe(measured.throttling);

@@ -197,4 +197,15 @@ void add_floor(const std::vector<std::optional<result::Floor>>& floors, result::
   }
 }
 
+void forget_totals(result::Case& measured, const std::string& name, const std::string& stage) {
+  result::Lane& lane = measured.lanes.at(name);
+  lane.untimed_stage = stage;
+  lane.resident = lane.end_to_end = lane.pipelined = std::nullopt;
+  lane.first_call_ms = lane.cpu_ms = lane.cpu_load = std::nullopt;
+  lane.pipelined_depth.reset();
+  lane.settled.reset();
+  lane.variants.clear();
+  for (auto& entry : measured.lanes) entry.second.speedup = {};
+}
+
 }  // namespace tapibench::driver

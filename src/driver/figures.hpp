@@ -26,4 +26,7 @@ void add_observations(const Records& records, const spec::Case& pipeline, result
 void add_variants(const Records& records, result::Lane& lane);
 void add_floor(const std::vector<std::optional<result::Floor>>& floors, result::Case& measured);
 
+/// A lane that cannot run a stage has no totals, and no other lane has a speed-up over it.
+void forget_totals(result::Case& measured, const std::string& name, const std::string& stage);
+
 }  // namespace tapibench::driver

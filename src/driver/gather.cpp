@@ -25,6 +25,11 @@ Gatherer::Gatherer(const spec::Case& pipeline, const Names& lanes) : case_(pipel
 void Gatherer::add(protocol::Report report) {
   for (auto& entry : records_) entry.second.emplace_back();
   for (LaneRecord& record : report.lanes) {
+    for (size_t i = 0; i < record.stages.size(); ++i) {
+      if (!record.stages[i].is_untimed) continue;
+      record.stages[i] = {};
+      if (!case_.stages[i].once) untimed_.emplace(record.lane, case_.stages[i].name);
+    }
     if (record.status != result::Status::kOk) ended_[record.lane] = record;
     if (!record.lane.empty()) records_.at(record.lane).back() = std::move(record);
   }
@@ -149,7 +154,8 @@ result::Stage Gatherer::stage(const std::string& lane, size_t index) const {
   stage.op = declared.op->name;
   stage.once = declared.once;
   stage.in_place = case_.in_place(declared, lane);
-  stage.placed_on_cpu = declared.on_cpu && lanes::on_device(lane) && !lanes::kind_of(lane).is_compiled();
+  stage.placed_on_cpu = declared.on_cpu && lanes::on_device(lane) &&
+                        (!lanes::kind_of(lane).is_compiled() || declared.operands.empty());
   stage.allow = declared.allow;
   const Figure time = [&](const LaneRecord& r) -> const auto& { return r.stages[index].time_ms; };
   stage.time = timing(records, time);
@@ -211,6 +217,7 @@ result::Lane Gatherer::lane(const std::string& name) const {
 
 void Gatherer::fill(result::Case& into) const {
   for (const std::string& name : lanes_) into.lanes[name] = lane(name);
+  for (const auto& [name, stage] : untimed_) forget_totals(into, name, stage);
   into.peak_worker_bytes = peak_bytes_;
   add_floor(floors_, into);
   into.calibration = {result::Timing::of(compute_ms_), result::Timing::of(memory_ms_),

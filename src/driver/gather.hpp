@@ -47,6 +47,7 @@ class Gatherer {
   Names lanes_;
   std::map<std::string, Records> records_;
   std::map<std::string, protocol::LaneRecord> ended_;
+  std::map<std::string, std::string> untimed_;  ///< By lane: the first timed stage that it cannot run.
   std::optional<uint64_t> peak_bytes_;
   int observations_ = 0;
   std::vector<std::optional<result::Floor>> floors_;

@@ -136,12 +136,4 @@ std::string describe_exit(int status) {
                      number == SIGKILL ? ", as when memory runs out" : "");
 }
 
-std::string find_companion(const std::string& name) {
-  for (const char* folder : {".", TAPIBENCH_BIN_TO_LIB, TAPIBENCH_BIN_TO_DATA}) {
-    std::string path = resolve_path(program_folder() + "/" + folder, name);
-    if (path_exists(path)) return path;
-  }
-  return {};
-}
-
 }  // namespace tapibench::driver

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "tapibench/base/error.hpp"
+#include "tapibench/base/files.hpp"
 
 namespace tapibench::driver {
 namespace {
@@ -97,6 +98,13 @@ Outcome Worker::wait(double timeout_s, const std::function<void(const Position&)
   outcome.cause =
       status ? "ended with " + describe_exit(*status) : fmt::format("made no progress for {:g} s", timeout_s);
   return outcome;
+}
+
+std::string last_words(const Outcome& outcome) {
+  constexpr size_t kLongestQuote = 500;
+  return outcome.log.empty()
+             ? ""
+             : "; it last printed: " + outcome.log.substr(outcome.log.rfind('\n') + 1, kLongestQuote);
 }
 
 }  // namespace tapibench::driver

@@ -78,26 +78,8 @@ void convert(ImageFile& file, int type) {
   if (scales) file.how += fmt::format(" with white at {}", levels_of(depth).white);
 }
 
-ImageFile decode(std::string bytes, const spec::Input& input) {
-  if (bytes.empty()) throw InputError("the file is empty");
-  if (is_truncated_jpeg(bytes)) throw InputError("the JPEG is truncated: it has no end marker");
-  const cv::Mat encoded(1, static_cast<int>(bytes.size()), CV_8U, bytes.data());
-  ImageFile file{cv::imdecode(encoded, cv::IMREAD_UNCHANGED), {}, {}};
-  if (file.image.empty()) {
-    throw InputError(
-        "OpenCV cannot decode it: it is truncated, damaged or not an image (for a camera dump, use `raw`)");
-  }
-  if (static_cast<double>(file.image.total()) > spec::limits::kPixels) {
-    throw InputError(fmt::format("over the limit of {:.0f} pixels", spec::limits::kPixels));
-  }
-  file.how = "stored as " + ops::type_name(file.image.type());
-  const bool has_exif = bytes.find("Exif") != std::string::npos || bytes.find("eXIf") != std::string::npos;
-  if (has_exif && turn_upright(file.image, encoded)) file.how += ", turned upright by its EXIF orientation";
-  file.picture_size = file.image.size();
-  file.levels = levels_of(file.image.depth());
-  const auto stated = stated_white(bytes);
-  file.has_own_white = stated && *stated != file.levels.white;
-  if (file.has_own_white) file.how += fmt::format(" with a maximum of {}", *stated);
+/// In the input's type and range. `stated` is the white that the file names, if it does.
+ImageFile fitted(ImageFile file, const spec::Input& input, std::optional<double> stated) {
   if (!input.format && input.file_range.empty()) return file;
   if (stated) file.levels.white = *stated;
   if (!input.file_range.empty()) file.levels = {input.file_range[0], input.file_range[1]};
@@ -115,7 +97,36 @@ ImageFile decode(std::string bytes, const spec::Input& input) {
   return file;
 }
 
+ImageFile decode(std::string bytes, const spec::Input& input) {
+  if (bytes.empty()) throw InputError("the file is empty");
+  if (is_truncated_jpeg(bytes)) throw InputError("the JPEG is truncated: it has no end marker");
+  const cv::Mat encoded(1, static_cast<int>(bytes.size()), CV_8U, bytes.data());
+  ImageFile file{cv::imdecode(encoded, cv::IMREAD_UNCHANGED), {}, {}};
+  if (file.image.empty()) {
+    throw InputError(
+        "OpenCV cannot decode it: it is truncated, damaged or not an image (for a camera dump, use `raw`; "
+        "for a video, `video`)");
+  }
+  if (static_cast<double>(file.image.total()) > spec::limits::kPixels) {
+    throw InputError(fmt::format("over the limit of {:.0f} pixels", spec::limits::kPixels));
+  }
+  file.how = "stored as " + ops::type_name(file.image.type());
+  const bool has_exif = bytes.find("Exif") != std::string::npos || bytes.find("eXIf") != std::string::npos;
+  if (has_exif && turn_upright(file.image, encoded)) file.how += ", turned upright by its EXIF orientation";
+  file.picture_size = file.image.size();
+  file.levels = levels_of(file.image.depth());
+  const auto stated = stated_white(bytes);
+  file.has_own_white = stated && *stated != file.levels.white;
+  if (file.has_own_white) file.how += fmt::format(" with a maximum of {}", *stated);
+  return fitted(std::move(file), input, stated);
+}
+
 }  // namespace
+
+ImageFile from_video_frame(const cv::Mat& frame, const spec::Input& input) {
+  return fitted({frame, frame.size(), "decoded as " + ops::type_name(frame.type()), levels_of(frame.depth())},
+                input, std::nullopt);
+}
 
 ImageFile read_image(const std::string& path, const spec::Input& input, uint64_t most_bytes) {
   std::string bytes = read_file(path, static_cast<size_t>(std::min<uint64_t>(most_bytes, INT_MAX)));

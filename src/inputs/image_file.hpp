@@ -21,5 +21,6 @@ struct ImageFile {
 /// Decodes an image, turns it upright, and converts it to the input's type if it has one. A cv::FileStorage
 /// file gives its matrix.
 ImageFile read_image(const std::string& path, const spec::Input& input, uint64_t most_bytes);
+ImageFile from_video_frame(const cv::Mat& frame, const spec::Input& input);
 
 }  // namespace tapibench::inputs

@@ -14,6 +14,8 @@
 #include "tapibench/spec/digest.hpp"
 #include "tapibench/spec/generate.hpp"
 #include "tapibench/spec/limits.hpp"
+#include "tapibench/spec/sequence.hpp"
+#include "video_file.hpp"
 
 namespace tapibench::inputs {
 namespace {
@@ -36,7 +38,7 @@ class Writer {
     }
     const size_t bytes = image.total() * image.elemSize();
     if (file_size(fd_) + bytes > most_bytes_)
-      throw InputError("the frames do not fit in this machine's free memory");
+      throw InputError("the frames do not fit in this machine's free memory; take fewer with `frames`");
     const cv::Mat packed = image.isContinuous() ? image : image.clone();
     write_all(fd_, {packed.ptr<char>(), bytes});
     digest_.add(packed);
@@ -104,12 +106,10 @@ void keep_reading_of_digest(Input& input, uint64_t most_bytes, Names& warnings) 
 }
 
 void load_files(Input& input, Writer& writer, Node& resolved, uint64_t most_bytes, Names& warnings) {
-  keep_reading_of_digest(input, most_bytes, warnings);
   Names ways;
   cv::Size size;
   bool warned = false;
-  for (const std::string& path : input.files) {
-    const ImageFile file = read_image(path, input, most_bytes);
+  const auto add = [&](const std::string& path, const ImageFile& file) {
     if (file.warning && !std::exchange(warned, true))
       warnings.push_back(fmt::format("input {}: {}: {}", input.name, path, *file.warning));
     // The resolved input has a `type`, with which a stated maximum would be read differently.
@@ -121,8 +121,29 @@ void load_files(Input& input, Writer& writer, Node& resolved, uint64_t most_byte
           fmt::format("{}: it is {}x{}, not {}x{}; `size` does not scale a file, a resize stage does", path,
                       size.width, size.height, input.width, input.height));
     }
-    writer.add(file.image);
+    try {
+      writer.add(file.image);
+    } catch (const InputError& error) {
+      throw InputError(path + ": " + error.what());
+    }
     if (!contains(ways, file.how)) ways.push_back(file.how);
+  };
+  if (input.source == Input::Source::kVideo) {
+    const std::string& path = input.files[0];
+    const double claimed = read_video(path, [&](const cv::Mat& frame) {
+      add(path, from_video_frame(frame, input));
+      return writer.frames().count < input.frames;
+    });
+    const int count = writer.frames().count;
+    // Containers round their count, so one frame may be missing from a whole file.
+    if (count < input.frames && count + 1 < claimed)
+      warnings.push_back(
+          fmt::format("input {}: {}: only {} of its {:.0f} frames could be decoded, so it may be truncated",
+                      input.name, path, count, claimed));
+    resolved.set("frames", Node::of(input.frames = count));
+  } else {
+    keep_reading_of_digest(input, most_bytes, warnings);
+    for (const std::string& path : input.files) add(path, read_image(path, input, most_bytes));
   }
   resolved.erase("type");
   resolved.set("size", Node::of(fmt::format("{}x{}", size.width, size.height)));
@@ -150,7 +171,12 @@ void require_memory(const spec::Case& pipeline, uint64_t most_bytes) {
 
 std::string size_of_image(const std::string& path, uint64_t most_bytes) {
   const spec::AllocationGuard guard(most_bytes);
-  const cv::Size size = read_image(path, {}, most_bytes).picture_size;
+  cv::Size size;
+  if (spec::is_video(path) && !spec::is_sequence(path)) {
+    read_video(path, [&](const cv::Mat& frame) { return (size = frame.size()).empty(); });
+  } else {
+    size = read_image(spec::files_of_sequence(path)[0], {}, most_bytes).picture_size;
+  }
   return fmt::format("{}x{}", size.width, size.height);
 }
 
@@ -162,7 +188,7 @@ Store load(spec::Case& pipeline, uint64_t most_bytes) {
     Node& resolved = *pipeline.resolved.find("inputs")->find(input.name);
     Writer writer(store, most_bytes);
     try {
-      if (input.source == Input::Source::kFile) {
+      if (input.source == Input::Source::kFile || input.source == Input::Source::kVideo) {
         load_files(input, writer, resolved, most_bytes, store.warnings);
       } else if (input.source == Input::Source::kRaw) {
         load_raw(input, writer);

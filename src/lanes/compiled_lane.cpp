@@ -80,7 +80,7 @@ class CompiledLane : public InspectableLane {
       }
     }
     for (const Binding& output : program_.outputs) {
-      if (output.slot >= 0 && !executor_.holds_numbers(output.slot))
+      if (output.slot >= 0 && !is_on_host(executor_.holds(output.slot)))
         downloads_.try_emplace(output.slot, way, program_.slots[output.slot].layout, executor_.transfers());
     }
     for (size_t input = 0; input < program_.inputs.size(); ++input) {
@@ -163,7 +163,9 @@ class CompiledLane : public InspectableLane {
 
   cv::Mat fetch(int buffer) override {
     const Binding binding = visible(buffer);
-    if (binding.slot >= 0 && executor_.holds_numbers(binding.slot)) return executor_.numbers(binding).clone();
+    const ops::Holds holds = executor_.holds(binding.slot);
+    if (is_list(holds)) return as_column(executor_.lists(binding.slot), holds);
+    if (is_on_host(holds)) return executor_.numbers(binding).clone();
     cv::Mat content;
     executor_.image(binding).copyTo(content);
     return content;
@@ -171,7 +173,10 @@ class CompiledLane : public InspectableLane {
 
   void load(int buffer, const cv::Mat& content) override {
     const Binding& binding = bindings_[buffer];
-    if (binding.slot < 0 || content.empty()) return;
+    if (binding.slot < 0) return;
+    const ops::Holds holds = executor_.holds(binding.slot);
+    if (is_list(holds)) return void(executor_.lists(binding.slot) = as_lists(content, holds));
+    if (content.empty() && program_.slots[binding.slot].layout.cols > 0) return;
     const bool with_parent =
         content.isSubmatrix() && parent_of(content).size() == executor_.image(binding.slot).size();
     with_parent ? store({binding.slot}, parent_of(content)) : store(binding, content);
@@ -231,8 +236,8 @@ class CompiledLane : public InspectableLane {
   }
 
   void store(const Binding& binding, const cv::Mat& content) {
-    if (binding.slot < 0) return;
-    if (executor_.holds_numbers(binding.slot)) {
+    if (binding.slot < 0 || is_list(executor_.holds(binding.slot))) return;
+    if (is_on_host(executor_.holds(binding.slot))) {
       cv::Mat numbers = executor_.numbers(binding);
       if (!numbers.empty()) content.copyTo(numbers);
       return;

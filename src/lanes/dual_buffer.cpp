@@ -40,6 +40,7 @@ void DualBuffer::copy_from(const DualBuffer& other) {
     other.host.copyTo(host);
   }
   scalar = other.scalar;
+  lists = other.lists;
   written(other.on_device ? Side::kDevice : Side::kHost);
 }
 

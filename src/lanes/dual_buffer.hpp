@@ -12,8 +12,9 @@ enum class Side { kHost, kDevice };
 struct DualBuffer {
   cv::Mat host;
   cv::UMat device;
-  cv::Scalar scalar;        ///< Mirrors `host` for a buffer of scalars, so that it can be an operand.
-  bool one_number = false;  ///< Which, as an operand, is for all channels.
+  ops::helpers::Lists lists;  ///< In place of both, for a buffer that holds a list.
+  cv::Scalar scalar;          ///< Mirrors `host` for a buffer of scalars, so that it can be an operand.
+  bool one_number = false;    ///< Which, as an operand, is for all channels.
   bool on_host = false;
   bool on_device = false;
   bool borrows = false;  ///< It reaches the device by getUMat, not by copyTo.

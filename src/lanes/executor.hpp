@@ -16,7 +16,7 @@ class Executor {
 
   const compiler::Program& program() const { return program_; }
   const compiler::runtime::Transfers& transfers() const { return transfers_; }
-  /// Allocates the slots the first time, and fills the tables.
+  /// Allocates the slots the first time, fills the tables, and forgets the ops' objects.
   void reset();
   /// Builds a step's kernel ahead of its first run. Different steps may be built by different threads.
   void build(size_t group, size_t step);
@@ -26,18 +26,19 @@ class Executor {
   void swap_states();
 
   cv::UMat& image(int slot) { return images_[slot]; }
-  /// Empty if the binding has no slot, or holds numbers.
+  /// Empty if the binding has no slot, or is on the host.
   cv::UMat image(const compiler::Binding& binding) const;
   cv::Mat& numbers(int slot) { return numbers_[slot]; }
   cv::Mat numbers(const compiler::Binding& binding) const;
-  bool holds_numbers(int slot) const { return program_.slots[slot].holds_numbers; }
+  ops::helpers::Lists& lists(int slot) { return lists_[slot]; }
+  ops::Holds holds(int slot) const { return slot < 0 ? ops::Holds::kImage : program_.slots[slot].holds; }
 
  private:
   struct Ready {
     std::optional<compiler::runtime::Kernel> kernel;
     std::vector<const cv::UMat*> arguments;
     std::map<size_t, cv::UMat> masks;  ///< By parameter: a call's literal ones, uploaded once.
-    std::shared_ptr<void> kept;
+    ops::Kept kept;
   };
 
   void call(const compiler::Step& step, Ready& ready);
@@ -48,6 +49,7 @@ class Executor {
   compiler::runtime::Transfers transfers_;
   std::vector<cv::UMat> images_;
   std::vector<cv::Mat> numbers_;
+  std::vector<ops::helpers::Lists> lists_;
   std::vector<std::vector<Ready>> steps_;
 };
 

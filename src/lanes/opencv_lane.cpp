@@ -49,11 +49,10 @@ OpenCvLane::OpenCvLane(const Kind& kind, const spec::Case& pipeline, const Sourc
       if (side == Side::kDevice) home_[buffer] = side_;
     }
     // What only serves as a kernel or a transform stays on the host; images live on the lane's side.
-    std::vector<int> images = stage.results;
+    std::vector<int> images = stage.operands.empty() ? std::vector<int>{} : stage.results;
     for (const ops::Value& operand : stage.operands) images.push_back(operand.buffer);
     for (const int buffer : images) {
-      if (buffer >= 0 && pipeline.buffers[buffer].holds != spec::Buffer::Holds::kScalars)
-        home_[buffer] = side_;
+      if (buffer >= 0 && !is_on_host(pipeline.buffers[buffer].holds)) home_[buffer] = side_;
     }
   }
 }
@@ -77,10 +76,12 @@ void OpenCvLane::give_back(int buffer) {
 
 void OpenCvLane::reset() {
   frame_ = 0;
+  for (Step& step : steps_) step.reset();
   for (DualBuffer& dual : buffers_) dual.drop_device();
   for (size_t i = 0; i < buffers_.size(); ++i) {
     pristine_[i] = {};
     buffers_[i].host.release();
+    buffers_[i].lists = {};
     buffers_[i].written(Side::kHost);
     if (case_.buffers[i].input >= 0) source_.read(case_.buffers[i].input, 0, buffers_[i].host);
   }
@@ -211,6 +212,7 @@ Inspector::Storage OpenCvLane::storage(int buffer) const {
 
 cv::Mat OpenCvLane::fetch(int buffer) {
   const DualBuffer& dual = buffers_[buffer];
+  if (is_list(case_.buffers[buffer].holds)) return as_column(dual.lists, case_.buffers[buffer].holds);
   if (dual.on_host || !dual.on_device) return dual.host;
   cv::Mat content;
   dual.device.copyTo(content);
@@ -219,6 +221,8 @@ cv::Mat OpenCvLane::fetch(int buffer) {
 
 void OpenCvLane::load(int buffer, const cv::Mat& content) {
   DualBuffer& dual = buffers_[buffer];
+  if (is_list(case_.buffers[buffer].holds))
+    return void(dual.lists = as_lists(content, case_.buffers[buffer].holds));
   const bool views =
       content.isSubmatrix() && dual.device.isSubmatrix() && dual.device.type() == content.type();
   if (views && parent_of(dual.device).size() == parent_of(content).size()) {
@@ -230,9 +234,9 @@ void OpenCvLane::load(int buffer, const cv::Mat& content) {
 }
 
 void OpenCvLane::prefill_result(size_t unit, size_t result, const cv::Mat& wrong) {
-  const bool scalars =
-      case_.buffers[case_.stages[unit].results[result]].holds == spec::Buffer::Holds::kScalars;
-  store(wrong, steps_[unit].destination(result), scalars ? Side::kHost : steps_[unit].side());
+  const ops::Holds holds = case_.buffers[case_.stages[unit].results[result]].holds;
+  if (!is_list(holds))
+    store(wrong, steps_[unit].destination(result), is_on_host(holds) ? Side::kHost : steps_[unit].side());
 }
 
 }  // namespace tapibench::lanes

@@ -37,6 +37,9 @@ class OpenCvLane : public InspectableLane {
   cv::Mat fetch(int buffer) override;
   void load(int buffer, const cv::Mat& content) override;
   void prefill_result(size_t unit, size_t result, const cv::Mat& wrong) override;
+  void stand_in(size_t stage, size_t result, const cv::Mat& content) override {
+    steps_[stage].stand_in(result, content);
+  }
 
  private:
   bool has_frames(int buffer) const;

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "judge.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/measure/difference.hpp"
 
 namespace tapibench::measure {
-
-using ops::Yields;
 
 // Generated kernels repeat the arithmetic of OpenCV's x86 code. Other CPUs have code that may round
 // differently.
@@ -18,8 +17,8 @@ constexpr bool kOpenCvIsX86 = false;
 #endif
 
 /// A pipeline with frames or state is checked on several, since its first may be trivial: a frame minus
-/// itself.
-int Checker::iterations() const { return case_.varies() ? 3 : 1; }
+/// itself. A model of the background takes longer to form.
+int Checker::iterations() const { return case_.has_history() ? 10 : case_.varies() ? 3 : 1; }
 
 lanes::Lane& Checker::enter(Runner& runner, int stage) {
   progress_.lane = runner.index;
@@ -35,12 +34,17 @@ void Checker::check_chain(bool fresh) {
     for (int i = fresh ? 1 : 0; i < iterations(); ++i) runner->timer.end_to_end(scratch);
   }
   auto& chain = other_.record.chain.emplace();
+  std::vector<bool> lacks_reference(case_.buffers.size());
+  const std::vector<bool> follows = case_.follows_unchecked();
+  for (size_t i = 0; i < follows.size(); ++i) {
+    for (const int buffer : follows[i] ? case_.stages[i].results : std::vector<int>{})
+      lacks_reference[case_.buffers[buffer].root] = true;
+  }
   for (const int buffer : case_.lasting_buffers()) {
     const cv::Mat expected = reference_.buffers->fetch(buffer);
     const cv::Mat actual = other_.buffers->fetch(buffer);
-    if (expected.empty() && actual.empty()) continue;
-    const bool points = case_.buffers[buffer].holds == spec::Buffer::Holds::kPoints;
-    const result::Check check = (points ? compare_points : compare_elements)(expected, actual, {});
+    if ((expected.empty() && actual.empty()) || lacks_reference[case_.buffers[buffer].root]) continue;
+    const result::Check check = compare_exactly(case_.buffers[buffer].holds, expected, actual);
     chain.push_back({case_.buffers[buffer].name, check.max_abs_diff, check.mismatch_fraction,
                      case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars});
   }
@@ -62,20 +66,9 @@ void Checker::check_units() {
 }
 
 result::Check Checker::compare(const spec::Stage& stage, int buffer, const Allowance& allowance) const {
-  lanes::Inspector& reference = *reference_.buffers;
-  const cv::Mat expected = reference.fetch(buffer);
-  const cv::Mat actual = other_.buffers->fetch(buffer);
-  const spec::Buffer::Holds holds = case_.buffers[buffer].holds;
-  if (stage.op->yields == Yields::kExtremes && buffer == stage.results[0]) {
-    const int mask = stage.values[stage.op->find("mask")].buffer;
-    return compare_extremes(expected, actual, reference.fetch(stage.operands[0].buffer),
-                            mask >= 0 ? reference.fetch(mask) : cv::Mat(), allowance);
-  }
-  result::Check check = (holds == spec::Buffer::Holds::kPoints ? compare_points : compare_elements)(
-      expected, actual, allowance);
-  check.trivial =
-      holds != spec::Buffer::Holds::kScalars && is_featureless(expected) && is_featureless(actual);
-  return check;
+  return judge(
+      case_, stage, buffer, [&](int index) { return reference_.buffers->fetch(index); },
+      [&](int index) { return other_.buffers->fetch(index); }, allowance);
 }
 
 void Checker::check_stage(size_t index) {
@@ -83,22 +76,27 @@ void Checker::check_stage(size_t index) {
   const auto at = static_cast<int>(index);
   lanes::Inspector& reference = *reference_.buffers;
   const lanes::Unit& unit = enter(other_, at).units()[index];
-  Allowance allowance{kOpenCvIsX86 && unit.exact ? ops::Tolerance() : stage.op->tolerance, stage.max_abs_diff,
-                      stage.mismatch_fraction};
+  Allowance allowance = allowance_of(stage);
+  if (kOpenCvIsX86 && unit.exact) allowance.tolerance = {};
   for (const int buffer : stage.reads()) other_.buffers->load(buffer, reference.fetch(buffer));
-  for (const ops::Value& operand : stage.operands) {
+  for (const ops::Value& operand : stage.on_mat().operands) {
     if (operand.buffer >= 0) allowance.note_operand(reference.fetch(operand.buffer));
   }
   enter(reference_, at).run(index);
   lanes::Lane& other = enter(other_, at);
-  const bool needs_content =
-      (stage.reads_results && !unit.generated) || !unit.has_work || case_.in_place(stage, other_.record.lane);
+  const bool needs_content = (stage.reads_results && !unit.generated) || stage.is_unchecked() ||
+                             !unit.has_work || case_.in_place(stage, other_.record.lane);
   for (size_t i = 0; i < unit.results.size() && !needs_content; ++i)
     other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(unit.results[i])));
   other.run(index);
   other.finish();
-  for (const int buffer : stage.results)
-    keep_worst(other_.record.stages[index].check, compare(stage, buffer, allowance));
+  for (const int buffer : stage.results) {
+    if (stage.is_unchecked()) {
+      reference.load(buffer, other_.buffers->fetch(buffer));
+    } else {
+      keep_worst(other_.record.stages[index].check, compare(stage, buffer, allowance));
+    }
+  }
 }
 
 // Every result is made equal once it is compared, so the next group starts from the same inputs.
@@ -110,29 +108,36 @@ void Checker::check_group(size_t index) {
   bool repeatable = unit.repeatable;
   for (size_t i = unit.first; i <= unit.last; ++i) {
     repeatable = repeatable && reference_.timer.lane().units()[i].repeatable;
-    if (!repeatable)
-      allowance = {case_.stages[i].op->tolerance, case_.stages[i].max_abs_diff,
-                   case_.stages[i].mismatch_fraction};
+    if (!repeatable) allowance = allowance_of(case_.stages[i]);
     for (const ops::Value& operand : repeatable ? std::vector<ops::Value>{} : case_.stages[i].operands) {
       if (operand.buffer >= 0) allowance.note_operand(reference.fetch(operand.buffer));
     }
     enter(reference_, static_cast<int>(i)).run(i);
   }
   lanes::Lane& other = enter(other_, static_cast<int>(unit.last));
-  for (size_t i = 0; i < unit.results.size(); ++i)
+  for (size_t i = 0;
+       i < unit.results.size() && (unit.generated || !(last.reads_results || last.is_unchecked())); ++i)
     other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(unit.results[i])));
   other.run(index);
   other.finish();
+  if (last.is_unchecked()) {
+    for (const int buffer : unit.results) other_.buffers->load(buffer, reference.fetch(buffer));
+    return;
+  }
   std::optional<result::Check>& kept = other_.record.units[index].check;
   if (unit.results.empty()) kept.emplace().trivial = true;
+  std::vector<int> differing;
   for (const int buffer : unit.results) {
     result::Check check = compare(last, buffer, allowance);
     const size_t name = check.detail ? check.detail->rfind("Mat") : std::string::npos;
     if (name != std::string::npos) check.detail->replace(name, 3, result::lane_title(reference_.record.lane));
     keep_worst(kept, check);
-    if (check.max_abs_diff != 0.0) other_.buffers->load(buffer, reference.fetch(buffer));
+    // Lists that match may still be in another order.
+    if (check.max_abs_diff != 0.0 || case_.buffers[buffer].holds >= ops::Holds::kPoints)
+      differing.push_back(buffer);
     if (check.status == result::Match::kMismatch) keep_worst(other_.record.stages[unit.last].check, check);
   }
+  for (const int buffer : differing) other_.buffers->load(buffer, reference.fetch(buffer));
 }
 
 }  // namespace tapibench::measure

@@ -78,13 +78,6 @@ class Bound {
   double scale_ = 0;
 };
 
-Check judged(Check check, double largest, const Allowance& allowance, double default_fraction = 0) {
-  check.max_abs_diff = std::isfinite(largest) ? std::optional(largest) : std::nullopt;
-  check.allowed_fraction = allowance.mismatch_fraction.value_or(default_fraction);
-  check.status = check.mismatch_fraction > check.allowed_fraction ? Match::kMismatch : Match::kMatch;
-  return check;
-}
-
 std::vector<std::vector<double>> sorted_points(const cv::Mat& list) {
   std::vector<std::vector<double>> points;
   for (int y = 0; y < list.rows; ++y) {
@@ -97,6 +90,14 @@ std::vector<std::vector<double>> sorted_points(const cv::Mat& list) {
 }
 
 }  // namespace
+
+Check judged(Check check, double largest, const Allowance& allowance, double default_fraction) {
+  check.max_abs_diff = std::isfinite(largest) ? std::optional(largest) : std::nullopt;
+  check.allowed_fraction =
+      allowance.mismatch_fraction.value_or(std::max(default_fraction, allowance.tolerance.share));
+  check.status = check.mismatch_fraction > check.allowed_fraction ? Match::kMismatch : Match::kMatch;
+  return check;
+}
 
 void Allowance::note_operand(const cv::Mat& operand) {
   integer_input = !is_float(operand.depth());

@@ -1,6 +1,5 @@
 #include "observer.hpp"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "tap_link.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/observe/describe.hpp"
 
@@ -27,7 +27,7 @@ Observer::Observer(const spec::Case& pipeline, Progress& progress, Clock& clock,
       progress_(progress),
       clock_(clock),
       report_(report),
-      tap_(static_cast<const tap::Control*>(::dlsym(RTLD_DEFAULT, tap::kControlSymbol))),
+      tap_(find_tap()),
       release_ms_(pipeline.stages.size()) {
   if (tap_ != nullptr) tap_->label_with(&progress.lane, &progress.stage);
 }
@@ -84,6 +84,7 @@ observe::StageTrace Observer::watch_unit(Runner& runner, size_t index) {
       if (!trace.makes_view && read.insert(operand.buffer).second) trace.data_bytes += storage.bytes;
     }
   }
+  runner.timer.evict();
   drain(Phase::kObserving);
   progress_.at_stage(static_cast<int>(unit.last));
   const double start = clock_.now_ms();
@@ -98,7 +99,7 @@ observe::StageTrace Observer::watch_unit(Runner& runner, size_t index) {
 
   for (const int buffer : unit.results) {
     const lanes::Inspector::Storage storage = runner.buffers->storage(buffer);
-    if (case_.buffers[buffer].holds == spec::Buffer::Holds::kScalars || storage.bytes == 0) continue;
+    if (is_on_host(case_.buffers[buffer].holds) || storage.bytes == 0) continue;
     trace.results.push_back(storage.handle);
     if (!trace.makes_view) trace.data_bytes += storage.bytes;
   }

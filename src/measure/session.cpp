@@ -9,6 +9,7 @@
 
 #include "calibration.hpp"
 #include "check.hpp"
+#include "evictor.hpp"
 #include "floor.hpp"
 #include "observer.hpp"
 #include "tapibench/device/opencl.hpp"
@@ -39,8 +40,9 @@ class Session {
       open_lane(static_cast<int>(i));
       if (report_.lanes[i].status == result::Status::kOk) first_call(runners_.back());
     }
+    const bool is_fresh = !lend_kernel_outputs();
     publish_();
-    if (job_.check) check();
+    if (job_.check) check(is_fresh);
 
     Sampler sampler(job_.schedule, clock_,
                     {[this](Runner& runner, Phase phase, const auto& work) { guard(runner, phase, work); },
@@ -80,7 +82,10 @@ class Session {
     record.stages.resize(case_.stages.size());
     for (const lanes::Unit& unit : lane.units())
       record.units.push_back({unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends});
-    return {Timer(lane, case_.first_timed_stage(), clock_, progress_), record, index, 0, &lane};
+    std::function<void()> evict;
+    if (job_.flush_caches)
+      evict = [this, on_device = lanes::on_device(record.lane)] { evictor_.evict(on_device); };
+    return {Timer(lane, case_.first_timed_stage(), clock_, progress_, evict), record, index, 0, &lane};
   }
 
   void open_lane(int index) {
@@ -106,6 +111,42 @@ class Session {
     });
   }
 
+  /// Mat cannot run an unchecked kernel, so its later stages work on what a device has made of the first
+  /// frame. Without a device they have only zeros, and their times mean nothing. Says whether there is such a
+  /// kernel.
+  bool lend_kernel_outputs() {
+    const std::vector<bool> follows = case_.follows_unchecked();
+    Runner* mat = timed_runner(lanes::kMat);
+    if (mat == nullptr || std::count(follows.begin(), follows.end(), true) == 0) return false;
+    bool is_lent = false;
+    for (Runner& runner : runners_) {
+      if (is_lent || &runner == mat) continue;
+      guard(runner, Phase::kFirstCall, [&] {
+        lanes::Lane& lane = runner.timer.lane();
+        lane.reset();
+        for (size_t i = 0; i < lane.units().size(); ++i) {
+          if (i == runner.timer.first_timed_unit()) {
+            lane.end_setup();
+            lane.prepare(lanes::Lane::Start::kOnDevice);
+          }
+          const size_t index = lane.units()[i].last;
+          const spec::Stage& stage = case_.stages[index];
+          progress_.at_stage(static_cast<int>(index));
+          lane.run(i);
+          for (size_t k = 0; stage.is_unchecked() && k < stage.results.size(); ++k) {
+            const cv::Mat content = runner.buffers->fetch(stage.results[k]);
+            if (!content.empty()) mat->buffers->stand_in(index, k, content);
+          }
+        }
+        is_lent = true;
+      });
+    }
+    guard(*mat, Phase::kFirstCall, [&] { mat->timer.set_up(); });
+    for (size_t i = 0; i < follows.size(); ++i)
+      mat->record.stages[i].is_untimed = case_.stages[i].is_unchecked() || (follows[i] && !is_lent);
+    return true;
+  }
+
   void check_clock() {
     report_.true_clock = job_.true_clock;
     const auto is_tapped = [](const Runner& runner) { return runner.alive() && runner.record.tapped; };
@@ -127,7 +168,7 @@ class Session {
     return found == runners_.end() ? nullptr : &*found;
   }
 
-  void check() {
+  void check(bool fresh) {
     if (runners_.empty()) return;
     const size_t timed_lanes = lanes_.size();
     // Without a Mat lane to time, the checks still need one to compare with.
@@ -135,7 +176,6 @@ class Session {
     LaneRecord untimed{lanes::kMat};
     Runner mat = timed != nullptr ? *timed : make_runner(untimed, 0);
     if (timed == nullptr) first_call(mat);
-    bool fresh = true;
     for (Runner& runner : runners_) {
       const lanes::Kind kind = lanes::kind_of(runner.record.lane);
       if (!kind.on_device || (timed != nullptr && !mat.alive())) continue;
@@ -174,6 +214,7 @@ class Session {
   Report& report_;
   const std::function<void()>& publish_;
   SystemClock clock_;
+  Evictor evictor_{progress_};
   Observer observer_{case_, progress_, clock_, report_};
   bool bound_ = false;
   std::vector<std::unique_ptr<lanes::InspectableLane>> lanes_;

@@ -12,8 +12,9 @@ using Start = lanes::Lane::Start;
 
 }  // namespace
 
-Timer::Timer(lanes::Lane& lane, size_t first_timed, Clock& clock, Progress& progress)
-    : lane_(lane), clock_(clock), progress_(progress) {
+Timer::Timer(lanes::Lane& lane, size_t first_timed, Clock& clock, Progress& progress,
+             std::function<void()> evictor)
+    : lane_(lane), clock_(clock), progress_(progress), evictor_(std::move(evictor)) {
   while (lane.units()[first_].first < first_timed) ++first_;
 }
 
@@ -29,6 +30,7 @@ void Timer::begin(Start start) {
   progress_.at_stage(-1);
   lane_.prepare(start);
   lane_.finish();
+  evict();
 }
 
 void Timer::run_stages() {
@@ -74,6 +76,7 @@ void Timer::first_call(LaneRecord& into) {
 void Timer::stages(LaneRecord& into) {
   begin(Start::kOnDevice);
   for (size_t i = first_; i < lane_.units().size(); ++i) {
+    if (i > first_) evict();
     StageRecord& stage = into.stages[enter(i)];
     const double start = clock_.now_ms();
     lane_.run(i);
@@ -124,6 +127,7 @@ void Timer::transfers(LaneRecord& into) {
   const double upload_ms = since(start);
   run_stages();
   lane_.finish();
+  evict();
   start = clock_.now_ms();
   lane_.download();
   lane_.finish();
@@ -138,6 +142,7 @@ void Timer::pipelined(int depth, LaneRecord& into) {
   progress_.at_stage(-1);
   lane_.prepare_batch(depth);
   lane_.finish();
+  evict();
   const double start = clock_.now_ms();
   for (int i = 0; i < depth; ++i) {
     lane_.select(i);

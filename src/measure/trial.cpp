@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <opencv2/core.hpp>
 #include <sstream>
 
@@ -16,37 +17,43 @@
 namespace tapibench::measure {
 namespace {
 
+/// The helpers throw as OpenCV does, since exported headers hold them too.
+bool is_our_own(const cv::Exception& error) { return error.file.find("tapibench/ops/") != std::string::npos; }
+
 /// Taken before the stage runs, since a call in place may change an image's shape and then fail.
-Images images_read(const spec::Case& pipeline, const spec::Stage& stage, lanes::Inspector& lane) {
-  Images images;
-  for (const int buffer : stage.reads()) {
-    if (pipeline.buffers[buffer].holds != spec::Buffer::Holds::kScalars) images[buffer] = lane.fetch(buffer);
-  }
-  return images;
+Contents contents_read(const spec::Stage& stage, lanes::Inspector& lane) {
+  Contents contents;
+  for (const int buffer : stage.reads()) contents[buffer] = lane.fetch(buffer);
+  return contents;
 }
 
 std::string explain(const std::exception& error, const spec::Case& pipeline, const spec::Stage& stage,
-                    const Images& images) {
+                    const Contents& images) {
   Names parts;
   for (const auto& [buffer, image] : images) {
-    if (image.empty() && stage.results[0] == buffer && !stage.op->reads_result) continue;
+    if (is_on_host(pipeline.buffers[buffer].holds) ||
+        (image.empty() && stage.results[0] == buffer && !stage.op->reads_result))
+      continue;
     parts.push_back(fmt::format("'{}' is {}", pipeline.buffers[buffer].name,
                                 image.empty() ? "empty" : ops::shape_of(image)));
   }
   const auto* opencv = dynamic_cast<const cv::Exception*>(&error);
-  const bool refused = opencv != nullptr && opencv->code != cv::Error::StsNoMem;
-  const std::optional<std::string> need = refused ? diagnose(stage, images) : std::nullopt;
-  return fmt::format("{} (here {})", need.value_or(describe(error)), join(parts, ", "));
+  const bool refused = opencv != nullptr && opencv->code != cv::Error::StsNoMem && !is_our_own(*opencv);
+  const std::optional<std::string> need =
+      refused ? diagnose({pipeline, stage.on_mat(), images}) : std::nullopt;
+  return (stage.same_as ? "same_as " + stage.same_as->op->name + ": " : "") + need.value_or(describe(error)) +
+         (parts.empty() ? "" : " (here " + join(parts, ", ") + ")");
 }
 
 /// The allocator leaves room above the limit for OpenCV's own borders and for NV12's extra rows, so outputs
 /// are checked here. One that is no larger than an input may be such an NV12 frame.
 std::optional<std::string> oversized_output(const spec::Case& pipeline, const spec::Stage& stage,
-                                            const Images& images, lanes::Inspector& lane) {
+                                            const Contents& images, lanes::Inspector& lane) {
   double most = spec::limits::kPixels;
   for (const auto& entry : images) most = std::max(most, static_cast<double>(entry.second.total()));
   for (const int buffer : stage.results) {
     const cv::Mat output = lane.fetch(buffer);
+    if (output.dims > 2) return "a buffer holds a histogram of one or two dimensions, not more";
     if (static_cast<double>(output.total()) > most)
       return fmt::format("'{}' is {}, over the limit of {:.0f} pixels", pipeline.buffers[buffer].name,
                          ops::shape_of(output), spec::limits::kPixels);
@@ -54,10 +61,26 @@ std::optional<std::string> oversized_output(const spec::Case& pipeline, const sp
   return std::nullopt;
 }
 
+std::optional<std::string> unlike_kernel(const spec::Stage& stage, const Contents& images,
+                                         lanes::Inspector& lane) {
+  if (!stage.same_as) return std::nullopt;
+  const ops::Call call(*stage.op, stage.values);
+  const cv::Mat& like = images.at(stage.values[stage.op->find("like")].buffer);
+  const cv::Size size = call.size("size").empty() ? like.size() : call.size("size");
+  const int type = call.integer("type") < 0 ? like.type() : call.integer("type");
+  for (const int buffer : stage.results) {
+    const cv::Mat output = lane.fetch(buffer);
+    if (output.size() != size || output.type() != type)
+      return fmt::format("its output would be {}x{} {}, but same_as gives {}; set `like`, `size` or `type`",
+                         size.width, size.height, ops::type_name(type), ops::shape_of(output));
+  }
+  return std::nullopt;
+}
+
 /// A shape that is seen to change, or that may with the pixels, is left open.
-void note_shape(const spec::Buffer& buffer, const cv::Mat& content, bool is_first, compiler::Shape& shape) {
+void note_shape(bool may_vary, const cv::Mat& content, bool is_first, compiler::Shape& shape) {
   const compiler::Shape seen{content.cols, content.rows, content.type()};
-  const bool settled = buffer.holds != spec::Buffer::Holds::kPoints && (is_first || seen == shape);
+  const bool settled = !may_vary && (is_first || seen == shape);
   shape = settled ? seen : compiler::Shape{0, 0, seen.type};
 }
 
@@ -74,6 +97,7 @@ Fingerprint fingerprint(const spec::Buffer& buffer, const cv::Mat& content) {
 std::string describe(const std::exception& error) {
   const auto* opencv = dynamic_cast<const cv::Exception*>(&error);
   if (opencv == nullptr) return error.what();
+  if (is_our_own(*opencv)) return trim(opencv->err);
   std::istringstream lines(opencv->err);
   Names parts;
   for (std::string line; std::getline(lines, line);) {
@@ -84,16 +108,29 @@ std::string describe(const std::exception& error) {
   return opencv->code == cv::Error::StsAssert ? "OpenCV requires " + text : "OpenCV: " + text;
 }
 
+std::optional<Refusal> load_modules(const spec::Case& pipeline) {
+  for (size_t i = 0; i < pipeline.stages.size(); ++i) {
+    try {
+      ops::runnable(*pipeline.stages[i].on_mat().op);
+    } catch (const std::runtime_error& error) {
+      return Refusal{static_cast<int>(i), error.what()};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Source& source,
                                     uint64_t most_bytes, Progress& progress, Report& report) {
+  if (auto refusal = load_modules(pipeline)) return refusal;
   const spec::AllocationGuard guard(most_bytes);
   const auto lane = lanes::make_lane(lanes::kMat, pipeline, source);
   compiler::Shapes shapes;
   shapes.results.resize(pipeline.stages.size());
+  std::vector<bool> varies(pipeline.buffers.size());  // Whether its size may depend on the pixels.
   const auto run = [&](size_t from, size_t to) -> std::optional<Refusal> {
     for (size_t i = from; i < to; ++i) {
       progress.at_stage(static_cast<int>(i));
-      const Images images = images_read(pipeline, pipeline.stages[i], *lane);
+      const Contents images = contents_read(pipeline.stages[i], *lane);
       try {
         lane->run(i);
       } catch (const std::exception& error) {
@@ -101,11 +138,21 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
       }
       if (const auto excess = oversized_output(pipeline, pipeline.stages[i], images, *lane))
         return Refusal{static_cast<int>(i), *excess};
+      if (const auto unlike = unlike_kernel(pipeline.stages[i], images, *lane))
+        return Refusal{static_cast<int>(i), *unlike};
       const std::vector<int>& results = pipeline.stages[i].results;
+      const std::vector<ops::Value>& operands = pipeline.stages[i].operands;
+      const bool follows_list = !pipeline.stages[i].op->reads_result &&
+                                std::any_of(operands.begin(), operands.end(), [&](const ops::Value& v) {
+                                  return v.buffer >= 0 && varies[v.buffer];
+                                });
       const bool is_first = shapes.results[i].empty();
       shapes.results[i].resize(results.size());
-      for (size_t k = 0; k < results.size(); ++k)
-        note_shape(pipeline.buffers[results[k]], lane->fetch(results[k]), is_first, shapes.results[i][k]);
+      for (size_t k = 0; k < results.size(); ++k) {
+        const ops::Holds holds = pipeline.buffers[results[k]].holds;
+        varies[results[k]] = holds >= ops::Holds::kPoints || (holds == ops::Holds::kImage && follows_list);
+        note_shape(varies[results[k]], lane->fetch(results[k]), is_first, shapes.results[i][k]);
+      }
       const uint64_t bytes = lane->footprint().needed_bytes;
       if (bytes > most_bytes) {
         return Refusal{
@@ -124,7 +171,7 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
     shapes.inputs.push_back({input.cols, input.rows, input.type});
   std::map<int, compiler::Shape> states;
   for (int i = 0; i < static_cast<int>(pipeline.inputs.size()); ++i) {
-    if (pipeline.inputs[i].state) note_shape(pipeline.buffers[i], lane->fetch(i), true, states[i]);
+    if (pipeline.inputs[i].state) note_shape(false, lane->fetch(i), true, states[i]);
   }
   // The second iteration meets the state that the first has left.
   for (int i = 0; !refusal && i < (pipeline.varies() ? 2 : 1); ++i) {
@@ -133,7 +180,7 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
   }
   // If a state changes its shape, so may anything that follows from it.
   for (auto& [buffer, shape] : states) {
-    note_shape(pipeline.buffers[buffer], lane->fetch(buffer), false, shape);
+    note_shape(varies[buffer], lane->fetch(buffer), false, shape);
     if (shape.cols > 0) continue;
     shapes.inputs[buffer] = shape;
     for (std::vector<compiler::Shape>& results : shapes.results)

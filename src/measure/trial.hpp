@@ -9,6 +9,10 @@
 
 namespace tapibench::measure {
 
+/// Loads the plug-ins of the optional modules that the pipeline uses, so that no first call is billed for
+/// that.
+std::optional<Refusal> load_modules(const spec::Case& pipeline);
+
 /// Runs the pipeline on Mat, to learn before any measuring whether OpenCV takes it and whether it fits in
 /// memory.
 std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Source& source,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <opencv2/core/utility.hpp>
 #include <stdexcept>
 
 #include "schedules.hpp"
@@ -12,7 +13,9 @@
 #include "tapibench/base/descriptor.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/device/opencl.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/spec/load.hpp"
+#include "tasks.hpp"
 #include "trial.hpp"
 
 namespace tapibench::measure {
@@ -25,6 +28,24 @@ std::optional<uint64_t> peak_resident_bytes() {
   return std::stoull(status.substr(at + 6)) * 1024;
 }
 
+/// The tasks that follow the measuring, each on one lane.
+void follow_up(const Work& work) {
+  const Job& job = work.job;
+  work.progress.lane = 0;
+  work.progress.phase = job.task == Task::kProbe  ? Phase::kProbing
+                        : job.task == Task::kSoak ? Phase::kSoaking
+                                                  : Phase::kStreaming;
+  try {
+    if (job.threads) cv::setNumThreads(*job.threads);
+    if (lanes::on_device(job.lanes[0])) device::bind(job.device_index, job.device_name);
+    (job.task == Task::kProbe ? probe_fallbacks : job.task == Task::kSoak ? soak : run_streams)(work);
+  } catch (const std::exception& error) {
+    const int stage = work.progress.stage;
+    work.report.error = {stage >= 0 ? std::optional(work.pipeline.stages[stage].name) : std::nullopt,
+                         describe(error)};
+  }
+}
+
 void work() {
   for (int fd = kJobFd; fd <= kAliveFd; ++fd) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
   void* page = ::mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED, kProgressFd, 0);
@@ -33,7 +54,7 @@ void work() {
   const Job job = decode_job(read_tail(kJobFd));
 
   Report report;
-  const auto publish = [&] {
+  const std::function<void()> publish = [&] {
     report.peak_resident_bytes = peak_resident_bytes();
     write_all(kReportFd, encode(report));
     if (!report.done) return;
@@ -52,10 +73,15 @@ void work() {
   } else {
     const spec::Case pipeline = spec::parse_resolved(job.spec);
     const lanes::Source source{kInputsFd, job.inputs};
+    if (job.task != Task::kTrial) load_modules(pipeline);
     if (job.task == Task::kMeasure) return measure_case(job, pipeline, source, progress, report, publish);
     if (job.task == Task::kSchedule)
       return choose_schedules(job, pipeline, source, progress, report, publish);
-    report.refusal = try_pipeline(pipeline, source, job.memory_bytes, progress, report);
+    if (job.task == Task::kTrial) {
+      report.refusal = try_pipeline(pipeline, source, job.memory_bytes, progress, report);
+    } else {
+      follow_up({job, pipeline, source, progress, report, publish});
+    }
   }
   report.done = true;
   publish();

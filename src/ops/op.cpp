@@ -1,23 +1,22 @@
 #include "tapibench/ops/op.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "groups.hpp"
 #include "tapibench/base/text.hpp"
 
 namespace tapibench::ops {
 
-Op::Op(std::string op_name, std::string op_summary)
-    : name(std::move(op_name)), summary(std::move(op_summary)) {}
+Op::Op(const char* op_name, const char* op_summary) : name(op_name), summary(op_summary) {}
 
-Op& Op::reading(std::vector<std::string> names, size_t optional) {
-  operands = std::move(names);
-  required_operands = operands.size() - optional;
+Op& Op::is(Function function) {
+  functions.push_back(std::move(function));
   return *this;
 }
 
-Op& Op::or_scalars() {
-  takes_scalars = true;
+Op& Op::calls(Body function, const char* as_cpp) {
+  body = function;
+  cpp = as_cpp;
   return *this;
 }
 
@@ -26,15 +25,37 @@ Op& Op::with(std::vector<Param> list) {
   return *this;
 }
 
-Op& Op::yielding(Yields what, std::vector<std::string> names) {
-  yields = what;
-  results = std::move(names);
+Op& Op::reading(std::vector<std::string> names, size_t optional) {
+  operands = std::move(names);
+  if (optional > 0) optional_.push_back(operands[operands.size() - optional]);
   return *this;
 }
 
-Op& Op::yielding_number(std::string result) {
-  one_number = true;
-  return yielding(Yields::kScalars, {std::move(result)});
+Op& Op::writing(std::vector<std::string> names, size_t optional) {
+  results = std::move(names);
+  if (optional > 0) optional_.push_back(results[results.size() - optional]);
+  return *this;
+}
+
+Op& Op::optional(const char* array) {
+  optional_.emplace_back(array);
+  return *this;
+}
+
+Op& Op::yielding(const char* result, Yields what) {
+  yields_[result] = what;
+  return *this;
+}
+
+Op& Op::accepting(const char* operand, std::vector<Holds> kinds) {
+  kinds_[operand] = std::move(kinds);
+  return *this;
+}
+
+Op& Op::returning(const char* result, const char* numbers) {
+  returned = result;
+  if (*numbers != '\0') fields = split(numbers, ' ');
+  return *this;
 }
 
 Op& Op::needing(const Need& need) {
@@ -42,8 +63,28 @@ Op& Op::needing(const Need& need) {
   return *this;
 }
 
+Op& Op::starting_from_result(Test when) {
+  starts_from_result = when;
+  return *this;
+}
+
+Op& Op::within(const Tolerance& allowed) {
+  tolerance = allowed;
+  return *this;
+}
+
+Op& Op::or_scalars() {
+  takes_scalars = true;
+  return *this;
+}
+
 Op& Op::updating() {
   reads_result = true;
+  return *this;
+}
+
+Op& Op::replacing_result() {
+  replaces_result = true;
   return *this;
 }
 
@@ -57,19 +98,9 @@ Op& Op::from_neighbours() {
   return *this;
 }
 
-Op& Op::within(const Tolerance& allowed) {
-  tolerance = allowed;
+Op& Op::remembering() {
+  has_history = true;
   return *this;
-}
-
-Op& Op::written(std::string text) {
-  cpp = std::move(text);
-  return *this;
-}
-
-Op Op::calls(Body function) {
-  body = function;
-  return std::move(*this);
 }
 
 int Op::find(std::string_view param) const {
@@ -79,45 +110,27 @@ int Op::find(std::string_view param) const {
   return -1;
 }
 
+Yields Op::yields_at(size_t result) const {
+  const auto found = yields_.find(results[result]);
+  return found != yields_.end() ? found->second : Yields::kImage;
+}
+
+std::vector<Holds> Op::kinds_at(size_t operand) const {
+  const auto found = kinds_.find(operands[operand]);
+  return found != kinds_.end() ? found->second : std::vector{Holds::kImage, Holds::kPoints};
+}
+
+int Op::changed_operand() const {
+  const auto found = std::find(operands.begin(), operands.end(), results[0]);
+  return found == operands.end() ? -1 : static_cast<int>(found - operands.begin());
+}
+
 std::vector<std::string> Op::buffer_keys() const {
   std::vector<std::string> keys = {"in"};
   for (const Param& param : params) {
     if (param.is_array()) keys.push_back(param.name);
   }
   return keys;
-}
-
-const std::vector<Op>& catalogue() {
-  static const std::vector<Op> all = [] {
-    std::vector<Op> ops;
-    const auto add = [&](const char* group, std::vector<Op> members) {
-      for (Op& op : members) {
-        op.group = group;
-        ops.push_back(std::move(op));
-      }
-    };
-    add("Colour and layout", layout_ops());
-    add("Arithmetic", arithmetic_ops());
-    add("Filters", filter_ops());
-    add("Geometry", geometry_ops());
-    add("Analysis", analysis_ops());
-    add("Statistics", statistics_ops());
-    return ops;
-  }();
-  return all;
-}
-
-const Op* find_op(std::string_view name) {
-  for (const Op& op : catalogue()) {
-    if (same_name(op.name, name)) return &op;
-  }
-  return nullptr;
-}
-
-std::vector<std::string> op_names() {
-  std::vector<std::string> names;
-  for (const Op& op : catalogue()) names.push_back(op.name);
-  return names;
 }
 
 }  // namespace tapibench::ops

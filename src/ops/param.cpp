@@ -32,6 +32,18 @@ Param Param::odd() const {
   return changed;
 }
 
+Param Param::constant() const {
+  Param changed = *this;
+  changed.is_constant = true;
+  return changed;
+}
+
+Param Param::fixed() const {
+  Param changed = *this;
+  changed.is_fixed = true;
+  return changed;
+}
+
 Param Param::odd_or_auto() const {
   Param changed = *this;
   changed.parity = Parity::kOddOrAuto;

@@ -23,8 +23,9 @@ TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms,
                  period_ms)
 TAPIBENCH_FIELDS(Job, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name, threads,
                  shapes, kernel_schedules, wanted_schedules, schedule, check, observe, floor, timeline,
-                 true_clock, depths)
-TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation)
+                 true_clock, depths, flush_caches, fallbacks, seconds, streams)
+TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
+                 is_untimed)
 TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, check)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, warmed_up, quiet, resident_ms, end_to_end_ms,
                  pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms, cpu_iterations, check_ms,
@@ -32,7 +33,8 @@ TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, warmed_up, quie
 TAPIBENCH_FIELDS(Refusal, stage, message)
 TAPIBENCH_FIELDS(Fingerprint, digest, numbers)
 TAPIBENCH_FIELDS(Report, survey, refusal, outputs, shapes, kernel_schedules, lanes, peak_resident_bytes,
-                 floor, true_clock, compute_ms, compute_cpu_ms, memory_ms, timeline, done)
+                 floor, true_clock, compute_ms, compute_cpu_ms, memory_ms, timeline, nearby, soak, streams,
+                 error, done)
 
 const Names& names_of(Phase /*phase*/) {
   static const Names names = {"starting",
@@ -44,12 +46,16 @@ const Names& names_of(Phase /*phase*/) {
                               "sampling",
                               "checking the device's clock",
                               "measuring the floor",
-                              "observing"};
+                              "observing",
+                              "trying nearby calls",
+                              "soaking",
+                              "running streams"};
   return names;
 }
 
 const Names& names_of(Task /*task*/) {
-  static const Names names = {"survey", "trial", "measure", "check-clock", "schedule"};
+  static const Names names = {"survey",   "trial", "measure", "check-clock",
+                              "schedule", "probe", "soak",    "streams"};
   return names;
 }
 

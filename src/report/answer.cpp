@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "tapibench/analysis/gate.hpp"
 #include "tapibench/base/units.hpp"
@@ -28,6 +29,14 @@ std::string verdict(const std::string& title, const result::Speedup& speedup, co
   }
   return fmt::format("{} is {} (95%: {} to {})", title, claim, turned(faster ? *speedup.low : *speedup.high),
                      turned(faster ? *speedup.high : *speedup.low));
+}
+
+Names lines_of(const std::string& text) {
+  constexpr size_t kMostLines = 30;
+  std::istringstream stream(text);
+  Names lines;
+  for (std::string line; lines.size() < kMostLines && std::getline(stream, line);) lines.push_back(line);
+  return lines.empty() ? Names{""} : lines;
 }
 
 std::string listed(Names names) {
@@ -128,11 +137,19 @@ void add_answer(Page& page, const result::Result& run, const result::Case& measu
     if (lane.unobserved)
       page.item(result::lane_title(name), "where its stages ran is unknown: " + *lane.unobserved,
                 kLabelWidth);
+    if (lane.untimed_stage)
+      page.item(result::lane_title(name),
+                fmt::format(
+                    "its totals are unknown, since the kernel stage {} has no `same_as`, and so is unchecked",
+                    *lane.untimed_stage),
+                kLabelWidth);
     if (!lane.error) continue;
+    const Names lines = lines_of(lane.error->message);  // A compiler's log keeps its lines.
     page.item(result::lane_title(name),
               fmt::format("{}{}: {}", result::name_of(lane.status),
-                          lane.error->stage ? " at " + *lane.error->stage : "", lane.error->message),
+                          lane.error->stage ? " at " + *lane.error->stage : "", lines[0]),
               kLabelWidth);
+    for (size_t i = 1; i < lines.size(); ++i) page.item("", lines[i], kLabelWidth);
   }
   add_figure(page, measured, "Resident", &result::Lane::resident, &result::LaneSpeedup::resident);
   add_figure(page, measured, "End to end", &result::Lane::end_to_end, &result::LaneSpeedup::end_to_end);

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "tapibench/base/files.hpp"
 #include "tapibench/report/listings.hpp"
 
 namespace tapibench::report {
@@ -35,6 +37,13 @@ std::string value_text(const ops::Param& param) {
                                              {Kind::kSize, "size"},
                                              {Kind::kPoint, "[X, Y]"},
                                              {Kind::kRect, "[X, Y, W, H]"},
+                                             {Kind::kPlace, "[X, Y], which may be fractions"},
+                                             {Kind::kType, "type such as 8UC3"},
+                                             {Kind::kCriteria, "{count, epsilon}"},
+                                             {Kind::kText, "text"},
+                                             {Kind::kFile, "path"},
+                                             {Kind::kImage, "buffer"},
+                                             {Kind::kKernelValues, "list of floats, or of {TYPE: number}"},
                                              {Kind::kScalar, "number, or one for each channel"},
                                              {Kind::kList, "list of numbers"},
                                              {Kind::kDepth, "depth such as 16S, or -1 for the input's"},
@@ -60,8 +69,14 @@ std::string tolerance_text(const ops::Op& op) {
   if (tolerance.perimeter_share > 0)
     parts.push_back(fmt::format("as many flipped pixels as {:g} of the perimeter, up to half the edges",
                                 tolerance.perimeter_share));
+  if (tolerance.pixels > 0) parts.push_back(fmt::format("{:g} px", tolerance.pixels));
+  if (tolerance.overlap > 0) parts.push_back(fmt::format("an overlap of {:g}", tolerance.overlap));
+  if (op.yields_at(op.results.size() - 1) == ops::Yields::kAngles) parts.emplace_back("0.3 degrees");
+  if (tolerance.share > 0) parts.push_back(fmt::format("{:g}% may differ by more", tolerance.share * 100));
+  if (op.is_own_kernel) parts.emplace_back("that of same_as");
   if (parts.empty()) parts.emplace_back("none");
-  if (op.yields == ops::Yields::kPoints) parts.emplace_back("points may come in any order");
+  if (op.yields == ops::Yields::kPoints || is_list(holds_of(op.yields)))
+    parts.emplace_back(name_of(holds_of(op.yields)) + " may come in any order");
   if (op.yields == ops::Yields::kExtremes) parts.emplace_back("any place that holds the extreme will do");
   return join(parts, "; ");
 }
@@ -75,8 +90,19 @@ void add_op_list(Page& page) {
     if (!group.empty() && op.group != group) table.rows.emplace_back();
     group = op.group;
     table.rows.push_back({op.name, op.summary});
+    if (!op.module.empty() && find_companion(ops::plugin_name(op.module)).empty())
+      table.rows.back()[1] = "Not built in: it needs libopencv-" + op.module + "-dev.";
   }
   page.table(table);
+  Names missing;
+  const Names& with_opencl = ops::functions_with_opencl();
+  std::copy_if(with_opencl.begin(), with_opencl.end(), std::back_inserter(missing),
+               [](const std::string& name) { return ops::find_op(name) == nullptr; });
+  page.paragraph(
+      fmt::format("These {} ops cover {} of the {} functions of core and imgproc that have an OpenCL path in "
+                  "OpenCV 4.6{}.",
+                  ops::catalogue().size(), with_opencl.size() - missing.size(), with_opencl.size(),
+                  missing.empty() ? "" : ", all but " + join(missing, ", ")));
 }
 
 std::string op_index() {
@@ -84,7 +110,7 @@ std::string op_index() {
   std::string group;
   for (const ops::Op& op : ops::catalogue()) {
     index += op.group == group ? ", " : fmt::format("\n- **{}:** ", op.group);
-    index += fmt::format("[{}](#{})", op.name, lower(op.name));
+    index += fmt::format("[{}](#{})", op.name, lower(join(split(op.name, ':'), "")));
     group = op.group;
   }
   return index + "\n";
@@ -96,12 +122,21 @@ void add_op(Page& page, const ops::Op& op) {
   page.paragraph(op.summary);
   Names operands = op.operands;
   for (size_t i = op.required_operands; i < operands.size(); ++i) operands[i] += " (optional)";
-  page.item("in", join(operands, ", ") + (op.takes_scalars ? "; a Scalar may stand for an operand" : ""),
+  for (size_t i = 0; i < operands.size(); ++i) {
+    Names kinds;
+    for (const ops::Holds holds : op.kinds_at(i)) kinds.push_back(name_of(holds));
+    if (is_list(op.kinds_at(i).back())) operands[i] += " (" + join(kinds, " or ") + ")";
+  }
+  if (!op.module.empty()) page.item("package", "libopencv-" + op.module + "-dev", kLabelWidth);
+  if (!operands.empty())
+    page.item("in", join(operands, ", ") + (op.takes_scalars ? "; a Scalar may stand for an operand" : ""),
+              kLabelWidth);
+  page.item("out", join(op.results, ", ") + (op.fields.empty() ? "" : ", which has " + join(op.fields, ", ")),
             kLabelWidth);
-  page.item("out", join(op.results, ", "), kLabelWidth);
   page.item("tolerance", tolerance_text(op), kLabelWidth);
   Table table{{"<parameter", "<default", "<value"}, {}};
   for (const ops::Param& param : op.params) {
+    if (param.is_constant) continue;
     table.rows.push_back(
         {param.name, param.required() ? "required" : param.default_value, value_text(param)});
   }

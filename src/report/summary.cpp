@@ -6,6 +6,7 @@
 
 #include "across_lanes.hpp"
 #include "answer.hpp"
+#include "long_runs.hpp"
 #include "tapibench/analysis/findings.hpp"
 #include "tapibench/base/units.hpp"
 #include "tapibench/lanes/registry.hpp"
@@ -22,6 +23,8 @@ std::string check_text(const std::optional<result::Check>& check, const Names& a
   if (!check) return "unchecked";
   if (check->status == result::Match::kMismatch)
     return contains(allow, "mismatch") ? "mismatch, allowed" : "MISMATCH";
+  if (check->distance_px > 0.0) return fmt::format("match, {:.2g} px", *check->distance_px);
+  if (check->overlap && *check->overlap < 1) return "match, overlap " + format_percent(*check->overlap);
   return std::string(check->max_abs_diff == 0.0 ? "exact" : "match") + (check->trivial ? " (flat)" : "");
 }
 
@@ -50,7 +53,7 @@ Names group_row(const result::Group& group) {
 
 void add_uncovered(Page& page, const Lane& lane) {
   for (const Stage& stage : lane.stages) {
-    if (stage.uncovered)
+    if (stage.uncovered && stage.op != "kernel" && !stage.placed_on_cpu)
       page.paragraph(fmt::format("{} runs as its UMat call. The compiler does not cover {}.", stage.name,
                                  *stage.uncovered));
   }
@@ -201,9 +204,11 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
     shown = true;
   }
   const Lane* mat = measured.lane(lanes::kMat);
-  if (!shown && mat != nullptr && mat->resident) page.table(lane_table(mat, nullptr, ""));
+  if (!shown && mat != nullptr && (mat->resident || mat->untimed_stage))
+    page.table(lane_table(mat, nullptr, ""));
   if (measured.true_device_clock == false) page.paragraph(kFalseClock);
   add_floor(page, measured);
+  add_long_runs(page, measured);
   add_findings(page, measured);
 }
 

@@ -35,10 +35,20 @@ void add_totals(Page& page, const tune::Tuning& tuning) {
 
   Table table{{"<stage", "Mat", "UMat before", "UMat after", "gain"}, {}};
   for (const result::Stage& stage : before.stages) {
-    const auto& time = after.stage(stage.name)->time;
-    if (!stage.time || !time) continue;
+    int parts = 0;
+    double after_ms = 0;
+    for (const result::Stage& part : after.stages) {
+      if (!part.time || !tune::is_part_of(part.name, stage.name) ||
+          (part.name != stage.name && before.stage(part.name) != nullptr))
+        continue;
+      ++parts;
+      after_ms += part.time->median_ms;
+    }
+    if (!stage.time || parts == 0) continue;
     table.rows.push_back({stage.name, describe(mat.stage(stage.name)->time), describe(stage.time),
-                          describe(time), format_ratio(stage.time->median_ms / time->median_ms)});
+                          parts == 1 ? describe(after.stage(stage.name)->time)
+                                     : fmt::format("{} in {}", format_ms(after_ms), counted(parts, "call")),
+                          format_ratio(stage.time->median_ms / after_ms)});
   }
   table.rows.push_back({"end to end", describe(mat.end_to_end), describe(before.end_to_end),
                         describe(after.end_to_end), format_ratio(tuning.gain->end_to_end.value)});

@@ -25,4 +25,6 @@ std::string to_json(const device::Survey& survey, const device::OpenCv& opencv) 
   return codec::pretty(json);
 }
 
+RawJson to_raw_json(const std::vector<NearbyCall>& calls) { return {codec::compact(codec::encode(calls))}; }
+
 }  // namespace tapibench::result

@@ -70,8 +70,13 @@ void keep_worst(std::optional<Check>& kept, const Check& other) {
     return std::tuple(check.status, check.mismatch_fraction, !check.max_abs_diff, check.max_abs_diff);
   };
   const bool trivial = other.trivial && (!kept || kept->trivial);
+  const auto distance_px = std::max(other.distance_px, kept ? kept->distance_px : std::nullopt);
+  const auto overlap =
+      kept && kept->overlap ? std::min(*kept->overlap, other.overlap.value_or(1)) : other.overlap;
   if (!kept || badness(other) > badness(*kept)) kept = other;
   kept->trivial = trivial;
+  kept->distance_px = distance_px;
+  kept->overlap = overlap;
 }
 
 const Stage* Lane::stage(const std::string& name) const {

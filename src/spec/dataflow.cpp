@@ -50,8 +50,11 @@ void check_views(const Case& pipeline) {
   std::vector<bool> viewed(pipeline.buffers.size());
   for (const Stage& stage : pipeline.stages) {
     for (const int index : stage.results) {
-      if (!stage.fresh_on.empty() && !makes_view(stage) && viewed[pipeline.buffers[index].root]) {
-        refuse(stage, "`alloc: fresh` would part a view from the buffer whose pixels it shares");
+      const bool fresh =
+          !stage.fresh_on.empty() || (stage.on_mat().op->replaces_result && !stage.reads_results);
+      if (fresh && !makes_view(stage) && viewed[pipeline.buffers[index].root]) {
+        refuse(stage, (stage.fresh_on.empty() ? "its new buffer" : "`alloc: fresh`") +
+                          std::string(" would part a view from the buffer whose pixels it shares"));
       }
     }
     if (!makes_view(stage)) continue;

@@ -185,6 +185,9 @@ int Field::enumeration(const ops::EnumSet& set) const {
   std::string chosen;
   for (const std::string& part : split(text, '|')) {
     std::string word = without_namespace(part);
+    for (const char* separator : {"::", "_", "."}) {
+      if (!set.scope.empty()) strip_prefix(word, set.scope + separator);
+    }
     if (strip_prefix(word, "CV_") && !strip_prefix(word, "MOP_"))
       strip_prefix(word, "SHAPE_");  // The C API's names.
     const auto named = [&](const ops::EnumSet::Entry& entry) { return names_constant(word, entry.name); };

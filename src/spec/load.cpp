@@ -97,7 +97,11 @@ std::vector<Case> expand(const Document& document) {
     }
     Case& pipeline = cases.emplace_back(read_case(root, stem_of(document.path), folder_of(document.path)));
     pipeline.file = document.path;
-    identify(pipeline, root, substitution.used());
+    std::map<std::string, Plain> used = substitution.used();
+    for (const std::string& name : substitution.derived()) {
+      if (sweep.find(name) == nullptr) used.erase(name);
+    }
+    identify(pipeline, root, used);
   }
   return cases;
 }
@@ -128,6 +132,14 @@ Case parse_resolved(const std::string& json) {
   Case pipeline = read_case(root, "pipeline", ".");
   identify(pipeline, root, {});
   return pipeline;
+}
+
+ops::Value parse_value(const ops::Param& param, const std::string& text) {
+  if (text == "none") return {};
+  Case empty;
+  Node resolved;
+  const Node node = parse_yaml(text, param.name);
+  return read_param(param, Field(node, param.name), Scope(empty, Usage::kDefault, "."), resolved);
 }
 
 }  // namespace tapibench::spec

@@ -30,7 +30,7 @@ std::optional<Numbers> call_arguments(const std::string& written) {
   std::string text = without_namespace(trim(written));
   const bool all = strip_prefix(text, "Scalar::all");
   const bool rgb = strip_prefix(text, "CV_RGB");
-  for (const char* type : {"Size", "Point", "Rect", "Scalar"}) {
+  for (const char* type : {"Size", "Point2f", "Point", "Rect", "Scalar"}) {
     if (strip_prefix(text, type)) break;
   }
   text = trim(text);
@@ -48,6 +48,8 @@ std::optional<Numbers> width_by_height(const std::string& written) {
   std::string text = lower(written);
   const std::string times = "\xC3\x97";
   if (const size_t at = text.find(times); at != std::string::npos) text.replace(at, times.size(), "x");
+  for (size_t at = 0; (at = text.find("max", at)) != std::string::npos;)
+    text[at + 2] = 'X';  // That x parts nothing.
   const Names parts = split(text, 'x');
   return parts.size() == 2 ? all_numbers(parts) : std::nullopt;
 }

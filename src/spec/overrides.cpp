@@ -43,8 +43,8 @@ void replace_input(Node& input, const std::string& path, const std::string& opti
     if (const Node* size = input.find("size")) {
       if (const auto param = sole_parameter(size->text)) sized.emplace(lower(*param), path);
     }
-    for (const char* key :
-         {"generate", "fill", "values", "size", "seed", "range", "frames", "loaded", "file_range", "key"})
+    for (const char* key : {"generate", "video", "fill", "values", "size", "seed", "range", "frames",
+                            "loaded", "file_range", "key"})
       input.erase(key);
     input.set("file", file);
   }
@@ -90,7 +90,7 @@ void apply_file_range(std::vector<Document>& documents, const std::string& argum
                              ? same_name(inputs->keys[i].text, argument.substr(0, equals))
                          : replaced.inputs.empty() ? i == 0
                                                    : replaced.inputs.count(&input) != 0;
-      if (!meant || input.find("file") == nullptr) continue;
+      if (!meant || (input.find("file") == nullptr && input.find("video") == nullptr)) continue;
       input.set("file_range", range);
       input.erase("digest");
       found = true;

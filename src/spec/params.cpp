@@ -133,6 +133,7 @@ Node Substitution::look_up(const Node& place, const std::string& name) {
   if (start != open_.end())
     place.fail(fmt::format("these parameters refer to each other in a cycle: ${} -> ${}",
                            join({start, open_.end()}, " -> $"), declared));
+  if (!open_.empty()) derived_.insert(open_.back());
   open_.push_back(declared);
   Node expanded = *value;
   expand(expanded);

@@ -27,6 +27,8 @@ class Substitution {
   Node apply(const Node& root);
   /// The parameters that `apply` met, by the names that they were declared with.
   const std::map<std::string, Plain>& used() const { return used_; }
+  /// Those of them whose values follow from other parameters.
+  const std::set<std::string>& derived() const { return derived_; }
   /// How many values `apply` produced.
   size_t size() const { return size_; }
 
@@ -38,6 +40,7 @@ class Substitution {
 
   const Node& values_;
   std::map<std::string, Plain> used_;
+  std::set<std::string> derived_;
   Names open_;  ///< The parameters whose values are being expanded, outermost first.
   size_t size_ = 0;
   size_t bytes_ = 0;

@@ -22,7 +22,12 @@ struct Placement {
 /// The buffers that names stand for at one point of a pipeline. Names ignore letter case.
 class Scope {
  public:
-  Scope(Case& pipeline, Usage usage) : case_(pipeline), usage_(usage) {}
+  /// Relative paths start at `folder`.
+  Scope(Case& pipeline, Usage usage, std::string folder)
+      : case_(pipeline), usage_(usage), folder_(std::move(folder)) {}
+
+  /// The absolute path of a file that the pipeline names.
+  std::string path_of(std::string written) const;
 
   /// -1 if there is no such buffer.
   int find(const std::string& name) const;
@@ -37,19 +42,28 @@ class Scope {
  private:
   Case& case_;
   Usage usage_;
+  std::string folder_;
   std::map<std::string, int> names_;  ///< In lower case.
   std::map<std::string, int> exact_names_;
 };
 
-/// Adds an input and its buffer to the case. Relative paths start at `folder`.
-Node read_input(const Node& key, const Node& node, Placement placement, const std::string& folder,
-                Scope& scope, Case& pipeline);
+/// Adds an input and its buffer to the case.
+Node read_input(const Node& key, const Node& node, Placement placement, Scope& scope, Case& pipeline);
 /// Adds a stage and its buffers to the case.
 Node read_stage(const Node& node, const std::string& name, Scope& scope, Case& pipeline);
 /// The op that a stage names.
 const ops::Op& read_op(const Node& stage);
 /// Reads one parameter, and gives its resolved spelling in `resolved`.
 ops::Value read_param(const ops::Param& param, const Field& field, const Scope& scope, Node& resolved);
+/// A value in which a formula reads what an earlier stage has computed; nothing if it is not one.
+std::optional<ops::Value> read_computed(const ops::Param& param, const Field& field, const Scope& scope,
+                                        Node& resolved);
+/// Polygons that are written out: one list of [X, Y], or a list of those.
+ops::Value read_polygons(const Field& field, Node& resolved);
+/// A kernel stage's `args`.
+ops::Value read_kernel_values(const Field& field, const Scope& scope, Node& resolved);
+/// Loads a kernel stage's source, fills in its defaults, and holds its arguments against the kernel's.
+void complete_own_kernel(const Node& node, const Scope& scope, Stage& stage, Node& resolved);
 
 /// The buffers that no later stage reads, among those that still have their name in `scope`.
 std::vector<int> unread_buffers(const Case& pipeline, const Scope& scope);

@@ -75,12 +75,12 @@ Case read_case(const Node& root, const std::string& default_name, const std::str
     resolved.set("buffer_pool", Node::of(static_cast<double>(*pipeline.buffer_pool_bytes)));
   }
 
-  Scope scope(pipeline, placement.usage);
+  Scope scope(pipeline, placement.usage, folder);
   const Node& inputs =
       require_part(root, "inputs", Node::Type::kMap, limits::kInputs, "{frame: {file: photo.png}}");
   resolved.set("inputs", Node::map());
   for (size_t i = 0; i < inputs.items.size(); ++i) {
-    Node input = read_input(inputs.keys[i], inputs.items[i], placement, folder, scope, pipeline);
+    Node input = read_input(inputs.keys[i], inputs.items[i], placement, scope, pipeline);
     resolved.items.back().set(pipeline.inputs.back().name, std::move(input));
   }
   const Node& stages =

@@ -8,8 +8,8 @@
 
 #include "params.hpp"
 #include "parts.hpp"
-#include "tapibench/base/files.hpp"
 #include "tapibench/spec/limits.hpp"
+#include "tapibench/spec/sequence.hpp"
 
 namespace tapibench::spec {
 namespace {
@@ -42,7 +42,7 @@ class InputReader {
  public:
   InputReader(const Node& node, Input& input) : node_(node), input_(input), label_("input " + input.name) {}
 
-  Node read(const std::string& folder) {
+  Node read(const Scope& scope) {
     const std::string kind = source_key();
     if (kind == "generate") {
       const bool scene = field(kind).choice({"scene", "noise"}) == 0;
@@ -58,8 +58,7 @@ class InputReader {
     } else if (kind == "values") {
       read_values();
     } else {
-      input_.source = kind == "raw" ? Source::kRaw : Source::kFile;
-      read_paths(kind, folder);
+      read_paths(kind, scope);
       read_shape(kind == "raw");
       kind == "raw" ? read_raw_layout() : read_file_options();
     }
@@ -80,7 +79,8 @@ class InputReader {
   bool has(const char* key) const { return node_.find(key) != nullptr; }
 
   std::string source_key() const {
-    const std::map<std::string, Names> keys_of = {{"file", {"file_range", "key", "loaded"}},
+    const std::map<std::string, Names> keys_of = {{"file", {"file_range", "key", "loaded", "frames"}},
+                                                  {"video", {"file_range", "loaded", "frames"}},
                                                   {"generate", {"seed", "range", "frames"}},
                                                   {"fill", {}},
                                                   {"values", {}},
@@ -193,23 +193,50 @@ class InputReader {
     require_fit(field("values"), input_.numbers);
   }
 
-  void read_paths(const std::string& key, const std::string& folder) {
+  /// `file` and `video` both take either kind, which the path tells apart. Only a file that `video` names
+  /// needs no known extension.
+  void read_paths(const std::string& key, const Scope& scope) {
     const Field paths = field(key);
     const std::vector<Node> items = paths.node().each();
     if (items.empty() || items.size() > limits::kFrames) {
       paths.mismatch(fmt::format("a path, or a list of up to {} paths", limits::kFrames));
     }
-    Names escaped;
-    for (const Node& item : items) {
-      std::string path = paths.with(item).text();
-      // A pipeline written on Windows may have its backslashes.
-      if (!path_exists(resolve_path(folder, path))) std::replace(path.begin(), path.end(), '\\', '/');
-      input_.files.push_back(resolve_path(folder, path));
-      escaped.push_back(escape_dollars(input_.files.back()));
-    }
     input_.where = paths.node().where();
-    input_.frames = static_cast<int>(items.size());
-    resolved_.set(key, escaped.size() == 1 ? Node::of(escaped[0]) : Node::of(escaped));
+    input_.source = key == "raw" ? Source::kRaw : Source::kFile;
+    for (const Node& item : items) {
+      const std::string path = scope.path_of(paths.with(item).text());
+      if (key != "raw" && !is_sequence(path) && (key == "video" || is_video(path)))
+        input_.source = Source::kVideo;
+      try {
+        for (const std::string& file : key == "raw" ? Names{path} : files_of_sequence(path))
+          input_.files.push_back(file);
+      } catch (const InputError& error) {
+        item.fail(label_ + ": " + error.what());
+      }
+    }
+    const bool video = input_.source == Source::kVideo;
+    if (video && items.size() > 1) paths.mismatch("one video, or images alone");
+    if (key != "raw") count_frames(paths);
+    Names escaped;
+    for (const std::string& file : input_.files) escaped.push_back(escape_dollars(file));
+    resolved_.set(key == "raw" ? key
+                  : video      ? "video"
+                               : "file",
+                  escaped.size() == 1 ? Node::of(escaped[0]) : Node::of(escaped));
+  }
+
+  void count_frames(const Field& paths) {
+    constexpr int kVideoFrames = 30;
+    const int most = has("frames") ? field("frames").integer(1, limits::kFrames) : 0;
+    if (input_.source == Source::kVideo) {
+      input_.frames = most > 0 ? most : has("state") && field("state").boolean() ? 1 : kVideoFrames;
+      return;
+    }
+    if (most > 0) input_.files.resize(std::min<size_t>(most, input_.files.size()));
+    if (input_.files.size() > limits::kFrames)
+      paths.fail(fmt::format("has {} images, over the limit of {}; take fewer with `frames`",
+                             input_.files.size(), limits::kFrames));
+    input_.frames = static_cast<int>(input_.files.size());
   }
 
   void read_file_options() {
@@ -267,15 +294,14 @@ void Placement::read(const Node& map, Node& resolved) {
   resolved.set("upload", Node::of(uploads[static_cast<size_t>(upload)]));
 }
 
-Node read_input(const Node& key, const Node& node, Placement placement, const std::string& folder,
-                Scope& scope, Case& pipeline) {
+Node read_input(const Node& key, const Node& node, Placement placement, Scope& scope, Case& pipeline) {
   Input input;
   input.name = Field(key, "an input's name").name();
   if (looks_numeric(key)) key.fail("an input's name cannot be a number");
   if (scope.find(input.name) >= 0) key.fail("there is already an input named " + input.name);
   input.where = key.where();
   const Node spelled = with_stored_matrix_spelled(node, input.name);
-  Node resolved = InputReader(spelled, input).read(folder);
+  Node resolved = InputReader(spelled, input).read(scope);
   for (auto [flag, name] : {std::pair(&input.resident, "resident"), std::pair(&input.state, "state")}) {
     if (const Node* given = node.find(name)) *flag = Field(*given, name).boolean();
     resolved.set(name, Node::boolean(*flag));

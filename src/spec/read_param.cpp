@@ -4,7 +4,9 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
+#include "params.hpp"
 #include "parts.hpp"
+#include "tapibench/base/files.hpp"
 
 namespace tapibench::spec {
 namespace {
@@ -51,6 +53,8 @@ ops::Value read_element(const Field& field, Node& resolved) {
 
 ops::Value read_array(const ops::Param& param, const Field& field, const Scope& scope, Node& resolved) {
   const Node& node = field.node();
+  if (param.kind == Kind::kImage && (!node.is_scalar() || looks_numeric(node)))
+    field.mismatch("a buffer's name");
   if (node.is_map() && !is_stored_matrix(node) && param.kind == Kind::kElement)
     return read_element(field, resolved);
   if (param.kind == Kind::kElement && node.is_scalar() && (size_text(node.text) || looks_numeric(node)) &&
@@ -62,7 +66,7 @@ ops::Value read_array(const ops::Param& param, const Field& field, const Scope& 
   ops::Value value;
   if (node.is_scalar() && !looks_numeric(node)) {
     value.buffer = scope.require(field);
-    if (scope[value.buffer].holds != Buffer::Holds::kImage) field.mismatch("a buffer that holds an image");
+    if (is_on_host(scope[value.buffer].holds)) field.mismatch("a buffer that holds an image");
     resolved = Node::of(scope[value.buffer].name);
     return value;
   }
@@ -82,6 +86,49 @@ ops::Value read_array(const ops::Param& param, const Field& field, const Scope& 
   return value;
 }
 
+/// Beside the pipeline; or else, by its bare name, among the files that OpenCV installs.
+std::string find_file(const Field& field, const Scope& scope) {
+  const std::string name = field.text();
+  Names places = {scope.path_of(name)};
+  for (const char* data : {"/usr/local/share/opencv4/", "/usr/share/opencv4/"}) {
+    for (const char* folder : {"haarcascades/", "lbpcascades/"})
+      places.push_back(std::string(data) + folder + name);
+  }
+  const auto found = std::find_if(places.begin(), places.end(), path_exists);
+  if (found != places.end()) return *found;
+  field.fail("names " + places[0] + ", which does not exist" +
+             (name.find("cascade_") != std::string::npos
+                  ? "; OpenCV's own cascades are in the package opencv-data"
+                  : ""));
+}
+
+/// {count, epsilon}, or cv::TermCriteria's three arguments.
+std::vector<double> read_criteria(const Field& field) {
+  constexpr int kMostSteps = 1000;
+  Node map = field.node();
+  std::string text = without_namespace(trim(map.text));
+  strip_prefix(text, "TermCriteria");
+  Names parts = text.size() > 2 && text[0] == '(' ? split(text.substr(1, text.size() - 2), ',') : Names{};
+  for (const Node& item : map.is_list() ? map.items : std::vector<Node>{}) parts.push_back(item.text);
+  if (parts.size() == 3) {
+    const std::string kind = lower(parts[0]);
+    const auto bits = static_cast<int>(std::clamp(arithmetic(kind).value_or(0), 0.0, 3.0));
+    const auto has = [&](const char* word) { return kind.find(word) != std::string::npos; };
+    Node number = field.node();
+    number.type = Node::Type::kScalar;
+    map = Node::map();
+    if ((bits & 1) != 0 || has("count") || has("iter")) map.set("count", number).text = parts[1];
+    if ((bits & 2) != 0 || has("eps")) map.set("epsilon", number).text = parts[2];
+  }
+  if (!map.is_map() || map.keys.empty()) field.mismatch("like {count: 30, epsilon: 0.01}");
+  field.with(map).require_map({"count", "epsilon"});
+  const Node* count = map.find("count");
+  const Node* epsilon = map.find("epsilon");
+  return {(count != nullptr ? 1.0 : 0.0) + (epsilon != nullptr ? 2 : 0),
+          count != nullptr ? 1.0 * field.with(*count).integer(0, kMostSteps) : 0,
+          epsilon != nullptr ? field.with(*epsilon).real(0, HUGE_VAL) : 0};
+}
+
 std::vector<double> read_numbers(const ops::Param& param, const Field& field) {
   switch (param.kind) {
     case Kind::kInt:
@@ -94,6 +141,12 @@ std::vector<double> read_numbers(const ops::Param& param, const Field& field) {
       return {static_cast<double>(field.enumeration(*param.names))};
     case Kind::kDepth:
       return {static_cast<double>(field.depth())};
+    case Kind::kType:
+      if (arithmetic(field.node().text) == -1.0) return {-1};
+      if (field.format().camera != PixelFormat::Camera::kNone) field.mismatch("an OpenCV type, such as 8UC3");
+      return {static_cast<double>(field.format().type)};
+    case Kind::kCriteria:
+      return read_criteria(field);
     case Kind::kSize:
       return field.pair(true);
     case Kind::kPoint:
@@ -107,6 +160,7 @@ std::vector<double> read_numbers(const ops::Param& param, const Field& field) {
       (numbers.size() != 4 || !std::all_of(numbers.begin(), numbers.end(), whole))) {
     field.mismatch("[X, Y, W, H] in whole numbers");
   }
+  if (param.kind == Kind::kPlace && numbers.size() != 2) field.mismatch("a point, [X, Y]");
   if (param.kind == Kind::kScalar) {
     if (numbers.size() > 4) field.mismatch("a number, or a list of up to 4");
     const bool bare = field.node().is_scalar() && !call_arguments(field.node().text);
@@ -126,6 +180,14 @@ Node spell(const ops::Param& param, const std::vector<double>& numbers) {
       return Node::of(enum_text(*param.names, static_cast<int>(numbers[0])));
     case Kind::kDepth:
       return numbers[0] < 0 ? Node::of(-1) : Node::of(ops::depth_name(static_cast<int>(numbers[0])));
+    case Kind::kType:
+      return numbers[0] < 0 ? Node::of(-1) : Node::of(ops::type_name(static_cast<int>(numbers[0])));
+    case Kind::kCriteria: {
+      Node map = Node::map();
+      if (numbers[0] != 2) map.set("count", Node::of(numbers[1]));
+      if (numbers[0] != 1) map.set("epsilon", Node::of(numbers[2]));
+      return map;
+    }
     case Kind::kSize:
       return Node::of(number_text(numbers[0]) + "x" + number_text(numbers[1]));
     default:
@@ -135,8 +197,38 @@ Node spell(const ops::Param& param, const std::vector<double>& numbers) {
 
 }  // namespace
 
+ops::Value read_polygons(const Field& field, Node& resolved) {
+  const Node& node = field.node();
+  if (!node.is_list() || (node.items[0].items.empty() && !call_arguments(node.items[0].text)))
+    field.mismatch("corners, such as [[0, 0], [9, 0], [0, 9]]");
+  const bool is_one = node.items[0].is_scalar() || arithmetic(node.items[0].items[0].text);
+  ops::Value value;
+  resolved = Node::list();
+  for (const Node& polygon : is_one ? std::vector{node} : node.items) {
+    Node& corners = resolved.items.emplace_back(Node::list());
+    for (const Node& corner : polygon.each()) {
+      const std::vector<double> place = field.with(corner).pair(false);
+      value.numbers.insert(value.numbers.end(),
+                           {place[0], place[1], static_cast<double>(resolved.items.size() - 1)});
+      corners.items.push_back(Node::of(place));
+    }
+  }
+  return value;
+}
+
 ops::Value read_param(const ops::Param& param, const Field& field, const Scope& scope, Node& resolved) {
   if (param.is_array()) return read_array(param, field, scope, resolved);
+  if (param.kind == Kind::kKernelValues) return read_kernel_values(field, scope, resolved);
+  if (param.kind == Kind::kText || param.kind == Kind::kFile) {
+    ops::Value value;
+    value.text = param.kind == Kind::kFile ? find_file(field, scope) : field.text();
+    resolved = Node::of(escape_dollars(value.text));
+    return value;
+  }
+  const bool has_words = param.kind == Kind::kEnum || param.kind == Kind::kBool ||
+                         param.kind == Kind::kDepth || param.kind == Kind::kType;
+  if (auto computed = has_words ? std::nullopt : read_computed(param, field, scope, resolved))
+    return *computed;
   ops::Value value{read_numbers(param, field)};
   resolved = spell(param, value.numbers);
   check_bounds(param, field, value, resolved);

@@ -6,17 +6,13 @@
 
 #include "parts.hpp"
 #include "tapibench/lanes/registry.hpp"
+#include "tapibench/ops/call.hpp"
 
 namespace tapibench::spec {
 namespace {
 
 using Holds = Buffer::Holds;
 using ops::Yields;
-
-Holds holds_of(Yields yields) {
-  if (yields == Yields::kScalars || yields == Yields::kExtremes) return Holds::kScalars;
-  return yields == Yields::kPoints ? Holds::kPoints : Holds::kImage;
-}
 
 Node one_or_list(Node list) { return list.items.size() == 1 ? Node(list.items.front()) : std::move(list); }
 
@@ -26,35 +22,93 @@ class StageReader {
       : node_(node), op_(read_op(node)), scope_(scope), case_(pipeline) {}
 
   std::pair<Stage, Node> read(const std::string& name) {
-    Names known;
-    for (const ops::Param& param : op_.params) known.push_back(param.name);
-    known.insert(known.end(), op_.operands.begin() + 1, op_.operands.end());
-    known.insert(known.end(),
-                 {"op", "name", "in", "out", "tolerance", "allow", "alloc", "once", "run_on", "variant"});
-    Field(node_, op_.name).require_map(known);
-
+    Names own_keys = {"name", "out", "tolerance", "allow", "alloc", "once", "run_on", "variant"};
+    if (op_.is_own_kernel) own_keys.emplace_back("same_as");
     stage_.name = name;
-    stage_.op = &op_;
-    stage_.where = node_.where();
     resolved_.set("name", Node::of(name));
-    resolved_.set("op", Node::of(op_.name));
-    read_operands();
-    resolved_.set("out", {});
-    read_params();
+    read_call(own_keys);
+    std::optional<Stage> same_as = read_same_as();
     read_results();
+    if (op_.function_for(stage_.operands.size(), stage_.results.size(), stage_.values) == nullptr &&
+        op_.body == nullptr)
+      fail("op", "these keys fit none of its forms. " + op_.summary);
+    if (op_.is_own_kernel) complete_own_kernel(node_, scope_, stage_, resolved_);
+    if (same_as) adopt(std::move(*same_as));
     read_tolerance();
     read_allow();
     read_alloc();
     if (const auto once = field("once")) stage_.once = once->boolean();
     if (stage_.once) resolved_.set("once", Node::boolean(true));
     if (const auto place = field("run_on")) stage_.on_cpu = place->choice({"device", "cpu"}) == 1;
+    if (stage_.on_cpu && stage_.is_unchecked()) fail("run_on", "needs a `same_as` to run on the CPU");
     if (stage_.on_cpu) resolved_.set("run_on", Node::of("cpu"));
+    if (op_.operands.empty()) stage_.on_cpu = true;
     if (const auto variant = field("variant"))
       resolved_.set("variant", Node::of(stage_.variant = variant->name()));
     return {std::move(stage_), std::move(resolved_)};
   }
 
  private:
+  /// The op, its operands and its parameters.
+  void read_call(const Names& other_keys) {
+    Names known;
+    for (const ops::Param& param : op_.params) {
+      if (!param.is_constant) known.push_back(param.name);
+    }
+    if (!op_.operands.empty()) known.insert(known.end(), op_.operands.begin() + 1, op_.operands.end());
+    known.emplace_back("op");
+    if (!op_.operands.empty()) known.emplace_back("in");
+    known.insert(known.end(), other_keys.begin(), other_keys.end());
+    Field(node_, op_.name).require_map(known);
+    stage_.op = &op_;
+    stage_.where = node_.where();
+    resolved_.set("op", Node::of(op_.name));
+    if (!op_.operands.empty()) read_operands();
+    if (!other_keys.empty()) resolved_.set("out", {});
+    read_params();
+  }
+
+  /// It reads the kernel's inputs, unless it names its own, and writes the kernel's outputs.
+  std::optional<Stage> read_same_as() {
+    const auto given = field("same_as");
+    if (!given) return std::nullopt;
+    Node node = given->node();
+    const ops::Op& op = read_op(node);
+    if (op.is_own_kernel || op.yields == Yields::kView || op.operands.empty() ||
+        holds_of(op.yields) != Holds::kImage)
+      given->fail("must be an OpenCV call that makes an image from images");
+    if (node.find("in") == nullptr) {
+      Node in = node;
+      in.type = Node::Type::kList;
+      in.keys = in.items = {};
+      for (const Node& item : resolved_.find("in")->each()) {
+        if (in.items.size() == op.operands.size() || node.find(op.operands[in.items.size()]) != nullptr)
+          break;
+        in.items.push_back(item);
+      }
+      node.set("in", in);
+    }
+    StageReader reader(node, scope_, case_);
+    reader.read_call({});
+    resolved_.set("same_as", reader.resolved_);
+    return std::move(reader.stage_);
+  }
+
+  void adopt(Stage same_as) {
+    const ops::Op& op = *same_as.op;
+    same_as.name = stage_.name;
+    same_as.results = stage_.results;
+    const size_t count = stage_.results.size();
+    const auto is_image = [&] { return holds_of(op.yields_at(count - 1)) == Holds::kImage; };
+    if (count < op.required_results || count > op.results.size() || !is_image())
+      fail("same_as", fmt::format("{} writes [{}], which `out` must match", op.name, join(op.results, ", ")));
+    const auto changed = static_cast<size_t>(op.changed_operand());
+    if (changed < same_as.operands.size() && same_as.operands[changed].buffer != stage_.results[0])
+      fail("same_as", op.name + " changes a buffer in place, so `out` must be that buffer");
+    stage_.reads_results = same_as.reads_results;
+    stage_.same_as = std::make_shared<const Stage>(std::move(same_as));
+  }
+
   std::optional<Field> field(const std::string& key) const {
     const Node* found = node_.find(key);
     return found != nullptr ? std::optional(Field(*found, op_.name + ": " + key)) : std::nullopt;
@@ -65,7 +119,7 @@ class StageReader {
 
   /// The buffer that the op changes, if it is among the operands, as setTo's is; else -1.
   int changed_operand() const {
-    const size_t at = std::find(op_.operands.begin(), op_.operands.end(), "dst") - op_.operands.begin();
+    const auto at = static_cast<size_t>(op_.changed_operand());
     return at < stage_.operands.size() ? stage_.operands[at].buffer : -1;
   }
 
@@ -95,40 +149,61 @@ class StageReader {
     const auto writer = std::find_if(case_.stages.rbegin(), case_.stages.rend(), [&](const Stage& stage) {
       return std::count(stage.results.begin(), stage.results.end(), buffer) > 0;
     });
-    return writer->op->yields == Yields::kScalars && writer->results.size() == writer->op->results.size();
+    return writer->op->fields.empty() && writer->results.size() == writer->op->results.size();
   }
 
+  bool accepts(size_t operand, Holds holds) const {
+    const std::vector<Holds> kinds = op_.kinds_at(std::min(operand, op_.operands.size() - 1));
+    return std::count(kinds.begin(), kinds.end(), holds) > 0;
+  }
+
+  /// What the stage before has made. One that only makes a matrix or maps is passed over.
   int default_operand() const {
     const auto out = field("out");
-    if (out && op_.operands.front() == "dst") return scope_.require(*out);
-    return case_.stages.empty() ? 0 : case_.stages.back().results.front();
+    if (out && op_.changed_operand() == 0) return scope_.require(*out);
+    const auto before = std::find_if(case_.stages.rbegin(), case_.stages.rend(),
+                                     [](const Stage& stage) { return !stage.operands.empty(); });
+    if (before == case_.stages.rend()) return 0;
+    const auto fitting = std::find_if(before->results.begin(), before->results.end(),
+                                      [&](int buffer) { return accepts(0, scope_[buffer].holds); });
+    return fitting != before->results.end() ? *fitting : before->results.front();
+  }
+
+  ops::Value read_operand(const Field& given, Node& spelled) const {
+    const size_t index = stage_.operands.size();
+    const ops::Param scalar("in", ops::Kind::kScalar);
+    if (looks_numeric(given.node())) {
+      if (!accepts(index, Holds::kImage) && accepts(index, Holds::kContours))
+        return read_polygons(given, spelled);
+      if (!op_.takes_scalars)
+        given.mismatch("a buffer's name; a literal goes under `inputs`, as {values: ...}");
+      return read_param(scalar, given, scope_, spelled);
+    }
+    if (op_.takes_scalars && !given.node().is_null() && scope_.find(trim(given.node().text)) < 0) {
+      if (auto computed = read_computed(scalar, given, scope_, spelled)) return *computed;
+    }
+    ops::Value operand;
+    operand.buffer = given.node().is_null() ? default_operand() : scope_.require(given);
+    const Buffer& buffer = scope_[operand.buffer];
+    if (buffer.holds == Holds::kScalars ? !op_.takes_scalars : !accepts(index, buffer.holds)) {
+      const std::string& wanted = name_of(op_.kinds_at(std::min(index, op_.operands.size() - 1))[0]);
+      fail("in", fmt::format("'{0}' holds {1}, not {2}; name {2} with `in`", buffer.name,
+                             name_of(buffer.holds), wanted));
+    }
+    if (buffer.holds == Holds::kScalars && !is_one_scalar(operand.buffer)) {
+      fail("in", fmt::format("'{0}' holds several figures, not one for each channel, so it cannot be an "
+                             "operand; one of them can, such as {0}.{1}",
+                             buffer.name, buffer.writer->fields.empty() ? "0" : buffer.writer->fields[0]));
+    }
+    spelled = Node::of(buffer.name);
+    return operand;
   }
 
   void read_operands() {
     Node spelled = Node::list();
     std::deque<Node> nodes;
-    for (const Field& given : given_operands(nodes)) {
-      ops::Value operand;
-      if (looks_numeric(given.node())) {
-        if (!op_.takes_scalars)
-          given.mismatch("a buffer's name; a literal goes under `inputs`, as {values: ...}");
-        operand = read_param({"in", ops::Kind::kScalar}, given, scope_, spelled.items.emplace_back());
-      } else {
-        operand.buffer = given.node().is_null() ? default_operand() : scope_.require(given);
-        const Buffer& buffer = scope_[operand.buffer];
-        if (buffer.holds == Holds::kScalars && !op_.takes_scalars) {
-          fail("in", fmt::format("'{}' holds numbers, not an image; name an image with `in`", buffer.name));
-        }
-        if (buffer.holds == Holds::kScalars && !is_one_scalar(operand.buffer)) {
-          fail("in", fmt::format(
-                         "'{}' holds several figures, not one for each channel, so it cannot be an operand; "
-                         "meanStdDev's can, with `out: [mean, stddev]`",
-                         buffer.name));
-        }
-        spelled.items.push_back(Node::of(buffer.name));
-      }
-      stage_.operands.push_back(std::move(operand));
-    }
+    for (const Field& given : given_operands(nodes))
+      stage_.operands.push_back(read_operand(given, spelled.items.emplace_back()));
     const size_t count = stage_.operands.size();
     if (count < op_.required_operands || count > op_.operands.size()) {
       fail("in", fmt::format("takes `in: [{}]`, got {}", join(op_.operands, ", "),
@@ -137,9 +212,9 @@ class StageReader {
     const auto is_image = [&](const ops::Value& v) {
       return v.buffer >= 0 && scope_[v.buffer].holds != Holds::kScalars;
     };
-    if (std::none_of(stage_.operands.begin(), stage_.operands.end(), is_image))
+    if (op_.takes_scalars && std::none_of(stage_.operands.begin(), stage_.operands.end(), is_image))
       fail("in", "one operand must be an image");
-    resolved_.set("in", one_or_list(spelled));
+    resolved_.set("in", spelled.items[0].is_list() ? spelled : one_or_list(spelled));
   }
 
   /// Whether the node is one of the ways in which C++ and Python leave an argument out.
@@ -170,10 +245,13 @@ class StageReader {
       Node spelled;
       stage_.values.push_back(
           read_param(param, given ? *given : Field(default_node, param.name), scope_, spelled));
-      resolved_.set(param.name, std::move(spelled));
+      if (!param.is_constant) resolved_.set(param.name, std::move(spelled));
+      if (param.kind == ops::Kind::kFile) stage_.files.push_back(stage_.values.back().text);
     }
     const bool masked = is_masked() && holds_of(op_.yields) == Holds::kImage && !op_.masks_input;
-    stage_.reads_results = op_.reads_result || masked;
+    stage_.reads_results =
+        op_.reads_result || masked ||
+        (op_.starts_from_result != nullptr && op_.starts_from_result(ops::Call(op_, stage_.values)));
   }
 
   Names result_names() const {
@@ -196,21 +274,25 @@ class StageReader {
 
   void read_results() {
     Names names = result_names();
-    const size_t listed = names.size();
     if (looks_numeric(Node::of(names[0]))) fail("name", "a stage that is named by a number needs an `out`");
-    stage_.spare_results = op_.yields == Yields::kPlanes && listed == 1;
+    stage_.spare_results = op_.yields == Yields::kPlanes && names.size() == 1;
+    while (names.size() < op_.required_results) names.push_back(names[0] + "." + op_.results[names.size()]);
+    const size_t listed = names.size();
     for (size_t i = 1; stage_.spare_results && i < op_.results.size(); ++i)
       names.push_back(fmt::format("{}.{}", names[0], i));
     for (const std::string& name : names) {
+      const Holds holds = holds_of(op_.yields_at(stage_.results.size()));
       int buffer = scope_.find(name);
       // The op LUT is not meant to write to a table named lut.
       const bool namesake = buffer >= 0 && !field("out") && !field("name") && scope_[buffer].name != name;
       if (namesake) {
-        buffer = scope_.add_beside(name, holds_of(op_.yields));
-      } else if (buffer < 0 || op_.yields == Yields::kView || scope_[buffer].holds != holds_of(op_.yields)) {
-        buffer = scope_.add(name, holds_of(op_.yields));
+        buffer = scope_.add_beside(name, holds);
+      } else if (buffer < 0 || op_.yields == Yields::kView ||
+                 (scope_[buffer].holds != holds && buffer != changed_operand())) {
+        buffer = scope_.add(name, holds);
       }
       if (op_.yields == Yields::kView) scope_[buffer].root = scope_[stage_.operands[0].buffer].root;
+      scope_[buffer].writer = &op_;
       stage_.results.push_back(buffer);
     }
     if (const int changed = changed_operand(); changed >= 0) {

@@ -1,8 +1,17 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "parts.hpp"
+#include "tapibench/base/files.hpp"
 
 namespace tapibench::spec {
+
+std::string Scope::path_of(std::string written) const {
+  // A pipeline written on Windows may have its backslashes.
+  if (!path_exists(resolve_path(folder_, written))) std::replace(written.begin(), written.end(), '\\', '/');
+  return resolve_path(folder_, written);
+}
 
 int Scope::find(const std::string& name) const {
   if (const auto exact = exact_names_.find(name); exact != exact_names_.end()) return exact->second;

@@ -60,6 +60,21 @@ void Recorder::label_with(const std::atomic<int>* lane, const std::atomic<int>* 
   lane_ = lane;
 }
 
+uint64_t Recorder::unfreed_bytes() {
+  watches_frees_ = true;
+  return unfreed_bytes_;
+}
+
+void Recorder::watch_for_free(cl_mem buffer, size_t bytes) {
+  if (!watches_frees_.load(std::memory_order_relaxed)) return;
+  const auto forget = [](cl_mem /*buffer*/, void* size) {
+    get().unfreed_bytes_ -= reinterpret_cast<size_t>(size);
+  };
+  if (TAPIBENCH_REAL(clSetMemObjectDestructorCallback)(buffer, forget, reinterpret_cast<void*>(bytes)) ==
+      CL_SUCCESS)
+    unfreed_bytes_ += bytes;
+}
+
 Record Recorder::label(Kind kind) const {
   Record record;
   record.kind = kind;
@@ -136,6 +151,7 @@ extern "C" __attribute__((visibility("default"))) const Control tapibench_tap_co
     [](bool on) { Recorder::get().observe(on); },
     [](Control::Take take, void* context) { Recorder::get().drain(take, context); },
     [](int lane) { return Recorder::get().ledger().live_bytes(lane); },
+    [] { return Recorder::get().unfreed_bytes(); },
 };
 
 }  // namespace tapibench::tap

@@ -23,6 +23,9 @@ class Recorder {
   void observe(bool on) { observing_ = on || sink_.wanted(); }
   void label_with(const std::atomic<int>* lane, const std::atomic<int>* stage);
   Ledger& ledger() { return ledger_; }
+  uint64_t unfreed_bytes();
+  /// Counts a new buffer until the runtime destroys it, which a leaking one never does.
+  void watch_for_free(cl_mem buffer, size_t bytes);
 
   /// A record of a call that starts now.
   Record begin(Kind kind);
@@ -44,6 +47,8 @@ class Recorder {
   std::atomic<const std::atomic<int>*> lane_{nullptr};
   std::atomic<const std::atomic<int>*> stage_{nullptr};
   std::atomic<uint64_t> next_id_{1};
+  std::atomic<bool> watches_frees_{false};
+  std::atomic<uint64_t> unfreed_bytes_{0};
   Ledger ledger_;
   std::mutex mutex_;
   std::vector<std::pair<Record, std::string>> kept_;

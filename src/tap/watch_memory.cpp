@@ -18,6 +18,7 @@ cl_mem allocate(cl_mem_flags flags, size_t asked, cl_int* status_out, Call call,
   record.buffers[0] = handle_of(buffer);
   record.host_data = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
   if (buffer != nullptr) recorder.ledger().allocate(record, observing);
+  if (buffer != nullptr) recorder.watch_for_free(buffer, record.bytes);
   if (observing || record.status != CL_SUCCESS) recorder.emit(record);
   return buffer;
 }

@@ -30,13 +30,6 @@ struct Proposals {
   }
 };
 
-size_t position_of(const Node& root, const std::string& stage) {
-  const std::vector<Node>& stages = root.find("stages")->items;
-  return std::find_if(stages.begin(), stages.end(),
-                      [&](const Node& node) { return node.find("name")->text == stage; }) -
-         stages.begin();
-}
-
 auto setting(Names stages, const char* key, const std::string& value) {
   return [stages = std::move(stages), key, value](Node& root) {
     for (const std::string& stage : stages)
@@ -67,6 +60,26 @@ void isolate_borders(Proposals& p) {
          fmt::format("cv::{}(..., cv::{} | cv::BORDER_ISOLATED);", stage->op->name, border->text),
          setting({stage->name}, "borderType", border->text + "|BORDER_ISOLATED")});
   }
+}
+
+void take_nearby_calls(Proposals& p) {
+  for (const spec::Stage* stage : p.stages()) {
+    for (const result::NearbyCall& call :
+         p.umat.stage(stage->name)->nearby.value_or(result::Nearby{}).on_device) {
+      if (!call.same_output || call.parameter == result::kInputType) continue;
+      const std::string value = plain_text(call.value);
+      p.remedies.push_back({fmt::format("Give {} a {} of {}", stage->name, call.parameter, value),
+                            fmt::format("cv::{}(..., /*{}=*/{});", stage->op->name, call.parameter, value),
+                            [name = stage->name, key = call.parameter, value](Node& root) {
+                              root.find("stages")->items[position_of(root, name)].set(
+                                  key, spec::parse_yaml(value, key));
+                            }});
+    }
+  }
+}
+
+void rewrite_fallbacks(Proposals& p) {
+  for (Remedy& remedy : rewrites_for(p.draft)) p.remedies.push_back(std::move(remedy));
 }
 
 void mean_through_sum(Proposals& p) {
@@ -171,9 +184,10 @@ void leave_on_cpu(Proposals& p) {
   choices.emplace_back();  // Then the runs of stages at which Mat is faster, since a run pays one transfer.
   for (const spec::Stage* stage : p.stages()) {
     const result::Stage& there = *p.umat.stage(stage->name);
-    const result::Stage& here = *p.mat.stage(stage->name);
+    const result::Stage* here = p.mat.stage(stage->name);  // Mat has not run a rewrite's parts.
     all.push_back(stage->name);
-    if (there.on_cpu() || (here.time && there.time && here.time->median_ms < there.time->median_ms)) {
+    if (there.on_cpu() ||
+        (here != nullptr && here->time && there.time && here->time->median_ms < there.time->median_ms)) {
       choices.back().push_back(stage->name);
     } else if (!choices.back().empty()) {
       choices.emplace_back();
@@ -193,10 +207,17 @@ void leave_on_cpu(Proposals& p) {
 
 }  // namespace
 
+size_t position_of(const Node& root, const std::string& stage) {
+  const std::vector<Node>& stages = root.find("stages")->items;
+  return std::find_if(stages.begin(), stages.end(),
+                      [&](const Node& node) { return node.find("name")->text == stage; }) -
+         stages.begin();
+}
+
 std::vector<Remedy> remedies_for(const Draft& draft, const result::Lane& mat, Goal goal) {
   Proposals proposals{draft, draft.pipeline, mat, *draft.measured.lane(lanes::kUMat), goal, {}};
-  for (const auto propose : {isolate_borders, mean_through_sum, reuse_buffers, pool_buffers, leave_place,
-                             change_memory, leave_on_cpu})
+  for (const auto propose : {take_nearby_calls, rewrite_fallbacks, isolate_borders, mean_through_sum,
+                             reuse_buffers, pool_buffers, leave_place, change_memory, leave_on_cpu})
     propose(proposals);
   return proposals.remedies;
 }
@@ -207,9 +228,14 @@ spec::Document spelled_out(const spec::Document& document, const spec::Case& pip
   for (size_t i = 0; i < stages.size(); ++i) {
     const Node& resolved = pipeline.resolved.find("stages")->items[i];
     Node stage = Node::map();
-    for (const char* key : {"name", "op", "in", "out"}) stage.set(key, *resolved.find(key));
-    for (const std::string& operand : ops::find_op(resolved.find("op")->text)->operands)
-      stages[i].erase(operand);
+    const ops::Op& op = *ops::find_op(resolved.find("op")->text);
+    for (const char* key : {"name", "op", "in", "out"}) {
+      if (resolved.find(key) != nullptr) stage.set(key, *resolved.find(key));
+    }
+    for (const ops::Param& param : op.params) {
+      if (param.kind == ops::Kind::kFile) stage.set(param.name, *resolved.find(param.name));
+    }
+    for (const std::string& operand : op.operands) stages[i].erase(operand);
     for (size_t j = 0; j < stages[i].keys.size(); ++j) {
       if (stage.find(stages[i].keys[j].text) == nullptr)
         stage.set(stages[i].keys[j].text, stages[i].items[j]);
@@ -218,9 +244,9 @@ spec::Document spelled_out(const spec::Document& document, const spec::Case& pip
   }
   std::vector<Node>& inputs = copy.root.find("inputs")->items;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    for (const char* key : {"file", "raw"}) {
-      if (inputs[i].find(key) != nullptr)
-        inputs[i].set(key, *pipeline.resolved.find("inputs")->items[i].find(key));
+    for (const char* key : {"file", "video", "raw"}) {
+      const Node* paths = pipeline.resolved.find("inputs")->items[i].find(key);
+      paths != nullptr ? void(inputs[i].set(key, *paths)) : inputs[i].erase(key);
     }
   }
   copy.root.set("name", Node::of(pipeline.name));

@@ -31,11 +31,16 @@ Gain gain_of(const result::Case& before, const result::Case& after) {
   return {of(&result::Lane::resident), of(&result::Lane::end_to_end)};
 }
 
+bool is_wrong_in(const result::Case& measured, const std::string& name) {
+  const result::Stage* stage = umat_of(measured).stage(name);
+  return stage != nullptr && stage->mismatched();
+}
+
 /// Whether some stage is wrong in `a` and right in `b`.
 bool is_wronger(const result::Case& a, const result::Case& b) {
   const auto& stages = umat_of(a).stages;
   return std::any_of(stages.begin(), stages.end(), [&](const result::Stage& stage) {
-    return stage.mismatched() && !umat_of(b).stage(stage.name)->mismatched();
+    return stage.mismatched() && !is_wrong_in(b, stage.name);
   });
 }
 
@@ -43,8 +48,7 @@ bool is_wronger(const result::Case& a, const result::Case& b) {
 bool cures(const result::Case& before, const result::Case& after) {
   const auto& stages = umat_of(before).stages;
   return std::any_of(stages.begin(), stages.end(), [&](const result::Stage& stage) {
-    return stage.mismatched() && !contains(stage.allow, "mismatch") &&
-           !umat_of(after).stage(stage.name)->mismatched();
+    return stage.mismatched() && !contains(stage.allow, "mismatch") && !is_wrong_in(after, stage.name);
   });
 }
 
@@ -88,6 +92,7 @@ class Search {
     if (lab_.interrupted() && !outcome.kept) return;
     if (outcome.kept) {
       best_ = std::move(draft);
+      best_.shapes = lab_.shapes_of(best_.pipeline);
       ++kept_;
     }
     kept_at_try_[remedy.what] = kept_;
@@ -163,6 +168,7 @@ Tuning search(const spec::Document& document, const spec::Case& pipeline, Goal g
   Tuning tuning{{spelled_out(document, pipeline), pipeline, {}}};
   tuning.original.measured =
       measurer.measure(tuning.original.pipeline, Effort::kFull, "Measuring the original");
+  tuning.original.shapes = measurer.shapes_of(tuning.original.pipeline);
   if (is_whole(tuning.original.measured)) Search(goal, measurer, tuning).run();
   return tuning;
 }

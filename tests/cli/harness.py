@@ -39,6 +39,7 @@ class Run:
         done = tapibench("run", *arguments, *counts, "-o", "-", **settings)
         self.text = " ".join(done.stderr.split())
         self.lines = done.stderr.splitlines()
+        self.json = done.stdout
         self.result = json.loads(done.stdout)
         self.cases = self.result["cases"]
         self.case = self.cases[0]

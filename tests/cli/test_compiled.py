@@ -205,4 +205,4 @@ def test_halving_an_odd_image_by_factors_is_exact(write):
 
 def test_a_mean_and_a_deviation_in_two_buffers_feed_later_stages(write):
     spec = write(pipeline("op: meanStdDev, out: [m, s]", "op: subtract, in: [image, m]", "op: add, in: [subtract, s]"))
-    assert faults(Run(spec, *FUSED, counts=ONCE, **UNCACHED).case) == []
+    assert set(Run(spec, *FUSED, counts=ONCE, **UNCACHED).statuses("fused").values()) == {"match"}

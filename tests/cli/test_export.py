@@ -36,39 +36,79 @@ def test_three_headers_in_one_program(flags, tmp_path):
     assert build_and_run(ROOT / "tests/programs/exported.cpp", tmp_path, *flags) == "done\n"
 
 
-def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(tmp_path):
-    header = export(PIPELINES / "survey.yaml", tmp_path, *SMALL, *NO_DEVICE)
+# OpenCV's own kernels, which these stages still run, may find other things than its CPU code.
+UNLIKE = ("goodFeaturesToTrack", "Hough", "calcOpticalFlow", "DISOpticalFlow", "ORB", "others", "FAST", "StereoBM",
+          "cartToPolar_angle", "compareHist")
+VARIABLES = {"cv::OutputArray": "cv::Mat", "const Numbers&": "std::vector<double>"}
 
+
+def use_of(header):
+    """A block of C++ that runs a header's class both ways, and compares the outputs."""
     def pictures(role):
         found = re.findall(rf"^// \w+: (\d+)x(\d+) (\w+), {role}\.$", header, re.MULTILINE)
         return [f"picture({rows}, {cols}, CV_{kind})" for cols, rows, kind in found]
 
-    inputs = pictures("an input")
-    outputs = re.findall(r"(OutputArray|Numbers&) (\w+)_out", header.split("void operator()")[1].split("{")[0])
-    lines = [f"{'cv::Mat' if kind == 'OutputArray' else 'std::vector<double>'} a_{name}, b_{name};"
-             for kind, name in outputs]
-    lines += [f"pipeline{call}({', '.join(inputs + [f'{side}_{name}' for _, name in outputs])});"
+    outputs = re.findall(r"([^,(]+) (\w+)_out\b", header.split("void operator()")[1].split("{")[0])
+    lines = [f"{header[3:header.index(':')]} pipeline{{{', '.join(pictures('an input, for the constructor'))}}};"]
+    lines += [f"{VARIABLES.get(kind.strip(), kind[:-1])} a_{name}, b_{name};" for kind, name in outputs]
+    lines += [f"pipeline{call}({', '.join(pictures('an input') + [f'{side}_{name}' for _, name in outputs])});"
               for call, side in (("", "a"), (".reference", "b"))]
-    lines.insert(0, f"Survey pipeline({', '.join(pictures('an input, for the constructor'))});")
-    # OpenCV's own kernels, which these stages still run, may find other corners and lines than its CPU code.
-    lines += [f'compare("{name}", a_{name}, b_{name});' for _, name in outputs
-              if name not in ("goodFeaturesToTrack", "HoughLines")]
-    (tmp_path / "main.cpp").write_text("""
+    lines += [f'agree("{name}", a_{name}, b_{name});' for _, name in outputs if not name.startswith(UNLIKE)]
+    return "{\n" + "\n".join(lines) + "\n}\n"
+
+
+def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(tmp_path):
+    specs = [PIPELINES / "survey.yaml", PIPELINES / "survey_more.yaml", PIPELINES / "modules/survey_modules.yaml",
+             PIPELINES / "modules/faces.yaml", PIPELINES / "bayer.yaml", ROOT / "examples/kernel/sharpen.yaml"]
+    uses = "".join(use_of(export(spec, tmp_path, *SMALL, *NO_DEVICE)) for spec in specs)
+    (tmp_path / "main.cpp").write_text("".join(f'#include "{spec.stem}.hpp"\n' for spec in specs) + """
 #include <iostream>
-#include "survey.hpp"
 cv::Mat picture(int rows, int cols, int type) {
   cv::Mat image(rows, cols, type);
   cv::RNG(rows + type).fill(image, cv::RNG::UNIFORM, 1, CV_MAT_DEPTH(type) == CV_32F ? 50 : 256);
   return image;
 }
-void compare(const char* name, cv::InputArray a, cv::InputArray b) {
+void agree(const char* name, const cv::Mat& a, const cv::Mat& b) {
   const double allowed = (a.depth() < CV_32F ? 1 : 0) + 1e-3 * cv::norm(b, cv::NORM_INF);
   if (b.empty() || cv::norm(a, b, cv::NORM_INF) > allowed) std::cout << name << " ";
 }
+template <class Entry>
+void agree(const char* name, const std::vector<Entry>& a, const std::vector<Entry>& b) {
+  if (a.size() != b.size()) std::cout << name << " ";
+}
+void agree(const char* name, const std::vector<double>& a, const std::vector<double>& b) {
+  agree(name, cv::Mat(a), cv::Mat(b));
+}
 int main() {
-""" + "\n".join(lines) + '\nstd::cout << "done";\n}\n')
-    assert len(outputs) > 50
-    assert build_and_run(tmp_path / "main.cpp", tmp_path, "-std=c++17") == "done"
+""" + uses + 'std::cout << "done";\n}\n')
+    assert uses.count("agree(") > 100
+    modules = [f"-lopencv_{module}" for module in ("video", "features2d", "objdetect", "calib3d")]
+    assert build_and_run(tmp_path / "main.cpp", tmp_path, "-std=c++11", "-Wl,--no-as-needed", *modules) == "done"
+
+
+def test_a_users_text_stays_text(write, tmp_path):
+    words = ')opencl" ??/\\ \u00e9 {ins} */'
+    write(f"// {words}\n" + (ROOT / "examples/kernel/sharpen.cl").read_text(), 'a"b.cl')
+    spec = write(pipeline("op: kernel, source: 'a\"b.cl', args: [1]",
+                          f"op: putText, text: '{words}', org: [1, 20], color: 255"))
+    export(spec, tmp_path, *NO_DEVICE)
+    write("""#include <iostream>
+#include "pipeline.hpp"
+int main() {
+  const cv::Mat flat(120, 160, CV_8U, cv::Scalar(9));
+  cv::Mat out, expected = flat.clone();
+  cv::putText(expected, R"x(""" + words + """)x", {1, 20}, cv::FONT_HERSHEY_SIMPLEX, 1, 255);
+  Pipeline pipeline;
+  pipeline(flat, out);
+  std::cout << cv::norm(out, expected);
+  try {
+    pipeline.reference(flat, out);
+  } catch (const cv::Exception& error) {
+    std::cout << error.err;
+  }
+}""", "main.cpp")
+    printed = build_and_run(tmp_path / "main.cpp", tmp_path, "-std=c++11")
+    assert printed.startswith("0the kernel stage kernel has no `same_as`")
 
 
 def test_the_example_project_builds_and_runs(tmp_path):

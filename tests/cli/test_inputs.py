@@ -128,7 +128,7 @@ def test_literal_inputs_take_stored_matrices_and_values_that_are_not_finite(writ
 
 
 @pytest.mark.parametrize("stage, message", [
-    ("op: morphologyEx, op: MORPH_CLOSE", "is written `operation`"), ("op: transform", "'transform'; `tapibench ops`"),
+    ("op: morphologyEx, op: MORPH_CLOSE", "is written `operation`"), ("op: translate", "'translate'; `tapibench ops`"),
     ("op: cvtColor, code: BGR2GRAY", "from 3 channels, but the image has 1; remove the stage"),
     ("op: resize, fx: 1e9, fy: 1", "limit of 268435456"), ("op: resize, dsize: 16385x16385", "limit of 268435456"),
     ("op: blur, ksize: $a", "cycle: $a -> $b -> $a"), ("op: GaussianBlur, ksize: 3, sigmaX: .nan", "must be a number"),
@@ -140,7 +140,7 @@ def test_a_refusal_gives_the_right_reason(stage, message, write):
 def test_a_resolved_pipeline_keeps_its_id(write):
     spec = write(pipeline("op: blur, ksize: $k", top="params: {k: $n*2, n: 2}"))
     again = write(tapibench("check", spec).stdout, "again.yaml")
-    assert resolved(again) == resolved(spec) and resolved(spec)[0]["id"] == "pipeline[k=$n*2,n=2]"
+    assert resolved(again) == resolved(spec) and resolved(spec)[0]["id"] == "pipeline[n=2]"
 
 
 def test_the_manuals_pipelines_run(write):

@@ -6,15 +6,29 @@ import pytest
 
 from harness import PIPELINES, ROOT, SMALL, Run, pipeline, resolved, tapibench
 
+SURVEYS = ["survey", "survey_more", "survey_modules"]
+
 
 def image(name, kind, extra=""):
     return f"{name}: {{generate: noise, size: 160x120, type: {kind}{extra}}}"
 
 
-def test_the_survey_runs_every_op_and_each_matches():
+def test_the_surveys_have_every_op():
+    listing = tapibench("ops").stdout
+    surveyed = {stage["op"] for case in resolved(*SURVEYS, *SMALL) for stage in case["spec"]["stages"]}
+    assert surveyed | {"kernel"} == set(re.findall(r"^([\w:]+)  ", listing, re.MULTILINE)[1:])
+    assert "cover 99 of the 99 functions" in listing
+
+
+@pytest.mark.parametrize("name", SURVEYS[1:])
+def test_each_op_of_a_further_survey_matches(name):
+    statuses = Run(name, *SMALL, code=(0, 1)).statuses()
+    # Of the few corners in so small a picture, OpenCV's kernel takes one elsewhere.
+    assert {stage for stage, status in statuses.items() if status != "match"} <= {"calcOpticalFlowPyrLK"}
+
+
+def test_the_survey_runs_each_op_and_each_matches():
     run = Run(PIPELINES / "survey.yaml", *SMALL)
-    listed = re.findall(r"^(\w+)  ", tapibench("ops").stdout, re.MULTILINE)[1:]
-    assert sorted(stage["op"] for stage in run.umat["stages"]) == sorted(listed)
     assert set(run.statuses().values()) == {"match"}
     assert {stage["op"]: stage["ran_on"] for stage in run.umat["stages"] if stage["ran_on"] != "device"} == {
         "cvtColorTwoPlane": "cpu", "adaptiveThreshold": "cpu", "mean": "cpu", "goodFeaturesToTrack": "mixed"}
@@ -109,7 +123,7 @@ def test_agreement_on_a_flat_output_is_called_that(write):
 
 
 def test_every_listed_constant_is_one_that_its_op_takes(write):
-    survey = resolved(PIPELINES / "survey.yaml", *SMALL)[0]["spec"]
+    survey = resolved("survey", *SMALL)[0]["spec"]
     reference = tapibench("ops", "--markdown").stdout.replace("\\_", "_")
     stages = []
     for stage in survey["stages"]:

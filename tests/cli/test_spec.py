@@ -21,7 +21,7 @@ from harness import CANNY, ROOT, Run, pipeline, resolved, tapibench
     ("op: roi, rect: [100, 0, 61, 8]", 5, "needs a rect, [X, Y, W, H], that lies inside the image"),
     ("op: GaussianBlur, ksize: 0", 5, "needs a sigmaX above 0"),
     ("op: warpAffine, M: [[1, 0, 0], [0, 1, 0], [0, 0, 1]]", 5, "needs an M of 2 rows of 3"),
-    ("op: accumulateWeighted, alpha: 0.1", 5, "needs an average to update"),
+    ("op: accumulateWeighted, alpha: 0.1", 5, "needs a buffer to update"),
     ("op: blur, ksize: 3, anchor: [3, 0]", 5, "needs an anchor inside the kernel"),
     ("op: blur, ksize: 3, borderType: WRAP", 5, "needs another borderType"),
     ("op: mean, mask: [[1, 0]]", 5, "needs a mask that is 8UC1, and as large"),

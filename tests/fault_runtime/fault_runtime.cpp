@@ -5,11 +5,14 @@
 //   fail:KERNEL:CODE                         the launch returns this OpenCL error
 //   slow:KERNEL:MS                           the launch takes this much longer
 //   stretch:KERNEL:SHARE                     it takes longer by this share of its own time
+//   leak:KERNEL:BYTES                        each launch loses this much host memory
+//   race:KERNEL                              it is skipped in every thread but the first that launches it
 //   after::N                                 the first N such launches in a process are spared,
 //   only::N                                  and those after the next N
 //   nobuild:TEXT                             a program whose source holds TEXT does not compile
 //   nobarrier                                programs are built without their barriers, so that they race
 //   noalloc::BYTES                           buffers of this size or more cannot be made; only::N applies
+//   nofree::BYTES                            buffers of this size or more are never freed
 //   crash-listing  hang-listing              when the platforms are listed
 //   chatter                                  it prints to standard output, as drivers do
 //   badclock                                 every command is reported to take 1 ns
@@ -126,6 +129,15 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
   return nullptr;
 }
 
+cl_int clReleaseMemObject(cl_mem buffer) {
+  size_t size = 0;
+  clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr);
+  const Fault* fault = wanted("nofree");
+  return fault != nullptr && static_cast<double>(size) >= fault->number
+             ? CL_SUCCESS
+             : TAPIBENCH_REAL(clReleaseMemObject)(buffer);
+}
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** parts,
                                      const size_t* lengths, cl_int* status) {
   std::string source = wanted("nobarrier") != nullptr ? "#define barrier(fence)\n" : "";
@@ -144,7 +156,12 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   const Fault fault = fault_for(kernel);
   crash_or_hang(fault.action == "crash", fault.action == "hang");
   if (fault.action == "fail") return static_cast<cl_int>(fault.number);
-  if (fault.action == "skip") return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  static std::atomic<int> threads{0};
+  thread_local const bool is_first_thread = threads++ == 0;
+  static std::atomic<void*> lost{nullptr};
+  if (fault.action == "leak") lost = std::malloc(static_cast<size_t>(fault.number));
+  if (fault.action == "skip" || (fault.action == "race" && !is_first_thread))
+    return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
   const auto launch = [&] {
     return TAPIBENCH_REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, waits,
                                                   wait_list, event);

@@ -32,6 +32,17 @@ TEST_F(Findings, Fallback) {
   EXPECT_EQ(codes(), "");
 }
 
+TEST_F(Findings, PoorScalingSaysWhereStreamsWait) {
+  umat.streams = result::Streams{4, 300, *umat.resident, 100, 300, 0.1, {{"upload", 5, 6}, {"blur", 1, 9}}};
+  EXPECT_EQ(codes(), "");
+  umat.streams->frames_per_s = 110;
+  EXPECT_EQ(codes(), "poor-scaling");
+  EXPECT_EQ(first().stage, "blur");
+  EXPECT_NE(first().message.find("cloneWithNewQueue"), std::string::npos);
+  umat.streams->own_queues_frames_per_s = 112;
+  EXPECT_EQ(first().message.find("cloneWithNewQueue"), std::string::npos);
+}
+
 TEST_F(Findings, FailedCalls) {
   EXPECT_EQ(codes(), "");
   umat.failures = {{"blur", Call::kBuild, "CL_BUILD_PROGRAM_FAILURE", "box"}};

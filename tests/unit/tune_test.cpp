@@ -45,7 +45,7 @@ struct Tune : testing::Test {
                    [&](spec::Case& pipeline, Measurer::Effort effort, const std::string&) {
                      return measure(pipeline, effort);
                    },
-                   [] { return false; }});
+                   [] { return false; }, [](spec::Case&) { return compiler::Shapes{}; }});
   }
 };
 

@@ -49,6 +49,7 @@ Json encode(const T& value) {
     return Json::parse(value.text);
   } else if constexpr (std::is_same_v<T, Plain>) {
     if (const auto* text = std::get_if<std::string>(&value)) return *text;
+    if (const auto* raw = std::get_if<RawJson>(&value)) return Json::parse(raw->text);
     const double number = std::get<double>(value);
     return std::abs(number) < 1e15 && number == std::floor(number) ? Json(static_cast<int64_t>(number))
                                                                    : Json(number);
@@ -112,8 +113,9 @@ void decode(const Json& json, T& value) {
   } else if constexpr (std::is_same_v<T, RawJson>) {
     value.text = json.dump();
   } else if constexpr (std::is_same_v<T, Plain>) {
-    value = json.is_number() ? Plain(json.get<double>())
-                             : Plain(json.is_string() ? json.get<std::string>() : json.dump());
+    value = json.is_number()   ? Plain(json.get<double>())
+            : json.is_string() ? Plain(json.get<std::string>())
+                               : Plain(RawJson{json.dump()});
   } else if constexpr (kIs<T, std::optional>) {
     value.reset();
     if (!json.is_null()) decode(json, value.emplace(typename T::value_type{}));

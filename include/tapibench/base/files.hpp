@@ -28,5 +28,7 @@ void make_folder(const std::string& path);
 Names expand_folders(const Names& paths, const Names& extensions);
 /// The folder that holds the running program.
 std::string program_folder();
+/// A file installed with the program: beside it, or in its prefix. Empty if it is in neither.
+std::string find_companion(const std::string& name);
 
 }  // namespace tapibench

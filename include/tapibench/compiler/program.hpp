@@ -7,19 +7,22 @@
 #include <vector>
 
 #include "tapibench/compiler/runtime.hpp"
+#include "tapibench/ops/content.hpp"
 
 namespace tapibench::compiler {
 
 // A compiled pipeline, as plain data. The lanes run it, and `export` writes it as C++.
 
-/// Storage for one value: an image on the device, or a few numbers on the host.
+/// Storage for one value: an image on the device, or a few numbers or a list on the host.
 struct Slot {
   std::string name;
   runtime::Layout layout{};  ///< It has no columns if a UMat call decides them.
-  bool holds_numbers = false;
+  ops::Holds holds = ops::Holds::kImage;
   cv::Mat table;                                    ///< The content that it starts with, if any.
   std::optional<runtime::Perspective> perspective;  ///< Or the warp whose map it holds.
   bool one_number = false;                          ///< Which, as an operand, is for all channels.
+
+  bool is_on_host() const { return ops::is_on_host(holds); }
 };
 
 /// Where a buffer of the pipeline is.

@@ -79,7 +79,13 @@ class Driver {
   /// By lane. A lane has none if the worker that chooses them failed at once.
   std::map<std::string, compiler::Schedule> schedule(spec::Case& pipeline, const Target& target,
                                                      const Watch& watch);
-  Environment environment_for(const spec::Case* pipeline, bool opencl) const;
+  /// Finds what makes each fallback run on the device.
+  void probe(spec::Case& pipeline, const Target& target, const Watch& watch, result::Case& measured);
+  /// The soak and the streams, each in a process of its own for each lane.
+  void run_long(spec::Case& pipeline, const Target& target, const Watch& watch, result::Case& measured);
+  Outcome follow_up(const protocol::Job& job, const spec::Case& pipeline, const Target& target,
+                    const Watch& watch) const;
+  Environment environment_for(const spec::Case* pipeline, bool opencl, bool tapped = true) const;
   Worker start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const;
 
   result::Settings settings_;
@@ -89,7 +95,8 @@ class Driver {
   std::optional<bool> true_clock_;  ///< Of the device that cases are measured on.
   std::string loaded_;              ///< The resolved inputs that `store_` holds.
   inputs::Store store_;
-  std::map<std::string, compiler::Shapes> shapes_;  ///< By resolved spec.
+  std::map<std::string, compiler::Shapes> shapes_;               ///< By resolved spec.
+  std::map<std::string, std::optional<result::Nearby>> nearby_;  ///< By resolved inputs and stage.
 };
 
 /// A case's identity, with no lanes.

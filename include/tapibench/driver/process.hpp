@@ -44,7 +44,4 @@ class Child {
 /// "signal 11 (Segmentation fault)" or "exit code 1".
 std::string describe_exit(int status);
 
-/// A file installed with the program: beside it, or in its prefix. Empty if it is in neither.
-std::string find_companion(const std::string& name);
-
 }  // namespace tapibench::driver

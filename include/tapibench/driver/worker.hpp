@@ -55,4 +55,7 @@ class Worker {
 /// Seconds on a monotonic clock.
 double now_s();
 
+/// "; it last printed: ...", or nothing.
+std::string last_words(const Outcome& outcome);
+
 }  // namespace tapibench::driver

@@ -54,6 +54,8 @@ class Inspector {
   /// Puts wrong values where a unit will next write one of its results, so that a kernel which writes nothing
   /// fails its check.
   virtual void prefill_result(size_t unit, size_t result, const cv::Mat& wrong) = 0;
+  /// Mat cannot run a user's kernel. Later stages get this in place of what it would have written.
+  virtual void stand_in(size_t /*stage*/, size_t /*result*/, const cv::Mat& /*content*/) {}
 };
 
 /// One way of running a case. The timing loop knows lanes only through this.

@@ -20,6 +20,10 @@ struct Allowance {
   void note_operand(const cv::Mat& operand);
 };
 
+/// Completes a check whose `mismatch_fraction` is set.
+result::Check judged(result::Check check, double largest, const Allowance& allowance,
+                     double default_fraction = 0);
+
 /// Element by element. NaN equals NaN, and an infinity equals itself.
 result::Check compare_elements(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance);
 /// As sets: each element of a Mat is a point.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 #include "tapibench/lanes/lane.hpp"
 #include "tapibench/measure/protocol.hpp"
@@ -35,7 +36,8 @@ class SystemClock : public Clock {
 class Timer {
  public:
   /// The stages before `first_timed` are set-up. A unit's times go to the record of its last stage.
-  Timer(lanes::Lane& lane, size_t first_timed, Clock& clock, Progress& progress);
+  Timer(lanes::Lane& lane, size_t first_timed, Clock& clock, Progress& progress,
+        std::function<void()> evictor = {});
 
   /// Starts the lane afresh, untimed.
   void set_up();
@@ -49,6 +51,10 @@ class Timer {
   void pipelined(int depth, LaneRecord& into);
 
   lanes::Lane& lane() const { return lane_; }
+  /// Empties the caches, if there is an evictor. It is done before each sample.
+  void evict() const {
+    if (evictor_) evictor_();
+  }
   size_t stage_count() const { return lane_.units().back().last + 1; }
   size_t first_timed_unit() const { return first_; }
   /// The device memory that the last resident iteration allocated; nothing if it is unknown.
@@ -65,6 +71,7 @@ class Timer {
   size_t first_ = 0;
   Clock& clock_;
   Progress& progress_;
+  std::function<void()> evictor_;
   std::optional<uint64_t> temporary_bytes_;
   double last_frame_ms_ = 0;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <opencv2/core/mat.hpp>
+#include <memory>
+#include <opencv2/core.hpp>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
@@ -13,12 +14,17 @@ namespace tapibench::ops {
 std::string shape_of(const cv::Mat& image);
 /// An array parameter's rows of numbers, in the depth that OpenCV wants for it.
 cv::Mat literal(const Param& param, const Value& value);
+/// An operand's polygons, whose numbers are x, y and the polygon's number for each corner.
+helpers::Lists literal_contours(const Value& value);
+/// Gives a value the numbers that its formulas come to now.
+void compute(Value& value, bool whole, const NumbersOf& numbers_of);
 
-/// Where an operand or a result lives during a call. One of the three is set, or none for cv::noArray().
+/// Where an operand or a result lives during a call. One of the pointers is set, or none for cv::noArray().
 struct Slot {
   cv::Mat* mat = nullptr;
   cv::UMat* umat = nullptr;
   const cv::Scalar* scalar = nullptr;
+  helpers::Lists* lists = nullptr;
 
   template <class Image>
   Image& image() const {
@@ -31,12 +37,20 @@ struct Slot {
   cv::_InputArray input() const {
     if (umat != nullptr) return {*umat};
     if (mat != nullptr) return {*mat};
+    if (lists != nullptr) return {lists->contours};
     return scalar != nullptr ? cv::_InputArray(*scalar) : cv::_InputArray();
   }
   cv::_InputOutputArray output() const {
     if (umat != nullptr) return {*umat};
+    if (lists != nullptr) return {lists->contours};
     return mat != nullptr ? cv::_InputOutputArray(*mat) : cv::_InputOutputArray();
   }
+};
+
+/// What an op keeps from call to call.
+struct Kept {
+  std::shared_ptr<void> object;
+  cv::RNG random;  ///< Stands in for the thread's, so that lanes which take turns draw the same numbers.
 };
 
 /// What an op's body sees: its operands, results and parameters, the same for Mat and UMat.
@@ -49,7 +63,12 @@ class Call {
   std::vector<Slot> arrays;    ///< One for each parameter; set for those that are arrays.
   bool spare_results = false;  ///< The op may leave the last results unwritten.
 
-  std::shared_ptr<void> kept;  ///< An object that the op makes once.
+  Kept kept;
+
+  /// Makes the call.
+  void run();
+  const Op& op() const { return *op_; }
+  const Value& value(size_t param) const { return (*values_)[param]; }
 
   /// An optional operand or result that the stage leaves out is cv::noArray().
   cv::_InputArray in(size_t index = 0) const {
@@ -64,17 +83,14 @@ class Call {
     operands[0].umat != nullptr ? body(*operands[0].umat, *results[0].umat)
                                 : body(*operands[0].mat, *results[0].mat);
   }
-  /// All the operands, as a list of the first one's kind.
-  template <class Image>
-  std::vector<Image> all_like(const Image& /*first*/) const {
-    std::vector<Image> images;
-    for (const Slot& operand : operands) images.push_back(operand.image<Image>());
-    return images;
-  }
+  /// The operands that no other argument of `function` names, as a list. It lasts until the call ends.
+  cv::_InputArray operand_list(const Function& function);
+  cv::_InputOutputArray result_list();
   cv::_InputArray array(std::string_view name) const { return arrays[position(name)].input(); }
 
   const std::vector<double>& list(std::string_view name) const { return (*values_)[position(name)].numbers; }
   double real(std::string_view name) const { return list(name)[0]; }
+  const std::string& text(std::string_view name) const { return (*values_)[position(name)].text; }
   int integer(std::string_view name) const { return element(name, 0); }
   bool flag(std::string_view name) const { return real(name) != 0; }
   cv::Size size(std::string_view name, size_t at = 0) const {
@@ -84,14 +100,7 @@ class Call {
   cv::Point point(std::string_view name) const { return {element(name, 0), element(name, 1)}; }
 
   /// Stores the numbers of an op that yields scalars.
-  void give(const double* numbers, int count, size_t index = 0) const {
-    cv::Mat& held = *results[index].mat;
-    held.create(1, count, CV_64F);
-    std::copy(numbers, numbers + count, held.ptr<double>());
-  }
-  void give(double number) const { give(&number, 1); }
-  /// Stores one number for each channel of the first operand.
-  void give(const cv::Scalar& scalar) const { give(scalar.val, in().channels()); }
+  void give(const std::vector<double>& numbers, size_t index = 0) const;
 
  private:
   int element(std::string_view name, size_t index) const { return static_cast<int>(list(name)[index]); }
@@ -101,8 +110,16 @@ class Call {
     return static_cast<size_t>(found);
   }
 
+  void make_object(const Op& bound);
+  template <class Image>
+  void take_results(std::vector<Image>& list);
+
   const Op* op_;
   const std::vector<Value>* values_;
+  const Op* bound_ = nullptr;
+  const Function* function_ = nullptr;
+  std::vector<cv::Mat> mats_in_, mats_out_;
+  std::vector<cv::UMat> umats_in_, umats_out_;
 };
 
 }  // namespace tapibench::ops

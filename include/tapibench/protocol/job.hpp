@@ -27,7 +27,10 @@ enum class Phase {
   kSampling,
   kCheckingClock,
   kMeasuringFloor,
-  kObserving
+  kObserving,
+  kProbing,
+  kSoaking,
+  kStreaming
 };
 /// "checking", as in "crashed while checking".
 const Names& names_of(Phase);
@@ -62,7 +65,7 @@ struct Schedule {
   double period_ms = 0;  ///< From one end-to-end iteration's start to the next; 0 for back to back.
 };
 
-enum class Task { kSurvey, kTrial, kMeasure, kCheckClock, kSchedule };
+enum class Task { kSurvey, kTrial, kMeasure, kCheckClock, kSchedule, kProbe, kSoak, kStreams };
 const Names& names_of(Task);
 
 struct Job {
@@ -86,6 +89,10 @@ struct Job {
   bool timeline = false;           ///< While observing.
   std::optional<bool> true_clock;  ///< Whether the device's clock can be believed, if a worker has found out.
   std::map<std::string, int> depths;  ///< Batch depths by lane, so that every process uses the first one's.
+  bool flush_caches = false;
+  std::vector<int> fallbacks;  ///< For kProbe: the stages around which to try other calls.
+  double seconds = 0;          ///< For kSoak, and for each part of kStreams.
+  int streams = 0;
 };
 
 struct StageRecord {
@@ -95,6 +102,7 @@ struct StageRecord {
   std::optional<double> first_call_ms;
   std::optional<result::Check> check;
   std::optional<result::Observation> observation;
+  bool is_untimed = false;  ///< On Mat: it is an unchecked kernel, or had only zeros from one to work on.
 };
 
 /// Stages that a lane runs as one. Its times and its observation are in the record of its last stage.
@@ -164,6 +172,10 @@ struct Report {
   std::vector<double> compute_cpu_ms;
   std::vector<double> memory_ms;
   std::vector<result::Span> timeline;
+  std::map<std::string, result::Nearby> nearby;  ///< By stage.
+  std::optional<result::Soak> soak;
+  std::optional<result::Streams> streams;
+  std::optional<result::LaneError> error;  ///< What ended one of those two.
   bool done = false;
 };
 

@@ -18,4 +18,6 @@ std::string specs_to_json(const std::vector<Case>& cases);
 /// What `tapibench devices --json` prints.
 std::string to_json(const device::Survey& survey, const device::OpenCv& opencv);
 
+RawJson to_raw_json(const std::vector<NearbyCall>& calls);
+
 }  // namespace tapibench::result

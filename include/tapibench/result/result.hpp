@@ -66,6 +66,8 @@ struct Check {
   std::optional<std::string> detail;  ///< The worst difference, in words.
   /// Both outputs were empty, or one value throughout, so that their agreement proves little.
   bool trivial = false;
+  std::optional<double> distance_px;  ///< The mean distance from Mat's places or displacements.
+  std::optional<double> overlap;      ///< The least intersection over union with Mat's rectangles.
 };
 
 /// Combines the checks of one stage's several outputs, frames or processes.
@@ -77,6 +79,21 @@ struct ChainDifference {
   std::optional<double> max_abs_diff;
   double differing_fraction = 0;
   bool scalar = false;  ///< The output is a few numbers, not an image or a list.
+};
+
+/// A call with one thing changed, which was seen to run on the device.
+struct NearbyCall {
+  std::string parameter;  ///< Or kInputType.
+  Plain value;
+  bool same_output = false;  ///< Within the stage's tolerance of what Mat gives without the change.
+  bool is_largest = false;   ///< It is a size, and the next larger one fell back.
+};
+constexpr const char* kInputType = "input type";
+
+/// What was tried around a stage that fell back.
+struct Nearby {
+  int tried = 0;
+  std::vector<NearbyCall> on_device;
 };
 
 struct Stage : Observation {
@@ -95,6 +112,7 @@ struct Stage : Observation {
   std::optional<Speedup> speedup;
   std::optional<Check> check;
   std::optional<double> floor_ms;  ///< One launch, and its bytes at the device's copy bandwidth.
+  std::optional<Nearby> nearby;
   bool on_cpu() const { return ran_on == RanOn::kCpu || ran_on == RanOn::kMixed; }
   /// On an OpenCL lane.
   bool fell_back() const { return on_cpu() && !placed_on_cpu; }
@@ -131,6 +149,51 @@ struct LaneSpeedup {
   std::optional<Speedup> end_to_end;
 };
 
+struct SoakSample {
+  double time_s = 0;
+  uint64_t iterations = 0;
+  std::optional<double> host_bytes;
+  std::optional<double> device_bytes;
+  double median_ms = 0;  ///< End to end, since the sample before.
+};
+
+/// What memory gains with each call of a stage, when that is repeated alone.
+struct StageGrowth {
+  std::string stage;
+  std::optional<double> host_bytes;
+  std::optional<double> device_bytes;
+};
+
+struct Soak {
+  std::vector<SoakSample> samples;
+  std::optional<double> host_bytes_per_iteration;  ///< Over the second half.
+  std::optional<double> device_bytes_per_iteration;
+  std::optional<double> slowdown;  ///< The last fifth's time over the first's.
+  bool host_grows = false;         ///< Steadily, up to the end.
+  bool device_grows = false;
+  std::vector<StageGrowth> stages;  ///< Only if something grows.
+};
+
+/// The mean time that a thread spends in one step of a frame.
+struct StepTime {
+  std::string step;
+  double alone_ms = 0;
+  double together_ms = 0;
+};
+
+struct Streams {
+  int count = 0;
+  double frames_per_s = 0;  ///< Of all threads together.
+  Timing latency;           ///< With a list of samples for each thread.
+  double alone_frames_per_s = 0;
+  std::optional<double> own_queues_frames_per_s;  ///< With an OpenCL queue for each thread.
+  double cpu_load = 0;
+  std::vector<StepTime> steps;
+  std::optional<Check> check;  ///< The worst thread's outputs, against those of one that ran alone.
+
+  bool mismatched() const { return check && check->status == Match::kMismatch; }
+};
+
 struct Lane {
   Status status = Status::kOk;
   std::optional<LaneError> error;
@@ -159,6 +222,9 @@ struct Lane {
   std::optional<std::vector<Build>> builds;      ///< In the last process's first call.
   std::optional<std::vector<Failure>> failures;  ///< In all processes.
   std::optional<std::string> unobserved;         ///< Why `ran_on` is unknown.
+  std::optional<std::string> untimed_stage;  ///< A kernel without `same_as`, which leaves Mat without totals.
+  std::optional<Soak> soak;
+  std::optional<Streams> streams;
 
   bool failed() const { return status != Status::kOk && status != Status::kSkipped; }
   const Stage* stage(const std::string& name) const;
@@ -251,6 +317,9 @@ struct Settings {
   std::optional<double> fps;
   std::optional<double> deadline_ms;
   std::string schedule = "auto";
+  std::optional<double> soak_s;
+  std::optional<int> streams;
+  bool flush_caches = false;
 };
 
 struct Result {

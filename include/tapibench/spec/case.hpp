@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,7 +28,7 @@ struct PixelFormat {
 };
 
 struct Input {
-  enum class Source { kFile, kRaw, kScene, kNoise, kFill, kValues };
+  enum class Source { kFile, kVideo, kRaw, kScene, kNoise, kFill, kValues };
 
   std::string name;
   Location where;
@@ -53,10 +54,11 @@ struct Input {
 
 /// One piece of storage. A name moves to a new buffer when it is given a view, or another kind of content.
 struct Buffer {
-  enum class Holds { kImage, kScalars, kPoints };
+  using Holds = ops::Holds;
 
   std::string name;
   Holds holds = Holds::kImage;
+  const ops::Op* writer = nullptr;  ///< The op of the last stage that writes it.
   Usage usage = Usage::kDefault;
   int input = -1;             ///< The input that fills it, if one does.
   int root = -1;              ///< The buffer that owns the pixels: itself, unless it is a view.
@@ -80,10 +82,16 @@ struct Stage {
   Names allow;
   Names fresh_on;  ///< The lanes on which it writes new buffers.
   bool once = false;
-  bool on_cpu = false;  ///< Runs on Mat in the umat lane too, with the transfers paid.
+  bool on_cpu = false;                   ///< Runs on Mat in the umat lane too, with the transfers paid.
+  std::shared_ptr<const Stage> same_as;  ///< What Mat runs in place of a user's kernel.
+  Names files;                           ///< Those that its parameters name.
 
   /// Every buffer whose content the call depends on.
   std::vector<int> reads() const;
+  /// The call that Mat makes, and whose tolerance holds.
+  const Stage& on_mat() const { return same_as ? *same_as : *this; }
+  bool is_unchecked() const { return op->is_own_kernel && !same_as; }
+  bool has_formulas() const;
 };
 
 /// A pipeline with every parameter given a value: one thing to measure.
@@ -106,6 +114,9 @@ struct Case {
   bool in_place(const Stage& stage, const std::string& lane) const;
   /// Whether one iteration's data can differ from the next one's.
   bool varies() const;
+  bool has_history() const;
+  /// For each stage, whether it is an unchecked kernel or reads what follows from one.
+  std::vector<bool> follows_unchecked() const;
 };
 
 }  // namespace tapibench::spec

@@ -34,5 +34,7 @@ std::vector<Case> expand(const Document& document);
 std::vector<Case> expand(const std::vector<Document>& documents);
 /// The one case of a resolved spec.
 Case parse_resolved(const std::string& json);
+/// A parameter's value, as a pipeline would write it. It can name no buffer.
+ops::Value parse_value(const ops::Param& param, const std::string& text);
 
 }  // namespace tapibench::spec

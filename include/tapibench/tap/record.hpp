@@ -75,6 +75,8 @@ struct Control {
   void (*observe)(bool on);
   void (*drain)(Take take, void* context);
   uint64_t (*live_bytes)(int lane);
+  /// The bytes of the buffers, made since this was first called, that the runtime has not said it has freed.
+  uint64_t (*unfreed_bytes)();
 };
 
 /// The name under which the tap exports its Control.

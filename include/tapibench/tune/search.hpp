@@ -16,6 +16,7 @@ struct Measurer {
   /// In fresh processes. Only a full effort has the Mat lane.
   std::function<result::Case(spec::Case&, Effort, const std::string& purpose)> measure;
   std::function<bool()> interrupted;
+  std::function<compiler::Shapes(spec::Case&)> shapes_of;  ///< Of a pipeline that has been validated.
 };
 
 /// The time before over the time after.

@@ -38,6 +38,11 @@ inline void require_shape(cv::InputArray image, const char* name, int cols, int 
                  cv::typeToString(type).c_str()));
 }
 
+inline void lacks_reference(const char* stage) {
+  CV_Error(cv::Error::StsNotImplemented,
+           cv::format("the kernel stage %s has no `same_as`, so the pipeline has no reference", stage));
+}
+
 // A pipeline's images on the device. All are allocated at once. During a call, a caller's own UMat takes the
 // place of one if the kernels can address it, and is copied otherwise.
 class Images {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
 
-#include "groups.hpp"
+#include "declare.hpp"
 
 namespace tapibench::ops {
 namespace {
@@ -16,13 +16,6 @@ Op morphology(const char* name, const char* summary, std::vector<Param> params =
 }
 
 bool is_first_derivative(const Call& c) { return c.integer("dx") + c.integer("dy") == 1; }
-
-template <class Function>
-void morph(Call& c, Function function) {
-  function(c.in(), c.out(), c.array("kernel"), c.point("anchor"), c.integer("iterations"),
-           c.integer("borderType"),
-           c.list("borderValue").empty() ? cv::morphologyDefaultBorderValue() : c.scalar("borderValue"));
-}
 
 }  // namespace
 
@@ -57,17 +50,15 @@ std::vector<Op> filter_ops() {
                     [](const Call& c) { return !c.size("ksize").empty() || c.real("sigmaX") > 0; }})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::GaussianBlur(c.in(), c.out(), c.size("ksize"), c.real("sigmaX"), c.real("sigmaY"),
-                             c.integer("borderType"));
-          }),
+          .is(TAPIBENCH_FUNCTION(
+              void, GaussianBlur,
+              (InputArray src, OutputArray dst, Size ksize, double sigmaX, double sigmaY, int borderType))),
       Op("blur", "Blurs with a normalised box.")
           .with({box, anchor(), border_type()})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::blur(c.in(), c.out(), c.size("ksize"), c.point("anchor"), c.integer("borderType"));
-          }),
+          .is(TAPIBENCH_FUNCTION(
+              void, blur, (InputArray src, OutputArray dst, Size ksize, Point anchor, int borderType))),
       Op("Sobel", "Takes a smoothed derivative; a ksize of -1 is Scharr's.")
           .with({depth("ddepth"), dx, dy, Param("ksize", Kind::kInt, "3").within(-1, 31).odd_or_auto(), scale,
                  delta, border_type()})
@@ -79,40 +70,43 @@ std::vector<Op> filter_ops() {
                     }})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::Sobel(c.in(), c.out(), c.integer("ddepth"), c.integer("dx"), c.integer("dy"),
-                      c.integer("ksize"), c.real("scale"), c.real("delta"), c.integer("borderType"));
-          }),
+          .is(TAPIBENCH_FUNCTION(void, Sobel,
+                                 (InputArray src, OutputArray dst, int ddepth, int dx, int dy, int ksize,
+                                  double scale, double delta, int borderType))),
 
       Op("boxFilter", "Sums or averages over a box.")
           .with({depth("ddepth"), box, anchor(), {"normalize", Kind::kBool, "true"}, border_type()})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::boxFilter(c.in(), c.out(), c.integer("ddepth"), c.size("ksize"), c.point("anchor"),
-                          c.flag("normalize"), c.integer("borderType"));
-          }),
+          .is(TAPIBENCH_FUNCTION(void, boxFilter,
+                                 (InputArray src, OutputArray dst, int ddepth, Size ksize, Point anchor,
+                                  bool normalize, int borderType))),
+      Op("sqrBoxFilter", "Sums or averages the squares over a box.")
+          .with({depth("ddepth"), box, anchor(), flag("normalize", "true"), border_type()})
+          .from_neighbours()
+          .within(kLongSum)
+          .is(TAPIBENCH_FUNCTION(void, sqrBoxFilter,
+                                 (InputArray src, OutputArray dst, int ddepth, Size ksize, Point anchor,
+                                  bool normalize, int borderType))),
       Op("medianBlur", "Takes the median of a square.")
           .with({Param("ksize", Kind::kInt).within(1, 255).odd()})
           .from_neighbours()
-          .calls([](Call& c) { cv::medianBlur(c.in(), c.out(), c.integer("ksize")); }),
+          .is(TAPIBENCH_FUNCTION(void, medianBlur, (InputArray src, OutputArray dst, int ksize))),
       Op("bilateralFilter", "Blurs, but not across edges.")
           .with({Param("d", Kind::kInt).within(-1, kLargestKernel), real("sigmaColor"),
                  real("sigmaSpace").within(-1, kLargestKernel), border_type()})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::bilateralFilter(c.in(), c.out(), c.integer("d"), c.real("sigmaColor"), c.real("sigmaSpace"),
-                                c.integer("borderType"));
-          }),
+          .is(TAPIBENCH_FUNCTION(void, bilateralFilter,
+                                 (InputArray src, OutputArray dst, int d, double sigmaColor,
+                                  double sigmaSpace, int borderType))),
       Op("filter2D", "Correlates with a kernel.")
           .with({depth("ddepth"), {"kernel", Kind::kMatrix}, anchor(), delta, border_type()})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::filter2D(c.in(), c.out(), c.integer("ddepth"), c.array("kernel"), c.point("anchor"),
-                         c.real("delta"), c.integer("borderType"));
-          }),
+          .is(TAPIBENCH_FUNCTION(void, filter2D,
+                                 (InputArray src, OutputArray dst, int ddepth, InputArray kernel,
+                                  Point anchor, double delta, int borderType))),
       Op("sepFilter2D", "Correlates with a row kernel, then a column kernel.")
           .with({depth("ddepth"),
                  {"kernelX", Kind::kMatrix},
@@ -127,41 +121,46 @@ std::vector<Op> filter_ops() {
                     }})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::sepFilter2D(c.in(), c.out(), c.integer("ddepth"), c.array("kernelX"), c.array("kernelY"),
-                            c.point("anchor"), c.real("delta"), c.integer("borderType"));
-          }),
+          .is(TAPIBENCH_FUNCTION(void, sepFilter2D,
+                                 (InputArray src, OutputArray dst, int ddepth, InputArray kernelX,
+                                  InputArray kernelY, Point anchor, double delta, int borderType))),
       Op("Scharr", "Takes a first derivative with Scharr's 3x3 kernel.")
           .with({depth("ddepth"), dx, dy, scale, delta, border_type()})
           .needing({"a dx and a dy that add up to 1", is_first_derivative})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::Scharr(c.in(), c.out(), c.integer("ddepth"), c.integer("dx"), c.integer("dy"),
-                       c.real("scale"), c.real("delta"), c.integer("borderType"));
-          }),
+          .is(TAPIBENCH_FUNCTION(void, Scharr,
+                                 (InputArray src, OutputArray dst, int ddepth, int dx, int dy, double scale,
+                                  double delta, int borderType))),
+      Op("spatialGradient", "Takes both of Sobel's 3x3 first derivatives.")
+          .with({integer("ksize", "3").constant(), border_type().taking([](auto& border) {
+                   return border.value == cv::BORDER_DEFAULT || border.value == cv::BORDER_REPLICATE;
+                 })})
+          .from_neighbours()
+          .is(TAPIBENCH_FUNCTION(
+              void, spatialGradient,
+              (InputArray src, OutputArray dx, OutputArray dy, int ksize, int borderType))),
       Op("Laplacian", "Adds the second derivatives.")
           .with({depth("ddepth"), Param("ksize", Kind::kInt, "1").within(1, 31).odd(), scale, delta,
                  border_type()})
           .from_neighbours()
           .within(kWeightedSum)
-          .calls([](Call& c) {
-            cv::Laplacian(c.in(), c.out(), c.integer("ddepth"), c.integer("ksize"), c.real("scale"),
-                          c.real("delta"), c.integer("borderType"));
-          }),
-      morphology("erode", "Takes the minimum under a kernel, 3x3 if there is none.").calls([](Call& c) {
-        morph(c, cv::erode);
-      }),
-      morphology("dilate", "Takes the maximum under a kernel, 3x3 if there is none.").calls([](Call& c) {
-        morph(c, cv::dilate);
-      }),
+          .is(TAPIBENCH_FUNCTION(void, Laplacian,
+                                 (InputArray src, OutputArray dst, int ddepth, int ksize, double scale,
+                                  double delta, int borderType))),
+      morphology("erode", "Takes the minimum under a kernel, 3x3 if there is none.")
+          .is(TAPIBENCH_FUNCTION(void, erode,
+                                 (InputArray src, OutputArray dst, InputArray kernel, Point anchor,
+                                  int iterations, int borderType, const Scalar& borderValue))),
+      morphology("dilate", "Takes the maximum under a kernel, 3x3 if there is none.")
+          .is(TAPIBENCH_FUNCTION(void, dilate,
+                                 (InputArray src, OutputArray dst, InputArray kernel, Point anchor,
+                                  int iterations, int borderType, const Scalar& borderValue))),
       morphology("morphologyEx", "Opens, closes, or takes a gradient, top hat or black hat.",
                  {{"operation", operations}})
-          .calls([](Call& c) {
-            morph(c, [&](const auto& src, const auto& dst, const auto&... rest) {
-              cv::morphologyEx(src, dst, c.integer("operation"), rest...);
-            });
-          }),
+          .is(TAPIBENCH_FUNCTION(void, morphologyEx,
+                                 (InputArray src, OutputArray dst, int operation, InputArray kernel,
+                                  Point anchor, int iterations, int borderType, const Scalar& borderValue))),
   };
 }
 

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace tapibench::ops {
+
+/// One step of a formula.
+struct Term {
+  enum class Does {
+    kNumber,
+    kElement,  ///< Reads one number of a buffer; with an `element` of -1, its only one.
+    kChannel,  ///< The same, but a single number is for all channels, and a missing one is 0.
+    kNegate,
+    kRound,
+    kFloor,
+    kCeil,
+    kSqrt,
+    kAbs,
+    kAdd,
+    kSubtract,
+    kMultiply,
+    kDivide,
+    kMin,
+    kMax,
+  };
+  Does does = Does::kNumber;
+  double number = 0;
+  int buffer = -1;
+  int element = -1;
+
+  int operands() const { return does >= Does::kAdd ? 2 : does >= Does::kNegate ? 1 : 0; }
+};
+
+/// In postfix order.
+using Formula = std::vector<Term>;
+/// The numbers that a buffer holds now.
+using NumbersOf = std::function<std::vector<double>(int buffer)>;
+
+/// An operator's sign, or a function's name, as pipelines write it.
+const std::string& sign_of(Term::Does does);
+double evaluate(const Formula& formula, const NumbersOf& numbers_of);
+/// `leaf` writes a number or a read, and `function` a function's name.
+std::string formula_text(const Formula& formula, const std::function<std::string(const Term&)>& leaf,
+                         const std::function<std::string(Term::Does)>& function = sign_of);
+
+}  // namespace tapibench::ops

@@ -1,0 +1,20 @@
+#pragma once
+
+// Copied into each exported header.
+
+#include <opencv2/core/types.hpp>
+#include <vector>
+
+namespace tapibench::ops::helpers {
+
+using Contours = std::vector<std::vector<cv::Point>>;
+
+// An output that OpenCV gives as a std::vector, on the host. A buffer uses one of these.
+struct Lists {
+  std::vector<cv::Rect> rects;
+  std::vector<cv::KeyPoint> key_points;
+  std::vector<cv::DMatch> matches;
+  Contours contours;
+};
+
+}  // namespace tapibench::ops::helpers

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "tapibench/lanes/make.hpp"
+#include "tapibench/measure/protocol.hpp"
+
+namespace tapibench::measure {
+
+/// What a worker has for a task on a case.
+struct Work {
+  const Job& job;
+  const spec::Case& pipeline;
+  const lanes::Source& source;
+  Progress& progress;
+  Report& report;
+  const std::function<void()>& publish;
+
+  /// The job's one lane, on the device that is bound.
+  std::unique_ptr<lanes::InspectableLane> make_lane() const {
+    return lanes::make_lane(job.lanes[0], pipeline, source, {job.shapes, job.kernel_schedules});
+  }
+};
+
+/// Tries calls on the device that differ in one thing from each of the job's fallbacks.
+void probe_fallbacks(const Work& work);
+/// Runs the job's lane for a long time, and watches its memory.
+void soak(const Work& work);
+/// Runs it in several threads at once.
+void run_streams(const Work& work);
+
+}  // namespace tapibench::measure

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tapibench/report/page.hpp"
+#include "tapibench/result/result.hpp"
+
+namespace tapibench::report {
+
+/// The tables of --streams and --soak, if a lane has them.
+void add_long_runs(Page& page, const result::Case& measured);
+
+}  // namespace tapibench::report
