@@ -27,5 +27,7 @@ mkdir -p build/exported
 for spec in pipelines/{camera_to_network,canny,document,motion}.yaml tests/programs/awkward.yaml; do
   build/tapibench export "$spec" --device cpu -o "build/exported/$(basename "$spec" .yaml).hpp" >/dev/null
 done
+# The programs that tests and examples compile for themselves have no entry that names OpenCV's headers.
+opencv=$(sed -n 's/^TAPIBENCH_OPENCV_INCLUDE:PATH=//p' build/CMakeCache.txt)
 files '*.cpp' ':!tests/fuzz' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build/lint --quiet \
-  --extra-arg="-I$root/build/exported" 2> >(grep -v 'warnings\? generated' >&2)
+  --extra-arg="-I$root/build/exported" --extra-arg="-isystem$opencv" 2> >(grep -v 'warnings\? generated' >&2)
