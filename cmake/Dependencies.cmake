@@ -16,6 +16,16 @@ endif()
 add_library(opencl::headers INTERFACE IMPORTED)
 target_include_directories(opencl::headers INTERFACE ${TAPIBENCH_OPENCL_INCLUDE})
 
+# It turns a profiled program's addresses into lines.
+find_path(TAPIBENCH_DW_INCLUDE elfutils/libdwfl.h)
+find_library(TAPIBENCH_DW dw)
+if(NOT TAPIBENCH_DW_INCLUDE OR NOT TAPIBENCH_DW)
+  message(FATAL_ERROR "elfutils' libdw was not found. Install libdw-dev.")
+endif()
+add_library(elfutils::dw INTERFACE IMPORTED)
+target_include_directories(elfutils::dw INTERFACE ${TAPIBENCH_DW_INCLUDE})
+target_link_libraries(elfutils::dw INTERFACE ${TAPIBENCH_DW})
+
 # Debian's libopencv-{core,imgproc,imgcodecs}-dev carry no CMake package, so the files are sought too.
 find_package(OpenCV QUIET COMPONENTS core imgproc imgcodecs)
 find_path(TAPIBENCH_OPENCV_INCLUDE opencv2/imgproc.hpp HINTS ${OpenCV_INCLUDE_DIRS} PATH_SUFFIXES opencv5 opencv4)

@@ -16,6 +16,7 @@ stages:
   - {op: dilate, iterations: 4}
   - {op: findContours, mode: EXTERNAL, method: CHAIN_APPROX_SIMPLE}
   - {op: largestContour}
-  - {name: box, op: boundingRect}
-  - {op: rectangle, in: photo, rec: box, color: [0, 255, 0], thickness: 3}
+  - {name: box, op: minAreaRect}
+  - {name: corners, op: boxPoints, center: [box.x, box.y], size: [box.width, box.height], angle: box.angle}
+  - {op: drawContours, in: [photo, corners], color: [0, 255, 0], thickness: 3}
 outputs: [photo, box]

@@ -67,6 +67,7 @@ stages:
   - {op: contourArea, in: largestContour}
   - {op: boundingRect, in: largestContour}
   - {op: minAreaRect, in: largestContour}
+  - {op: boxPoints, center: [minAreaRect.x, minAreaRect.y], size: [minAreaRect.width, minAreaRect.height], angle: minAreaRect.angle}
   - {op: moments, in: gray}
   - {op: connectedComponents, in: bright}
   - {op: connectedComponentsWithStats, in: bright}

@@ -44,6 +44,7 @@ tapibench_build_optimised(spec/generate.cpp spec/scene.cpp spec/digest.cpp OPTIO
 tapibench_library(inputs PUBLIC tapibench::spec PRIVATE opencv::imgcodecs opencv::imgproc ${CMAKE_DL_LIBS})
 tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core ${CMAKE_DL_LIBS})
 add_subdirectory(tap)
+add_subdirectory(cvtap)
 tapibench_library(stats)
 tapibench_library(result PUBLIC tapibench::device tapibench::stats tapibench_registry PRIVATE nlohmann_json::nlohmann_json)
 tapibench_library(observe PUBLIC tapibench::result)
@@ -69,10 +70,12 @@ tapibench_build_optimised(measure/calibration.cpp)
 tapibench_library(driver PUBLIC tapibench::inputs tapibench::protocol)
 
 tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
+tapibench_library(capture PUBLIC tapibench::observe tapibench::inputs
+  PRIVATE tapibench::analysis opencv::imgcodecs opencv::imgproc elfutils::dw)
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)
 tapibench_library(report PUBLIC tapibench::analysis tapibench::observe tapibench::tune
   PRIVATE nlohmann_json::nlohmann_json)
-tapibench_library(cli EXCEPT cli/main.cpp PRIVATE tapibench::compiler tapibench::driver tapibench::report CLI11::CLI11)
+tapibench_library(cli EXCEPT cli/main.cpp PRIVATE tapibench::capture tapibench::compiler tapibench::driver tapibench::report CLI11::CLI11)
 target_compile_definitions(tapibench_cli PRIVATE
   TAPIBENCH_VERSION="${PROJECT_VERSION}" TAPIBENCH_BUILD_TYPE="$<CONFIG>")
 
@@ -82,7 +85,7 @@ target_link_libraries(tapibench-worker PRIVATE tapibench::measure)
 
 add_executable(tapibench cli/main.cpp)
 target_link_libraries(tapibench PRIVATE tapibench::cli)
-add_dependencies(tapibench tapibench-worker tapibench-tap ${TAPIBENCH_PLUGINS})
+add_dependencies(tapibench tapibench-worker tapibench-tap tapibench-cvtap tapibench-pixels ${TAPIBENCH_PLUGINS})
 if(TAPIBENCH_PLUGINS)
   install(TARGETS ${TAPIBENCH_PLUGINS} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench)
 endif()

@@ -35,6 +35,13 @@ endforeach()
 add_test(NAME tap-threads COMMAND tapibench-tap-threads)
 set_tests_properties(tap-threads PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:tapibench-tap>)
 
+add_executable(tapibench-planted-program programs/planted.cpp)
+add_executable(tapibench-example-app ${PROJECT_SOURCE_DIR}/examples/app/main.cpp)
+foreach(program tapibench-planted-program tapibench-example-app)
+  target_compile_options(${program} PRIVATE -g)
+  target_link_libraries(${program} PRIVATE opencv::imgproc opencv::core Threads::Threads)
+endforeach()
+
 # Distributions install Python packages for their own interpreter, which need not be the first on PATH.
 find_program(TAPIBENCH_PYTHON python3 HINTS /usr/bin)
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)

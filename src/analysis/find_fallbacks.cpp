@@ -29,20 +29,6 @@ bool lacks_memory(const Failure& failure) {
   return failure.call == Failure::Call::kAllocation || failure.error == "CL_MEM_OBJECT_ALLOCATION_FAILURE";
 }
 
-std::map<std::string, Plain> evidence_of(const Failure& failure, const std::optional<device::Info>& device) {
-  std::map<std::string, Plain> evidence = {{"error", failure.error},
-                                           {"count", static_cast<double>(failure.count)}};
-  if (failure.kernel) evidence["kernel"] = *failure.kernel;
-  if (failure.log) evidence["log"] = *failure.log;
-  if (failure.bytes) evidence["bytes"] = static_cast<double>(*failure.bytes);
-  if (failure.local_size.empty()) return evidence;
-  evidence["local_size"] = result::size_text(failure.local_size);
-  if (failure.work_group_limit)
-    evidence["kernel_work_group_limit"] = static_cast<double>(*failure.work_group_limit);
-  if (device) evidence["device_work_group_limit"] = static_cast<double>(device->max_work_group_size);
-  return evidence;
-}
-
 void report_failure(const LaneContext& context, const Failure& failure) {
   const Stage* stage = failure.stage ? context.lane.stage(*failure.stage) : nullptr;
   const bool build = failure.call == Failure::Call::kBuild;
@@ -54,10 +40,7 @@ void report_failure(const LaneContext& context, const Failure& failure) {
               : "Try another driver or OpenCV version, or other parameters, which may pick another kernel.";
   const bool fell_back = stage != nullptr && stage->fell_back();
   context
-      .add(lacks_memory(failure) ? "allocation-failed"
-           : build               ? "kernel-build-failed"
-                                 : "kernel-launch-failed",
-           stage,
+      .add(code_of(failure).c_str(), stage,
            fmt::format("In {}, {}{}. {}", stage != nullptr ? stage->name : "the upload or download",
                        describe(failure, context.run.device),
                        fell_back ? "; OpenCV went on with the CPU"
@@ -123,9 +106,9 @@ std::string advice_from(const result::Nearby& nearby) {
             : ways.size() > 1 ? ". Each changes the output."
                               : ", which changes the output.");
   const char* const remedy = "Keep it on Mat, at one end of the pipeline if you can.";
-  return nearby.tried == 0
-             ? remedy
-             : fmt::format("So did {} with one thing changed. {}", counted(nearby.tried, "call"), remedy);
+  return nearby.tried == 0 ? remedy
+                           : fmt::format("It stayed on the CPU in {} with one thing changed. {}",
+                                         counted(nearby.tried, "call"), remedy);
 }
 
 void report_fallback(const LaneContext& context, const Stage& stage) {
@@ -147,7 +130,8 @@ void report_fallback(const LaneContext& context, const Stage& stage) {
   if (stage.nearby) evidence["runs_on_device_with"] = result::to_raw_json(stage.nearby->on_device);
   context
       .add("cpu-fallback", &stage,
-           fmt::format("{} ran {}on the CPU{}.{} {}", stage.name,
+           fmt::format("{}{} ran {}on the CPU{}.{} {}",
+                       context.lane_name == lanes::kUMat ? "" : "On " + context.title() + ", ", stage.name,
                        stage.ran_on == result::RanOn::kMixed ? "partly " : "", cause,
                        stage.bytes_to_host > 0 ? " Each call " + movement(context, stage) + "." : "", advice),
            evidence)
@@ -167,6 +151,26 @@ void report_hidden_transfer(const LaneContext& context, const Stage& stage) {
 }
 
 }  // namespace
+
+std::map<std::string, Plain> evidence_of(const Failure& failure, const std::optional<device::Info>& device) {
+  std::map<std::string, Plain> evidence = {{"error", failure.error},
+                                           {"count", static_cast<double>(failure.count)}};
+  if (failure.kernel) evidence["kernel"] = *failure.kernel;
+  if (failure.log) evidence["log"] = *failure.log;
+  if (failure.bytes) evidence["bytes"] = static_cast<double>(*failure.bytes);
+  if (failure.local_size.empty()) return evidence;
+  evidence["local_size"] = result::size_text(failure.local_size);
+  if (failure.work_group_limit)
+    evidence["kernel_work_group_limit"] = static_cast<double>(*failure.work_group_limit);
+  if (device) evidence["device_work_group_limit"] = static_cast<double>(device->max_work_group_size);
+  return evidence;
+}
+
+std::string code_of(const Failure& failure) {
+  return lacks_memory(failure)                   ? "allocation-failed"
+         : failure.call == Failure::Call::kBuild ? "kernel-build-failed"
+                                                 : "kernel-launch-failed";
+}
 
 std::string describe(const Failure& failure, const std::optional<device::Info>& device) {
   switch (failure.call) {

@@ -117,7 +117,22 @@ void find_compile_cost(const LaneContext& context) {
 
 }  // namespace
 
+std::string describe_slow_startup(double ms) {
+  return fmt::format(
+      "Loading OpenCL and making a context take {} in each process. Do it early, in a thread of its own, or "
+      "keep the process alive. Remove the drivers that you do not "
+      "use from /etc/OpenCL/vendors, and on NVIDIA turn persistence mode on.",
+      format_ms(ms));
+}
+
 void find_overheads(const LaneContext& context) {
+  // All of a process's lanes share one start.
+  const bool is_first =
+      std::none_of(context.findings.begin(), context.findings.end(),
+                   [](const result::Finding& other) { return other.code == "slow-startup"; });
+  if (context.lane.startup_ms >= kSlowStartupMs && is_first)
+    context.add("slow-startup", nullptr, describe_slow_startup(*context.lane.startup_ms),
+                {{"startup_ms", *context.lane.startup_ms}});
   if (!context.on_opencl() || !context.lane.resident || !context.lane.end_to_end) return;
   find_compile_cost(context);
   if (lanes::kind_of(context.lane_name).is_compiled()) return;  // The advice below is for OpenCV's own calls.

@@ -1,12 +1,10 @@
 #pragma once
 
+#include "tapibench/analysis/findings.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/result/result.hpp"
 
 namespace tapibench::analysis {
-
-/// A cost below this share of the resident time is not worth a user's attention.
-constexpr double kMaterialShare = 0.05;
 
 /// The case that a finder looks at, and where it puts what it finds.
 struct LaneContext {

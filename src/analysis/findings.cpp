@@ -21,12 +21,17 @@ std::vector<const result::Finding*> leading_findings(const result::Case& measure
     const result::Lane* lane = finding.lane ? measured.lane(*finding.lane) : nullptr;
     const bool slight = finding.code == "hidden-transfer" && finding.cost_ms && lane != nullptr &&
                         lane->resident && *finding.cost_ms < kMaterialShare * lane->resident->median_ms;
-    if (!slight) leading.push_back(&finding);
+    const bool is_repeat =
+        finding.code == "cpu-fallback" && std::any_of(leading.begin(), leading.end(), [&](const auto* other) {
+          return other->code == finding.code && other->stage == finding.stage;
+        });
+    if (!slight && !is_repeat) leading.push_back(&finding);
   }
   // These have no cost of their own, but make the outputs or all the times wrong, or are what an option asked
   // about.
-  const Names grave = {"output-mismatch",     "in-place-hazard",      "debug-build",   "allocation-failed",
-                       "kernel-build-failed", "kernel-launch-failed", "memory-growth", "poor-scaling"};
+  const Names grave = {"output-mismatch",   "in-place-hazard",     "debug-build",
+                       "allocation-failed", "kernel-build-failed", "kernel-launch-failed",
+                       "memory-growth",     "poor-scaling",        "slow-startup"};
   std::stable_partition(leading.begin(), leading.end(),
                         [&](const auto* finding) { return contains(grave, finding->code); });
   leading.resize(std::min(leading.size(), kLeading));

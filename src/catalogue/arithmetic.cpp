@@ -58,9 +58,13 @@ std::vector<Op> arithmetic_ops() {
               void, blendLinear,
               (InputArray src1, InputArray src2, InputArray weights1, InputArray weights2, OutputArray dst))),
       binary("min", "Takes the smaller.")
-          .is(TAPIBENCH_FUNCTION(void, min, (InputArray src1, InputArray src2, OutputArray dst))),
+          .is(TAPIBENCH_FUNCTION(void, min, (InputArray src1, InputArray src2, OutputArray dst)))
+          .is(TAPIBENCH_WRAPPED(void, min, (const Mat& src1, const Mat& src2, Mat& dst)))
+          .is(TAPIBENCH_WRAPPED(void, min, (const UMat& src1, const UMat& src2, UMat& dst))),
       binary("max", "Takes the larger.")
-          .is(TAPIBENCH_FUNCTION(void, max, (InputArray src1, InputArray src2, OutputArray dst))),
+          .is(TAPIBENCH_FUNCTION(void, max, (InputArray src1, InputArray src2, OutputArray dst)))
+          .is(TAPIBENCH_WRAPPED(void, max, (const Mat& src1, const Mat& src2, Mat& dst)))
+          .is(TAPIBENCH_WRAPPED(void, max, (const UMat& src1, const UMat& src2, UMat& dst))),
       binary("bitwise_and", "Keeps the bits that both have.")
           .with({mask()})
           .is(TAPIBENCH_FUNCTION(void, bitwise_and,

@@ -30,7 +30,7 @@ std::vector<Op> drawing_ops() {
        TAPIBENCH_ENUM(FONT_HERSHEY_SCRIPT_SIMPLEX), TAPIBENCH_ENUM(FONT_HERSHEY_SCRIPT_COMPLEX)},
       {TAPIBENCH_ENUM(FONT_ITALIC)}};
   const Param offset("offset", Kind::kPoint, "[0, 0]");
-  return {
+  std::vector<Op> ops = {
       Op("drawContours", "Draws contours on a buffer; a thickness of -1 fills them.")
           .with({integer("contourIdx", "-1").within(-1), colour(), thickness(), line_type(),
                  integer("maxLevel", "2147483647").within(0), offset})
@@ -102,6 +102,8 @@ std::vector<Op> drawing_ops() {
               (InputOutputArray img, const String& text, Point org, int fontFace, double fontScale,
                Scalar color, int thickness, int lineType, bool bottomLeftOrigin))),
   };
+  for (Op& op : ops) op.accepting("img", {Holds::kImage}).accepting("image", {Holds::kImage});
+  return ops;
 }
 
 }  // namespace tapibench::ops

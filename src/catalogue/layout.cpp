@@ -1,12 +1,12 @@
 #include <opencv2/imgproc.hpp>
 
 #include "declare.hpp"
+#include "tapibench/base/text.hpp"
 
 namespace tapibench::ops {
 Param colour_code() {
   static const EnumSet colour_codes{{
 #include "colour_codes.inc"
-#include "tapibench/base/text.hpp"
                                     },
                                     {}};
   return {"code", colour_codes};
@@ -83,10 +83,12 @@ std::vector<Op> layout_ops() {
 
             .writing({"dst0", "dst1", "dst2", "dst3"}, 3)
             .yielding("dst0", Yields::kPlanes)
-            .is(TAPIBENCH_FUNCTION(void, split, (InputArray src, OutputArrayOfArrays mv))),
+            .is(TAPIBENCH_FUNCTION(void, split, (InputArray src, OutputArrayOfArrays mv)))
+            .is(TAPIBENCH_WRAPPED(void, split, (const Mat& src, Mat* mv))),
         Op("merge", "Joins images as the channels of one.")
             .reading({"src0", "src1", "src2", "src3"}, 2)
-            .is(TAPIBENCH_FUNCTION(void, merge, (InputArrayOfArrays mv, OutputArray dst))),
+            .is(TAPIBENCH_FUNCTION(void, merge, (InputArrayOfArrays mv, OutputArray dst)))
+            .is(TAPIBENCH_WRAPPED(void, merge, (const Mat* mv, size_t count, OutputArray dst))),
         Op("extractChannel", "Takes one channel.")
             .with({Param("coi", Kind::kInt).within(0, 3)})
             .needing({"a coi below the image's count of channels; the first is 0",
@@ -113,10 +115,12 @@ std::vector<Op> layout_ops() {
                 (InputArrayOfArrays src, InputOutputArrayOfArrays dst, const std::vector<int>& fromTo))),
         Op("hconcat", "Sets images side by side.")
             .reading(images, images.size() - 2)
-            .is(TAPIBENCH_FUNCTION(void, hconcat, (InputArrayOfArrays src, OutputArray dst))),
+            .is(TAPIBENCH_FUNCTION(void, hconcat, (InputArrayOfArrays src, OutputArray dst)))
+            .is(TAPIBENCH_WRAPPED(void, hconcat, (const Mat* src, size_t count, OutputArray dst))),
         Op("vconcat", "Stacks images.")
             .reading(images, images.size() - 2)
-            .is(TAPIBENCH_FUNCTION(void, vconcat, (InputArrayOfArrays src, OutputArray dst))),
+            .is(TAPIBENCH_FUNCTION(void, vconcat, (InputArrayOfArrays src, OutputArray dst)))
+            .is(TAPIBENCH_WRAPPED(void, vconcat, (const Mat* src, size_t count, OutputArray dst))),
         Op("repeat", "Tiles an image.")
             .with({side("ny").within(1, kLargestKernel), side("nx").within(1, kLargestKernel)})
             .is(TAPIBENCH_FUNCTION(void, repeat, (InputArray src, int ny, int nx, OutputArray dst))),

@@ -61,6 +61,7 @@ std::vector<Op> matrix_ops() {
           .within(kScaled)
           .is(TAPIBENCH_FUNCTION(void, transform, (InputArray src, OutputArray dst, InputArray m))),
       Op("perspectiveTransform", "Moves points by a homography.")
+          .skipping_empty()
           .with({{"m", Kind::kTransform}})
           .yielding("dst", Yields::kRows)
           .within(kScaled)

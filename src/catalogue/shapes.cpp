@@ -32,6 +32,7 @@ std::vector<Op> shape_ops() {
       Op("largestContour", "Keeps the contour with the largest cv::contourArea.")
           .is(TAPIBENCH_HELPER(void, largest_contour, (const Contours& contours, Contours& largest))),
       Op("contourArea", "Takes the area of one contour.")
+          .skipping_empty()
           .with({flag("oriented")})
           .accepting("contour", outlines)
           .returning("area")
@@ -41,9 +42,14 @@ std::vector<Op> shape_ops() {
           .returning("rect", "x y width height")
           .is(TAPIBENCH_FUNCTION(Rect, boundingRect, (InputArray array))),
       Op("minAreaRect", "Gives the smallest turned rectangle around one contour, or some points.")
+          .skipping_empty()
           .accepting("points", outlines)
           .returning("rect", "x y width height angle")
           .is(TAPIBENCH_FUNCTION(RotatedRect, minAreaRect, (InputArray points))),
+      Op("boxPoints", "Makes a contour of a turned rectangle, such as minAreaRect's.")
+          .with({{"center", Kind::kPlace}, {"size", Kind::kPlace}, real("angle")})
+          .is(TAPIBENCH_HELPER(void, box_contour,
+                               (Point2f center, Point2f size, float angle, Contours& box))),
       Op("moments", "Takes the moments of an image, or of one contour.")
           .with({flag("binaryImage")})
           .accepting("array", shapes)

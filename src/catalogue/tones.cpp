@@ -45,6 +45,8 @@ std::vector<Op> tone_ops() {
           .with({real("clipLimit", "40"), Param("tileGridSize", Kind::kSize, "8x8").within(1, 1024)})
           .within(kRoundedTable)
           .is(TAPIBENCH_FACTORY(CLAHE, cv::createCLAHE, (double clipLimit, Size tileGridSize)))
+          .is(TAPIBENCH_SETTER(CLAHE, setClipLimit, (double clipLimit)))
+          .is(TAPIBENCH_SETTER(CLAHE, setTilesGridSize, (Size tileGridSize)))
           .is(TAPIBENCH_METHOD(CLAHE, apply, (InputArray src, OutputArray dst))),
       Op("calcHist", "Counts values into bins.")
           .reading({"images", "image2"}, 1)

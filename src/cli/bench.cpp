@@ -46,6 +46,7 @@ Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Ca
   for (spec::Case& pipeline : cases) {
     driver_.validate(pipeline);
     for (const std::string& text : driver_.inputs_of(pipeline).warnings) console_.warning(text);
+    for (const std::string& text : pipeline.warnings) console_.warning(text);
   }
   if (lists) choose_device(options);
   report::Page page;

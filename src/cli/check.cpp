@@ -32,6 +32,7 @@ class Check : public Command {
     for (spec::Case& pipeline : cases) {
       driver.validate(pipeline);
       for (const std::string& text : driver.inputs_of(pipeline).warnings) context.console.warning(text);
+      for (const std::string& text : pipeline.warnings) context.console.warning(text);
       if (!folder_.empty()) {
         for (const std::string& path : inputs::save(driver.inputs_of(pipeline), pipeline, folder_, format_))
           context.console.note("Wrote " + path);

@@ -159,6 +159,24 @@ class CallWriter {
     return lines;
   }
 
+  Names guarded(const Names& call) const {
+    Names tests;
+    for (size_t i = 0; i < stage_.operands.size(); ++i) tests.push_back(operand(i) + ".empty()");
+    Names lines = {"if (" + join(tests, " || ") + ") {"};
+    for (size_t i = 0; i < stage_.results.size(); ++i) {
+      const ops::Holds holds = holds_of(op_.yields_at(i));
+      lines.push_back("  " + result(i) +
+                      (is_list(holds) ? ".clear();"
+                       : is_on_host(holds)
+                           ? fmt::format(".assign({}, 0);", std::max<size_t>(op_.fields.size(), 1))
+                           : ".release();"));
+    }
+    lines.emplace_back("} else {");
+    for (const std::string& line : call) lines.push_back("  " + line);
+    lines.emplace_back("}");
+    return lines;
+  }
+
  private:
   using Role = ops::Function::Role;
   using Is = ops::Function::Argument::Is;
@@ -251,7 +269,8 @@ class CallWriter {
 }  // namespace
 
 Names call_lines(const spec::Case& pipeline, const spec::Stage& stage, const CallNames& names) {
-  return CallWriter(pipeline, stage, names).write();
+  const CallWriter writer(pipeline, stage, names);
+  return stage.op->skips_empty ? writer.guarded(writer.write()) : writer.write();
 }
 
 }  // namespace tapibench::compiler

@@ -93,7 +93,7 @@ Environment Driver::environment_for(const spec::Case* pipeline, bool opencl, boo
   Environment environment = environment_;
   environment.erase("OPENCV_OPENCL_DEVICE");  // --device chooses.
   if (!opencl) environment["OPENCV_OPENCL_RUNTIME"] = "disabled";
-  environment.erase(tap::kSocketVariable);
+  environment.erase(tap::kLogVariable);
   if (opencl && tapped && settings_.tap) attach_tap(environment);
   if (settings_.cold) {
     environment["OPENCV_OPENCL_CACHE_ENABLE"] = environment["POCL_KERNEL_CACHE"] =

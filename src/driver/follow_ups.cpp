@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "tapibench/base/files.hpp"
 #include "tapibench/driver/driver.hpp"
+#include "tapibench/driver/tracer.hpp"
 #include "tapibench/lanes/registry.hpp"
 
 namespace tapibench::driver {
@@ -64,6 +66,26 @@ void Driver::probe(spec::Case& pipeline, const Target& target, const Watch& watc
       nearby_[key_of(pipeline, name)] = found;
   }
   for (result::Stage* stage : stages) stage->nearby = nearby_.at(key_of(pipeline, stage->name));
+}
+
+Replay Driver::replay(spec::Case& pipeline, const std::optional<device::Info>& device) {
+  const LogFolder folder;
+  protocol::Job job = job_for(pipeline, protocol::Task::kReplay);
+  job.lanes = {device ? lanes::kUMat : lanes::kMat};
+  job.folder = folder.path();
+  const Outcome outcome = start_measuring(job, pipeline, {job.lanes, device}).wait(settings_.timeout_s);
+  if (interrupted()) throw Interrupted{};
+  if (outcome.report.error) return {{}, outcome.report.error->message};
+  if (!outcome.report.done) return {{}, "its worker " + outcome.cause};
+  Replay replay;
+  const std::vector<int> buffers = pipeline.lasting_buffers();
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const compiler::Shape& shape = outcome.report.shapes.inputs.at(i);
+    std::string bytes = read_file(fmt::format("{}/{}", folder.path(), i), SIZE_MAX / 2);
+    replay.buffers[pipeline.buffers[buffers[i]].name] =
+        bytes.empty() ? cv::Mat() : cv::Mat(shape.rows, shape.cols, shape.type, bytes.data()).clone();
+  }
+  return replay;
 }
 
 void Driver::run_long(spec::Case& pipeline, const Target& target, const Watch& watch,

@@ -193,6 +193,7 @@ result::Lane Gatherer::lane(const std::string& name) const {
   if (lane.speedup_over.count(lanes::kUMat) != 0) lane.speedup_over_umat = lane.speedup_over.at(lanes::kUMat);
   lane.host_memory = kind.pinned ? "pinned" : "ordinary";
   lane.first_call_ms = stats::median_of(records, &LaneRecord::first_call_ms);
+  lane.startup_ms = stats::median_of(records, &LaneRecord::startup_ms);
   if (lane.pipelined) lane.pipelined_depth = depths().at(name);
   add_cpu_use(records, lane);
 

@@ -5,6 +5,18 @@
 
 namespace tapibench::driver {
 
+void prepend(Environment& environment, const char* key, const std::string& entry) {
+  std::string& list = environment[key];
+  list = list.empty() ? entry : entry + ":" + list;
+}
+
+void preload(Environment& environment, const std::string& library) {
+  if (library.find(':') != std::string::npos) return;
+  const bool has_space = library.find(' ') != std::string::npos;  // LD_PRELOAD would split there.
+  if (has_space) prepend(environment, "LD_LIBRARY_PATH", folder_of(library));
+  prepend(environment, "LD_PRELOAD", has_space ? library.substr(library.rfind('/') + 1) : library);
+}
+
 bool attach_tap(Environment& environment) {
   const std::string tap = find_companion(tap::kLibrary);
   if (tap.empty()) return false;
@@ -14,14 +26,7 @@ bool attach_tap(Environment& environment) {
   runtime = tap;
 
   // An OpenCV that links OpenCL directly ignores its variable, and only a preloaded library comes before it.
-  const auto prepend = [&](const char* key, const std::string& entry) {
-    std::string& list = environment[key];
-    list = list.empty() ? entry : entry + ":" + list;
-  };
-  if (tap.find(':') != std::string::npos) return true;
-  const bool has_space = tap.find(' ') != std::string::npos;  // LD_PRELOAD would split there.
-  if (has_space) prepend("LD_LIBRARY_PATH", folder_of(tap));
-  prepend("LD_PRELOAD", has_space ? tap::kLibrary : tap);
+  preload(environment, tap);
   return true;
 }
 

@@ -37,6 +37,9 @@ void Checker::check_chain(bool fresh) {
   std::vector<bool> lacks_reference(case_.buffers.size());
   const std::vector<bool> follows = case_.follows_unchecked();
   for (size_t i = 0; i < follows.size(); ++i) {
+    const spec::Stage& stage = case_.stages[i];
+    // A tracker's errors are undefined for the points that it has lost.
+    if (stage.op->yields == ops::Yields::kTracks) lacks_reference[stage.results.back()] = true;
     for (const int buffer : follows[i] ? case_.stages[i].results : std::vector<int>{})
       lacks_reference[case_.buffers[buffer].root] = true;
   }

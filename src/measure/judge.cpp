@@ -38,6 +38,8 @@ Allowance allowance_of(const spec::Stage& stage) {
 }
 
 result::Check compare_exactly(ops::Holds holds, const cv::Mat& expected, const cv::Mat& actual) {
+  if (holds == ops::Holds::kKeyPoints)
+    return compare_points(channels_of(expected, 0, 1), channels_of(actual, 0, 1), {});
   return (holds >= ops::Holds::kPoints ? compare_points : compare_elements)(expected, actual, {});
 }
 

@@ -15,7 +15,7 @@ Allowance allowance_of(const spec::Stage& stage);
 /// Compares a buffer that `stage` has written, in the way that suits what it holds.
 result::Check judge(const spec::Case& pipeline, const spec::Stage& stage, int buffer, const Fetch& expected,
                     const Fetch& actual, Allowance allowance);
-/// With no tolerance, but lists in any order.
+/// With no tolerance, but lists in any order, and key points by their places.
 result::Check compare_exactly(ops::Holds holds, const cv::Mat& expected, const cv::Mat& actual);
 
 }  // namespace tapibench::measure

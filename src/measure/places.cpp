@@ -6,7 +6,8 @@
 #include <cmath>
 #include <cstring>
 #include <map>
-#include <opencv2/imgproc.hpp>
+
+#include "tapibench/ops/helpers.hpp"
 
 namespace tapibench::measure {
 
@@ -148,7 +149,7 @@ result::Check compare_segments(const cv::Mat& expected, const cv::Mat& actual, c
   size_t total = 0;
   for (const cv::Vec4i& ends : got) {
     const bool is_plausible =
-        plausible.contains({ends[0], ends[1]}) && plausible.contains({ends[2], ends[3]});
+        plausible.contains(cv::Point(ends[0], ends[1])) && plausible.contains(cv::Point(ends[2], ends[3]));
     if (is_plausible) cover(ends);
     for (int i = 0; i < (is_plausible ? 0 : kMargin); ++i, ++total) distances.add(HUGE_VAL);
   }

@@ -12,6 +12,7 @@
 #include "evictor.hpp"
 #include "floor.hpp"
 #include "observer.hpp"
+#include "tapibench/base/units.hpp"
 #include "tapibench/device/opencl.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "trial.hpp"
@@ -49,8 +50,8 @@ class Session {
                      publish_, [this] { calibrate(clock_, report_); }});
     for (Runner& runner : runners_) sampler.warm_up(runner);
     sampler.sample(runners_);
-    if (job_.observe && bound_) check_clock();
-    if (job_.floor && job_.observe && bound_) add_floor();
+    if (job_.observe && startup_ms_) check_clock();
+    if (job_.floor && job_.observe && startup_ms_) add_floor();
     for (Runner& runner : runners_) {
       if (job_.observe) guard(runner, Phase::kObserving, [&] { observer_.observe(runner, job_.timeline); });
     }
@@ -94,10 +95,12 @@ class Session {
     if (const auto depth = job_.depths.find(record.lane); depth != job_.depths.end())
       record.depth = depth->second;
     attempt(record, index, Phase::kOpeningDevice, [&] {
-      if (lanes::on_device(record.lane) && !bound_) {
+      if (lanes::on_device(record.lane) && !startup_ms_) {
+        const double start = clock_.now_ms();
         device::bind(job_.device_index, job_.device_name);
-        bound_ = true;
+        startup_ms_ = rounded_ms(clock_.now_ms() - start);
       }
+      if (lanes::on_device(record.lane)) record.startup_ms = startup_ms_;
       runners_.push_back(make_runner(record, index));
     });
   }
@@ -216,7 +219,7 @@ class Session {
   SystemClock clock_;
   Evictor evictor_{progress_};
   Observer observer_{case_, progress_, clock_, report_};
-  bool bound_ = false;
+  std::optional<double> startup_ms_;  ///< Nothing until the device is bound.
   std::vector<std::unique_ptr<lanes::InspectableLane>> lanes_;
   std::vector<Runner> runners_;
 };

@@ -28,5 +28,7 @@ void probe_fallbacks(const Work& work);
 void soak(const Work& work);
 /// Runs it in several threads at once.
 void run_streams(const Work& work);
+/// Runs its first iteration, and saves what that leaves. The report's input shapes are those of the files.
+void replay(const Work& work);
 
 }  // namespace tapibench::measure

@@ -84,6 +84,26 @@ void note_shape(bool may_vary, const cv::Mat& content, bool is_first, compiler::
   shape = settled ? seen : compiler::Shape{0, 0, seen.type};
 }
 
+/// If a state changes its shape, so may anything that follows from it, in this iteration or the next.
+void open_what_follows(const spec::Case& pipeline, std::vector<bool> is_open, compiler::Shapes& shapes) {
+  for (size_t pass = 0;
+       pass <= pipeline.inputs.size() && std::count(is_open.begin(), is_open.end(), true) > 0; ++pass) {
+    for (size_t i = 0; i < pipeline.stages.size(); ++i) {
+      const spec::Stage& stage = pipeline.stages[i];
+      const auto any_open = [&](const std::vector<int>& buffers) {
+        return std::any_of(buffers.begin(), buffers.end(), [&](int buffer) { return is_open[buffer]; });
+      };
+      if (!any_open(stage.results) && (stage.op->reads_result || !any_open(stage.reads()))) continue;
+      for (compiler::Shape& shape : shapes.results[i]) shape = {0, 0, shape.type};
+      for (const int buffer : stage.results) {
+        is_open[buffer] = true;
+        if (pipeline.buffers[buffer].input >= 0 && pipeline.inputs[buffer].state)
+          shapes.inputs[buffer] = {0, 0, shapes.inputs[buffer].type};
+      }
+    }
+  }
+}
+
 Fingerprint fingerprint(const spec::Buffer& buffer, const cv::Mat& content) {
   if (buffer.holds == spec::Buffer::Holds::kScalars && cv::checkRange(content))
     return {"", {content.begin<double>(), content.end<double>()}};
@@ -150,7 +170,8 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
       shapes.results[i].resize(results.size());
       for (size_t k = 0; k < results.size(); ++k) {
         const ops::Holds holds = pipeline.buffers[results[k]].holds;
-        varies[results[k]] = holds >= ops::Holds::kPoints || (holds == ops::Holds::kImage && follows_list);
+        varies[results[k]] = holds_of(pipeline.stages[i].op->yields_at(k)) >= ops::Holds::kPoints ||
+                             (holds == ops::Holds::kImage && follows_list);
         note_shape(varies[results[k]], lane->fetch(results[k]), is_first, shapes.results[i][k]);
       }
       const uint64_t bytes = lane->footprint().needed_bytes;
@@ -178,14 +199,13 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
     lane->prepare(lanes::Lane::Start::kOnHost);
     refusal = run(pipeline.first_timed_stage(), pipeline.stages.size());
   }
-  // If a state changes its shape, so may anything that follows from it.
+  std::vector<bool> is_open(pipeline.buffers.size());
   for (auto& [buffer, shape] : states) {
     note_shape(varies[buffer], lane->fetch(buffer), false, shape);
-    if (shape.cols > 0) continue;
-    shapes.inputs[buffer] = shape;
-    for (std::vector<compiler::Shape>& results : shapes.results)
-      std::fill(results.begin(), results.end(), compiler::Shape{});
+    if (shape.cols == 0) shapes.inputs[buffer] = shape;
+    is_open[buffer] = shape.cols == 0;
   }
+  open_what_follows(pipeline, is_open, shapes);
   report.shapes = std::move(shapes);
   for (const int buffer : refusal ? std::vector<int>{} : pipeline.lasting_buffers())
     report.outputs.push_back(fingerprint(pipeline.buffers[buffer], lane->fetch(buffer)));

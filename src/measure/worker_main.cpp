@@ -32,13 +32,17 @@ std::optional<uint64_t> peak_resident_bytes() {
 void follow_up(const Work& work) {
   const Job& job = work.job;
   work.progress.lane = 0;
-  work.progress.phase = job.task == Task::kProbe  ? Phase::kProbing
-                        : job.task == Task::kSoak ? Phase::kSoaking
-                                                  : Phase::kStreaming;
+  work.progress.phase = job.task == Task::kProbe    ? Phase::kProbing
+                        : job.task == Task::kSoak   ? Phase::kSoaking
+                        : job.task == Task::kReplay ? Phase::kChecking
+                                                    : Phase::kStreaming;
   try {
     if (job.threads) cv::setNumThreads(*job.threads);
     if (lanes::on_device(job.lanes[0])) device::bind(job.device_index, job.device_name);
-    (job.task == Task::kProbe ? probe_fallbacks : job.task == Task::kSoak ? soak : run_streams)(work);
+    (job.task == Task::kProbe    ? probe_fallbacks
+     : job.task == Task::kSoak   ? soak
+     : job.task == Task::kReplay ? replay
+                                 : run_streams)(work);
   } catch (const std::exception& error) {
     const int stage = work.progress.stage;
     work.report.error = {stage >= 0 ? std::optional(work.pipeline.stages[stage].name) : std::nullopt,

@@ -11,8 +11,8 @@ namespace {
 using tap::Kind;
 
 const char* kind_name(Kind kind) {
-  constexpr std::array kNames = {"kernel", "copy",     "fill",    "read", "write", "map",
-                                 "unmap",  "allocate", "release", "wait", "build", "queue"};
+  constexpr std::array kNames = {"kernel",   "copy",    "fill", "read",  "write", "map",     "unmap",
+                                 "allocate", "release", "wait", "build", "queue", "start-up"};
   return kNames.at(static_cast<size_t>(kind));
 }
 
@@ -68,6 +68,13 @@ result::Failure failure_of(const tap::Record& record, std::string_view log) {
   return failure;
 }
 
+std::optional<double> waited_ms(const tap::Record& call, const tap::Record* run) {
+  if (!call.blocking) return 0;
+  if (call.kind == Kind::kWait) return call.ms();
+  if (run == nullptr) return std::nullopt;
+  return std::clamp(static_cast<double>(run->start_ns - call.start_ns) / 1e6, 0.0, call.ms());
+}
+
 result::Span span_of(const tap::Record& record) {
   result::Span span;
   const std::string name = record.name.data();
@@ -78,6 +85,7 @@ result::Span span_of(const tap::Record& record) {
   span.track = !record.on_device   ? fmt::format("OpenCL calls, thread {}", record.thread)
                : record.computes() ? "device: kernels"
                                    : "device: transfers";
+  span.is_exclusive = record.on_device;
   span.start_us = static_cast<double>(record.start_ns) / 1e3;
   span.duration_us = record.ms() * 1e3;
   if (record.bytes > 0) span.details["bytes"] = static_cast<double>(record.bytes);

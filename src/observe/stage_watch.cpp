@@ -153,6 +153,18 @@ RanOn place_of(const StageTrace& trace) {
   return started_again && !flow.host_read_device_work ? RanOn::kCpu : RanOn::kMixed;
 }
 
+void infer_buffers(StageTrace& trace) {
+  std::set<uint64_t> touched;
+  for (const Record& record : trace.records) {
+    const uint64_t buffer = record.buffers[0];
+    if (!is_call(record)) continue;
+    if (record.computes()) touched.insert(record.buffers.begin(), record.buffers.end());
+    if (record.to_host() && touched.count(buffer) == 0) trace.operands.push_back(buffer);
+    if (record.to_device() && !trace.operands.empty() && is_image_sized(trace, record.bytes))
+      trace.results.push_back(buffer);
+  }
+}
+
 result::Observation summarise(const std::vector<StageTrace>& iterations) {
   result::Observation total;
   const auto counts = {

@@ -77,6 +77,18 @@ void Call::make_object(const Op& bound) {
   }
 }
 
+void Call::give_nothing() const {
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i].lists != nullptr) {
+      *results[i].lists = {};
+    } else if (holds_of(op_->yields_at(i)) == Holds::kScalars) {
+      give(std::vector<double>(std::max<size_t>(op_->fields.size(), 1)), i);
+    } else {
+      out(i).release();
+    }
+  }
+}
+
 void Call::run() {
   if (op_->body != nullptr) return op_->body(*this);
   if (function_ == nullptr) {
@@ -84,6 +96,9 @@ void Call::run() {
     function_ = bound_->function_for(operands.size(), results.size(), *values_);
     if (function_ == nullptr) throw std::runtime_error("none of its overloads takes these parameters");
   }
+  if (op_->skips_empty && std::any_of(operands.begin(), operands.end(),
+                                      [](const Slot& operand) { return operand.input().empty(); }))
+    return give_nothing();
   const bool has_object = function_->role == Function::Role::kMethod;
   if (has_object && !kept.object) make_object(*bound_);
   if (op_->replaces_result && op_->starts_from_result != nullptr && !op_->starts_from_result(*this))

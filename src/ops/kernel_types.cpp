@@ -15,8 +15,8 @@ KernelType kernel_type(const char* name, const char* cpp) {
   return {name,
           cpp,
           helpers::kernel_value<Number>,
-          Limits::is_integer ? 1.0 * Limits::min() : -HUGE_VAL,
-          Limits::is_integer ? 1.0 * Limits::max() : HUGE_VAL,
+          Limits::is_integer ? static_cast<double>(Limits::min()) : -HUGE_VAL,
+          Limits::is_integer ? static_cast<double>(Limits::max()) : HUGE_VAL,
           Limits::is_integer};
 }
 

@@ -98,6 +98,11 @@ Op& Op::from_neighbours() {
   return *this;
 }
 
+Op& Op::skipping_empty() {
+  skips_empty = true;
+  return *this;
+}
+
 Op& Op::remembering() {
   has_history = true;
   return *this;
@@ -117,7 +122,8 @@ Yields Op::yields_at(size_t result) const {
 
 std::vector<Holds> Op::kinds_at(size_t operand) const {
   const auto found = kinds_.find(operands[operand]);
-  return found != kinds_.end() ? found->second : std::vector{Holds::kImage, Holds::kPoints};
+  if (found != kinds_.end()) return found->second;
+  return {Holds::kImage, Holds::kPoints};
 }
 
 int Op::changed_operand() const {

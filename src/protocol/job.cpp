@@ -14,7 +14,7 @@ TAPIBENCH_FIELDS(Frames, rows, cols, type, count, offset)
 }
 
 namespace tapibench::result {
-TAPIBENCH_FIELDS(Span, name, category, track, start_us, duration_us, details)
+TAPIBENCH_FIELDS(Span, name, category, track, start_us, duration_us, details, is_exclusive)
 }
 
 namespace tapibench::protocol {
@@ -23,13 +23,14 @@ TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms,
                  period_ms)
 TAPIBENCH_FIELDS(Job, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name, threads,
                  shapes, kernel_schedules, wanted_schedules, schedule, check, observe, floor, timeline,
-                 true_clock, depths, flush_caches, fallbacks, seconds, streams)
+                 true_clock, depths, flush_caches, fallbacks, seconds, streams, folder)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
 TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, check)
-TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, warmed_up, quiet, resident_ms, end_to_end_ms,
-                 pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms, cpu_iterations, check_ms,
-                 stages, units, chain, variants, tapped, builds, failures, peak_device_bytes)
+TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, startup_ms, warmed_up, quiet, resident_ms,
+                 end_to_end_ms, pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms,
+                 cpu_iterations, check_ms, stages, units, chain, variants, tapped, builds, failures,
+                 peak_device_bytes)
 TAPIBENCH_FIELDS(Refusal, stage, message)
 TAPIBENCH_FIELDS(Fingerprint, digest, numbers)
 TAPIBENCH_FIELDS(Report, survey, refusal, outputs, shapes, kernel_schedules, lanes, peak_resident_bytes,
@@ -54,8 +55,8 @@ const Names& names_of(Phase /*phase*/) {
 }
 
 const Names& names_of(Task /*task*/) {
-  static const Names names = {"survey",   "trial", "measure", "check-clock",
-                              "schedule", "probe", "soak",    "streams"};
+  static const Names names = {"survey", "trial", "measure", "check-clock", "schedule",
+                              "probe",  "soak",  "streams", "replay"};
   return names;
 }
 

@@ -35,12 +35,18 @@ void ChromeTrace::add(const std::string& process, const result::Span& span) {
     return;
   }
   const int pid = number_of(process, "");
+  // Queues run side by side, and so may a queue's commands. A viewer drops a span that overlaps another.
+  std::string track = span.track;
+  const double start_ns = std::round(span.start_us * 1e3);
+  for (int other = 2; span.is_exclusive && busy_until_ns_[{pid, track}] > start_ns; ++other)
+    track = span.track + " " + std::to_string(other);
+  if (span.is_exclusive) busy_until_ns_[{pid, track}] = start_ns + std::round(span.duration_us * 1e3);
   const auto to_ns = [](double us) { return std::round(us * 1e3) / 1e3; };
   append(codec::compact({{"ph", "X"},
                          {"name", span.name},
                          {"cat", span.category},
                          {"pid", pid},
-                         {"tid", number_of(process, span.track)},
+                         {"tid", number_of(process, track)},
                          {"ts", to_ns(span.start_us)},
                          {"dur", to_ns(span.duration_us)},
                          {"args", codec::encode(span.details)}}));

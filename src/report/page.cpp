@@ -93,12 +93,13 @@ void Page::paragraph(const std::string& text) {
 
 void Page::item(const std::string& label, const std::string& text, size_t label_width) {
   if (!is_terminal()) {
-    text_ += "- **" + escape_markdown(label) + ":** " + escape_markdown(text) + "\n";
+    text_ +=
+        (label.empty() ? "  - " : "- **" + escape_markdown(label) + ":** ") + escape_markdown(text) + "\n";
   } else if (label_width == 0) {
     text_ += wrap(label + ": " + text, indent_, indent_ + "  ");
   } else {
-    const std::string lead =
-        printable(label) + ":" + std::string(label_width + 1 - std::min(width_of(label), label_width), ' ');
+    const std::string lead = printable(label) + (label.empty() ? " " : ":") +
+                             std::string(label_width + 1 - std::min(width_of(label), label_width), ' ');
     text_ += wrap(text, indent_ + lead, indent_ + std::string(label_width + 2, ' '));
   }
 }

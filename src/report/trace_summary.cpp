@@ -40,11 +40,13 @@ Table call_table(const observe::Totals& totals) {
   add("transfers to the host", totals.to_host);
   if (totals.mapped.count > 0) add("- of which mappings", totals.mapped);
   add("transfers to the device", totals.to_device);
+  if (totals.borrowed.count > 0) add("shared with a Mat, not copied", totals.borrowed);
   add("copies and fills on the device", totals.device_copies);
   add("allocations", totals.allocations);
   add("waits", totals.waits);
   add("builds from source", totals.builds);
   add("builds from OpenCV's cache", totals.cached_builds);
+  add("start-up", totals.startup);
   return table;
 }
 
@@ -65,6 +67,10 @@ void add_trace_summary(Page& page, const observe::Totals& totals) {
     page.table(kernel_table(totals));
   }
   page.table(call_table(totals));
+  if (!totals.unsplit.empty())
+    page.paragraph("Without the device's times, a transfer's time includes its wait for earlier kernels.");
+  if (totals.startup.ms >= analysis::kSlowStartupMs)
+    page.item("slow-startup", analysis::describe_slow_startup(totals.startup.ms));
   page.item("Peak device memory", format_bytes(static_cast<double>(totals.peak_bytes)));
   if (totals.failures.empty()) page.item("Failures", "none");
   for (const result::Failure& failure : totals.failures) {

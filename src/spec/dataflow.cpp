@@ -76,6 +76,22 @@ void check_views(const Case& pipeline) {
   }
 }
 
+/// A copy back into what the set-up made, which nothing then reads, is meant for the next frame.
+void warn_of_lost_copies(Case& pipeline) {
+  std::vector<bool> is_read_later(pipeline.buffers.size());
+  for (size_t i = pipeline.stages.size(); i-- > pipeline.first_timed_stage();) {
+    const Stage& stage = pipeline.stages[i];
+    const Buffer& target = pipeline.buffers[stage.results[0]];
+    if (is_copy(stage) && !stage.reads_results && target.root == stage.results[0] && target.overwritten &&
+        !is_read_later[target.root])
+      pipeline.warnings.push_back(fmt::format(
+          "{}: every iteration starts from the first content of '{}', so this copy never reaches the next; "
+          "to carry it over, make it an input with `state: true`, which a `once` stage may fill",
+          stage.name, target.name));
+    for (const int buffer : stage.reads()) is_read_later[pipeline.buffers[buffer].root] = true;
+  }
+}
+
 }  // namespace
 
 std::vector<int> unread_buffers(const Case& pipeline, const Scope& scope) {
@@ -125,6 +141,7 @@ void trace_dataflow(Case& pipeline) {
     buffer.starts_blank = buffer.overwritten && input == nullptr && !set_up[i];
   }
   check_views(pipeline);
+  warn_of_lost_copies(pipeline);
 }
 
 }  // namespace tapibench::spec

@@ -53,6 +53,7 @@ Node read_input(const Node& key, const Node& node, Placement placement, Scope& s
 Node read_stage(const Node& node, const std::string& name, Scope& scope, Case& pipeline);
 /// The op that a stage names.
 const ops::Op& read_op(const Node& stage);
+inline bool is_copy(const Stage& stage) { return stage.op->name == "copyTo" || stage.op->name == "clone"; }
 /// Reads one parameter, and gives its resolved spelling in `resolved`.
 ops::Value read_param(const ops::Param& param, const Field& field, const Scope& scope, Node& resolved);
 /// A value in which a formula reads what an earlier stage has computed; nothing if it is not one.

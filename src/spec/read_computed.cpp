@@ -72,23 +72,28 @@ std::optional<ops::Value> read_computed(const ops::Param& param, const Field& fi
     value.formulas.push_back(*formula);
   }
   if (!reads) return std::nullopt;
-  if (!param.can_be_computed()) field.fail("must be the same in every iteration, so no stage can compute it");
+  if (!param.can_be_computed())
+    field.fail("must be the same in every iteration, so no stage can compute it" +
+               std::string(param.kind == Kind::kRect ? "; getRectSubPix cuts around a computed place" : ""));
 
   const size_t count = param.kind == Kind::kReal || param.kind == Kind::kInt      ? 1
                        : param.kind == Kind::kPoint || param.kind == Kind::kPlace ? 2
                                                                                   : 4;
   const ops::Formula first = value.formulas[0];
   const bool is_alone = field.node().is_scalar() && value.formulas.size() == 1;
-  const bool is_all = is_alone && first.size() == 1 && first[0].element < 0 && count > 1;
-  if (param.kind == Kind::kScalar && value.formulas.size() < count)
-    value.formulas.resize(count, is_alone ? first : ops::Formula{Term{}});
-  if (is_all) value.formulas.resize(count, first);
+  // A Scalar's one formula holds for each channel, and a name alone may be a whole point or rect.
+  const bool is_all =
+      is_alone && count > 1 && (param.kind == Kind::kScalar || (first.size() == 1 && first[0].element < 0));
+  if (is_all || (param.kind == Kind::kScalar && value.formulas.size() < count))
+    value.formulas.resize(count, is_all ? first : ops::Formula{Term{}});
   if (value.formulas.size() != count) field.mismatch(counted(static_cast<double>(count), "number"));
   resolved = Node::list();
   for (size_t i = 0; i < count; ++i) {
-    if (is_all)
-      value.formulas[i] = {{param.kind == Kind::kScalar ? Term::Does::kChannel : Term::Does::kElement, 0,
-                            first[0].buffer, static_cast<int>(i)}};
+    for (Term& term : value.formulas[i]) {
+      if (is_all && term.buffer >= 0 && term.element < 0)
+        term = {param.kind == Kind::kScalar ? Term::Does::kChannel : Term::Does::kElement, 0, term.buffer,
+                static_cast<int>(i)};
+    }
     resolved.items.push_back(Node::of(spelling_of(value.formulas[i], scope)));
   }
   if (is_all || count == 1) resolved = Node::of(spelling_of(first, scope));

@@ -7,6 +7,7 @@
 #include "params.hpp"
 #include "parts.hpp"
 #include "tapibench/base/files.hpp"
+#include "tapibench/spec/load.hpp"
 
 namespace tapibench::spec {
 namespace {
@@ -169,7 +170,9 @@ std::vector<double> read_numbers(const ops::Param& param, const Field& field) {
   return numbers;
 }
 
-Node spell(const ops::Param& param, const std::vector<double>& numbers) {
+}  // namespace
+
+Node spell_value(const ops::Param& param, const std::vector<double>& numbers) {
   switch (param.kind) {
     case Kind::kInt:
     case Kind::kReal:
@@ -194,8 +197,6 @@ Node spell(const ops::Param& param, const std::vector<double>& numbers) {
       return Node::of(numbers);
   }
 }
-
-}  // namespace
 
 ops::Value read_polygons(const Field& field, Node& resolved) {
   const Node& node = field.node();
@@ -230,7 +231,7 @@ ops::Value read_param(const ops::Param& param, const Field& field, const Scope& 
   if (auto computed = has_words ? std::nullopt : read_computed(param, field, scope, resolved))
     return *computed;
   ops::Value value{read_numbers(param, field)};
-  resolved = spell(param, value.numbers);
+  resolved = spell_value(param, value.numbers);
   check_bounds(param, field, value, resolved);
   return value;
 }

@@ -173,8 +173,7 @@ class StageReader {
     const size_t index = stage_.operands.size();
     const ops::Param scalar("in", ops::Kind::kScalar);
     if (looks_numeric(given.node())) {
-      if (!accepts(index, Holds::kImage) && accepts(index, Holds::kContours))
-        return read_polygons(given, spelled);
+      if (accepts(index, Holds::kContours)) return read_polygons(given, spelled);
       if (!op_.takes_scalars)
         given.mismatch("a buffer's name; a literal goes under `inputs`, as {values: ...}");
       return read_param(scalar, given, scope_, spelled);
@@ -187,6 +186,8 @@ class StageReader {
     const Buffer& buffer = scope_[operand.buffer];
     if (buffer.holds == Holds::kScalars ? !op_.takes_scalars : !accepts(index, buffer.holds)) {
       const std::string& wanted = name_of(op_.kinds_at(std::min(index, op_.operands.size() - 1))[0]);
+      if (buffer.holds == Holds::kKeyPoints && accepts(index, Holds::kPoints))
+        fail("in", "'" + buffer.name + "' holds key points; the op KeyPoint::convert gives their places");
       fail("in", fmt::format("'{0}' holds {1}, not {2}; name {2} with `in`", buffer.name,
                              name_of(buffer.holds), wanted));
     }
@@ -272,6 +273,15 @@ class StageReader {
     return names;
   }
 
+  /// `buffer` is the one that has the next result's name, or -1.
+  Holds holds_of_result(int buffer) const {
+    const Holds made = holds_of(op_.yields_at(stage_.results.size()));
+    if (is_on_host(made) || buffer < 0 || is_on_host(scope_[buffer].holds)) return made;
+    // A state may carry points, and a copy goes into the buffer that is named.
+    const bool is_state = scope_[buffer].input >= 0 && case_.inputs[scope_[buffer].input].state;
+    return is_state || is_copy(stage_) ? scope_[buffer].holds : made;
+  }
+
   void read_results() {
     Names names = result_names();
     if (looks_numeric(Node::of(names[0]))) fail("name", "a stage that is named by a number needs an `out`");
@@ -281,8 +291,8 @@ class StageReader {
     for (size_t i = 1; stage_.spare_results && i < op_.results.size(); ++i)
       names.push_back(fmt::format("{}.{}", names[0], i));
     for (const std::string& name : names) {
-      const Holds holds = holds_of(op_.yields_at(stage_.results.size()));
       int buffer = scope_.find(name);
+      const Holds holds = holds_of_result(buffer);
       // The op LUT is not meant to write to a table named lut.
       const bool namesake = buffer >= 0 && !field("out") && !field("name") && scope_[buffer].name != name;
       if (namesake) {

@@ -8,7 +8,7 @@ target_link_libraries(tapibench_forward PUBLIC opencl::headers ${CMAKE_DL_LIBS} 
 # Its calls to OpenCL functions stay inside it, and it stays loaded while a driver's threads may call back.
 target_link_options(tapibench_forward PUBLIC LINKER:-Bsymbolic LINKER:-z,nodelete)
 
-add_library(tapibench-tap MODULE ledger.cpp recorder.cpp socket_sink.cpp
+add_library(tapibench-tap MODULE ledger.cpp recorder.cpp log_sink.cpp
   watch_kernels.cpp watch_memory.cpp watch_queues.cpp watch_transfers.cpp)
 target_include_directories(tapibench-tap PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # It is preloaded into other people's programs, and must not choose their C++ library for them.

@@ -12,7 +12,7 @@ Ledger::Buffer* Ledger::find(uint64_t handle) {
 
 void Ledger::allocate(Record& record, bool fresh) {
   const std::lock_guard lock(mutex_);
-  buffers_[record.buffers[0]] = {record.bytes, record.lane, record.stage, fresh};
+  buffers_[record.buffers[0]] = {record.bytes, record.lane, record.stage, fresh, record.borrowed};
   record.live_bytes = live_bytes_[record.lane] += record.bytes;
 }
 
@@ -42,11 +42,12 @@ bool Ledger::use(const Record& record) {
   return first;
 }
 
-void Ledger::map(const Record& record, bool writable) {
+void Ledger::map(Record& record, bool writable) {
   const std::lock_guard lock(mutex_);
   if (Buffer* known = find(record.buffers[0])) {
     known->mapped_bytes = record.bytes;
     known->mapped_writable = writable;
+    record.borrowed = known->borrowed;
   }
 }
 
@@ -55,6 +56,7 @@ void Ledger::unmap(Record& record) {
   if (const Buffer* known = find(record.buffers[0])) {
     record.bytes = known->mapped_bytes;
     record.host_data = known->mapped_writable;
+    record.borrowed = known->borrowed;
   }
 }
 

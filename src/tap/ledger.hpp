@@ -20,7 +20,7 @@ class Ledger {
   bool release(Record& record);
   /// Whether the record is the first command on one of its buffers.
   bool use(const Record& record);
-  void map(const Record& record, bool writable);
+  void map(Record& record, bool writable);
   void unmap(Record& record);
   uint64_t live_bytes(int lane);
 
@@ -34,6 +34,7 @@ class Ledger {
     int lane = -1;
     int stage = -1;
     bool fresh = false;
+    bool borrowed = false;
     int references = 1;
     uint64_t mapped_bytes = 0;
     bool mapped_writable = false;

@@ -3,8 +3,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstddef>
+#include <cstring>
 #include <ctime>
 #include <mutex>
 #include <utility>
@@ -17,23 +20,9 @@ constexpr size_t kCollectAt = 64;
 /// and beyond this one they go untimed, so that memory is bounded.
 constexpr size_t kMostRunning = 8192;
 
-/// Adds the device's times, if the queue has profiling.
-bool place_on_device(Record& record, cl_event event) {
-  std::array<cl_ulong, 3> times{};
-  const std::array<cl_profiling_info, 3> names = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
-                                                  CL_PROFILING_COMMAND_END};
-  for (size_t i = 0; i < times.size(); ++i) {
-    if (TAPIBENCH_REAL(clGetEventProfilingInfo)(event, names[i], sizeof(cl_ulong), &times[i], nullptr) !=
-        CL_SUCCESS)
-      return false;
-  }
-  const auto [queued, start, end] = times;
-  if (end == 0 || end < start) return false;
-  // The device has a clock of its own. Its "queued" fell within the call, which ties the two together.
-  record.start_ns += queued != 0 && start > queued ? static_cast<int64_t>(start - queued) : 0;
-  record.end_ns = record.start_ns + static_cast<int64_t>(end - start);
-  record.on_device = true;
-  return true;
+int32_t this_thread() {
+  thread_local const auto thread = static_cast<int32_t>(::syscall(SYS_gettid));
+  return thread;
 }
 
 }  // namespace
@@ -86,17 +75,25 @@ Record Recorder::label(Kind kind) const {
 }
 
 Record Recorder::begin(Kind kind) {
-  thread_local const auto thread = static_cast<int32_t>(::syscall(SYS_gettid));
   Record record = label(kind);
-  record.thread = thread;
+  record.thread = this_thread();
   record.id = next_id_++;
   record.start_ns = record.end_ns = now_ns();
   return record;
 }
 
+void Recorder::append(uint32_t type, std::string_view head, std::string_view tail) {
+  sink_.append(type, this_thread(), head, tail);
+}
+
 void Recorder::emit(const Record& record, std::string_view log) {
+  if (sink_.wanted()) {
+    if (const auto witness = witness_.load(); witness != nullptr && !record.on_device) witness(record);
+    return append(kRecordEvent,
+                  bytes_of(record).substr(0, offsetof(Record, name) + std::strlen(record.name.data()) + 1),
+                  log.substr(0, kLongestLog));
+  }
   const std::lock_guard lock(mutex_);
-  if (sink_.wanted()) return sink_.send(record, log.substr(0, kLongestLog));
   kept_.emplace_back(record, log.substr(0, kLongestLog));
 }
 
@@ -114,6 +111,32 @@ void Recorder::follow(const Record& record, cl_event event) {
 
 void Recorder::after_wait() {
   if (sink_.wanted()) collect();  // Otherwise that can wait for `drain`, and stay out of the time line.
+}
+
+/// Adds the device's times, if the queue has profiling.
+bool Recorder::place_on_device(Record& record, cl_event event) {
+  std::array<cl_ulong, 3> times{};
+  const std::array<cl_profiling_info, 3> names = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
+                                                  CL_PROFILING_COMMAND_END};
+  for (size_t i = 0; i < times.size(); ++i) {
+    if (TAPIBENCH_REAL(clGetEventProfilingInfo)(event, names[i], sizeof(cl_ulong), &times[i], nullptr) !=
+        CL_SUCCESS)
+      return false;
+  }
+  const auto [queued, start, end] = times;
+  if (end == 0 || end < start) return false;
+  // The device has a clock of its own, and its "queued" fell within the call. One offset serves a queue for
+  // as long as that holds, so that its commands keep their order and their gaps.
+  cl_command_queue queue = nullptr;
+  TAPIBENCH_REAL(clGetEventInfo)(event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue, nullptr);
+  const auto tied = static_cast<int64_t>(queued != 0 && queued < start ? queued : start);
+  const std::lock_guard lock(mutex_);
+  int64_t& offset = clock_offsets_.emplace(queue, record.start_ns - tied).first->second;
+  offset = std::clamp(offset, record.start_ns - tied, record.end_ns - tied);
+  record.start_ns = static_cast<int64_t>(start) + offset;
+  record.end_ns = record.start_ns + static_cast<int64_t>(end - start);
+  record.on_device = true;
+  return true;
 }
 
 void Recorder::collect() {
@@ -152,6 +175,10 @@ extern "C" __attribute__((visibility("default"))) const Control tapibench_tap_co
     [](Control::Take take, void* context) { Recorder::get().drain(take, context); },
     [](int lane) { return Recorder::get().ledger().live_bytes(lane); },
     [] { return Recorder::get().unfreed_bytes(); },
+    [](uint32_t type, std::string_view head, std::string_view tail) {
+      Recorder::get().append(type, head, tail);
+    },
+    [](void (*witness)(const Record&)) { Recorder::get().tell(witness); },
 };
 
 }  // namespace tapibench::tap

@@ -2,13 +2,14 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "ledger.hpp"
+#include "log_sink.hpp"
 #include "runtime.hpp"
-#include "socket_sink.hpp"
 #include "tapibench/tap/record.hpp"
 
 namespace tapibench::tap {
@@ -24,6 +25,8 @@ class Recorder {
   void label_with(const std::atomic<int>* lane, const std::atomic<int>* stage);
   Ledger& ledger() { return ledger_; }
   uint64_t unfreed_bytes();
+  void append(uint32_t type, std::string_view head, std::string_view tail);
+  void tell(void (*witness)(const Record&)) { witness_ = witness; }
   /// Counts a new buffer until the runtime destroys it, which a leaking one never does.
   void watch_for_free(cl_mem buffer, size_t bytes);
 
@@ -41,8 +44,10 @@ class Recorder {
  private:
   Recorder() = default;
   void collect();
+  bool place_on_device(Record& record, cl_event event);
 
-  SocketSink sink_;
+  LogSink sink_;
+  std::atomic<void (*)(const Record&)> witness_{nullptr};
   std::atomic<bool> observing_{sink_.wanted()};
   std::atomic<const std::atomic<int>*> lane_{nullptr};
   std::atomic<const std::atomic<int>*> stage_{nullptr};
@@ -53,6 +58,7 @@ class Recorder {
   std::mutex mutex_;
   std::vector<std::pair<Record, std::string>> kept_;
   std::deque<std::pair<Record, cl_event>> running_;
+  std::map<cl_command_queue, int64_t> clock_offsets_;  ///< From each queue's clock to the host's.
 };
 
 int64_t now_ns();

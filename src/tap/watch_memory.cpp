@@ -5,9 +5,18 @@ using namespace tapibench::tap;
 
 namespace {
 
+bool shares_memory(cl_context context) {
+  std::array<cl_device_id, 16> devices{};
+  cl_bool unified = CL_FALSE;
+  clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices.data(), nullptr);
+  clGetDeviceInfo(devices[0], CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, nullptr);
+  return unified != CL_FALSE;
+}
+
 /// `size_of` is asked only if the buffer was made.
 template <class Call, class Size>
-cl_mem allocate(cl_mem_flags flags, size_t asked, cl_int* status_out, Call call, Size size_of) {
+cl_mem allocate(cl_context context, cl_mem_flags flags, size_t asked, cl_int* status_out, Call call,
+                Size size_of) {
   Recorder& recorder = Recorder::get();
   const bool observing = recorder.observing();
   Record record = observing ? recorder.begin(Kind::kAllocate) : recorder.label(Kind::kAllocate);
@@ -17,6 +26,8 @@ cl_mem allocate(cl_mem_flags flags, size_t asked, cl_int* status_out, Call call,
   record.bytes = buffer != nullptr ? size_of(buffer) : asked;
   record.buffers[0] = handle_of(buffer);
   record.host_data = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
+  record.borrowed =
+      observing && buffer != nullptr && (flags & CL_MEM_USE_HOST_PTR) != 0 && shares_memory(context);
   if (buffer != nullptr) recorder.ledger().allocate(record, observing);
   if (buffer != nullptr) recorder.watch_for_free(buffer, record.bytes);
   if (observing || record.status != CL_SUCCESS) recorder.emit(record);
@@ -27,7 +38,7 @@ cl_mem allocate(cl_mem_flags flags, size_t asked, cl_int* status_out, Call call,
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
   return allocate(
-      flags, size, status,
+      context, flags, size, status,
       [&](cl_int* into) { return TAPIBENCH_REAL(clCreateBuffer)(context, flags, size, host, into); },
       [&](cl_mem) { return size; });
 }
@@ -35,7 +46,7 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
 cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                      const cl_image_desc* shape, void* host, cl_int* status) {
   return allocate(
-      flags, 0, status,
+      context, flags, 0, status,
       [&](cl_int* into) { return TAPIBENCH_REAL(clCreateImage)(context, flags, format, shape, host, into); },
       [&](cl_mem image) {
         size_t size = 0;  // An image over a buffer takes no memory of its own.

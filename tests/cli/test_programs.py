@@ -82,6 +82,7 @@ def test_a_clone_allocates_on_each_call(write):
     ("op: threshold, in: a, thresh: mean, maxval: 1, type: BINARY", 2),
     ("op: threshold, in: a, thresh: 0.5*max(mean.0, 1), maxval: range.maxVal, type: BINARY", 120),
     ("op: subtract, in: [a, range.minVal]", 60),
+    ("op: subtract, in: [a, mean/5]", 80),
     ("op: circle, in: a, center: [range.maxX, range.maxY], radius: 0, color: mean", 85),
 ])
 def test_a_computed_number_is_a_parameter(stage, expected, write):
@@ -154,3 +155,28 @@ def test_a_crash_in_a_nearby_call_costs_nothing(write):
 def test_the_barcode_and_the_tracker_fuse_around_their_host_calls():
     for case in Run("barcode", "hsv_tracking", *SMALL, "--lanes", "mat,fused", counts=ONCE).cases:
         assert [output["max_abs_diff"] for output in case["lanes"]["fused"]["chain"]] == [0, 0]
+
+
+TRACKER = ["op: goodFeaturesToTrack, in: last, maxCorners: 9, qualityLevel: 0.1, minDistance: 7, out: p, once: true",
+           "op: calcOpticalFlowPyrLK, in: [last, image, p], out: moved, run_on: cpu", "op: copyTo, in: moved, out: p",
+           "op: blur, in: image, ksize: 3, out: last"]
+FRAMES = ("image: {generate: scene, size: 160x120, type: 8UC1, frames: 4}, "
+          "last: {generate: scene, size: 160x120, type: 8UC1, state: true}")
+
+
+def test_points_carry_over_as_a_state_and_else_a_warning_says_so(write):
+    assert "never reaches the next" in tapibench("check", write(pipeline(*TRACKER, inputs=FRAMES))).stderr
+    spec = write(pipeline(*TRACKER, inputs=FRAMES + ", p: {values: [[0, 0]], type: 32FC2, state: true}"))
+    run = Run(spec, "--lanes", "mat,fused", counts=ONCE, code=(0, 1))
+    assert "warning" not in run.text and run.stage("blur", "fused")["generated"]
+    assert "p" in [output["output"] for output in run.case["lanes"]["fused"]["chain"]]
+
+
+def test_an_empty_list_gives_nothing_or_zeros(write):
+    run = Run(write(pipeline("op: findContours, mode: LIST, method: CHAIN_APPROX_NONE", "op: contourArea",
+                             "op: minAreaRect, in: findContours", "op: ORB, in: a",
+                             "op: BFMatcher, in: [a, ORB.descriptors]", "op: findNonZero, in: a",
+                             "op: calcOpticalFlowPyrLK, in: [a, a, findNonZero]",
+                             inputs="a: {fill: 0, size: 160x120, type: 8UC1}")),
+              "--lanes", "mat,umat,fused", counts=ONCE)
+    assert set(run.statuses().values()) == set(run.statuses("fused").values()) == {"match"}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -21,7 +22,12 @@ class InputError : public std::runtime_error {
  public:
   explicit InputError(const std::string& message) : std::runtime_error(message) {}
   InputError(const Location& where, const std::string& message)
-      : std::runtime_error(where.str() + ": " + message) {}
+      : std::runtime_error(where.str() + ": " + message), where_(std::make_shared<Location>(where)) {}
+
+  Location where() const { return where_ ? *where_ : Location{}; }
+
+ private:
+  std::shared_ptr<const Location> where_;  ///< Shared, so that copying the exception cannot throw.
 };
 
 /// The device that the user asked for is not there.

@@ -157,6 +157,11 @@ class Transfers {
     staged.copyTo(to);
   }
   void download(const cv::UMat& from, cv::OutputArray to) const {
+    if (!to.isMat() && !to.isUMat()) {  // UMat::copyTo overruns a std::vector.
+      cv::Mat pixels;
+      from.copyTo(pixels);
+      return pixels.copyTo(to);
+    }
     if (from.empty() || !to.isMat() || !is_staged(from.total() * from.elemSize())) return from.copyTo(to);
     const cv::Mat staged = pinned_->as_image(from.size(), from.type());
     from.copyTo(staged);

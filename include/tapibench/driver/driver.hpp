@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <opencv2/core/mat.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,6 +47,12 @@ struct Watch {
   std::function<void(const result::Case&)> keep;  ///< The figures so far, after each worker.
 };
 
+/// What a case's first iteration leaves in its outputs and states.
+struct Replay {
+  std::map<std::string, cv::Mat> buffers;
+  std::string failure;
+};
+
 /// Does through workers everything that could crash or hang. It never loads an OpenCL driver itself.
 class Driver {
  public:
@@ -66,6 +74,9 @@ class Driver {
   }
   /// Measures a validated case in fresh processes. If interrupted, it returns what it has.
   result::Case measure(spec::Case& pipeline, const Target& target, const Watch& watch);
+
+  /// Runs a validated case once: on UMat if there is a device, else on Mat.
+  Replay replay(spec::Case& pipeline, const std::optional<device::Info>& device);
 
   /// What the trial of a validated case has shown; nothing if it timed out.
   compiler::Shapes shapes_of(spec::Case& pipeline);

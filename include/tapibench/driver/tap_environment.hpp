@@ -8,4 +8,8 @@ namespace tapibench::driver {
 /// Returns false, and changes nothing, if the tap's library is missing.
 bool attach_tap(Environment& environment);
 
+/// Puts an entry first in a list of paths.
+void prepend(Environment& environment, const char* key, const std::string& entry);
+void preload(Environment& environment, const std::string& library);
+
 }  // namespace tapibench::driver

@@ -13,6 +13,9 @@ namespace tapibench::observe {
 std::string error_name(int status);
 std::vector<uint64_t> work_size(const std::array<uint64_t, 3>& sizes);
 result::Failure failure_of(const tap::Record& record, std::string_view log);
+/// How long a call waited for the commands before its own. `run` is the device's record of it, without which
+/// a blocking transfer's wait is unknown.
+std::optional<double> waited_ms(const tap::Record& call, const tap::Record* run);
 result::Span span_of(const tap::Record& record);
 
 }  // namespace tapibench::observe

@@ -20,6 +20,9 @@ struct StageTrace {
 
 /// Where the output came from, by following the data: docs/findings.md gives the rules.
 result::RanOn place_of(const StageTrace& trace);
+/// For a call whose arguments are unknown: what the host reads before any kernel touches it is an operand,
+/// and what it then writes is a result.
+void infer_buffers(StageTrace& trace);
 /// Counts are means over the iterations, and times are medians.
 result::Observation summarise(const std::vector<StageTrace>& iterations);
 /// Each iteration's time less that of its transfers. Empty for a stage that has none, or if theirs is

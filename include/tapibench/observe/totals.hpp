@@ -21,11 +21,15 @@ struct Totals {
   Sum to_host;
   Sum to_device;
   Sum mapped;
+  Sum borrowed;  ///< Mappings of the host's own memory, which copy nothing.
   Sum device_copies;
   Sum allocations;
   Sum waits;
   Sum builds;
   Sum cached_builds;
+  Sum startup;
+  /// By id: the blocking transfers that the device has yet to time. Their waits are still part of their time.
+  std::map<uint64_t, tap::Record> unsplit;
   uint64_t peak_bytes = 0;
   std::vector<result::Failure> failures;
 

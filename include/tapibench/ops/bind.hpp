@@ -2,6 +2,8 @@
 
 // Turns a signature into an op's body. In each macro, `parameters` is the function's parameter list in
 // brackets, without defaults. A later OpenCV may have more parameters, as long as they have defaults.
+// cmake/Wrappers.cmake reads the same macros, to write the wrappers with which `record` sees a program's
+// calls.
 
 #include <optional>
 #include <type_traits>
@@ -39,6 +41,8 @@
            TAPIBENCH_BIND(void, parameters, static_cast<cv::owner*>(c.kept.object.get())->name(a...)))
 #define TAPIBENCH_SETTER(owner, name, parameters) TAPIBENCH_OF_OBJECT(kSetter, owner, name, parameters)
 #define TAPIBENCH_METHOD(owner, name, parameters) TAPIBENCH_OF_OBJECT(kMethod, owner, name, parameters)
+/// A method that is not called through the object's virtual table, so that no wrapper can be put there.
+#define TAPIBENCH_DIRECT_METHOD(owner, name, parameters) TAPIBENCH_OF_OBJECT(kMethod, owner, name, parameters)
 
 namespace tapibench::ops {
 

@@ -111,6 +111,7 @@ class Call {
   }
 
   void make_object(const Op& bound);
+  void give_nothing() const;
   template <class Image>
   void take_results(std::vector<Image>& list);
 

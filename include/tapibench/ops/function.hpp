@@ -17,7 +17,8 @@ struct Function {
     kFactory,  ///< It makes the op's object, once.
     kSetter,   ///< It is then called on that object, if its parameter is given.
     kMethod,   ///< Of that object.
-    kWrapped,  ///< The function of OpenCV's that a helper or a written body calls. It is only named.
+    kWrapped,  ///< Another overload, or what a helper or a written body calls. It is only named, for
+               ///< `record`.
   };
   struct Argument {
     enum class Is {

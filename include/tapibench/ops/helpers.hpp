@@ -181,6 +181,13 @@ inline void largest_contour(const Contours& contours, Contours& largest) {
   largest = found;
 }
 
+inline void box_contour(cv::Point2f centre, cv::Point2f size, float angle, Contours& box) {
+  cv::Point2f corners[4];
+  cv::RotatedRect(centre, cv::Size2f(size.x, size.y), angle).points(corners);
+  box.assign(1, std::vector<cv::Point>());
+  for (const cv::Point2f& corner : corners) box[0].push_back(cv::Point(whole(corner.x), whole(corner.y)));
+}
+
 inline void points_of(const std::vector<cv::KeyPoint>& key_points, cv::OutputArray points) {
   std::vector<cv::Point2f> places;
   cv::KeyPoint::convert(key_points, places);

@@ -66,6 +66,8 @@ struct Op {
   bool one_number = false;            ///< It gives a double, and not a Scalar with a number for each channel.
   bool has_history = false;           ///< Its object remembers earlier frames.
   bool is_own_kernel = false;
+  bool skips_empty =
+      false;  ///< OpenCV refuses an empty operand, so, as a program would, it then gives nothing or zeros.
   std::vector<Need> needs;
   Tolerance tolerance;
   Body body = nullptr;  ///< For a call that no signature describes. One body serves Mat and UMat.
@@ -96,6 +98,7 @@ struct Op {
   Op& masking_input();
   Op& from_neighbours();
   Op& remembering();
+  Op& skipping_empty();
   Op& within(const Tolerance& allowed);
   /// Works out what follows from the functions' signatures. Throws std::logic_error if they do not fit.
   void complete();

@@ -65,7 +65,7 @@ struct Schedule {
   double period_ms = 0;  ///< From one end-to-end iteration's start to the next; 0 for back to back.
 };
 
-enum class Task { kSurvey, kTrial, kMeasure, kCheckClock, kSchedule, kProbe, kSoak, kStreams };
+enum class Task { kSurvey, kTrial, kMeasure, kCheckClock, kSchedule, kProbe, kSoak, kStreams, kReplay };
 const Names& names_of(Task);
 
 struct Job {
@@ -93,6 +93,7 @@ struct Job {
   std::vector<int> fallbacks;  ///< For kProbe: the stages around which to try other calls.
   double seconds = 0;          ///< For kSoak, and for each part of kStreams.
   int streams = 0;
+  std::string folder;  ///< For kReplay: where each lasting buffer's pixels go, in a file named by its place.
 };
 
 struct StageRecord {
@@ -121,6 +122,7 @@ struct LaneRecord {
   result::Status status = result::Status::kOk;
   std::optional<result::LaneError> error;
   std::optional<double> first_call_ms;
+  std::optional<double> startup_ms;
   std::optional<bool> warmed_up;
   std::optional<bool> quiet;
   std::vector<double> resident_ms;

@@ -28,6 +28,7 @@ class ChromeTrace {
   std::function<void(const std::string&)> write_;
   std::string pending_ = R"({"displayTimeUnit":"ms","traceEvents":[)";
   std::map<std::pair<std::string, std::string>, int> numbers_;
+  std::map<std::pair<int, std::string>, double> busy_until_ns_;
   uint64_t bytes_ = 0;
   uint64_t left_out_ = 0;
 };

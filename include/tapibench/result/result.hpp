@@ -207,6 +207,7 @@ struct Lane {
   std::optional<Timing> upload;
   std::optional<Timing> download;
   std::optional<double> first_call_ms;
+  std::optional<double> startup_ms;  ///< Up to a usable OpenCL context.
   std::optional<double> cpu_ms;
   std::optional<double> cpu_load;
   std::optional<uint64_t> peak_device_bytes;

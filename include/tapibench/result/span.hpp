@@ -15,6 +15,7 @@ struct Span {
   double start_us = 0;  ///< CLOCK_MONOTONIC.
   double duration_us = 0;
   std::map<std::string, Plain> details;
+  bool is_exclusive = false;  ///< No other span lies within it, so one that overlaps it needs another track.
 };
 
 }  // namespace tapibench::result

@@ -105,6 +105,7 @@ struct Case {
   std::vector<Stage> stages;  ///< Set-up stages come first.
   std::vector<int> outputs;
   std::optional<uint64_t> buffer_pool_bytes;
+  Names warnings;
   /// A pipeline for this case alone, with every default written out and one spelling for each value.
   Node resolved;
 

@@ -36,5 +36,7 @@ std::vector<Case> expand(const std::vector<Document>& documents);
 Case parse_resolved(const std::string& json);
 /// A parameter's value, as a pipeline would write it. It can name no buffer.
 ops::Value parse_value(const ops::Param& param, const std::string& text);
+/// How a pipeline writes these numbers, for a parameter that is no array and no text.
+Node spell_value(const ops::Param& param, const std::vector<double>& numbers);
 
 }  // namespace tapibench::spec

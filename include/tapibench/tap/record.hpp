@@ -11,8 +11,8 @@ namespace tapibench::tap {
 constexpr const char* kLibrary = "libtapibench-tap.so";
 /// The real runtime, if it is not the system's.
 constexpr const char* kRuntimeVariable = "TAPIBENCH_TAP_RUNTIME";
-/// A local socket. If it is set, the tap observes from the start and sends each record there at once.
-constexpr const char* kSocketVariable = "TAPIBENCH_TAP_SOCKET";
+/// A folder. If it is set, the tap observes from the start and writes each record to a log there.
+constexpr const char* kLogVariable = "TAPIBENCH_TAP_LOG";
 
 enum class Kind : uint8_t {
   kKernel,
@@ -26,10 +26,11 @@ enum class Kind : uint8_t {
   kRelease,
   kWait,
   kBuild,
-  kQueue
+  kQueue,
+  kStartup  ///< Loading the runtime, finding devices, or making a context.
 };
 
-/// One call. It is plain bytes, so that it can cross a socket.
+/// One call. It is plain bytes, so that it can be written to a log.
 struct Record {
   Kind kind = Kind::kKernel;
   /// A second record of a command, which gives the time at which the device ran it, on the host's clock.
@@ -38,8 +39,10 @@ struct Record {
   bool from_binary = false;  ///< A build that OpenCV's cache saved.
   bool first_use = false;    ///< A command on a buffer that is new; some drivers only allocate then.
   bool host_data = false;    ///< A buffer made from host memory, or the end of a mapping that could write.
-  int32_t status = 0;        ///< OpenCL's error code.
-  int32_t lane = -1;         ///< With `stage`, where the program was; for a release, at the allocation.
+  bool borrowed =
+      false;  ///< Its buffer is the host's own memory, which the device shares, so nothing is copied.
+  int32_t status = 0;  ///< OpenCL's error code.
+  int32_t lane = -1;   ///< With `stage`, where the program was; for a release, at the allocation.
   int32_t stage = -1;
   int32_t thread = 0;
   uint64_t id = 0;
@@ -58,8 +61,10 @@ struct Record {
   bool computes() const { return kind <= Kind::kFill; }
   bool to_host() const { return kind == Kind::kRead || kind == Kind::kMap; }
   bool to_device() const {
-    return kind == Kind::kWrite || ((kind == Kind::kUnmap || kind == Kind::kAllocate) && host_data);
+    return kind == Kind::kWrite ||
+           ((kind == Kind::kUnmap || (kind == Kind::kAllocate && !borrowed)) && host_data);
   }
+  uint64_t moved_bytes() const { return borrowed ? 0 : bytes; }
 };
 
 /// A failed build's log follows its record, cut to this length.
@@ -77,6 +82,10 @@ struct Control {
   uint64_t (*live_bytes)(int lane);
   /// The bytes of the buffers, made since this was first called, that the runtime has not said it has freed.
   uint64_t (*unfreed_bytes)();
+  /// Adds an event of two parts to the log, if there is one. See log.hpp.
+  void (*append)(uint32_t type, std::string_view head, std::string_view tail);
+  /// `witness` is called, on the same thread, before the record of each call is logged.
+  void (*tell)(void (*witness)(const Record&));
 };
 
 /// The name under which the tap exports its Control.

@@ -47,15 +47,16 @@ std::vector<Op> features2d_ops() {
                                (InputArray image, InputArray mask, std::vector<KeyPoint> & keypoints,
                                 OutputArray descriptors, bool useProvidedKeypoints))),
       Op("BFMatcher", "Finds the nearest train descriptor for each query descriptor.")
+          .skipping_empty()
           .with({norm_type("normType").taking([](auto& norm) {
                    return norm.value > cv::NORM_INF && norm.value < cv::NORM_RELATIVE;
                  }),
                  flag("crossCheck"), mask()})
           .within(kLongSum)
           .is(TAPIBENCH_FACTORY(BFMatcher, cv::BFMatcher::create, (int normType, bool crossCheck)))
-          .is(TAPIBENCH_METHOD(BFMatcher, match,
-                               (InputArray queryDescriptors, InputArray trainDescriptors,
-                                std::vector<DMatch> & matches, InputArray mask))),
+          .is(TAPIBENCH_DIRECT_METHOD(BFMatcher, match,
+                                      (InputArray queryDescriptors, InputArray trainDescriptors,
+                                       std::vector<DMatch> & matches, InputArray mask))),
   };
 }
 

@@ -46,6 +46,7 @@ std::vector<Op> video_ops() {
               (InputArray prev, InputArray next, InputOutputArray flow, double pyr_scale, int levels,
                int winsize, int iterations, int poly_n, double poly_sigma, int flags))),
       Op("calcOpticalFlowPyrLK", "Follows points from one image to the next, by Lucas and Kanade's method.")
+          .skipping_empty()
           .with({extent("winSize", "21x21").within(3, 255),
                  integer("maxLevel", "3").within(0, 30),
                  {"criteria", Kind::kCriteria, "{count: 30, epsilon: 0.01}"},

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "tapibench/capture/log.hpp"
+#include "tapibench/capture/loop.hpp"
+
+namespace tapibench::capture {
+
+/// Finds each thread's frame loop in one reading of a log, and places calls in frames during later ones.
+class Frames {
+ public:
+  using Strand = std::pair<int, int>;
+
+  void learn(const Call& call);
+  /// Ends the learning, or starts another reading.
+  void rewind();
+  /// Counts from 1; 0 outside the loop. Every call must be given, in order.
+  uint64_t frame_of(const Call& call);
+
+  /// Of the loops, that of the thread which spends most time in one.
+  std::optional<std::pair<Strand, Loop>> main_loop() const;
+  /// Whether the frame is whole, and not the first.
+  bool is_steady(const Strand& strand, uint64_t frame) const {
+    return frame > 1 && frame <= strands_.at(strand).loop->frames;
+  }
+
+ private:
+  struct State {
+    std::map<size_t, SiteUse> uses;
+    std::optional<Loop> loop;
+    uint64_t calls = 0;
+    uint64_t frame = 0;
+  };
+  std::map<Strand, State> strands_;
+};
+
+}  // namespace tapibench::capture

@@ -1,0 +1,87 @@
+#include "watched.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+
+#include "tapibench/driver/driver.hpp"
+#include "tapibench/observe/describe.hpp"
+#include "tapibench/report/summary.hpp"
+
+namespace tapibench::cli {
+
+Watched::Watched(const Names& command, Context& context, std::optional<int> frame)
+    : status_(driver::trace_program(command, context.environment, context.console.out_fd(), folder_, frame)),
+      log_(folder_.path()) {
+  context.console.reserve_out();
+  driver::forget_interrupt();  // Ctrl-C is how many programs are ended.
+  bool has_device_times = false;
+  const auto add_record = [&](int /*process*/, const tap::Record& record, std::string_view text) {
+    totals_.add(record, text);
+    has_device_times = has_device_times || record.on_device;
+  };
+  log_.read({[&](capture::Call& call) {
+               frames_.learn(call);
+               calls_ += call.is_stray ? 0 : 1;
+               lacks_lines_ = lacks_lines_ || (!call.is_stray && !log_.site(call.site).file);
+             },
+             add_record});
+  frames_.rewind();
+  // The clock is checked only now, since that would have disturbed the program.
+  const driver::Driver driver({}, context.environment);
+  has_true_clock_ = !has_device_times || frame ||
+                    std::all_of(totals_.devices.begin(), totals_.devices.end(),
+                                [&](const std::string& name) { return driver.has_true_clock(name); });
+  if (has_true_clock_) return;
+  log_.distrust_clock();
+  totals_ = {};
+  log_.read({nullptr, add_record});
+}
+
+int Watched::exit_code() const {
+  constexpr int kSignalBase = 128;
+  return WIFSIGNALED(status_) ? kSignalBase + WTERMSIG(status_) : WEXITSTATUS(status_);
+}
+
+Names Watched::notes() const {
+  Names notes;
+  if (WIFSIGNALED(status_))
+    notes.push_back("The program ended with " + driver::describe_exit(status_) +
+                    ". This is what it did until then.");
+  if (!has_true_clock_) notes.emplace_back(report::kFalseClock);
+  if (lacks_lines_)
+    notes.emplace_back(
+        "Some calls have no line, since the program has no debug information there. Build it with -g, and do "
+        "not strip it.");
+  if (calls_ == 0 && log_.notes().empty()) {
+    notes.push_back(std::string(totals_.devices.empty()
+                                    ? "No call of OpenCV was seen."
+                                    : "Only OpenCL calls were seen, so work on the CPU is missing.") +
+                    " If the program has OpenCV linked statically, nothing can stand between the two; link "
+                    "it with OpenCV's shared libraries.");
+  }
+  return notes;
+}
+
+void Watched::draw(TraceFile& file) {
+  const auto title = [](int process) { return fmt::format("process {}", process); };
+  // A viewer shows tracks in the order of their first spans.
+  log_.read({[&](capture::Call& call) {
+    const capture::Site& site = log_.site(call.site);
+    if (!call.is_stray)
+      file.add(title(call.process), {site.function,
+                                     "opencv",
+                                     fmt::format("OpenCV calls, thread {}", call.thread),
+                                     static_cast<double>(call.start_ns) / 1e3,
+                                     call.ms() * 1e3,
+                                     {{"at", site.place()}}});
+  }});
+  log_.read({nullptr, [&](int process, const tap::Record& record, std::string_view text) {
+               result::Span span = observe::span_of(record);
+               if (!text.empty()) span.details["log"] = std::string(text);
+               file.add(title(process), span);
+             }});
+}
+
+}  // namespace tapibench::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "command.hpp"
+#include "tapibench/capture/frames.hpp"
+#include "tapibench/driver/tracer.hpp"
+#include "tapibench/observe/totals.hpp"
+#include "trace_file.hpp"
+
+namespace tapibench::cli {
+
+/// A user's program, run to its end under the taps.
+class Watched {
+ public:
+  /// With a `frame`, pixels are kept for a recording; 0 is any.
+  Watched(const Names& command, Context& context, std::optional<int> frame = {});
+
+  /// As a shell reports it.
+  int exit_code() const;
+  /// What ended the program, if a signal did, and what could not be seen.
+  Names notes() const;
+  /// OpenCV's calls above OpenCL's, and the device's work.
+  void draw(TraceFile& file);
+
+  capture::Log& log() { return log_; }
+  capture::Frames& frames() { return frames_; }
+  const observe::Totals& totals() const { return totals_; }
+  bool has_calls() const { return calls_ > 0; }
+
+ private:
+  driver::LogFolder folder_;
+  int status_;
+  capture::Log log_;
+  capture::Frames frames_;
+  observe::Totals totals_;
+  uint64_t calls_ = 0;
+  bool lacks_lines_ = false;
+  bool has_true_clock_ = true;
+};
+
+inline Option program_option(Names& command) {
+  return {"command", "-- COMMAND...", "The program and its arguments.", into(command), true};
+}
+
+}  // namespace tapibench::cli

@@ -1,0 +1,161 @@
+#include "sites.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+
+#include "python.hpp"
+#include "runtime.hpp"
+#include "tapibench/cvtap/events.hpp"
+#include "tapibench/tap/log.hpp"
+
+namespace tapibench::cvtap {
+
+namespace {
+
+std::atomic<uint32_t> next_id{1};
+
+std::string own_program() {
+  std::vector<char> path(4096);
+  return ::readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "";
+}
+
+}  // namespace
+
+/// The frames just outside OpenCV. The first may still be an inline function of its headers, so there are a
+/// few.
+struct Sites::Stack {
+  size_t wanted = 0;
+  std::array<uintptr_t, 32> frames{};
+  size_t count = 0;
+  uintptr_t entry = 0;  ///< The outermost frame in OpenCV's libraries.
+  bool is_python = false;
+  Sites* sites = nullptr;
+};
+
+const Sites::Module& Sites::module_at(uintptr_t address) {
+  const auto known = [&]() -> const Module* {
+    const auto after = modules_.upper_bound(address);
+    return after != modules_.begin() && address < std::prev(after)->second.end ? &std::prev(after)->second
+                                                                               : nullptr;
+  };
+  if (const Module* module = known()) return *module;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t /*size*/, void* modules) {
+        const std::string path = *info->dlpi_name != '\0' ? info->dlpi_name : own_program();
+        const std::string name = path.substr(path.rfind('/') + 1);
+        const auto is = [&](const char* prefix) { return name.rfind(prefix, 0) == 0; };
+        const Owner owner = is("libtapibench-")                                   ? Owner::kOurs
+                            : is("libopencv_")                                    ? Owner::kOpenCv
+                            : is("cv2.") && name.find(".so") != std::string::npos ? Owner::kBindings
+                            : is("libtbb") || is("libgomp") || is("libomp")       ? Owner::kThreads
+                            : is("libc.so") || is("ld-") || is("libpthread") || is("libstdc++")
+                                ? Owner::kSystem
+                                : Owner::kProgram;
+        for (int i = 0; i < info->dlpi_phnum; ++i) {
+          const ElfW(Phdr)& part = info->dlpi_phdr[i];
+          const uintptr_t start = info->dlpi_addr + part.p_vaddr;
+          if (part.p_type == PT_LOAD && (part.p_flags & PF_X) != 0)
+            static_cast<decltype(modules_)*>(modules)->emplace(
+                start, Module{start + part.p_memsz, info->dlpi_addr, owner, path});
+        }
+        return 0;
+      },
+      &modules_);
+  const Module* module = known();
+  return module != nullptr ? *module : modules_[address] = {address + 1};
+}
+
+bool Sites::is_in_opencv(const void* address) {
+  return module_at(reinterpret_cast<uintptr_t>(address)).owner == Owner::kOpenCv;
+}
+
+void Sites::walk(Stack& stack) {
+  stack.sites = this;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* data) {
+        Stack& found = *static_cast<Stack*>(data);
+        const uintptr_t address = _Unwind_GetIP(context) - 1;  // Within the call, and not after it.
+        const Owner owner = address + 1 == 0 ? Owner::kSystem : found.sites->module_at(address).owner;
+        if (found.count == 0 && owner != Owner::kProgram) {
+          if (owner == Owner::kOpenCv) found.entry = address;
+          found.is_python = owner == Owner::kBindings;
+          return owner == Owner::kSystem || found.is_python ? _URC_END_OF_STACK : _URC_NO_REASON;
+        }
+        if (owner == Owner::kSystem) return _URC_END_OF_STACK;
+        found.frames[found.count++] = address;
+        return found.count < found.wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &stack);
+}
+
+Site& Sites::define(Site& site, const std::vector<std::string>& texts) {
+  site.use.site = site.id = next_id++;
+  std::string all;
+  for (const std::string& text : texts) all.append(text).push_back('\0');
+  log_event(kSiteEvent, tap::bytes_of(site.id), all);
+  return site;
+}
+
+Site* Sites::find(const Name& name, bool is_stray) {
+  constexpr size_t kFrames = 3;
+  Stack stack;
+  stack.wanted = is_stray ? stack.frames.size() : kFrames;
+  walk(stack);
+  if (stack.count == 0 && !stack.is_python) return nullptr;
+  // A stray may hold a lock of OpenCV's, which the thread that has Python's is waiting for.
+  const ScriptLine script = stack.is_python ? ScriptLine::now(!is_stray) : ScriptLine{};
+  key_.assign(tap::bytes_of(name))
+      .append(tap::bytes_of(script.code))
+      .append(tap::bytes_of(script.line))
+      .append(tap::bytes_of(stack.entry));
+  key_.append(tap::bytes_of(stack.frames).substr(0, stack.count * sizeof(uintptr_t)));
+  Site& site = sites_[key_];
+  if (site.id != 0) return &site;
+
+  const int error = errno;
+  Dl_info entry{};
+  ::dladdr(reinterpret_cast<const void*>(stack.entry), &entry);
+  std::vector<std::string> texts;
+  for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry.dli_sname})
+    texts.emplace_back(text != nullptr ? text : "");
+  texts.insert(texts.end(),
+               {script.text("co_filename"), std::to_string(script.line), script.text("co_name")});
+  for (size_t i = 0; i < stack.count; ++i) {
+    const Module& module = module_at(stack.frames[i]);
+    texts.insert(texts.end(), {module.path, std::to_string(stack.frames[i] - module.bias)});
+  }
+  site.is_handed_on = texts[kEntry].empty() || hands_on(texts[kEntry], texts[kWrapped]);
+  errno = error;
+  return &define(site, texts);
+}
+
+Site& Sites::of_script(const char* function, const char* script, int line, const char* caller) {
+  Site& site = sites_[key_.assign(function).append(tap::bytes_of(line)).append(script)];
+  return site.id != 0 ? site : define(site, {function, "", "", "", "", script, std::to_string(line), caller});
+}
+
+uint32_t Sites::variant_of(Site& site, const std::string& values) {
+  constexpr size_t kMostVariants = 8;
+  const size_t hash = std::hash<std::string>()(values);
+  for (const auto& [known, id] : site.variants) {
+    if (known == hash) return id;
+  }
+  if (site.variants.size() == kMostVariants) return 0;
+  const uint32_t id = site.variants.emplace_back(hash, next_id++).second;
+  log_event(kVariantEvent, tap::bytes_of(id), values);
+  return id;
+}
+
+std::vector<capture::SiteUse> Sites::uses() const {
+  std::vector<capture::SiteUse> all;
+  for (const auto& entry : sites_) all.push_back(entry.second.use);
+  return all;
+}
+
+}  // namespace tapibench::cvtap
