@@ -4,6 +4,7 @@
 #include <iostream>
 #include <opencv2/imgproc.hpp>
 #include <string>
+#include <vector>
 
 /// Stands in for a camera.
 cv::Mat grab(cv::Size size, int number) {
@@ -19,12 +20,14 @@ cv::Mat grab(cv::Size size, int number) {
 int main(int argc, char** argv) {
   const int frames = argc > 1 ? std::stoi(argv[1]) : 60;
   const cv::Size size = argc > 3 ? cv::Size(std::stoi(argv[2]), std::stoi(argv[3])) : cv::Size(1280, 720);
+  std::vector<cv::Mat> clip(8);
+  for (size_t i = 0; i < clip.size(); ++i) clip[i] = grab(size, static_cast<int>(i));
   const cv::Mat square = cv::getStructuringElement(cv::MORPH_RECT, {15, 15});
   cv::UMat frame, gray, smooth, background, detail, edges;
   cv::UMat average(size, CV_32F, cv::Scalar(0));
   cv::Mat shown;
   for (int number = 0; number < frames; ++number) {
-    grab(size, number).copyTo(frame);
+    clip[number % clip.size()].copyTo(frame);
     cv::cvtColor(frame, gray, cv::COLOR_BGR2GRAY);
     cv::GaussianBlur(gray, smooth, {7, 7}, 1.5);
     cv::morphologyEx(smooth, background, cv::MORPH_OPEN, square);

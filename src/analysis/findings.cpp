@@ -28,7 +28,7 @@ std::vector<const result::Finding*> leading_findings(const result::Case& measure
     if (!slight && !is_repeat) leading.push_back(&finding);
   }
   // These have no cost of their own, but make the outputs or all the times wrong, or are what an option asked
-  // about.
+  // about, or are paid once.
   const Names grave = {"output-mismatch",   "in-place-hazard",     "debug-build",
                        "allocation-failed", "kernel-build-failed", "kernel-launch-failed",
                        "memory-growth",     "poor-scaling",        "slow-startup"};

@@ -147,4 +147,4 @@ def test_the_manuals_pipelines_run(write):
     examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/pipelines.md").read_text(), re.DOTALL)
     assert len(examples) >= 4
     for example in examples:
-        assert resolved(write(example))[0]["spec"]["stages"]
+        assert resolved(write(example.replace("../examples", str(ROOT / "examples"))))[0]["spec"]["stages"]

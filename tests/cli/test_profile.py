@@ -95,6 +95,14 @@ def test_python_gives_script_lines_until_ctrl_c(tmp_path, write):
     assert profile.site(5, "flip")["file"] == str(script) and profile.site(5, "flip")["ran_on"] == "device"
 
 
+def test_a_download_is_not_billed_for_the_kernel_before_it(tmp_path, write):
+    script = write("import cv2, numpy\nimage = cv2.UMat(numpy.zeros((768, 768), numpy.uint8))\nfor _ in range(3):\n"
+                   "    smooth = cv2.bilateralFilter(image, 7, 9, 9)\n    smooth.get()\n", "app.py")
+    profile = Profile(tmp_path, sys.executable, script)
+    kernel, download = profile.site(4, "bilateralFilter"), profile.site(5, "copyTo")
+    assert download["wait_ms"] > download["wall_ms"] / 2 and download["cost_ms"] < kernel["cost_ms"]
+
+
 def test_a_failed_launch_is_at_its_line(tmp_path, write):
     profile = Profile(tmp_path, sys.executable, write(SCRIPT, "app.py"), fault="fail:arithm_flip:-54")
     assert "kernel-launch-failed" in profile.codes(5) and "CL_INVALID_WORK_GROUP_SIZE" in profile.text

@@ -58,6 +58,8 @@ def test_a_program_that_links_opencl_and_uses_threads(tmp_path):
     done = trace(tmp_path / "t.json", BUILD / "tapibench-threaded-program", 300)
     assert row(done, "count_up")[0] == "1200" and row(done, "allocations")[:3] == ["1200", "1.20", "MB"]
     assert sum(event["cat"] == "release" for event in bars(tmp_path / "t.json")) == 1200
+    # Half of its queues are made with properties.
+    assert sum(event["track"].startswith("device: kernels") for event in bars(tmp_path / "t.json")) == 1200
 
 
 def test_a_program_without_opencl_and_a_missing_one(tmp_path):
@@ -70,3 +72,14 @@ def test_a_false_clock_gives_no_device_times(tmp_path):
     done = trace(tmp_path / "t.json", sys.executable, "-c", BLUR, fault="badclock")
     assert "Kernel times are unknown" in done.stderr and "0.00 us" not in done.stderr
     assert "device: kernels" not in (tmp_path / "t.json").read_text()
+
+
+def test_memory_lent_by_getumat_is_no_transfer(tmp_path):
+    done = trace(tmp_path / "t.json", BUILD / "tapibench-planted-program", "lend", 5)
+    assert row(done, "shared with a Mat, not copied")[0] == "5" and row(done, "transfers to the device")[0] == "0"
+
+
+def test_a_slow_start_is_seen_in_a_trace_and_in_a_run(tmp_path):
+    assert "slow-startup" in trace(tmp_path / "t.json", sys.executable, "-c", BLUR, fault="slow-listing::1100").stderr
+    run = Run(CANNY, *SMALL, "--lanes", "umat", fault="slow-listing::1100")
+    assert run.findings("slow-startup")[0]["evidence"]["startup_ms"] >= 1100

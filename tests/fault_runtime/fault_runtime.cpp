@@ -14,6 +14,7 @@
 //   noalloc::BYTES                           buffers of this size or more cannot be made; only::N applies
 //   nofree::BYTES                            buffers of this size or more are never freed
 //   crash-listing  hang-listing              when the platforms are listed
+//   slow-listing::MS                         the first listing takes this much longer
 //   chatter                                  it prints to standard output, as drivers do
 //   badclock                                 every command is reported to take 1 ns
 //   gpu                                      its devices claim to be GPUs
@@ -99,6 +100,9 @@ Fault fault_for(cl_kernel kernel) {
 }  // namespace
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  static std::atomic<bool> has_listed{false};
+  if (wanted("slow-listing") != nullptr && !has_listed.exchange(true))
+    spin_for(Milliseconds(wanted("slow-listing")->number));
   if (wanted("chatter") != nullptr) std::puts("the driver says hello");
   crash_or_hang(wanted("crash-listing") != nullptr, wanted("hang-listing") != nullptr);
   return TAPIBENCH_REAL(clGetPlatformIDs)(room, platforms, count);

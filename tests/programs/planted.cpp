@@ -107,6 +107,16 @@ void awkward(int frames) {
   std::cout << "child " << WEXITSTATUS(status) << std::endl;
 }
 
+void lend(int frames) {
+  const cv::Mat host = picture(0);
+  cv::UMat out;
+  for (int number = 0; number < frames; ++number) {
+    const cv::UMat lent = host.getUMat(cv::ACCESS_READ);
+    cv::flip(lent, out, 0);
+    cv::ocl::finish();
+  }
+}
+
 void crash(int frames) {
   cv::Mat out;
   for (int number = 0; number < frames; ++number) cv::flip(picture(number), out, 0);  // before the crash
@@ -153,6 +163,7 @@ int main(int argc, char** argv) {
                                                       {"own-loop", own_loop},
                                                       {"awkward", awkward},
                                                       {"crash", crash},
+                                                      {"lend", lend},
                                                       {"many", many},
                                                       {"720p-mat", frames_720p<cv::Mat>},
                                                       {"720p-umat", frames_720p<cv::UMat>}};

@@ -1,6 +1,7 @@
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 200
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
 #include <atomic>
@@ -11,7 +12,10 @@ constexpr int kThreads = 4;
 inline std::atomic<int> freed{0};
 
 inline void launch(cl_context context, cl_device_id device, cl_program program, int count) {
-  cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
+  static std::atomic<int> queues{0};
+  cl_command_queue queue = queues++ % 2 == 0
+                               ? clCreateCommandQueue(context, device, 0, nullptr)
+                               : clCreateCommandQueueWithProperties(context, device, nullptr, nullptr);
   cl_kernel kernel = clCreateKernel(program, "count_up", nullptr);
   for (int i = 0; i < count; ++i) {
     const size_t items = 250;
