@@ -26,7 +26,8 @@ def microseconds(mode: str, count: int, rounds: int) -> tuple[list[float], list[
 
 def peak_megabytes(calls: int) -> float:
     """Of tapibench or the program, whichever is larger."""
-    child = subprocess.Popen([*PROFILE, PROGRAM, "many", str(calls)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen([*PROFILE, PROGRAM, "many", str(calls)],
+                             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return os.wait4(child.pid, 0)[2].ru_maxrss / 1024
 
 
@@ -47,7 +48,8 @@ def main() -> None:
         print(f"{mode}: {value - 1:+.1%} on {statistics.median(times[1]):.0f} us, noise {noise:.1%}; "
               f"under 3%: {verdict(value < 1.03)}")
     few, many = peak_megabytes(100000), peak_megabytes(1000000)
-    print(f"peak memory: {many:.0f} MB for a million calls, {many / few:.2f}x that for a tenth: {verdict(many < 1.05 * few)}")
+    print(f"peak memory: {many:.0f} MB for a million calls, {many / few:.2f}x that for a tenth: "
+          f"{verdict(many < 1.05 * few)}")
 
 
 if __name__ == "__main__":

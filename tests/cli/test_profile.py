@@ -38,7 +38,8 @@ class Profile:
 @pytest.fixture(scope="module")
 def faults(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
-    profile = Profile(folder, PLANTED, "faults", options=["--trace", folder / "t.json", "--fail-on", "fallback"], code=1)
+    options = ["--trace", folder / "t.json", "--fail-on", "fallback"]
+    profile = Profile(folder, PLANTED, "faults", options=options, code=1)
     profile.events = [e for e in json.loads((folder / "t.json").read_text())["traceEvents"] if e["ph"] == "X"]
     return profile
 
@@ -118,7 +119,8 @@ def test_a_cv2_with_opencv_inside_has_its_functions_wrapped(tmp_path, write):
 
 @pytest.mark.parametrize("major, minor", [(9, 0), (4, 99)])
 def test_another_opencv_gets_a_message(tmp_path, write, major, minor):
-    library = write(f"namespace cv {{ int getVersionMajor() {{ return {major}; }} int getVersionRevision() {{ return 0; }}"
+    library = write(f"namespace cv {{ int getVersionMajor() {{ return {major}; }}"
+                    "int getVersionRevision() { return 0; }"
                     f"int getVersionMinor() {{ return {minor}; }} namespace ocl {{ void finish() {{}} }} }}", "cv.cpp")
     main = write("namespace cv::ocl { void finish(); } int main() { cv::ocl::finish(); return 5; }", "main.cpp")
     subprocess.run(["c++", "-shared", "-fPIC", library, "-o", tmp_path / "libopencv_core.so"], check=True)

@@ -73,7 +73,8 @@ def test_python_slices_lists_numbers_and_text(tmp_path, write):
         "contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)",
         "canvas = frame.copy()", "cv2.drawContours(canvas, contours, -1, (0, 255, 0), 2)",
         "cv2.putText(canvas, '$5: {a} #\"', (2, 40), 0, 0.5, (255, 0, 0))",
-        "cv2.inRange(frame, (0, 120, 0), (130, 255, 255))", "cv2.minMaxLoc(blue)", "cv2.meanStdDev(red)", "cv2.moments(mask)",
+        "cv2.inRange(frame, (0, 120, 0), (130, 255, 255))", "cv2.minMaxLoc(blue)", "cv2.meanStdDev(red)",
+        "cv2.moments(mask)",
         "cv2.filter2D(red, cv2.CV_32F, numpy.full((3, 3), 0.1, numpy.float32))",
         "cv2.warpAffine(blue, cv2.getRotationMatrix2D((9, 9), 20, 1), (64, 48))", "cv2.merge([red, blue])",
         "cv2.calcHist([blue], [0], None, [16], [0, 256])"))
@@ -90,7 +91,8 @@ def test_a_model_of_earlier_frames_is_not_called_proven(tmp_path, write):
 
 
 def test_a_replay_that_differs_says_so(tmp_path, write):
-    head = HEAD.replace("for", "finder = cv2.ORB_create(edgeThreshold=5, fastThreshold=2)\nfinder.setMaxFeatures(7)\nfor")
+    head = HEAD.replace("for", "finder = cv2.ORB_create(edgeThreshold=5, fastThreshold=2)\n"
+                               "finder.setMaxFeatures(7)\nfor")
     made = Recording(tmp_path, *script(write, "finder.detectAndCompute(frame, None)", head=head))
     assert "NOT the same as in the program" in made.said
 
@@ -102,5 +104,6 @@ def test_without_a_loop_it_takes_the_whole_run(tmp_path, write):
 
 def test_nothing_to_record_writes_nothing(tmp_path):
     assert "nothing to record" in tapibench("record", "-o", tmp_path / "a.yaml", "--", "true", code=2).stderr
-    assert "had 9 frames" in tapibench("record", "-o", tmp_path / "a.yaml", "--frame", 30, "--", PLANTED, "mat", code=2).stderr
+    done = tapibench("record", "-o", tmp_path / "a.yaml", "--frame", 30, "--", PLANTED, "mat", code=2)
+    assert "had 9 frames" in done.stderr
     assert not list(tmp_path.iterdir())
