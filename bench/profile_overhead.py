@@ -28,7 +28,7 @@ def peak_megabytes(calls: int) -> float:
     """Of tapibench or the program, whichever is larger."""
     child = subprocess.Popen([*PROFILE, PROGRAM, "many", str(calls)],
                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return os.wait4(child.pid, 0)[2].ru_maxrss / 1024
+    return float(os.wait4(child.pid, 0)[2].ru_maxrss) / 1024
 
 
 def verdict(is_met: bool) -> str:
@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--frames", type=int, default=200)
     options = parser.parse_args()
-    watched, plain = map(statistics.median, microseconds("many", 100000, options.rounds))
+    watched, plain = (statistics.median(side) for side in microseconds("many", 100000, options.rounds))
     print(f"a call: {watched:.2f} us against {plain:.2f}; under 3 us more: {verdict(watched - plain < 3)}")
     for mode in ("720p-mat", "720p-umat"):
         times = microseconds(mode, options.frames, options.rounds)

@@ -14,7 +14,7 @@ DEPTHS = {"uint8": "8U", "int8": "8S", "uint16": "16U", "int16": "16S", "int32":
 
 
 def describe(value: "Any") -> str:
-    shape = getattr(value, "shape", ())
+    shape: "Any" = getattr(value, "shape", ())
     if len(shape) in (2, 3):
         channels = shape[2] if len(shape) == 3 else 1
         return f"Mat {shape[1]}x{shape[0]} {DEPTHS.get(str(value.dtype), value.dtype)}C{channels}"
