@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(tapibench-unit-tests ${unit_tests})
-target_link_libraries(tapibench-unit-tests PRIVATE tapibench::driver tapibench::measure tapibench::report GTest::GTest GTest::Main)
+target_link_libraries(tapibench-unit-tests PRIVATE tapibench::capture tapibench::driver tapibench::measure tapibench::report
+  GTest::GTest GTest::Main)
 target_include_directories(tapibench-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(tapibench-unit-tests PRIVATE -O0)    # They compile three times as fast.
 if(TAPIBENCH_QUICK_BUILD)

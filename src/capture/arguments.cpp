@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "literals.hpp"
+#include "naming.hpp"
 
 namespace tapibench::capture {
 
@@ -64,6 +65,16 @@ class Places {
 };
 
 }  // namespace
+
+bool is_whole_transfer(const Log& log, const Step& step) {
+  const auto writes_view = [](const Value& value) {
+    return value.is_after != 0 && value.has_pixels() &&
+           (value.rows != value.whole_rows || value.cols != value.whole_cols);
+  };
+  return is_transfer(log.site(step.site), step.values) &&
+         (log.site(step.site).wrapped.find("::get") != std::string::npos ||
+          std::none_of(step.values.begin(), step.values.end(), writes_view));
+}
 
 Arguments::Arguments(const Log& log, int process, const Step& step, const ops::Op& op) {
   const Names& names = log.site(step.site).parameters;

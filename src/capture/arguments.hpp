@@ -19,6 +19,9 @@ struct Array {
   bool is_image() const { return value.form == Value::Form::kMat || value.form == Value::Form::kUMat; }
 };
 
+/// Whether the step only moves a whole image between the host and the device.
+bool is_whole_transfer(const Log& log, const Step& step);
+
 /// A step's values, in the terms of its op's declaration.
 struct Arguments {
   struct Result {

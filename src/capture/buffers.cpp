@@ -54,7 +54,9 @@ std::optional<size_t> Buffers::former_holder(const Array& array) const {
 std::optional<Buffers::Match> Buffers::find(const Array& array) const {
   const auto there = at(array);
   if (there && buffers_[*there].hash == array.value.hash) return Match{*there};
-  if (const auto slice = find_slice(array)) return slice;
+  for (const auto& [start, place] : places_) {
+    if (const auto slice = find_slice(array, start, place)) return slice;
+  }
   if (array.is_image() && is_uniform(array.whole)) return std::nullopt;  // Two blank images need not be one.
   for (size_t i = size(); i-- > 0;) {
     const bool is_points = array.whole.channels() > 1 && std::min(array.whole.rows, array.whole.cols) == 1;
@@ -64,14 +66,12 @@ std::optional<Buffers::Match> Buffers::find(const Array& array) const {
   return std::nullopt;
 }
 
-std::optional<Buffers::Match> Buffers::find_slice(const Array& array) const {
-  auto before = places_.upper_bound(array.value.storage);
-  if (array.value.form != Value::Form::kMat || array.is_view() || before == places_.begin())
-    return std::nullopt;
-  const auto& [start, place] = *--before;
+std::optional<Buffers::Match> Buffers::find_slice(const Array& array, uint64_t start,
+                                                  const Place& place) const {
   const cv::Mat& parent = buffers_[place.buffer].content;
   const uint64_t offset = array.value.storage - start;
-  if (place.step == 0 || parent.type() != array.whole.type() ||
+  if (array.value.form != Value::Form::kMat || array.is_view() || array.value.storage < start ||
+      place.step == 0 || parent.type() != array.whole.type() ||
       offset >= uint64_t{1} * place.step * parent.rows)
     return std::nullopt;
   const cv::Rect rect(static_cast<int>(offset % place.step / parent.elemSize()),

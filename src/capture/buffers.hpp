@@ -50,7 +50,7 @@ class Buffers {
     int step = 0;
   };
 
-  std::optional<Match> find_slice(const Array& array) const;
+  std::optional<Match> find_slice(const Array& array, uint64_t start, const Place& place) const;
 
   std::vector<Buffer> buffers_;
   std::map<uint64_t, Place> places_;

@@ -116,7 +116,11 @@ class SiteFinder {
   /// slow.
   void find_churn() const {
     constexpr double kShareOfCall = 0.2;
-    const bool remakes_output = work_.new_outputs > work_.calls / 2;
+    // Python's bindings upload into a new UMat, and a list is as long as the call finds it.
+    const ops::Op* op = op_of(tally_.site.wrapped);
+    const bool can_be_kept = !(tally_.site.is_script && row_.is_transfer) &&
+                             (op == nullptr || holds_of(op->yields) == ops::Holds::kImage);
+    const bool remakes_output = can_be_kept && work_.new_outputs > work_.calls / 2;
     const bool is_slow =
         work_.allocations > 0 && work_.allocation_ms >= kShareOfCall * work_.cost_ms() &&
         per_frame(work_.allocation_ms) >= analysis::kMaterialShare * profile_.frame_ms.value_or(HUGE_VAL);

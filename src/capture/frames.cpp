@@ -4,11 +4,11 @@
 
 namespace tapibench::capture {
 
-void Frames::learn(const Call& call) {
+void Frames::learn(const Call& call, bool is_io) {
   State& state = strands_[call.strand()];
   SiteUse& use = state.uses[call.site];
   use.site = call.site;
-  use.add(++state.calls, call.ms());
+  use.add(++state.calls, is_io ? 0 : call.ms());
 }
 
 void Frames::rewind() {
@@ -20,7 +20,7 @@ void Frames::rewind() {
     for (const Loop& loop : find_loops(uses)) {
       if (!state.loop || loop.repeated_ms > state.loop->repeated_ms) state.loop = loop;
     }
-    state.calls = state.frame = 0;
+    state.calls = state.anchors = state.frame = 0;
   }
 }
 
@@ -28,7 +28,7 @@ uint64_t Frames::frame_of(const Call& call) {
   State& state = strands_[call.strand()];
   if (!state.loop) return 0;
   ++state.calls;
-  if (call.site == state.loop->anchor) ++state.frame;
+  if (call.site == state.loop->anchor && state.anchors++ % state.loop->stride == 0) ++state.frame;
   // A site that the loop calls only in its first lap, or only after it, is set-up.
   const SiteUse& use = state.uses[call.site];
   const bool is_inside = state.calls >= state.loop->first && state.calls <= state.loop->last;

@@ -56,6 +56,19 @@ bool is_uniform(const cv::Mat& pixels) {
   return pixels.empty() || std::memcmp(pixels.data, pixels.data + one, (pixels.total() - 1) * one) == 0;
 }
 
+Node stage_of(const std::string& op) {
+  Node stage = Node::map();
+  stage.set("op", Node::of(op));
+  return stage;
+}
+
+Node copy_stage(const std::string& from, const std::string& to) {
+  Node stage = stage_of("copyTo");
+  stage.set("in", Node::of(from));
+  stage.set("out", Node::of(to));
+  return stage;
+}
+
 Node literal_text(const std::string& text) {
   std::string escaped;
   for (const char c : text) escaped.append(c == '$' ? 2 : 1, c);

@@ -16,6 +16,8 @@ struct Inexpressible : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+spec::Node stage_of(const std::string& op);
+spec::Node copy_stage(const std::string& from, const std::string& to);
 /// Text that a pipeline's parameters leave alone.
 spec::Node literal_text(const std::string& text);
 /// A parameter's numbers or text; nothing if they are its default. Throws Inexpressible.

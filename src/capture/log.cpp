@@ -157,6 +157,15 @@ class Log::Process {
   std::unordered_map<uint64_t, Waiting*> owners_;  ///< By a command's id.
 };
 
+bool Site::is_housekeeping() const {
+  const std::string name = function.substr(function.rfind(':') + 1);
+  return name[0] == '~' ||
+         contains({"Mat::release", "UMat::release", "Mat::deallocate", "UMat::deallocate", "Mat::create",
+                   "UMat::create"},
+                  function) ||
+         function.rfind("Algorithm::", 0) == 0 || (function.rfind("operator", 0) == 0 && wrapped.empty());
+}
+
 std::string Site::place() const {
   return file ? fmt::format("{}:{}", file->substr(file->rfind('/') + 1), line.value_or(0))
               : caller.value_or("(unknown)");

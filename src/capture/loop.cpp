@@ -8,7 +8,8 @@ namespace tapibench::capture {
 namespace {
 
 Loop loop_of(std::vector<SiteUse> uses) {
-  Loop loop{0, 0, uses[0].first};
+  Loop loop;
+  loop.first = uses[0].first;
   uint64_t widest = 0;
   for (const SiteUse& use : uses) {
     loop.last = std::max(loop.last, use.last);
@@ -26,12 +27,32 @@ Loop loop_of(std::vector<SiteUse> uses) {
                 })->count;
   const SiteUse& latest = *std::max_element(
       uses.begin(), uses.end(), [](const SiteUse& a, const SiteUse& b) { return a.last < b.last; });
-  if (latest.site != uses[0].site && latest.count == uses[0].count) loop.frames = latest.count;
-  // A loop's condition, such as a read, runs once more than its body; and so does the start of a frame that
-  // was cut off.
-  loop.anchor = std::find_if(uses.begin(), uses.end(), [&](const SiteUse& use) {
-                  return use.count == loop.frames || use.count == loop.frames + 1;
-                })->site;
+  constexpr uint64_t kFewestFrames = 3;
+  const SiteUse& earliest = uses[0];
+  const bool is_bracket =
+      latest.site != earliest.site && latest.count == earliest.count && earliest.count < loop.frames;
+  const bool is_inner = earliest.count >= 2 * loop.frames;
+  const bool is_rare = !is_bracket && earliest.count < std::min(kFewestFrames, loop.frames);
+  loop.anchor = earliest.site;
+  if (is_inner && earliest.count % loop.frames == 0) {
+    loop.stride = earliest.count / loop.frames;
+  } else if (is_inner || is_rare) {
+    loop.anchor = std::find_if(uses.begin(), uses.end(), [&](const SiteUse& use) {
+                    return use.count == loop.frames;
+                  })->site;
+  } else {
+    // A loop's condition, such as a read, runs once more than its body; and so does the start of a frame that
+    // was cut off.
+    const bool has_stump = std::any_of(uses.begin(), uses.end(), [&](const SiteUse& use) {
+      return use.count + 1 == earliest.count && use.last < earliest.last;
+    });
+    loop.frames = earliest.count - (has_stump ? 1 : 0);
+  }
+  for (const SiteUse& use : uses) {
+    const uint64_t missed = loop.frames - std::min(use.count, loop.frames);
+    if (missed <= kFewestFrames && 2 * (missed + 1) < loop.frames)
+      loop.warm_up = std::max(loop.warm_up, missed + 1);
+  }
   return loop;
 }
 

@@ -169,9 +169,10 @@ class Profiler {
     if (!strand.work.empty()) ++steady_frames_[key];
     if (end_ns && strand.frame != 0 && key == main_->first) {
       const double ms = static_cast<double>(*end_ns - strand.start_ns) / 1e6;
+      const bool is_steady = frames_.is_steady(key, strand.frame);
       if (strand.frame == 1) first_frame_ms_ = rounded_ms(ms);
-      if (strand.frame > 1) frame_ms_.add(ms);
-      if (strand.frame > 1) outside_ms_.add(std::max(ms - strand.inside_ms, 0.0));
+      if (is_steady) frame_ms_.add(ms);
+      if (is_steady) outside_ms_.add(std::max(ms - strand.inside_ms, 0.0));
     }
     strand = {next, end_ns.value_or(0)};
   }
@@ -186,7 +187,9 @@ class Profiler {
     const std::vector<Value> values = commonest->first != nullptr ? *commonest->first : std::vector<Value>{};
     row.arguments = describe_arguments(tally.site, values);
     tally.has_umat = tally.has_umat || contains(row.arguments, "UMat");
-    row.is_transfer = is_transfer(tally.site, values) || (tally.is_stray && all.kernels == 0);
+    row.is_transfer =
+        is_transfer(tally.site, values) ||
+        ((tally.is_stray || (tally.has_umat && tally.site.is_housekeeping())) && all.kernels == 0);
     row.is_io = tally.site.is_io;
     row.calls = static_cast<uint64_t>(all.calls);
     row.wall_ms = rounded_ms(all.wall_ms);

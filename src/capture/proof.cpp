@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <opencv2/core.hpp>
 
 #include "literals.hpp"
 #include "tapibench/capture/recording.hpp"

@@ -11,6 +11,7 @@
 #include "literals.hpp"
 #include "naming.hpp"
 #include "source_line.hpp"
+#include "states.hpp"
 
 namespace tapibench::capture {
 
@@ -18,12 +19,6 @@ namespace {
 
 using Form = Value::Form;
 using spec::Node;
-
-Node stage_of(const std::string& op) {
-  Node stage = Node::map();
-  stage.set("op", Node::of(op));
-  return stage;
-}
 
 Node one_or_all(const Node& list) {
   return list.items.size() == 1 && list.items[0].is_scalar() ? list.items[0] : list;
@@ -40,7 +35,7 @@ class Recorder {
 
   Recording finish() {
     for (const Step& step : take_.frame) add_step({step});
-    for (const auto& [state, key] : carriers_) carry(state, key);
+    carry_states(carriers_, holders_, buffers_, made_.lines);
     for (size_t i = 0; i < buffers_.size(); ++i) {
       const Buffers::Buffer& buffer = buffers_[i];
       const bool is_state = buffer.input >= 0 && made_.inputs[buffer.input].is_state;
@@ -56,8 +51,6 @@ class Recorder {
   }
 
  private:
-  /// A value's place in a frame: its step's site and repeat, and its position there.
-  using Key = std::tuple<size_t, int, size_t>;
   struct At {
     const Step& step;
     bool is_once = false;
@@ -93,19 +86,9 @@ class Recorder {
     return name.empty() ? otherwise : name;
   }
 
-  bool is_whole_transfer(const Step& step) const {
-    const auto writes_view = [](const Value& value) {
-      return value.is_after != 0 && value.has_pixels() &&
-             (value.rows != value.whole_rows || value.cols != value.whole_cols);
-    };
-    return is_transfer(log_.site(step.site), step.values) &&
-           (log_.site(step.site).wrapped.find("::get") != std::string::npos ||
-            std::none_of(step.values.begin(), step.values.end(), writes_view));
-  }
-
   void add_step(At at) {
     const Site& site = log_.site(at.step.site);
-    if (site.function.rfind("Algorithm::", 0) == 0) return;  // An object begins or ends.
+    if (site.is_housekeeping() && !at.step.is_recorded) return;
     if (site.is_io) {
       if (!contains(io_, title_of(at))) io_.push_back(title_of(at));
       return;
@@ -114,7 +97,7 @@ class Recorder {
       if (site.is_script && site.function == "Mat::copyTo" && !has(at.step, Form::kUMat))
         return hand_to_python(at);
       if (refused_.count(at.step.site) != 0) throw Inexpressible(refused_.at(at.step.site));
-      if (at.step.is_recorded && is_whole_transfer(at.step)) return add_transfer(at);
+      if (at.step.is_recorded && is_whole_transfer(log_, at.step)) return add_transfer(at);
       const ops::Op* op = at.step.is_recorded ? op_of(site.wrapped) : nullptr;
       const ops::Op* namesake = ops::find_op(site.function);
       if (op == nullptr && namesake != nullptr && namesake->operands.empty())
@@ -167,10 +150,8 @@ class Recorder {
   size_t copy(const At& at, const std::string& from, const Array& array) {
     const size_t buffer = buffers_.add(name_for(at, array, "copy"), array);
     buffers_.write(buffer, array, site_of(at).place());
-    Node stage = stage_of("copyTo");
-    stage.set("in", Node::of(from));
-    stage.set("out", Node::of(buffers_[buffer].name));
-    emit(at, stage, array.value.is_after != 0 ? "" : "A copy that the program made without OpenCV");
+    emit(at, copy_stage(from, buffers_[buffer].name),
+         array.value.is_after != 0 ? "" : "A copy that the program made without OpenCV");
     return buffer;
   }
 
@@ -330,7 +311,8 @@ class Recorder {
   /// The buffer that holds the array's parent, which may have to be made first.
   size_t source_of(At& at, const Array& array, const std::string& wanted, const std::string& otherwise = {}) {
     auto match = buffers_.find(array);
-    const std::optional<Key> carrier = match || at.is_once ? std::nullopt : carrier_of(at, array);
+    const std::optional<Key> carrier =
+        match || at.is_once ? std::nullopt : carrier_of(log_, take_, at.key(array), array);
     if (!match && !carrier && add_set_up(at, array)) match = buffers_.find(array);
     size_t buffer =
         match ? match->buffer
@@ -378,41 +360,6 @@ class Recorder {
     return buffer;
   }
 
-  /// Where the frame before had the array's content, if the program carried it over from there.
-  std::optional<Key> carrier_of(const At& at, const Array& array) const {
-    std::optional<Key> copied;
-    for (auto step = take_.previous.rbegin(); step != take_.previous.rend(); ++step) {
-      const auto now = std::find_if(take_.frame.begin(), take_.frame.end(), [&](const Step& other) {
-        return other.site == step->site && other.repeat == step->repeat;
-      });
-      if (now == take_.frame.end() || now->values.size() != step->values.size()) continue;
-      for (size_t i = step->values.size(); i-- > 0;) {
-        const Value& then = step->values[i];
-        const Key key{step->site, step->repeat, i};
-        if (!then.has_pixels() || then.hash != array.value.hash || key == at.key(array)) continue;
-        const bool was_left_there = then.is_after != 0 && array.is_image() &&
-                                    then.storage == array.value.storage && !is_whole_transfer(*step);
-        if (was_left_there) return key;
-        if (!copied && now->values[i].hash != then.hash && !is_uniform(array.whole)) copied = key;
-      }
-    }
-    return copied;
-  }
-
-  /// Makes the state hold what the program hands to the next frame.
-  void carry(size_t state, const Key& key) {
-    if (holders_.count(key) == 0 || holders_.at(key) == state) return;
-    Buffers::Buffer& source = buffers_[holders_.at(key)];
-    Node stage = stage_of("copyTo");
-    stage.set("in", Node::of(source.name));
-    stage.set("out", Node::of(buffers_[state].name));
-    made_.lines.push_back(
-        {"The program hands this to the next frame, perhaps without a copy", stage, std::get<0>(key)});
-    source.is_read = true;
-    buffers_[state].content = source.content;
-    buffers_[state].has_history = source.has_history;
-  }
-
   /// Adds the call before the loop that made the array, if one did.
   bool add_set_up(const At& at, const Array& array) {
     if (is_uniform(array.whole)) return false;
@@ -421,7 +368,7 @@ class Recorder {
       const bool wrote_it = std::any_of(step->values.begin(), step->values.end(), [&](const Value& value) {
         return value.is_after != 0 && value.has_pixels() && value.hash == array.value.hash;
       });
-      if (!wrote_it || is_whole_transfer(*step) || !tried_.insert(step).second) continue;
+      if (!wrote_it || is_whole_transfer(log_, *step) || !tried_.insert(step).second) continue;
       add_step({*step, true});
       return true;
     }

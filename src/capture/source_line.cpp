@@ -49,12 +49,13 @@ std::string SourceLine::comment() const {
 
 std::string SourceLine::variable(size_t argument, bool is_result) const {
   const size_t call = text_.find(site_.function.substr(site_.function.rfind(':') + 1) + "(");
-  const size_t assignment = text_.find(" = ");
-  const bool is_outermost = text_.find('(', assignment) >= call || call == std::string::npos;
+  const size_t sign = text_.find_first_of("=(");
+  const size_t assignment = sign != std::string::npos && text_[sign] == '=' ? sign : std::string::npos;
+  const bool is_outermost = text_.find('(') >= call || call == std::string::npos;
   const bool is_assigned = site_.is_script || argument == Value::kReturned || call == std::string::npos ||
                            site_.function.find("::clone") != std::string::npos;
   if (is_result && is_assigned)
-    return assignment < call && is_outermost ? last_word(text_.substr(0, assignment)) : "";
+    return assignment != std::string::npos && is_outermost ? last_word(text_.substr(0, assignment)) : "";
   if (call == std::string::npos || (site_.is_script && argument > 1)) return {};
   const bool is_member = !site_.parameters.empty() && site_.parameters[0] == "this";
   if (is_member && argument == 0)

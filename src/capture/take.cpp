@@ -58,11 +58,12 @@ class Census {
 
   bool is_kept(uint64_t frame) const { return kept_.count(frame) != 0; }
 
-  /// The second frame may still fill what a program keeps of earlier ones, so the third is preferred.
+  /// State shows against a like frame before. The second may still fill it, so the third is preferred.
   std::optional<uint64_t> best(uint64_t whole_frames) const {
     std::optional<uint64_t> found;
     const auto rank = [&](uint64_t frame) {
       return std::tuple(frame <= whole_frames, frame > 1 ? frames_like(frame) : 0,
+                        is_kept(frame - 1) && kept_.at(frame - 1).kind == kept_.at(frame).kind,
                         std::min<uint64_t>(frame, 3));
     };
     for (const auto& entry : kept_) {

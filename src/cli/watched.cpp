@@ -22,9 +22,10 @@ Watched::Watched(const Names& command, Context& context, std::optional<int> fram
     has_device_times = has_device_times || record.on_device;
   };
   log_.read({[&](capture::Call& call) {
-               frames_.learn(call);
+               const capture::Site& site = log_.site(call.site);
+               frames_.learn(call, site.is_io);
                calls_ += call.is_stray ? 0 : 1;
-               lacks_lines_ = lacks_lines_ || (!call.is_stray && !log_.site(call.site).file);
+               lacks_lines_ = lacks_lines_ || (!call.is_stray && !site.file && !site.is_housekeeping());
              },
              add_record});
   frames_.rewind();

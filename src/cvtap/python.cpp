@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <utility>
+
 namespace tapibench::cvtap {
 
 namespace {
@@ -22,6 +24,7 @@ struct Python {
   void (*unlock)(int) = find<void(int)>("PyGILState_Release");
   void* (*frame)() = find<void*()>("PyEval_GetFrame");
   int (*line_of)(void*) = find<int(void*)>("PyFrame_GetLineNumber");
+  void* (*caller_of)(void*) = find<void*(void*)>("PyFrame_GetBack");
   void* (*code_of)(void*) = find<void*(void*)>("PyFrame_GetCode");
   void* (*attribute)(const void*,
                      const char*) = find<void*(const void*, const char*)>("PyObject_GetAttrString");
@@ -48,6 +51,13 @@ ScriptLine ScriptLine::now(bool may_wait) {
     void* const code = py.code_of(frame);
     found = {code, py.line_of(frame)};
     py.drop(code);  // The frame still holds it.
+    void* caller = frame;
+    for (size_t i = 0; i < found.callers.size() && caller != nullptr; ++i) {
+      void* const inner = std::exchange(caller, py.caller_of(caller));
+      if (inner != frame) py.drop(inner);
+      if (caller != nullptr) found.callers[i] = py.line_of(caller);
+    }
+    py.drop(caller);
   }
   py.unlock(state);
   return found;

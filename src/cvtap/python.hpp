@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 namespace tapibench::cvtap {
@@ -8,6 +9,7 @@ namespace tapibench::cvtap {
 struct ScriptLine {
   const void* code = nullptr;  ///< Null if there is none.
   int line = 0;
+  std::array<int, 2> callers{};  ///< The lines from which its function was called, and that one's.
 
   /// Unless it `may_wait` for the interpreter's lock, it finds nothing where the thread does not hold that.
   static ScriptLine now(bool may_wait);

@@ -113,6 +113,7 @@ Site* Sites::find(const Name& name, bool is_stray) {
   key_.assign(tap::bytes_of(name))
       .append(tap::bytes_of(script.code))
       .append(tap::bytes_of(script.line))
+      .append(tap::bytes_of(script.callers))
       .append(tap::bytes_of(stack.entry));
   key_.append(tap::bytes_of(stack.frames).substr(0, stack.count * sizeof(uintptr_t)));
   Site& site = sites_[key_];
@@ -124,8 +125,8 @@ Site* Sites::find(const Name& name, bool is_stray) {
   std::vector<std::string> texts;
   for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry.dli_sname})
     texts.emplace_back(text != nullptr ? text : "");
-  texts.insert(texts.end(),
-               {script.text("co_filename"), std::to_string(script.line), script.text("co_name")});
+  texts.insert(texts.end(), {script.text("co_filename"), std::to_string(script.line), script.text("co_name"),
+                             std::to_string(script.callers[0]) + " " + std::to_string(script.callers[1])});
   for (size_t i = 0; i < stack.count; ++i) {
     const Module& module = module_at(stack.frames[i]);
     texts.insert(texts.end(), {module.path, std::to_string(stack.frames[i] - module.bias)});
@@ -137,7 +138,8 @@ Site* Sites::find(const Name& name, bool is_stray) {
 
 Site& Sites::of_script(const char* function, const char* script, int line, const char* caller) {
   Site& site = sites_[key_.assign(function).append(tap::bytes_of(line)).append(script)];
-  return site.id != 0 ? site : define(site, {function, "", "", "", "", script, std::to_string(line), caller});
+  return site.id != 0 ? site
+                      : define(site, {function, "", "", "", "", script, std::to_string(line), caller, ""});
 }
 
 uint32_t Sites::variant_of(Site& site, const std::string& values) {

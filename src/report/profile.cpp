@@ -95,7 +95,7 @@ Table steady_table(const result::Profile& profile) {
 }
 
 Table setup_table(const result::Profile& profile) {
-  Table table{{"<set-up", "<input", "calls", "time"}, {}};
+  Table table{{"<set-up, and after the loop", "<input", "calls", "time"}, {}};
   for (const ProfileSite& site : profile.sites) {
     if (!site.steady)
       table.rows.push_back(

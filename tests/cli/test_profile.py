@@ -130,3 +130,7 @@ def test_another_opencv_gets_a_message(tmp_path, write, major, minor):
 
 def test_a_program_without_opencv(tmp_path):
     assert "No call of OpenCV was seen" in Profile(tmp_path, "true").text
+
+
+def test_the_end_of_a_mapping_is_no_fallback(tmp_path):
+    assert Profile(tmp_path, PLANTED, "mapping", options=["--fail-on", "cpu-fallback"]).json["frames"] == 9

@@ -53,7 +53,7 @@ def test_the_example_goes_the_whole_way(tmp_path):
 
 def test_own_loops_and_unlike_frames_are_named(tmp_path):
     made = Recording(tmp_path, PLANTED, "own-loop")
-    assert made.is_proven and made.ops == ["blur", "Canny", "add"] and "frame 4 of 9" in made.said
+    assert made.is_proven and made.ops == ["blur", "Canny", "add"] and "frame 5 of 9" in made.said
     assert f"planted.cpp:{line_of('reader')} Canny reads" in made.said
     assert f"by its own code since planted.cpp:{line_of('writer')}" in made.said
     assert "2 different series of calls" in made.said
@@ -107,3 +107,20 @@ def test_nothing_to_record_writes_nothing(tmp_path):
     done = tapibench("record", "-o", tmp_path / "a.yaml", "--frame", 30, "--", PLANTED, "mat", code=2)
     assert "had 9 frames" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_history_of_two_frames_is_handed_on_oldest_first(tmp_path, write):
+    made = Recording(tmp_path, *script(
+        write, "if older is not None:", "    cv2.absdiff(old, frame)", "    cv2.absdiff(older, frame)",
+        "older, old = old, frame", head="old = older = None\n" + HEAD.replace("range(5)", "range(9)")))
+    assert made.is_proven and "of 9" in made.said, made.said
+    assert [(stage["in"], stage["out"]) for stage in made.spec["stages"][3:]] == [("old", "older"), ("frame", "old")]
+
+
+@pytest.mark.parametrize("lines, ops", [
+    (["for _ in range(3):", "    frame=cv2.flip(cv2.transpose(frame), 0)"], ["transpose", "flip"] * 3),
+    (["turn = lambda image: cv2.flip(cv2.transpose(image), 0)", "left = turn(frame)", "right = turn(left)"],
+     ["transpose", "flip"] * 2)])
+def test_an_inner_loop_or_a_helper_is_part_of_one_frame(tmp_path, write, lines, ops):
+    made = Recording(tmp_path, *script(write, *lines))
+    assert made.is_proven and "frame 3 of 5" in made.said and made.ops == ["blur", *ops]

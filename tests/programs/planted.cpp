@@ -117,6 +117,15 @@ void lend(int frames) {
   }
 }
 
+void mapping(int frames) {
+  cv::UMat frame, out;
+  for (int number = 0; number < frames; ++number) {
+    picture(number).copyTo(frame);
+    cv::flip(frame, out, 0);
+    const cv::Mat mapped = out.getMat(cv::ACCESS_READ);
+  }
+}
+
 void crash(int frames) {
   cv::Mat out;
   for (int number = 0; number < frames; ++number) cv::flip(picture(number), out, 0);  // before the crash
@@ -164,6 +173,7 @@ int main(int argc, char** argv) {
                                                       {"awkward", awkward},
                                                       {"crash", crash},
                                                       {"lend", lend},
+                                                      {"mapping", mapping},
                                                       {"many", many},
                                                       {"720p-mat", frames_720p<cv::Mat>},
                                                       {"720p-umat", frames_720p<cv::UMat>}};

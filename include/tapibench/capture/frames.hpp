@@ -13,7 +13,8 @@ class Frames {
  public:
   using Strand = std::pair<int, int>;
 
-  void learn(const Call& call);
+  /// Reading and writing pictures does not make a loop the main one.
+  void learn(const Call& call, bool is_io);
   /// Ends the learning, or starts another reading.
   void rewind();
   /// Counts from 1; 0 outside the loop. Every call must be given, in order.
@@ -21,9 +22,10 @@ class Frames {
 
   /// Of the loops, that of the thread which spends most time in one.
   std::optional<std::pair<Strand, Loop>> main_loop() const;
-  /// Whether the frame is whole, and not the first.
+  /// Whether the frame is whole, and past the warm-up.
   bool is_steady(const Strand& strand, uint64_t frame) const {
-    return frame > 1 && frame <= strands_.at(strand).loop->frames;
+    const Loop& loop = *strands_.at(strand).loop;
+    return frame > loop.warm_up && frame <= loop.frames;
   }
 
  private:
@@ -31,6 +33,7 @@ class Frames {
     std::map<size_t, SiteUse> uses;
     std::optional<Loop> loop;
     uint64_t calls = 0;
+    uint64_t anchors = 0;
     uint64_t frame = 0;
   };
   std::map<Strand, State> strands_;

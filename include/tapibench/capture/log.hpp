@@ -25,6 +25,8 @@ struct Site {
   bool is_script = false;
   bool is_io = false;  ///< It reads, writes or shows a picture.
 
+  /// Whether it only ends an object or a buffer, or starts a matrix expression, and so computes nothing.
+  bool is_housekeeping() const;
   /// "main.cpp:42", or the calling function.
   std::string place() const;
 };

@@ -23,16 +23,17 @@ struct SiteUse {
 };
 
 struct Loop {
-  size_t anchor = 0;  ///< The site whose calls start the frames.
+  size_t anchor = 0;    ///< The site whose calls start the frames.
+  uint64_t stride = 1;  ///< How often a frame calls that site.
   uint64_t frames = 0;
+  uint64_t warm_up = 1;  ///< The first frames, in which some site has its first call.
   uint64_t first = 0;
   uint64_t last = 0;
   double repeated_ms = 0;
 };
 
-/// A thread's outermost loops, in order. Repeated sites whose calls interleave are one loop. Its frames start
-/// at the earliest of the sites that span over half of it and have the commonest count, unless an earlier and
-/// a later one bracket those.
+/// A thread's outermost loops, in order. Repeated sites whose calls interleave are one loop. Of those that
+/// span over half of it, the earliest starts its frames, unless it is called too seldom, or in an inner loop.
 std::vector<Loop> find_loops(std::vector<SiteUse> uses);
 
 }  // namespace tapibench::capture

@@ -37,6 +37,7 @@ enum SiteText {
   kScript,
   kScriptLine,
   kScriptFunction,
+  kScriptCallers,  ///< They tell apart the calls of a helper that a frame uses twice.
   kSiteTexts
 };
 
