@@ -198,9 +198,11 @@ class Profiler {
     row.bytes_to_host = all.bytes_to_host;
     row.bytes_to_device = all.bytes_to_device;
     row.allocations = all.allocations;
-    row.ran_on = row.is_transfer && tally.has_umat ? RanOn::kDevice
-                 : tally.places.size() == 1        ? tally.places.begin()->first
-                                                   : RanOn::kMixed;
+    // Of a call that was not seen, only its OpenCL calls are known, and not what the host did between them.
+    row.ran_on = tally.is_stray                      ? (all.kernels > 0 ? RanOn::kDevice : RanOn::kUnknown)
+                 : row.is_transfer && tally.has_umat ? RanOn::kDevice
+                 : tally.places.size() == 1          ? tally.places.begin()->first
+                                                     : RanOn::kMixed;
     const Work& steady = tally.steady;
     if (steady.calls == 0) return row;
     double frames = main_ ? 0 : 1;

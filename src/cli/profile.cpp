@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <memory>
 
+#include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
+#include "tapibench/base/output_file.hpp"
 #include "tapibench/report/profile.hpp"
 #include "watched.hpp"
 

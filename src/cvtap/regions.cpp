@@ -18,7 +18,7 @@ class __attribute__((visibility("default"))) Region {
   void destroy();
 
  private:
-  void* implementation_ = nullptr;
+  [[maybe_unused]] void* implementation_ = nullptr;  ///< It puts `flags_` where OpenCV has it.
   int flags_ = 0;  ///< OpenCV's inline destructor calls `destroy` unless this is 0.
 };
 

@@ -134,3 +134,9 @@ def test_a_program_without_opencv(tmp_path):
 
 def test_the_end_of_a_mapping_is_no_fallback(tmp_path):
     assert Profile(tmp_path, PLANTED, "mapping", options=["--fail-on", "cpu-fallback"]).json["frames"] == 9
+
+
+def test_bare_opencl_calls_are_no_fallback(tmp_path):
+    profile = Profile(tmp_path, BUILD / "tapibench-threaded-program", 9, options=["--fail-on", "cpu-fallback"])
+    assert {site["ran_on"] for site in profile.json["sites"]} == {"device", "unknown"}
+    assert "Only OpenCL calls were seen" in profile.text

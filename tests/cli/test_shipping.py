@@ -24,6 +24,12 @@ def test_a_moved_install_finds_its_pipelines_tap_and_plots(prefix, tmp_path):
     assert (prefix / "share/tapibench/result.schema.json").exists() and (prefix / "share/man/man1/tapibench.1").exists()
 
 
+def test_a_moved_install_records_a_program(prefix, tmp_path):
+    done = subprocess.run([prefix / "bin/tapibench", "record", "--", BUILD / "tapibench-planted-program", "mat"],
+                          cwd=tmp_path, env=environment(), check=True, capture_output=True, text=True)
+    assert "exactly as in the program" in done.stderr and (tmp_path / "tapibench-planted-program.yaml").exists()
+
+
 def test_a_mistyped_bundled_name_is_corrected(tmp_path):
     assert "did you mean 'canny'" in tapibench("check", "cany", cwd=tmp_path, code=2).stderr
 
