@@ -70,3 +70,10 @@ if(opencv_version VERSION_GREATER_EQUAL 5)  # Parts of imgproc have moved to the
   endforeach()
 endif()
 message(STATUS "OpenCV ${opencv_version}: ${TAPIBENCH_OPENCV_INCLUDE}")
+
+if(EXISTS ${TAPIBENCH_OPENCV_INCLUDE}/opencv2/cvconfig.h)
+  file(STRINGS ${TAPIBENCH_OPENCV_INCLUDE}/opencv2/cvconfig.h has_opencl REGEX "^#define HAVE_OPENCL$")
+  if(NOT has_opencl)
+    add_compile_definitions(TAPIBENCH_OPENCV_LACKS_OPENCL)
+  endif()
+endif()

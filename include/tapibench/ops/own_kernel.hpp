@@ -70,11 +70,13 @@ class OwnKernel {
 
  private:
   // Kernel::run rounds the size up even without a work-group. Early releases of 4.5 have nothing else.
+#ifndef TAPIBENCH_OPENCV_LACKS_OPENCL  // Such an OpenCV declares run_, but does not define it.
   template <class Kernel>
   static auto run_exactly(Kernel& kernel, size_t* items, int /*preferred*/)
       -> decltype(kernel.run_(2, items, nullptr, false)) {
     return kernel.run_(2, items, nullptr, false);
   }
+#endif
   template <class Kernel>
   static bool run_exactly(Kernel& kernel, size_t* items, long /*otherwise*/) {
     return kernel.run(2, items, nullptr, false);
