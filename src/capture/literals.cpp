@@ -124,7 +124,7 @@ std::optional<Node> literal_scalar(const cv::Mat& array, bool may_be_image) {
 Node literal_polygons(const cv::Mat& column) {
   Node polygons = Node::list();
   for (const std::vector<cv::Point>& contour : ops::as_lists(column, ops::Holds::kContours).contours)
-    polygons.items.push_back(rows_of(cv::Mat(contour).reshape(1), false));
+    polygons.items.push_back(rows_of(cv::Mat(contour).reshape(1, static_cast<int>(contour.size())), false));
   return polygons;
 }
 

@@ -52,7 +52,7 @@ cv::Mat as_column(const helpers::Lists& lists, Holds holds) {
     for (const cv::Point& point : lists.contours[i])
       points.emplace_back(point.x, point.y, static_cast<int>(i));
   }
-  return cv::Mat(points, true);
+  return column_of<cv::Vec3i>(points, [](const cv::Vec3i& point) { return point; });
 }
 
 helpers::Lists as_lists(const cv::Mat& column, Holds holds) {

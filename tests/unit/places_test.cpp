@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <opencv2/core.hpp>
+#include <utility>
 
 #include "tapibench/stats/growth.hpp"
 
@@ -13,7 +14,9 @@ using result::Match;
 
 template <class Entry>
 cv::Mat list(const std::vector<Entry>& entries) {
-  return cv::Mat(entries, true);
+  cv::Mat_<Entry> column;
+  for (const Entry& entry : entries) column.push_back(entry);
+  return std::move(column);
 }
 
 Allowance within(double pixels, double overlap = 0) {
