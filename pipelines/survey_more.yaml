@@ -24,7 +24,6 @@ stages:
 
   - {op: demosaicing, in: gray, code: BayerBG2BGR}
   - {op: applyColorMap, in: gray, colormap: JET}
-  - {op: convertFp16, in: real}
   - {op: clone, in: gray}
   - {op: insertChannel, in: gray, coi: 1, out: canvas}
   - {op: mixChannels, in: [colour, gray], fromTo: [0, 2, 1, 1, 2, 0, 3, 3]}

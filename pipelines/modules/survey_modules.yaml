@@ -1,15 +1,18 @@
 name: survey_modules
-description: Each op of the optional modules once.
+description: Each op of the optional modules once, and one that OpenCV 5 lacks.
 params: {size: 640x480, camera: [[300, 0, $size.w/2], [0, 300, $size.h/2], [0, 0, 1]]}
 inputs:
   frame: {generate: scene, size: $size, type: 8UC1, frames: 4}
   left: {generate: scene, size: $size, type: 8UC1, seed: 2, resident: true}
   street: {generate: scene, size: 160x240, type: 8UC3, resident: true}
+  real: {generate: noise, size: $size, type: 32FC1, range: [0.5, 4], resident: true}
 stages:
   - {name: right, op: warpAffine, in: left, M: [[1, 0, -3], [0, 1, 0]], borderMode: REFLECT, once: true, run_on: cpu}
   - {op: initUndistortRectifyMap, cameraMatrix: $camera, distCoeffs: [-0.2, 0.05, 0, 0], size: $size, once: true}
   - {op: "fisheye::initUndistortRectifyMap", K: $camera, D: [0.1, 0, 0, 0], P: $camera, size: $size, once: true}
   - {op: undistort, in: left, cameraMatrix: $camera, distCoeffs: [-0.2, 0.05, 0, 0]}
+
+  - {op: convertFp16, in: real}
 
   - {op: FAST, in: left, threshold: 20}
   - {name: corners, op: "KeyPoint::convert"}
