@@ -55,9 +55,11 @@ bool strip_prefix(std::string& text, std::string_view prefix) {
   return true;
 }
 
-bool contains(const Names& names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
+size_t index_of(const Names& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) - names.begin();
 }
+
+bool contains(const Names& names, std::string_view name) { return index_of(names, name) < names.size(); }
 
 Names split(std::string_view text, char separator) {
   Names parts;

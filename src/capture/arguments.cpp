@@ -27,15 +27,11 @@ Array joined_contours(const std::vector<Array>& items) {
   return all;
 }
 
-size_t place_of(const Names& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) - names.begin();
-}
-
 bool is_contours(const ops::Op& op, const std::string& name) {
   return contains(op.results, name)
-             ? op.yields_at(place_of(op.results, name)) == ops::Yields::kContours
+             ? op.yields_at(index_of(op.results, name)) == ops::Yields::kContours
              : contains(op.operands, name) &&
-                   op.kinds_at(place_of(op.operands, name)) == std::vector{ops::Holds::kContours};
+                   op.kinds_at(index_of(op.operands, name)) == std::vector{ops::Holds::kContours};
 }
 
 /// Puts things in the places that their names have; those of a list follow one another.
@@ -45,7 +41,7 @@ class Places {
   explicit Places(const Names& names) : names_(names) {}
 
   void add(const std::string& name, Thing thing) {
-    size_t place = contains(names_, name) ? place_of(names_, name) : 0;
+    size_t place = contains(names_, name) ? index_of(names_, name) : 0;
     while (things_.count(place) != 0) ++place;
     things_.emplace(place, std::move(thing));
   }
@@ -97,7 +93,7 @@ Arguments::Arguments(const Log& log, int process, const Step& step, const ops::O
       if (!items.empty() && items[0].value.is_item != 0 && is_contours(op, name))
         items = {joined_contours(items)};
     }
-    if (name.empty() || (argument == Value::kReturned && place_of(op.results, name) >= op.required_results))
+    if (name.empty() || (argument == Value::kReturned && index_of(op.results, name) >= op.required_results))
       continue;
     if (!before.empty() && before[0].value.form == Form::kObject) {
       object = before[0].value.storage;

@@ -20,6 +20,7 @@ class Buffers {
     bool is_list = false;
     bool is_read = false;  ///< Since it was last written.
     bool is_downloaded = false;
+    bool is_set_up = false;  ///< Set-up was the last to write it.
     bool has_history = false;
     std::map<std::array<int, 4>, std::string> views;
   };

@@ -69,11 +69,7 @@ Node copy_stage(const std::string& from, const std::string& to) {
   return stage;
 }
 
-Node literal_text(const std::string& text) {
-  std::string escaped;
-  for (const char c : text) escaped.append(c == '$' ? 2 : 1, c);
-  return Node::of(escaped);
-}
+Node literal_text(const std::string& text) { return Node::of(spec::escape_dollars(text)); }
 
 std::optional<Node> literal_param(const ops::Op& op, const ops::Param& param, const Value& value) {
   if (value.form == Value::Form::kText)

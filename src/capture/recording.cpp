@@ -38,9 +38,8 @@ class Recorder {
     carry_states(carriers_, holders_, buffers_, made_.lines);
     for (size_t i = 0; i < buffers_.size(); ++i) {
       const Buffers::Buffer& buffer = buffers_[i];
-      const bool is_state = buffer.input >= 0 && made_.inputs[buffer.input].is_state;
-      if (!buffer.writer.empty() && !contains(set_up_, buffer.name) &&
-          (buffer.is_downloaded || (!buffer.is_read && !is_state)))
+      if (!buffer.writer.empty() && !buffer.is_set_up &&
+          (buffer.is_downloaded || (!buffer.is_read && !is_state(buffer))))
         made_.outputs.push_back(buffer.name);
       made_.expected[buffer.name] = {buffer.content, buffer.is_list, buffer.has_history};
     }
@@ -65,6 +64,9 @@ class Recorder {
                        [&](const Value& value) { return value.form == form; });
   }
 
+  bool is_state(const Buffers::Buffer& buffer) const {
+    return buffer.input >= 0 && made_.inputs[buffer.input].is_state;
+  }
   const Site& site_of(const At& at) const { return log_.site(at.step.outer); }
   std::string title_of(const At& at) const { return site_of(at).place() + " " + site_of(at).function; }
 
@@ -194,10 +196,7 @@ class Recorder {
       buffers_.write(buffer, *array, site_of(at).place());
       buffers_[buffer].has_history = at.has_history;
       holders_[at.key(*array)] = buffer;
-      if (at.is_once)
-        set_up_.push_back(buffers_[buffer].name);
-      else
-        set_up_.erase(std::remove(set_up_.begin(), set_up_.end(), buffers_[buffer].name), set_up_.end());
+      buffers_[buffer].is_set_up = at.is_once;
     }
     stage.set("out", one_or_all(out));
     const Arguments::Result& first = arguments.results[0];
@@ -265,12 +264,10 @@ class Recorder {
     if (result.before && is_same(*result.before) && (uses_old_content || result.after.is_view()))
       return source_of(at, *result.before, "");
     const auto there = buffers_.at(result.after);
-    const bool is_state = there && buffers_[*there].input >= 0 &&
-                          made_.inputs[buffers_[*there].input].is_state && !result.was_empty;
     const auto operand = std::find_if(arguments.operands.begin(), arguments.operands.end(), is_same);
     if (operand != arguments.operands.end() && holders_.count(at.key(*operand)) != 0 && there)
       return holders_.at(at.key(*operand));
-    if (is_state) return *there;
+    if (there && is_state(buffers_[*there]) && !result.was_empty) return *there;
     const Names& parameters = log_.site(at.step.site).parameters;
     const std::string own =
         result.after.value.argument < parameters.size() ? parameters[result.after.value.argument] : "dst";
@@ -320,7 +317,7 @@ class Recorder {
                     at, array,
                     wanted.empty() ? name_for(at, array, otherwise.empty() ? "image" : otherwise) : wanted,
                     carrier);
-    if (match && match->is_copy && !at.is_once && !contains(set_up_, buffers_[buffer].name)) {
+    if (match && match->is_copy && !at.is_once && !buffers_[buffer].is_set_up) {
       buffers_[buffer].is_read = true;
       at.has_history = at.has_history || buffers_[buffer].has_history;
       buffer = copy(at, std::string(buffers_[buffer].name), array);
@@ -381,7 +378,6 @@ class Recorder {
   Recording made_;
   Buffers buffers_;
   std::vector<Recording::Line> once_;
-  Names set_up_;  ///< The buffers that only set-up has written.
   std::set<const Step*> tried_;
   std::map<Key, size_t> holders_;
   std::vector<std::pair<size_t, Key>> carriers_;

@@ -29,10 +29,6 @@ bool is_written(const std::string& type) {
   return mentions(type, "OutputArray") || (list_in(type) && !mentions(type, "const"));
 }
 
-size_t place_of(const Names& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) - names.begin();
-}
-
 void add_new(Names& names, const std::string& name) {
   if (!contains(names, name)) names.push_back(name);
 }
@@ -80,7 +76,7 @@ void Op::resolve(Function::Argument& argument, const Function& function) {
     argument.is = written ? Is::kResults : Is::kOperands;
   } else if (contains(arrays, argument.name)) {
     argument.is = written ? Is::kResult : Is::kOperand;
-    argument.index = place_of(arrays, argument.name);
+    argument.index = index_of(arrays, argument.name);
   } else {
     throw std::logic_error(name + " declares nothing named " + argument.name);
   }

@@ -9,9 +9,6 @@
 
 namespace tapibench::spec {
 
-/// `text` as a pipeline must write it, for no part of it to be taken as a parameter.
-std::string escape_dollars(const std::string& text);
-
 /// One spelling for each value, so that a case's id does not depend on how the value was typed.
 Plain plain_value(const Node& node);
 /// The parameter that `text` stands for, if it is one and nothing else.

@@ -16,6 +16,8 @@ bool same_name(std::string_view a, std::string_view b);
 /// Removes `prefix`, in any letter case, and says whether it was there.
 bool strip_prefix(std::string& text, std::string_view prefix);
 bool contains(const Names& names, std::string_view name);
+/// The count of names, if it is not among them.
+size_t index_of(const Names& names, std::string_view name);
 /// Splits at each `separator` that is outside brackets, and trims the parts.
 Names split(std::string_view text, char separator);
 std::string join(const Names& parts, std::string_view separator);

@@ -52,6 +52,9 @@ struct Node {
 /// Reads YAML or JSON, in UTF-8 or UTF-16, with aliases and merge keys applied. Throws InputError.
 Node parse_yaml(const std::string& bytes, const std::string& source);
 
+/// `text` as a pipeline must write it, for no part of it to be taken as a parameter.
+std::string escape_dollars(const std::string& text);
+
 std::string to_json(const Node& node);
 /// On one line, as in `{op: blur, ksize: 3x3}`.
 std::string to_flow_yaml(const Node& node);
