@@ -8,6 +8,14 @@ if(NOT TARGET yaml-cpp::yaml-cpp)  # The namespace came with 0.8.
   target_link_libraries(yaml-cpp::yaml-cpp INTERFACE yaml-cpp)
 endif()
 
+# Headers only, with no need of Boost's CMake package.
+find_path(TAPIBENCH_BOOST_INCLUDE boost/math/distributions/students_t.hpp)
+if(NOT TAPIBENCH_BOOST_INCLUDE)
+  message(FATAL_ERROR "Boost.Math was not found. Install libboost-dev.")
+endif()
+add_library(boost::math INTERFACE IMPORTED)
+target_include_directories(boost::math INTERFACE ${TAPIBENCH_BOOST_INCLUDE})
+
 # Headers only. Nothing links libOpenCL, so that the program starts where there is none.
 find_path(TAPIBENCH_OPENCL_INCLUDE CL/cl.h)
 if(NOT TAPIBENCH_OPENCL_INCLUDE)

@@ -35,7 +35,8 @@ require_recent_system() {
 }
 
 need_build_packages() {
-  local packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libyaml-cpp-dev libfmt-dev libdw-dev opencl-headers)
+  local packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libyaml-cpp-dev libfmt-dev libboost-dev libdw-dev
+    opencl-headers)
   require_recent_system
   # A vendor's own OpenCV is what its user wants to measure.
   if [[ -z ${OpenCV_DIR:-} ]] && ! compgen -G '/usr/local/include/opencv[45]' >/dev/null; then

@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-need g++ cmake ninja-build libdw-dev opencl-headers libgtest-dev ocl-icd-libopencl1 python3-pytest python3-opencv python3-yaml
+need g++ cmake ninja-build libboost-dev libdw-dev opencl-headers libgtest-dev ocl-icd-libopencl1 python3-pytest python3-opencv python3-yaml
 folder=$root/build-newest
 rm -rf "$folder"
 micromamba create -y -q -p "$folder/libraries" -c conda-forge fmt cli11 yaml-cpp nlohmann_json libopencv "$@"

@@ -45,10 +45,10 @@ tapibench_library(inputs PUBLIC tapibench::spec PRIVATE opencv::imgcodecs opencv
 tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core ${CMAKE_DL_LIBS})
 add_subdirectory(tap)
 add_subdirectory(cvtap)
-tapibench_library(stats)
+tapibench_library(stats PRIVATE boost::math)
 tapibench_library(result PUBLIC tapibench::device tapibench::stats tapibench_registry PRIVATE nlohmann_json::nlohmann_json)
 tapibench_library(observe PUBLIC tapibench::result)
-tapibench_library(protocol PUBLIC tapibench::result PRIVATE nlohmann_json::nlohmann_json)
+tapibench_library(protocol PUBLIC tapibench::result PRIVATE opencv::core nlohmann_json::nlohmann_json)
 tapibench_library(compiler PUBLIC tapibench::spec PRIVATE opencv::imgproc)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 set(headers ${PROJECT_SOURCE_DIR}/include/tapibench)
@@ -82,6 +82,7 @@ target_compile_definitions(tapibench_cli PRIVATE
 # The worker leaves out imgcodecs, whose many libraries would add 150 ms to the start of every process.
 add_executable(tapibench-worker measure/worker_main.cpp)
 target_link_libraries(tapibench-worker PRIVATE tapibench::measure)
+target_compile_definitions(tapibench-worker PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
 
 add_executable(tapibench cli/main.cpp)
 target_link_libraries(tapibench PRIVATE tapibench::cli)

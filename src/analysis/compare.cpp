@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "comparing.hpp"
@@ -56,6 +57,50 @@ std::string why_gone(const Pool& gone, const std::map<std::string, Pool>& before
   return message;
 }
 
+using Judge = std::function<void(Figure&, size_t gated, const Pool& base, const Pool& fresh)>;
+
+Comparison compare_runs(const std::vector<result::Result>& base, const std::vector<result::Result>& fresh,
+                        double threshold, bool is_paired, const Judge& judge) {
+  Comparison comparison;
+  comparison.threshold = threshold;
+  Names ids;
+  Names new_ids;
+  const auto before = pools_of(base, ids);
+  const auto after = pools_of(fresh, new_ids);
+  std::set<std::string> told;
+  std::vector<std::vector<Figure>> figures(ids.size());
+  size_t gated = 0;
+  for (size_t i = 0; i < ids.size(); ++i) {
+    CaseChange& change = comparison.cases.emplace_back(CaseChange{ids[i]});
+    if (after.count(ids[i]) == 0) {
+      change.facts.push_back({"case-gone", {}, {}, why_gone(before.at(ids[i]), before, after)});
+      continue;
+    }
+    const Pool& old_pool = before.at(ids[i]);
+    const Pool& new_pool = after.at(ids[i]);
+    list_differences(old_pool, new_pool, told, comparison);
+    change.facts = changed_facts(old_pool, new_pool);
+    if (!is_paired) change.machine_ratio = machine_ratio(old_pool, new_pool);
+    figures[i] = figures_of(old_pool, new_pool, is_paired);
+    gated += std::count_if(figures[i].begin(), figures[i].end(), std::mem_fn(&Figure::is_gated));
+  }
+  for (size_t i = 0; i < ids.size(); ++i) {
+    for (Figure& figure : figures[i]) {
+      judge(figure, gated, before.at(ids[i]), after.at(ids[i]));
+      comparison.cases[i].times.push_back(std::move(figure.change));
+    }
+  }
+  for (const std::string& id : new_ids) {
+    if (before.count(id) == 0)
+      comparison.cases.push_back(
+          {id, {}, {{"case-new", {}, {}, "this case has no baseline", Verdict::kNegligible}}});
+  }
+  comparison.verdict = comparison.count(Verdict::kRegression) > 0                   ? Verdict::kRegression
+                       : comparison.count(Verdict::kInconclusive) > 0 || gated == 0 ? Verdict::kInconclusive
+                                                                                    : Verdict::kOk;
+  return comparison;
+}
+
 }  // namespace
 
 const Names& names_of(Verdict /*verdict*/) {
@@ -75,46 +120,21 @@ size_t Comparison::count(Verdict which) const {
 
 Comparison compare(const std::vector<result::Result>& base, const std::vector<result::Result>& fresh,
                    double threshold) {
-  Comparison comparison;
-  comparison.threshold = threshold;
-  Names ids;
-  Names new_ids;
-  const auto before = pools_of(base, ids);
-  const auto after = pools_of(fresh, new_ids);
-  std::set<std::string> differences;
-  std::vector<std::vector<Estimated>> figures(ids.size());
-  std::vector<MachineChange> machines(ids.size());
-  size_t comparisons = 0;
-  for (size_t i = 0; i < ids.size(); ++i) {
-    CaseChange& change = comparison.cases.emplace_back(CaseChange{ids[i]});
-    if (after.count(ids[i]) == 0) {
-      change.facts.push_back({"case-gone", {}, {}, why_gone(before.at(ids[i]), before, after)});
-      continue;
-    }
-    const Pool& old_pool = before.at(ids[i]);
-    const Pool& new_pool = after.at(ids[i]);
-    list_differences(old_pool, new_pool, differences, comparison);
-    change.facts = changed_facts(old_pool, new_pool);
-    machines[i] = machine_change(old_pool, new_pool);
-    change.machine_ratio = machines[i].slowdown();
-    figures[i] = estimate_times(old_pool, new_pool);
-    for (const Estimated& figure : figures[i])
-      comparisons += figure.change.verdict != Verdict::kNegligible ? 1 : 0;
-  }
-  for (size_t i = 0; i < ids.size(); ++i) {
-    CaseChange& change = comparison.cases[i];
-    for (Estimated& figure : figures[i])
-      change.times.push_back(judge(std::move(figure), threshold, comparisons, machines[i]));
-  }
-  for (const std::string& id : new_ids) {
-    if (before.count(id) == 0)
-      comparison.cases.push_back(
-          {id, {}, {{"case-new", {}, {}, "this case has no baseline", Verdict::kNegligible}}});
-  }
-  comparison.verdict = comparison.count(Verdict::kRegression) > 0 ? Verdict::kRegression
-                       : comparison.count(Verdict::kInconclusive) > 0 || comparisons == 0
-                           ? Verdict::kInconclusive
-                           : Verdict::kOk;
+  return compare_runs(base, fresh, threshold, false,
+                      [&](Figure& figure, size_t gated, const Pool& before, const Pool& after) {
+                        judge_apart(figure, gated, threshold, before, after);
+                      });
+}
+
+Comparison compare_paired(const PairedRun& base, const PairedRun& fresh, int pairs, double threshold) {
+  Comparison comparison = compare_runs({base.run}, {fresh.run}, threshold, true,
+                                       [&](Figure& figure, size_t gated, const Pool&, const Pool&) {
+                                         judge_paired(figure, gated, threshold, pairs);
+                                       });
+  comparison.pairs = pairs;
+  comparison.interrupted = base.run.interrupted;
+  if (comparison.interrupted) comparison.verdict = std::max(comparison.verdict, Verdict::kInconclusive);
+  describe_sides(base, fresh, comparison);
   return comparison;
 }
 

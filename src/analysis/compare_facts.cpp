@@ -15,6 +15,7 @@ using result::Status;
 
 /// What any run of the baseline showed of a stage.
 struct Past {
+  std::string op;
   bool ran = false;
   bool observed = false;
   bool on_cpu = false;
@@ -23,13 +24,19 @@ struct Past {
   bool mismatched = false;
 };
 
+std::string ending_of(const result::Lane& lane) {
+  const auto& error = lane.error;
+  return result::name_of(lane.status) + (error && error->stage ? " at " + *error->stage : "") +
+         (error ? ": " + error->message : "");
+}
+
 class Facts {
  public:
   explicit Facts(const Pool& base) {
     for (const Instance& instance : base) {
       for (const auto& [name, lane] : instance.measured->lanes) {
         if (lane.status == Status::kOk) worked_.insert(name);
-        if (lane.failed()) failed_.insert(name);
+        if (lane.failed()) failed_.emplace(name, ending_of(lane));
         for (const result::Stage& stage : lane.stages) remember(past_[{name, stage.name}], stage);
       }
     }
@@ -41,20 +48,27 @@ class Facts {
     if (lane.status != Status::kOk &&
         (worked_.count(name) != 0 || (lane.failed() && failed_.count(name) == 0))) {
       add({"lane-failed", name, lane.error ? lane.error->stage : std::nullopt,
-           fmt::format("{} now ends as {}{}", title, result::name_of(lane.status),
-                       lane.error ? ": " + lane.error->message : "")});
+           fmt::format("in NEW, {} now ends as {}", title, ending_of(lane))});
     } else if (lane.failed()) {
       add({"lane-still-fails",
            name,
            {},
-           title + " fails in both, so its times cannot be compared",
+           fmt::format(
+               "{} fails in both, so its times cannot be compared. In BASE it ends as {}. In NEW, as {}",
+               title, failed_.at(name), ending_of(lane)),
            Verdict::kInconclusive});
+    } else if (failed_.count(name) != 0 && worked_.count(name) == 0) {
+      add({"lane-new",
+           name,
+           {},
+           fmt::format("{} has no baseline: in BASE it ends as {}", title, failed_.at(name)),
+           Verdict::kNegligible});
     } else if (lane.status == Status::kOk && worked_.count(name) == 0) {
       add({"lane-new", name, {}, title + " has no baseline", Verdict::kNegligible});
     }
     for (const result::Stage& stage : lane.stages) {
       if (lanes::on_device(name) && lane.status == Status::kOk)
-        examine(name, stage, past_[{name, stage.name}]);
+        examine(name, stage, past_of(name, lane, stage));
     }
   }
 
@@ -68,12 +82,26 @@ class Facts {
 
  private:
   static void remember(Past& past, const result::Stage& stage) {
+    past.op = stage.op;
     past.ran |= stage.time.has_value();
     past.observed |= stage.ran_on != RanOn::kUnknown;
     past.on_cpu |= stage.ran_on == RanOn::kCpu;
     past.partly_on_cpu |= stage.on_cpu();
     past.hid_transfer |= stage.hides_transfer();
     past.mismatched |= stage.mismatched();
+  }
+
+  /// A stage that BASE lacks may be one of its own under another name. If not, whatever is wrong with it is
+  /// new.
+  Past past_of(const std::string& name, const result::Lane& lane, const result::Stage& stage) const {
+    if (const auto same = past_.find({name, stage.name}); same != past_.end()) return same->second;
+    Past blameless;
+    for (const auto& [key, past] : past_) {
+      if (key.first != name) continue;
+      if (past.op == stage.op && lane.stage(key.second) == nullptr) return past;
+      blameless.observed |= past.observed;
+    }
+    return blameless;
   }
 
   void examine(const std::string& lane, const result::Stage& stage, const Past& past) {
@@ -107,7 +135,7 @@ class Facts {
   }
 
   std::set<std::string> worked_;
-  std::set<std::string> failed_;
+  std::map<std::string, std::string> failed_;  ///< By lane: how.
   std::set<std::string> present_;
   std::map<std::pair<std::string, std::string>, Past> past_;
   std::set<std::tuple<std::string, std::optional<std::string>, std::optional<std::string>>> told_;

@@ -25,6 +25,7 @@ const Json& member(const Json& object, const char* key) {
 struct Flat {
   Properties work;
   Properties placement;
+  Names stages;
 
   explicit Flat(const RawJson& raw) {
     const Json spec = Json::parse(raw.text);
@@ -41,6 +42,18 @@ struct Flat {
     placement["outputs"] = sources_of(member(spec, "outputs"));
   }
 
+  /// Leaves out the stages that `other` lacks, and gives their names.
+  Names drop_stages_not_in(const Flat& other) {
+    Names dropped;
+    for (const std::string& name : stages) {
+      if (contains(other.stages, name)) continue;
+      dropped.push_back(name);
+      for (Properties* properties : {&work, &placement})
+        properties->erase(properties->lower_bound(name + "'s "), properties->lower_bound(name + "'s!"));
+    }
+    return dropped;
+  }
+
  private:
   /// Buffers go by the stage that wrote them, so that renaming one, or leaving its place, is the same work.
   std::string sources_of(const Json& value) const {
@@ -52,6 +65,7 @@ struct Flat {
 
   void add_stage(const Json& stage) {
     const std::string name = text_of(member(stage, "name"));
+    stages.push_back(name);
     const ops::Op* op = ops::find_op(text_of(member(stage, "op")));
     const Names buffer_keys =
         op != nullptr ? op->buffer_keys() : Names{"in"};  // It may be a later release's.
@@ -77,17 +91,18 @@ struct Flat {
   Properties makers_;
 };
 
-Names differences(Properties a, Properties b, const std::string& prefix) {
-  constexpr size_t kLongest = 80;
-  const auto shown = [](const std::string& value) {
-    return value.empty() ? "unset" : value.size() > kLongest ? value.substr(0, kLongest) + "..." : value;
-  };
-  for (const auto& entry : b) a.emplace(entry.first, "");
-  Names lines;
-  for (const auto& [key, value] : a) {
-    if (value != b[key])
-      lines.push_back(fmt::format("{}{} was {}, and is {}", prefix, key, shown(value), shown(b[key])));
-  }
+/// In the work, or else in how it is held.
+Names spec_differences(const Instance& a, const Instance& b, Properties Flat::*part) {
+  if (a.measured->spec.text == b.measured->spec.text) return {};
+  Flat before(a.measured->spec);
+  Flat after(b.measured->spec);
+  const Names gone = before.drop_stages_not_in(after);
+  const Names added = after.drop_stages_not_in(before);
+  const std::string prefix = a.measured->id + ": ";
+  Names lines = differences(before.*part, after.*part, prefix);
+  if (part != &Flat::work) return lines;
+  if (!added.empty()) lines.insert(lines.begin(), prefix + "it now has " + join(added, ", "));
+  if (!gone.empty()) lines.insert(lines.begin(), prefix + "it no longer has " + join(gone, ", "));
   return lines;
 }
 
@@ -96,6 +111,19 @@ bool adds_board(const result::Result& longer, const result::Result& shorter) {
   const std::string name = longer.host.cpu.value_or("");
   const size_t at = name.rfind(", ARMv");
   return at != std::string::npos && name.substr(at + 2) == shorter.host.cpu;
+}
+
+Properties clocks_of(const result::Result& run) {
+  const auto megahertz = [](const std::optional<double>& hz) {
+    return hz ? number_text(*hz / 1e6) + " MHz" : "";
+  };
+  Properties properties;
+  for (const device::Devfreq& clock : *run.host.devfreq) {
+    properties[clock.name + "'s governor"] = clock.governor;
+    properties[clock.name + "'s lowest clock"] = megahertz(clock.min_hz);
+    properties[clock.name + "'s highest clock"] = megahertz(clock.max_hz);
+  }
+  return properties;
 }
 
 Properties environment_of(const result::Result& run) {
@@ -118,10 +146,22 @@ Properties environment_of(const result::Result& run) {
 
 }  // namespace
 
-Names incompatibilities(const Instance& a, const Instance& b) {
+Names differences(Properties a, Properties b, const std::string& prefix) {
+  constexpr size_t kLongest = 80;
+  const auto shown = [](const std::string& value) {
+    return value.empty() ? "unset" : value.size() > kLongest ? value.substr(0, kLongest) + "..." : value;
+  };
+  for (const auto& entry : b) a.emplace(entry.first, "");
   Names lines;
-  if (a.measured->spec.text != b.measured->spec.text)
-    lines = differences(Flat(a.measured->spec).work, Flat(b.measured->spec).work, a.measured->id + ": ");
+  for (const auto& [key, value] : a) {
+    if (value != b[key])
+      lines.push_back(fmt::format("{}{} was {}, and is {}", prefix, key, shown(value), shown(b[key])));
+  }
+  return lines;
+}
+
+Names incompatibilities(const Instance& a, const Instance& b) {
+  Names lines = spec_differences(a, b, &Flat::work);
   const auto setup = [&](const result::Result& run) {
     Properties properties = {{"--fps", run.settings.fps ? number_text(*run.settings.fps) : ""},
                              {"--flush-caches", run.settings.flush_caches ? "given" : ""}};
@@ -137,10 +177,9 @@ Names incompatibilities(const Instance& a, const Instance& b) {
 
 Names environment_changes(const Instance& a, const Instance& b) {
   Names lines = differences(environment_of(*a.run), environment_of(*b.run), "");
-  if (a.measured->spec.text == b.measured->spec.text) return lines;
-  for (std::string& line :
-       differences(Flat(a.measured->spec).placement, Flat(b.measured->spec).placement, a.measured->id + ": "))
-    lines.push_back(std::move(line));
+  const auto add = [&](const Names& more) { lines.insert(lines.end(), more.begin(), more.end()); };
+  if (a.run->host.devfreq && b.run->host.devfreq) add(differences(clocks_of(*a.run), clocks_of(*b.run), ""));
+  add(spec_differences(a, b, &Flat::placement));
   return lines;
 }
 

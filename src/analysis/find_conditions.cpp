@@ -57,32 +57,62 @@ const char* remedy_for_noise(const LaneContext& context) {
                                           : "Stop other programs, and fix the clocks.";
 }
 
-void find_noise(const LaneContext& context) {
-  const result::Lane& lane = context.lane;
-  if (lane.settled != false || !lane.resident) return;
-  const double widest = std::max(lane.resident->uncertainty().value_or(0),
-                                 lane.end_to_end ? lane.end_to_end->uncertainty().value_or(0) : 0);
-  const auto processes = static_cast<double>(lane.resident->samples_ms.size());
-  std::map<std::string, Plain> evidence = {{"processes", processes}};
-  if (processes > 1) evidence["uncertainty"] = widest;
+/// The speed-ups that the answer leads with, each with what it is called there.
+std::vector<std::pair<const char*, result::Speedup>> leading_speedups(const result::Lane& lane) {
+  std::vector<std::pair<const char*, result::Speedup>> speedups;
+  if (lane.all_on_cpu()) return speedups;
+  if (lane.speedup.resident) speedups.emplace_back("resident", *lane.speedup.resident);
+  if (lane.speedup.end_to_end) speedups.emplace_back("end to end", *lane.speedup.end_to_end);
+  return speedups;
+}
+
+/// Noise matters where it leaves open which lane is faster, by a margin that anyone would care about.
+void find_open_answer(const LaneContext& context) {
+  constexpr double kMargin = 1 + result::kSettledUncertainty;
+  for (const auto& [figure, speedup] : leading_speedups(context.lane)) {
+    if (!speedup.low || speedup.surely_faster() || speedup.surely_slower()) continue;
+    if (*speedup.high <= kMargin && *speedup.low >= 1 / kMargin) continue;
+    const auto processes = static_cast<double>(context.lane.resident->samples_ms.size());
+    context.add("noisy", nullptr,
+                fmt::format("{} differ too much to tell whether {} or Mat is faster {}. {}",
+                            counted(processes, "process", "processes"), context.title(), figure,
+                            remedy_for_noise(context)),
+                {{"processes", processes}, {"uncertainty", *speedup.high / speedup.ratio - 1}});
+    return;
+  }
+}
+
+/// Whether this lane lost to another by less than `factor`, resident or end to end.
+bool lost_narrowly(const LaneContext& context, double factor) {
+  for (const auto& [name, lane] : context.measured.lanes) {
+    if (context.on_opencl() && name != context.lane_name) continue;
+    for (const auto& entry : leading_speedups(lane)) {
+      const double loss = context.on_opencl() ? 1 / entry.second.ratio : entry.second.ratio;
+      if (loss > 1 && loss < factor) return true;
+    }
+  }
+  return false;
+}
+
+void find_falling_times(const LaneContext& context) {
+  constexpr double kMostFall = 1.5;
+  if (context.lane.warmed_up != false || !lost_narrowly(context, kMostFall)) return;
   context.add(
       "noisy", nullptr,
-      lane.warmed_up == false
-          ? fmt::format(
-                "{}'s times did not settle: they were still falling when warm-up ended. Give --warmup N.",
-                context.title())
-          : fmt::format("{}'s times did not settle: {} leave them uncertain by {}. {}", context.title(),
-                        counted(processes, "process", "processes"),
-                        widest >= kWideUncertainty ? "over tenfold" : format_percent(widest),
-                        remedy_for_noise(context)),
-      evidence);
+      fmt::format(
+          "{}'s times were still falling when warm-up ended, so it may yet be the faster. Give --warmup N.",
+          context.title()),
+      {{"processes", static_cast<double>(context.lane.resident->samples_ms.size())}});
 }
 
 void find_spinning_thread(const LaneContext& context) {
-  if (context.on_opencl() || context.lane.quiet != false || context.measured.lanes.size() < 2) return;
+  const double cores = context.run.host.cores;
+  if (context.on_opencl() || context.lane.quiet != false ||
+      !lost_narrowly(context, cores > 1 ? cores / (cores - 1) : 2))
+    return;
   context.add("noisy", nullptr,
               "A thread never stopped spinning between the lanes' turns. If it is the driver's, it takes a "
-              "core from Mat and counts as Mat's CPU time. Compare with --device cpu.",
+              "core from Mat, which may be why Mat lost. Compare with --device cpu.",
               {{"quiet", "false"}});
 }
 
@@ -142,7 +172,8 @@ void find_unfair_conditions(const LaneContext& context) {
     find_stolen_time(context);
   }
   find_slowing(context);
-  find_noise(context);
+  find_open_answer(context);
+  find_falling_times(context);
   find_spinning_thread(context);
 }
 

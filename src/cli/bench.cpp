@@ -11,16 +11,24 @@
 #include "tapibench/report/summary.hpp"
 
 namespace tapibench::cli {
-device::OpenCv describe_opencv(const Context& context) {
+device::OpenCv describe_opencv(const driver::Environment& environment) {
   device::OpenCv opencv = device::describe_opencv();
-  for (const auto& [key, value] : context.environment) {
+  for (const auto& [key, value] : environment) {
     if (key.rfind("OPENCV_", 0) == 0) opencv.settings[key] = value;
   }
   return opencv;
 }
 
 Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Case>& cases)
-    : console_(context.console), driver_(options.settings, context.environment) {
+    : Bench(options, context.console, {context.environment}, cases) {
+  report::Page page;
+  report::add_hardware(page, result_);
+  console_.show(page.text());
+}
+
+Bench::Bench(const BenchOptions& options, Console& console, const driver::Site& site,
+             std::vector<spec::Case>& cases)
+    : console_(console), driver_(options.settings, site) {
   if (!options.trace.empty()) trace_.emplace(options.trace);
   if (!(log_path_ = options.worker_log).empty()) OutputFile::require_writable(log_path_);
   result_.label = options.label;
@@ -29,8 +37,7 @@ Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Ca
   result_.tool = {"tapibench", TAPIBENCH_VERSION, TAPIBENCH_BUILD_TYPE};
   result_.settings = options.settings;
   result_.host = device::describe_host();
-  result_.opencv = describe_opencv(context);
-  result_.opencv.threads = options.settings.threads.value_or(result_.opencv.threads);
+  result_.opencv = describe_opencv(site.environment);
 
   const bool mat_alone = same_name(options.device, "cpu");
   if (mat_alone && !contains(options.lanes, lanes::kMat))
@@ -40,7 +47,7 @@ Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Ca
       (!contains(target_.lanes, lanes::kMat) || options.settings.processes == 1))
     console_.warning("--fail-on slower cannot fail without the mat lane and at least two processes");
   const bool lists = !mat_alone && !(!lanes::need_device(target_.lanes) && same_name(options.device, "auto"));
-  if (lists) driver_.start_listing();
+  if (lists || site.is_paired) driver_.start_listing(lists);
 
   if (cases.size() > 1) console_.progress(fmt::format("Checking {} cases", cases.size()), "on Mat");
   for (spec::Case& pipeline : cases) {
@@ -48,16 +55,20 @@ Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Ca
     for (const std::string& text : driver_.inputs_of(pipeline).warnings) console_.warning(text);
     for (const std::string& text : pipeline.warnings) console_.warning(text);
   }
-  if (lists) choose_device(options);
-  report::Page page;
-  report::add_hardware(page, result_);
-  console_.show(page.text());
+  if (lists || site.is_paired) {
+    const driver::Listing listing = driver_.finish_listing();
+    if (lists) choose_device(options, listing);
+    if ((loaded_ = listing.loaded)) {  // A side's worker may have another OpenCV than this program.
+      loaded_->opencv.settings = result_.opencv.settings;
+      result_.opencv = loaded_->opencv;
+    }
+  }
+  result_.opencv.threads = options.settings.threads.value_or(result_.opencv.threads);
 }
 
-void Bench::choose_device(const BenchOptions& options) {
+void Bench::choose_device(const BenchOptions& options, const driver::Listing& listing) {
   if (result_.opencv.settings.count("OPENCV_OPENCL_DEVICE") != 0)
     console_.warning("OPENCV_OPENCL_DEVICE is ignored; --device chooses");
-  const driver::Listing listing = driver_.finish_listing();
   if (listing.failure) {
     target_.status = *listing.failure;
     target_.reason = *listing.survey.problem;
@@ -71,21 +82,26 @@ void Bench::choose_device(const BenchOptions& options) {
     throw DeviceMissing("--lanes needs an OpenCL device, but " + target_.reason);
 }
 
+driver::Watch Bench::watch(const std::string& step, const std::string& name) {
+  driver::Watch made;
+  made.show = [this, step](const driver::Activity& activity) {
+    console_.progress(step, activity.process == 0
+                                ? activity.doing
+                                : fmt::format("process {}, {}", activity.process, activity.doing));
+  };
+  if (!log_path_.empty())
+    made.log = [this, name](const std::string& text) {
+      log_ += text.empty() ? "" : "== " + name + "\n" + text + "\n";
+    };
+  return made;
+}
+
 result::Case Bench::measure(spec::Case& pipeline, const std::string& step, const std::string& title,
                             std::function<void(const result::Case&)> keep) {
-  driver::Watch watch;
-  watch.keep = std::move(keep);
-  watch.show = [&](const driver::Activity& activity) {
-    if (activity.process == 0) return console_.progress(step, activity.doing);
-    console_.progress(step, fmt::format("process {}{}, {}", activity.process,
-                                        activity.retake ? " (a retake)" : "", activity.doing));
-  };
-  if (trace_ && !title.empty()) watch.draw = [&](const result::Span& span) { trace_->add(title, span); };
-  if (!log_path_.empty())
-    watch.log = [&](const std::string& text) {
-      log_ += text.empty() ? "" : "== " + pipeline.id + "\n" + text + "\n";
-    };
-  result::Case measured = driver_.measure(pipeline, target_, watch);
+  driver::Watch watching = watch(step, pipeline.id);
+  watching.keep = std::move(keep);
+  if (trace_ && !title.empty()) watching.draw = [&](const result::Span& span) { trace_->add(title, span); };
+  result::Case measured = driver_.measure(pipeline, target_, watching);
   measured.findings = analysis::find(result_, measured);
   return measured;
 }

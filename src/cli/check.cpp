@@ -26,7 +26,7 @@ class Check : public Command {
 
   int run(Context& context) override {
     std::vector<spec::Case> cases = spec::expand(load_specs(specs_, overrides_));
-    driver::Driver driver({}, context.environment);
+    driver::Driver driver({}, {context.environment});
     std::vector<result::Case> described;
     Names texts;
     for (spec::Case& pipeline : cases) {

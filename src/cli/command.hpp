@@ -82,6 +82,7 @@ std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> ops_command();
 std::unique_ptr<Command> pipelines_command();
 std::unique_ptr<Command> compare_command();
+std::unique_ptr<Command> ab_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> export_command();

@@ -1,41 +1,44 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
 #include <memory>
 
-#include "format_options.hpp"
+#include "gate_options.hpp"
 #include "tapibench/base/error.hpp"
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/result/json.hpp"
 
 namespace tapibench::cli {
 namespace {
 
-double read_threshold(const std::string& text) {
-  const bool percent = !text.empty() && text.back() == '%';
-  const auto number = parse_number(trim(text.substr(0, text.size() - (percent ? 1 : 0))));
-  if (!number || *number < 0) throw InputError("must be like 10%, got '" + text + "'");
-  // 10 can only mean a percentage, and 0.1 a fraction.
-  return percent || *number >= 1 ? *number / 100 : *number;
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=.,:/%@").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + "'";
 }
 
 class Compare : public Command {
  public:
   Declaration declare() override {
-    return {"compare", "Compares results with a baseline, and exits with 1 on a regression.",
-            output_.declare(
+    return {"compare", "Compares saved results with a baseline, and exits with 1 on a regression.",
+            gate_.declare(
                 {{"base", "BASE", "The baseline: a result, or a folder of them, which add up.", into(base_)},
                  {"new", "NEW", "The same, for the runs to judge.", into(new_)},
-                 {"--threshold", "PERCENT",
-                  "How much slower a time must surely be to regress; 10% by default. Below 1, a number "
-                  "without % is a fraction.",
-                  [this](const std::string& text) { threshold_ = read_threshold(text); }},
-                 {"--fail-on", "inconclusive", "Also exit with 1 when the data cannot tell.",
-                  choice_into(fail_on_, {"inconclusive"})},
                  {"--force", "", "Compare even different work, or different devices.", into(force_)}}),
             "0 no regression; 1 a regression, or what --fail-on names; 2 bad usage or input."};
   }
 
   int run(Context& context) override {
     constexpr size_t kMostNamed = 10;
-    const analysis::Comparison comparison =
-        analysis::compare(result::read_results({base_}), result::read_results({new_}), threshold_);
+    const report::Results base = result::read_results({base_});
+    const report::Results fresh = result::read_results({new_});
+    analysis::Comparison comparison = analysis::compare(base, fresh, gate_.threshold);
     if (Names lines = comparison.incompatibilities; !lines.empty() && !force_) {
       if (lines.size() > kMostNamed) {
         lines.resize(kMostNamed);
@@ -44,20 +47,38 @@ class Compare : public Command {
       throw InputError("BASE and NEW are not the same work on the same device:\n  " + join(lines, "\n  ") +
                        "\nMake a new baseline, or give --force.");
     }
-    output_.write(comparison, {base_, new_}, context.console);
-    return comparison.verdict >=
-                   (fail_on_.empty() ? analysis::Verdict::kRegression : analysis::Verdict::kInconclusive)
-               ? kGateFailed
-               : kDone;
+    if (comparison.verdict == analysis::Verdict::kInconclusive)
+      comparison.ab_command = command_to_settle(base.front(), fresh.front());
+    gate_.output.write(comparison, {base_, new_}, context.console);
+    return gate_.exit_code(comparison);
   }
 
  private:
+  /// `ab` takes the pipelines from the results themselves, since their files may have changed or gone.
+  std::string command_to_settle(const result::Result& base, const result::Result& fresh) const {
+    Names words = {"tapibench", "ab", base_, new_, "--device", fresh.device ? fresh.device->name : "cpu"};
+    const auto add = [&](const char* option, const std::string& value) {
+      words.insert(words.end(), {option, value});
+    };
+    const Names used = fresh.cases.empty() ? Names{} : fresh.cases.front().lane_order();
+    if (fresh.device && !used.empty() && used != Names{lanes::kMat, lanes::kUMat})
+      add("--lanes", join(used, ","));
+    if (fresh.settings.threads) add("--threads", std::to_string(*fresh.settings.threads));
+    if (fresh.settings.fps) add("--fps", number_text(*fresh.settings.fps));
+    if (fresh.settings.flush_caches) words.emplace_back("--flush-caches");
+    if (gate_.threshold != GateOptions::kDefaultThreshold)
+      add("--threshold", fmt::format("{:g}%", 100 * gate_.threshold));
+    for (const auto& [option, run] : {std::pair("--base-env", &base), std::pair("--new-env", &fresh)}) {
+      for (const auto& [key, value] : run->opencv.settings) add(option, key + "=" + value);
+    }
+    std::transform(words.begin(), words.end(), words.begin(), shell_word);
+    return join(words, " ");
+  }
+
   std::string base_;
   std::string new_;
-  double threshold_ = 0.1;
-  std::string fail_on_;
   bool force_ = false;
-  FormatOptions<analysis::Comparison> output_{report::comparison_formats()};
+  GateOptions gate_;
 };
 
 }  // namespace

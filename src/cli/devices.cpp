@@ -19,12 +19,13 @@ class Devices : public Command {
   }
 
   int run(Context& context) override {
-    driver::Driver driver(settings_, context.environment);
+    driver::Driver driver(settings_, {context.environment});
     driver.start_listing();
     const driver::Listing listing = driver.finish_listing();
     report::Page page;
     report::add_devices(page, listing.survey);
-    context.console.out(json_ ? result::to_json(listing.survey, describe_opencv(context)) : page.text());
+    context.console.out(json_ ? result::to_json(listing.survey, describe_opencv(context.environment))
+                              : page.text());
     return listing.failure ? kLaneFailed : kDone;
   }
 

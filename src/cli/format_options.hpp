@@ -20,28 +20,36 @@ class FormatOptions {
         {"--format", "F",
          "One of " + join(names, ", ") + ". By default, what the extension of -o says, or else the first.",
          choice_into(name_, names)});
-    own.push_back({"-o,--output", "FILE", "Write to a file, not to standard output.", into(path_)});
+    own.push_back({"-o,--output", "FILE",
+                   "Write to a file, not to standard output. Repeat it for several formats.",
+                   [this](const std::string& text) { into(paths_.emplace_back())(text); }, true});
     return own;
   }
+
+  const Names& paths() const { return paths_; }
 
   /// Refuses to write over one of the `inputs`.
   void write(const Subject& subject, const Names& inputs, Console& console, bool verbose = false) const {
     for (const std::string& input : expand_folders(inputs, {".json"})) {
-      if (is_same_file(input, path_)) throw InputError("-o would overwrite the result " + input);
+      for (const std::string& path : paths_) {
+        if (is_same_file(input, path)) throw InputError("-o would overwrite the result " + input);
+      }
     }
-    auto format = std::find_if(formats_.begin(), formats_.end(), [&](const auto& candidate) {
-      return name_.empty()
-                 ? same_name(candidate.extension, path_.substr(std::min(path_.rfind('.'), path_.size() - 1)))
-                 : candidate.name == name_;
-    });
-    if (format == formats_.end()) format = formats_.begin();
-    console.write(path_, (verbose ? format->write_verbosely : format->write)(subject));
+    for (const std::string& path : paths_.empty() ? Names{"-"} : paths_) {
+      auto format = std::find_if(formats_.begin(), formats_.end(), [&](const auto& candidate) {
+        return name_.empty()
+                   ? same_name(candidate.extension, path.substr(std::min(path.rfind('.'), path.size() - 1)))
+                   : candidate.name == name_;
+      });
+      if (format == formats_.end()) format = formats_.begin();
+      console.write(path, (verbose ? format->write_verbosely : format->write)(subject));
+    }
   }
 
  private:
   const std::vector<report::Format<Subject>>& formats_;
   std::string name_;
-  std::string path_ = "-";
+  Names paths_;
 };
 
 }  // namespace tapibench::cli

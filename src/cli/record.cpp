@@ -107,7 +107,7 @@ class Record : public Command {
   static std::string replay(const capture::Recording& recording, const std::string& path,
                             const Watched& program, Context& context) {
     spec::Case pipeline = spec::expand(spec::load_documents({path}, {})).at(0);
-    driver::Driver driver({}, context.environment);
+    driver::Driver driver({}, {context.environment});
     driver.validate(pipeline);
     std::optional<device::Info> device;
     const Names& used = program.totals().devices;

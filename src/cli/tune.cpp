@@ -5,6 +5,7 @@
 #include "bundled.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/base/output_file.hpp"
+#include "tapibench/driver/pairing.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/report/summary.hpp"
 #include "tapibench/report/tuning.hpp"
@@ -45,9 +46,10 @@ class Tune : public Command {
     if (!bench.target().device && bench.target().status == result::Status::kSkipped)
       throw DeviceMissing("tune needs an OpenCL device, but " + bench.target().reason);
 
+    driver::Driver incumbent(options_.settings, {context.environment});  // It keeps the other side's inputs.
     const tune::Tuning tuning = tune::search(
         documents[0], cases[0], goal_ == "resident" ? tune::Goal::kResident : tune::Goal::kEndToEnd,
-        measurer(bench, cases[0]));
+        measurer(bench, incumbent, cases[0]));
     const result::Lane& umat = *tuning.original.measured.lane(lanes::kUMat);
     report::Page page(report::Page::Style::kTerminal, options_.verbose);
     if (umat.status != result::Status::kOk || !umat.end_to_end) {
@@ -66,7 +68,7 @@ class Tune : public Command {
   }
 
  private:
-  tune::Measurer measurer(Bench& bench, spec::Case& original) const {
+  tune::Measurer measurer(Bench& bench, driver::Driver& incumbent, spec::Case& original) const {
     const auto is_equivalent = [&bench, wanted = bench.driver().validate(original)](spec::Case& pipeline) {
       try {
         return bench.driver().validate(pipeline) == wanted;
@@ -74,23 +76,29 @@ class Tune : public Command {
         return false;
       }
     };
-    const auto measure = [this, &bench](spec::Case& pipeline, Effort effort, const std::string& purpose) {
-      constexpr int kGlanceProcesses = 2;
-      constexpr int kCheckProcesses = 5;
-      result::Settings settings = options_.settings;
-      if (effort != Effort::kFull) {
-        settings.quick = true;
-        settings.processes = effort == Effort::kGlance ? kGlanceProcesses : kCheckProcesses;
-      } else if (settings.processes || settings.quick) {
-        settings.processes =
-            std::max(settings.processes.value_or(0), kCheckProcesses);  // Fewer cannot confirm a gain.
-      }
-      bench.driver().use(settings);
-      bench.target().lanes = effort == Effort::kFull ? options_.lanes : Names{lanes::kUMat};
-      return bench.measure(pipeline, effort == Effort::kFull ? purpose : "Trying: " + purpose,
-                           effort == Effort::kFull ? purpose : "");
+    const auto measure = [this, &bench](spec::Case& pipeline, bool in_full, const std::string& purpose) {
+      bench.driver().use(options_.settings);
+      bench.target().lanes = in_full ? options_.lanes : Names{lanes::kUMat};
+      if (in_full) return bench.measure(pipeline, purpose, purpose);
+      return bench.driver().inspect(pipeline, bench.target(), bench.watch("Trying: " + purpose, pipeline.id));
     };
-    return {is_equivalent, measure, driver::interrupted,
+    const auto pair = [this, &bench, &incumbent](tune::Draft& before, tune::Draft& after, Effort effort,
+                                                 const std::string& purpose) {
+      constexpr int kCheckPairs = 5;
+      result::Settings settings = options_.settings;
+      settings.quick = true;
+      bench.driver().use(settings);
+      incumbent.use(settings);
+      bench.target().lanes = {lanes::kUMat};
+      driver::measure_in_pairs(
+          {{{"before", incumbent, before.pipeline, bench.target(), before.measured},
+            {"after", bench.driver(), after.pipeline, bench.target(), after.measured}}},
+          effort == Effort::kGlance  ? 1
+          : effort == Effort::kCheck ? kCheckPairs
+                                     : driver::default_pairs(settings),
+          bench.watch(effort == Effort::kFull ? purpose : "Trying: " + purpose, after.pipeline.id));
+    };
+    return {is_equivalent, measure, pair, driver::interrupted,
             [&bench](spec::Case& pipeline) { return bench.driver().shapes_of(pipeline); }};
   }
 

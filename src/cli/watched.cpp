@@ -30,7 +30,7 @@ Watched::Watched(const Names& command, Context& context, std::optional<int> fram
              add_record});
   frames_.rewind();
   // The clock is checked only now, since that would have disturbed the program.
-  const driver::Driver driver({}, context.environment);
+  const driver::Driver driver({}, {context.environment});
   has_true_clock_ = !has_device_times || frame ||
                     std::all_of(totals_.devices.begin(), totals_.devices.end(),
                                 [&](const std::string& name) { return driver.has_true_clock(name); });

@@ -49,6 +49,7 @@ Host describe_host() {
   host.cpu = SystemFiles().cpu_name();
   host.cores = usable_cores();
   host.governor = governors();
+  host.devfreq = SystemFiles().devfreq();
   host.memory_bytes = meminfo_bytes("MemTotal");
   return host;
 }

@@ -1,7 +1,10 @@
 #include "tapibench/device/opencl.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <opencv2/core/ocl.hpp>
 #include <stdexcept>
 
@@ -82,6 +85,16 @@ std::string why_none(const std::string& runtime) {
          "a CPU device";
 }
 
+std::string real_path(const char* path) {
+  std::error_code error;
+  return std::filesystem::canonical(path, error).string();
+}
+
+std::string library_at(const void* address) {
+  Dl_info info{};
+  return ::dladdr(address, &info) != 0 ? real_path(info.dli_fname) : "";
+}
+
 }  // namespace
 
 Survey survey(const std::string& runtime) {
@@ -95,6 +108,22 @@ Survey survey(const std::string& runtime) {
         "the OpenCL driver refused to list its devices (" + error.err + "); check it with clinfo";
   }
   return result;
+}
+
+Loaded describe_loaded(const Survey& found) {
+  Loaded loaded{describe_opencv(), library_at(reinterpret_cast<const void*>(&cv::getVersionString))};
+  // A driver's handles start with the address of its table of functions, as the loader requires.
+  for (const Found& one : found.devices.empty() ? std::vector<Found>{} : find_devices())
+    loaded.driver_libraries.push_back(library_at(*static_cast<void**>(one.device.ptr())));
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* into) {
+        if (const std::string path = real_path(info->dlpi_name); !path.empty())
+          static_cast<Names*>(into)->push_back(path);
+        return 0;
+      },
+      &loaded.libraries);
+  std::sort(loaded.libraries.begin(), loaded.libraries.end());
+  return loaded;
 }
 
 void keep_closed() { cv::ocl::setUseOpenCL(false); }

@@ -1,5 +1,7 @@
 #include "tapibench/device/system_files.hpp"
 
+#include <glob.h>
+
 #include <algorithm>
 #include <sstream>
 
@@ -75,6 +77,24 @@ std::optional<std::string> SystemFiles::cpu_name() const {
     if (board) return generic ? *board + ", " + *model : *board;
   }
   return model;
+}
+
+Names SystemFiles::matching(const std::string& pattern) const {
+  glob_t found{};
+  ::glob((root + pattern).c_str(), 0, nullptr, &found);
+  Names paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return paths;
+}
+
+std::vector<Devfreq> SystemFiles::devfreq() const {
+  std::vector<Devfreq> clocks;
+  for (const std::string& folder : matching("/sys/class/devfreq/*")) {
+    clocks.push_back({folder.substr(folder.rfind('/') + 1), read_system_file(folder + "/governor"),
+                      parse_number(read_system_file(folder + "/min_freq")),
+                      parse_number(read_system_file(folder + "/max_freq"))});
+  }
+  return clocks;
 }
 
 }  // namespace tapibench::device

@@ -1,4 +1,3 @@
-#include <glob.h>
 
 #include <sstream>
 #include <tuple>
@@ -10,17 +9,10 @@
 namespace tapibench::device {
 namespace {
 
-Names matching(const char* pattern) {
-  glob_t found{};
-  ::glob(pattern, 0, nullptr, &found);
-  Names paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
-  return paths;
-}
-
 std::optional<double> thermal_events() {
   std::optional<double> total;
-  for (const std::string& path : matching("/sys/devices/system/cpu/cpu*/thermal_throttle/*_throttle_count")) {
+  for (const std::string& path :
+       SystemFiles().matching("/sys/devices/system/cpu/cpu*/thermal_throttle/*_throttle_count")) {
     if (const auto count = parse_number(read_system_file(path))) total = total.value_or(0) + *count;
   }
   return total;
@@ -62,7 +54,7 @@ ThrottleWatch::ThrottleWatch()
     : seen_{SystemFiles().quota_stall_ms(), thermal_events(), {}, {}}, stat_at_start_(read_ticks()) {}
 
 void ThrottleWatch::note_cooling() {
-  for (const std::string& folder : matching("/sys/class/thermal/cooling_device*")) {
+  for (const std::string& folder : SystemFiles().matching("/sys/class/thermal/cooling_device*")) {
     const std::string type = read_system_file(folder + "/type");
     const bool lowers_clock = type.find("freq") != std::string::npos;  // Unlike a fan.
     if (lowers_clock && !contains(seen_.cooling, type) &&

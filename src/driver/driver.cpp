@@ -8,7 +8,6 @@
 
 #include "gather.hpp"
 #include "plan.hpp"
-#include "retakes.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/driver/tap_environment.hpp"
 #include "tapibench/lanes/registry.hpp"
@@ -16,9 +15,6 @@
 
 namespace tapibench::driver {
 namespace {
-
-/// What one lane's buffers may take: a run holds the inputs, Mat's, the device's, and copies to restore from.
-uint64_t room_for_one_lane() { return device::available_memory() / 4; }
 
 std::string describe(const Position& at, const Names& lanes, const spec::Case& pipeline) {
   std::string text = names_of(at.phase)[static_cast<size_t>(at.phase)];
@@ -38,9 +34,7 @@ void record_failure(Outcome& outcome, const Names& lanes, const spec::Case& pipe
     record.lane = lanes[i];
     if (at.lane < 0 || at.lane == static_cast<int>(i)) {
       record.status = outcome.status();
-      record.error = {at.stage >= 0 ? std::optional(pipeline.stages[at.stage].name) : std::nullopt,
-                      fmt::format("the worker {} while {}{}", outcome.cause, result::name_of(at.phase),
-                                  last_words(outcome))};
+      record.error = error_of(outcome, pipeline);
     }
     if (record.status != result::Status::kOk) kept.push_back(std::move(record));
   }
@@ -50,14 +44,6 @@ void record_failure(Outcome& outcome, const Names& lanes, const spec::Case& pipe
 bool shows_floor(const Names& names) {
   return std::any_of(names.begin(), names.end(),
                      [](const std::string& name) { return lanes::kind_of(name).shows_floor; });
-}
-
-bool is_clean(const Outcome& outcome) {
-  const protocol::Report& report = outcome.report;
-  return !outcome.failed() && report.done &&
-         std::all_of(report.lanes.begin(), report.lanes.end(), [](const protocol::LaneRecord& lane) {
-           return lane.status == result::Status::kOk && lane.failures.empty();
-         });
 }
 
 /// A CPU device takes its buffers from the heap, where glibc's caches of small blocks keep freed images from
@@ -90,7 +76,7 @@ result::Case describe_case(const spec::Case& pipeline) {
 }
 
 Environment Driver::environment_for(const spec::Case* pipeline, bool opencl, bool tapped) const {
-  Environment environment = environment_;
+  Environment environment = site_.environment;
   environment.erase("OPENCV_OPENCL_DEVICE");  // --device chooses.
   if (!opencl) environment["OPENCV_OPENCL_RUNTIME"] = "disabled";
   environment.erase(tap::kLogVariable);
@@ -109,19 +95,26 @@ Environment Driver::environment_for(const spec::Case* pipeline, bool opencl, boo
   return environment;
 }
 
-void Driver::start_listing() {
+uint64_t Driver::room_for_one_lane() const {
+  // A run holds the inputs, Mat's buffers, the device's, and copies to restore from. Each side of a pair has
+  // only one lane's.
+  return device::available_memory() / (site_.is_paired ? 6 : 4);
+}
+
+void Driver::start_listing(bool opencl) {
   protocol::Job job;
   job.task = protocol::Task::kSurvey;
-  if (const auto runtime = environment_.find("OPENCV_OPENCL_RUNTIME"); runtime != environment_.end())
+  if (const auto runtime = site_.environment.find("OPENCV_OPENCL_RUNTIME");
+      runtime != site_.environment.end())
     job.runtime = runtime->second;
-  lister_.emplace(job, environment_for(nullptr, true));
+  lister_.emplace(site_.worker, job, environment_for(nullptr, opencl));
 }
 
 Listing Driver::finish_listing() {
   const Outcome outcome = lister_->wait(settings_.timeout_s);
   lister_.reset();
   if (outcome.end == Outcome::End::kInterrupted) throw Interrupted{};
-  if (!outcome.failed()) return {*outcome.report.survey, std::nullopt};
+  if (!outcome.failed()) return {*outcome.report.survey, std::nullopt, outcome.report.loaded};
   const std::string problem =
       fmt::format("the worker {} while listing the OpenCL devices{}; check the driver with clinfo",
                   outcome.cause, last_words(outcome));
@@ -132,7 +125,7 @@ bool Driver::has_true_clock(const std::string& device_name) const {
   protocol::Job job;
   job.task = protocol::Task::kCheckClock;
   job.device_name = trim(device_name);
-  return Worker(job, environment_for(nullptr, true))
+  return Worker(site_.worker, job, environment_for(nullptr, true))
       .wait(settings_.timeout_s)
       .report.true_clock.value_or(false);
 }
@@ -160,8 +153,8 @@ protocol::Job Driver::job_for(spec::Case& pipeline, protocol::Task task) {
 
 std::vector<protocol::Fingerprint> Driver::validate(spec::Case& pipeline) {
   const protocol::Job job = job_for(pipeline, protocol::Task::kTrial);
-  const Outcome outcome =
-      Worker(job, environment_for(&pipeline, false), store_.file.get()).wait(settings_.timeout_s);
+  const Outcome outcome = Worker(site_.worker, job, environment_for(&pipeline, false), store_.file.get())
+                              .wait(settings_.timeout_s);
   if (interrupted()) throw Interrupted{};
   const auto refuse = [&](int index, const std::string& message) {
     const std::string context = pipeline.params.empty() ? "" : ", in " + pipeline.id;
@@ -169,8 +162,9 @@ std::vector<protocol::Fingerprint> Driver::validate(spec::Case& pipeline) {
     throw InputError(pipeline.stages[index].where,
                      pipeline.stages[index].op->name + ": " + message + context);
   };
-  // A pipeline that is only slow is left for the measurement to time out, with what it has by then.
-  if (outcome.end == Outcome::End::kCrashed) {
+  // A pipeline that is only slow is left for the measurement to time out, with what it has by then. So is one
+  // side's crash, which must not cost the other its figures.
+  if (outcome.end == Outcome::End::kCrashed && !site_.is_paired) {
     refuse(outcome.position.stage, "a trial on Mat " + outcome.cause + last_words(outcome));
   }
   if (outcome.report.refusal) refuse(outcome.report.refusal->stage, outcome.report.refusal->message);
@@ -188,7 +182,7 @@ Worker Driver::start_measuring(protocol::Job job, const spec::Case& pipeline, co
     job.device_index = target.device->index;
     job.device_name = target.device->name;
   }
-  return {job, environment, store_.file.get()};
+  return {site_.worker, job, environment, store_.file.get()};
 }
 
 compiler::Shapes Driver::shapes_of(spec::Case& pipeline) {
@@ -198,8 +192,10 @@ compiler::Shapes Driver::shapes_of(spec::Case& pipeline) {
 std::map<std::string, compiler::Schedule> Driver::schedule(spec::Case& pipeline, const Target& target,
                                                            const Watch& watch) {
   const bool brief = settings_.quick || settings_.processes || settings_.iterations || settings_.warmup;
+  // Were only one side's program in the cache, its schedule would be the better one.
+  const char* unsearched = site_.is_paired ? "safe" : "cached";
   const std::string wanted = settings_.schedule != "auto"       ? settings_.schedule
-                             : brief && !target.always_searches ? "cached"
+                             : brief && !target.always_searches ? unsearched
                                                                 : "search";
   protocol::Job job = job_for(pipeline, protocol::Task::kSchedule);
   for (const std::string& name : target.lanes) {
@@ -210,25 +206,44 @@ std::map<std::string, compiler::Schedule> Driver::schedule(spec::Case& pipeline,
   if (job.wanted_schedules.empty() || !target.device || job.shapes.results.empty()) return {};
   job.device_index = target.device->index;
   job.device_name = target.device->name;
-  Environment environment = environment_;
+  Environment environment = site_.environment;
   environment.erase("OPENCV_OPENCL_DEVICE");
   environment["OPENCV_OPENCL_CACHE_ENABLE"] = "0";  // Most candidates are never built again.
   const double start = now_s();
   watch.show({0, "choosing a schedule"});
-  const Outcome outcome = Worker(job, environment, store_.file.get()).wait(settings_.timeout_s);
+  const Outcome outcome = Worker(site_.worker, job, environment, store_.file.get()).wait(settings_.timeout_s);
   if (watch.log) watch.log(outcome.log);
   started_s_ += now_s() - start;  // It takes nothing from the time for measuring.
   return outcome.report.kernel_schedules;
 }
 
 result::Case Driver::measure(spec::Case& pipeline, const Target& target, const Watch& watch) {
+  return measure(pipeline, target, Plan::of(settings_), watch);
+}
+
+result::Case Driver::inspect(spec::Case& pipeline, const Target& target, const Watch& watch) {
+  return measure(pipeline, target, Plan::inspection(), watch);
+}
+
+Worker Driver::start_turns(spec::Case& pipeline, const Target& target, const std::string& lane,
+                           const std::optional<compiler::Schedule>& kernels) {
+  protocol::Job job = job_for(pipeline, protocol::Task::kTurns);
+  job.lanes = {lane};
+  if (kernels) job.kernel_schedules = {{lane, *kernels}};
+  job.schedule = Plan::of(settings_).schedule;
+  job.flush_caches = settings_.flush_caches;
+  return start_measuring(job, pipeline, target);
+}
+
+result::Case Driver::measure(spec::Case& pipeline, const Target& target, const Plan& plan,
+                             const Watch& watch) {
   const double first_start = now_s();
   device::ThrottleWatch throttling;
-  bool wants_floor = shows_floor(target.lanes);
+  bool wants_floor = shows_floor(target.lanes) && !site_.is_paired;
   const auto schedules = schedule(pipeline, target, watch);
   Gatherer gatherer(pipeline, target.lanes);
   if (!target.device) gatherer.end_opencl_lanes(target.status, target.reason);
-  const Plan plan = Plan::of(settings_);
+
   const auto figures = [&] {
     result::Case so_far = describe_case(pipeline);
     gatherer.fill(so_far);
@@ -238,16 +253,10 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     }
     return so_far;
   };
-  Retakes retakes;
   double process_s = 0;
   for (int process = 1; !interrupted() && !gatherer.live_lanes().empty(); ++process) {
     const double start = now_s();
-    const double after_another_s = start - started_s_ + process_s;
-    std::optional<size_t> repeated;
-    if (plan.is_met(gatherer, after_another_s)) {
-      repeated = retakes.worst(gatherer.live_lanes());
-      if (!repeated || !plan.allows_retake(gatherer, after_another_s)) break;
-    }
+    if (plan.is_met(gatherer, start - started_s_ + process_s)) break;
     protocol::Job job = job_for(pipeline, protocol::Task::kMeasure);
     job.lanes = gatherer.live_lanes();
     job.kernel_schedules = schedules;
@@ -259,13 +268,11 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     job.timeline = watch.draw != nullptr && !gatherer.observed();
     job.depths = gatherer.depths();
     job.flush_caches = settings_.flush_caches;
-    if (repeated) retakes.repeat(*repeated, job);
-    watch.show({process, "starting", repeated.has_value()});
-    const std::string ticks = device::read_ticks();
+    watch.show({process, "starting"});
     Outcome outcome =
         start_measuring(job, pipeline, target).wait(settings_.timeout_s, [&](const Position& at) {
           throttling.look(now_s());
-          watch.show({process, describe(at, job.lanes, pipeline), repeated.has_value()});
+          watch.show({process, describe(at, job.lanes, pipeline)});
         });
     if (watch.log) watch.log(outcome.log);
     // Only a lane that shows the floor is blamed for its kernels.
@@ -278,21 +285,17 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const W
     if (outcome.failed() && (!in_floor || shows_floor(job.lanes)))
       record_failure(outcome, job.lanes, pipeline);
     for (const result::Span& span : outcome.report.timeline) watch.draw(span);
-    const auto dropped = retakes.add({job.schedule, job.lanes, job.observe,
-                                      device::ticks_between(ticks, device::read_ticks()), is_clean(outcome)},
-                                     repeated);
     gatherer.add(std::move(outcome.report));
-    if (dropped) gatherer.drop_times(*dropped);
     if (watch.keep) watch.keep(figures());
     process_s = now_s() - start;
   }
   result::Case measured = figures();
-  probe(pipeline, target, watch, measured);
+  if (!site_.is_paired) probe(pipeline, target, watch, measured);
   run_long(pipeline, target, watch, measured);
   started_s_ = now_s();
   measured.duration_s = std::round((now_s() - first_start) * 1e3) / 1e3;
   measured.throttling = throttling.finish();
-  retakes.describe(measured.throttling);
+
   for (auto& [name, lane] : measured.lanes) {
     if (lanes::on_device(name) && lane.resident && lane.stages.front().ran_on == result::RanOn::kUnknown)
       lane.unobserved = why_unobserved(lane, settings_);

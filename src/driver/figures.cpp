@@ -9,7 +9,7 @@ namespace tapibench::driver {
 namespace {
 
 /// Takes a stage's observation from the process with the median device time. If any process saw it run
-/// elsewhere, even one whose times were dropped, it is "mixed".
+/// elsewhere, it is "mixed".
 void pick_observation(const Records& records, size_t stage, result::Observation& into) {
   std::vector<result::Observation> seen;
   for (const LaneRecord& record : records) {

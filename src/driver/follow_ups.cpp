@@ -106,17 +106,10 @@ void Driver::run_long(spec::Case& pipeline, const Target& target, const Watch& w
       if (lane.schedule) job.kernel_schedules = {{name, *lane.schedule}};
       Outcome outcome = follow_up(job, pipeline, target, watch);
       soaks ? void(lane.soak = outcome.report.soak) : void(lane.streams = outcome.report.streams);
-      const int stage = outcome.position.stage;
-      const std::string doing = result::name_of(outcome.position.phase);
-      if (outcome.failed()) {
-        lane.status = outcome.status();
-        lane.error = {stage >= 0 && soaks ? std::optional(pipeline.stages[stage].name) : std::nullopt,
-                      fmt::format("the worker {} while {}{}", outcome.cause, doing, last_words(outcome))};
-      } else if (outcome.report.error) {
-        lane.status = result::Status::kError;
-        lane.error = {soaks ? outcome.report.error->stage : std::nullopt,
-                      "while " + doing + ": " + outcome.report.error->message};
-      }
+      if (!outcome.failed() && !outcome.report.error) continue;
+      lane.status = outcome.status();
+      lane.error = error_of(outcome, pipeline);
+      if (!soaks) lane.error->stage.reset();  // The streams are at different stages.
     }
   }
 }

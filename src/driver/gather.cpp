@@ -42,20 +42,6 @@ void Gatherer::add(protocol::Report report) {
   memory_ms_.push_back(std::move(report.memory_ms));
 }
 
-void Gatherer::drop_times(size_t process) {
-  for (auto& entry : records_) {
-    LaneRecord& record = entry.second[process];
-    record.resident_ms = record.end_to_end_ms = record.pipelined_ms = record.upload_ms =
-        record.download_ms = {};
-    record.cpu_ms = record.cpu_wall_ms = record.cpu_iterations = 0;
-    record.warmed_up = record.quiet = std::nullopt;
-    for (protocol::StageRecord& stage : record.stages)
-      stage.time_ms = stage.enqueue_ms = stage.without_transfers_ms = {};
-  }
-  compute_ms_[process] = compute_cpu_ms_[process] = memory_ms_[process] = {};
-  floors_[process].reset();
-}
-
 void Gatherer::end_opencl_lanes(result::Status status, const std::string& reason) {
   for (const std::string& lane : lanes_) {
     if (!lanes::on_device(lane)) continue;
@@ -99,21 +85,8 @@ bool Gatherer::is_slow() const {
 }
 
 bool Gatherer::wants_observation() const {
-  if (is_slow()) return observations_ == 0;
-  // Kernel times vary between processes as all times do, so three are observed. Where transfers could hide
-  // a change, a comparison needs every process's time without them.
-  return observations_ < 3 || has_stage_of_transfers();
-}
-
-bool Gatherer::has_stage_of_transfers() const {
-  constexpr double kTransferShare = 0.25;
-  for (const std::string& name : live_lanes()) {
-    const result::Lane figures = lane(name);
-    for (const result::Stage& stage : figures.stages) {
-      if (matters(stage, figures) && stage.transfer_ms >= kTransferShare * stage.time->median_ms) return true;
-    }
-  }
-  return false;
+  // Kernel times vary between processes as all times do, so three are observed if that is cheap.
+  return observations_ < (is_slow() ? 1 : 3);
 }
 
 std::map<std::string, int> Gatherer::depths() const {

@@ -15,8 +15,6 @@ class Gatherer {
   Gatherer(const spec::Case& pipeline, const Names& lanes);
 
   void add(protocol::Report report);
-  /// Forgets the times of a process, counted from 0. Its checks, first calls and places stay.
-  void drop_times(size_t process);
   void end_opencl_lanes(result::Status status, const std::string& reason);
 
   Names live_lanes() const;
@@ -37,7 +35,6 @@ class Gatherer {
   /// A lane's record in each process; an empty one where it did not run.
   using Records = std::vector<protocol::LaneRecord>;
 
-  bool has_stage_of_transfers() const;
   result::Lane lane(const std::string& name) const;
   result::Stage stage(const std::string& lane, size_t index) const;
   /// Mat's records, unless that is the lane itself or was not run.

@@ -12,7 +12,7 @@ Plan default_plan() {
   plan.most_processes = 30;
   plan.budget_s = 13;
   plan.slow_budget_s = 45;
-  plan.retake_budget_s = 90;
+
   plan.cheap_check_ms = 100;
   plan.schedule.warmup_ms = 80;
   plan.schedule.sampling_ms = 350;
@@ -43,11 +43,20 @@ Plan Plan::of(const result::Settings& settings) {
   return plan;
 }
 
+Plan Plan::inspection() {
+  Plan plan;
+  plan.least_processes = plan.most_processes = 1;
+  plan.schedule.warmup = 0;
+  plan.schedule.iterations = 1;
+  plan.schedule.brief = true;
+  return plan;
+}
+
 protocol::Schedule Plan::next_schedule(const Gatherer& gathered) const {
   constexpr int kFullProcesses = 3;
   protocol::Schedule next = schedule;
-  next.brief = !schedule.iterations && least_processes < most_processes &&
-               gathered.processes() >= kFullProcesses && gathered.is_slow();
+  next.brief |= !schedule.iterations && least_processes < most_processes &&
+                gathered.processes() >= kFullProcesses && gathered.is_slow();
   if (next.brief) next.warmup = schedule.warmup.value_or(1);
   return next;
 }
@@ -57,10 +66,6 @@ bool Plan::is_met(const Gatherer& gathered, double after_another_s) const {
   return gathered.processes() >= most_processes ||
          after_another_s > (gathered.is_slow() ? slow_budget_s : budget_s) ||
          gathered.widest_uncertainty() <= kTightUncertainty;
-}
-
-bool Plan::allows_retake(const Gatherer& gathered, double after_another_s) const {
-  return least_processes < most_processes && gathered.is_slow() && after_another_s <= retake_budget_s;
 }
 
 }  // namespace tapibench::driver

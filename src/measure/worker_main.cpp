@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <map>
 #include <opencv2/core/utility.hpp>
 #include <stdexcept>
 
@@ -28,21 +29,21 @@ std::optional<uint64_t> peak_resident_bytes() {
   return std::stoull(status.substr(at + 6)) * 1024;
 }
 
-/// The tasks that follow the measuring, each on one lane.
-void follow_up(const Work& work) {
+/// The tasks on one lane.
+void work_on_lane(const Work& work) {
+  static const std::map<Task, std::pair<Phase, void (*)(const Work&)>> tasks = {
+      {Task::kProbe, {Phase::kProbing, probe_fallbacks}},
+      {Task::kSoak, {Phase::kSoaking, soak}},
+      {Task::kStreams, {Phase::kStreaming, run_streams}},
+      {Task::kReplay, {Phase::kChecking, replay}},
+      {Task::kTurns, {Phase::kOpeningDevice, take_turns}}};
   const Job& job = work.job;
   work.progress.lane = 0;
-  work.progress.phase = job.task == Task::kProbe    ? Phase::kProbing
-                        : job.task == Task::kSoak   ? Phase::kSoaking
-                        : job.task == Task::kReplay ? Phase::kChecking
-                                                    : Phase::kStreaming;
+  work.progress.phase = tasks.at(job.task).first;
   try {
     if (job.threads) cv::setNumThreads(*job.threads);
     if (lanes::on_device(job.lanes[0])) device::bind(job.device_index, job.device_name);
-    (job.task == Task::kProbe    ? probe_fallbacks
-     : job.task == Task::kSoak   ? soak
-     : job.task == Task::kReplay ? replay
-                                 : run_streams)(work);
+    tasks.at(job.task).second(work);
   } catch (const std::exception& error) {
     const int stage = work.progress.stage;
     work.report.error = {stage >= 0 ? std::optional(work.pipeline.stages[stage].name) : std::nullopt,
@@ -51,13 +52,18 @@ void follow_up(const Work& work) {
 }
 
 void work() {
-  for (int fd = kJobFd; fd <= kAliveFd; ++fd) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+  for (int fd = kJobFd; fd <= kTurnsFd; ++fd) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
   void* page = ::mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED, kProgressFd, 0);
   if (page == MAP_FAILED) throw std::runtime_error("this program is started by tapibench, not by hand");
   Progress& progress = *static_cast<Progress*>(page);
   const Job job = decode_job(read_tail(kJobFd));
 
   Report report;
+  report.release = TAPIBENCH_VERSION;
+  write_all(kReportFd, encode(report));  // So that the driver knows a worker from any other program.
+  if (job.version != kVersion)
+    throw std::runtime_error(
+        "this worker is of another release than tapibench, and they cannot talk; build both from one source");
   const std::function<void()> publish = [&] {
     report.peak_resident_bytes = peak_resident_bytes();
     write_all(kReportFd, encode(report));
@@ -67,6 +73,7 @@ void work() {
   };
   if (job.task == Task::kSurvey) {
     report.survey = device::survey(job.runtime);
+    report.loaded = device::describe_loaded(*report.survey);
   } else if (job.task == Task::kCheckClock) {
     for (const device::Info& info : device::survey(job.runtime).devices) {
       if (info.name.rfind(job.device_name, 0) != 0 || report.true_clock)
@@ -84,7 +91,7 @@ void work() {
     if (job.task == Task::kTrial) {
       report.refusal = try_pipeline(pipeline, source, job.memory_bytes, progress, report);
     } else {
-      follow_up({job, pipeline, source, progress, report, publish});
+      work_on_lane({job, pipeline, source, progress, report, publish});
     }
   }
   report.done = true;

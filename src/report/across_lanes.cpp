@@ -12,7 +12,7 @@ namespace tapibench::report {
 
 using result::Stage;
 
-void add_variants(Page& page, const result::Case& measured) {
+void add_variants(Page& page, const result::Case& measured, bool rough) {
   std::multimap<double, Names> ranked;
   std::string first;
   for (const auto& [name, lane] : measured.lanes) {
@@ -32,7 +32,7 @@ void add_variants(Page& page, const result::Case& measured) {
           lanes::on_device(name) && std::any_of(lane.stages.begin(), lane.stages.end(), on_cpu);
       ranked.emplace(variant.time->median_ms,
                      Names{variant.name, result::lane_title(name) + (fell_back ? ", with a fallback" : ""),
-                           describe(variant.time), picture});
+                           describe(variant.time, rough), picture});
     }
   }
   Table table{{"rank", "<variant", "<lane", "time", "<beside " + first}, {}};

@@ -7,7 +7,7 @@
 namespace tapibench::report {
 
 /// The ways to one picture, fastest first.
-void add_variants(Page& page, const result::Case& measured);
+void add_variants(Page& page, const result::Case& measured, bool rough);
 /// Each lane's distance from what the device could do.
 void add_floor(Page& page, const result::Case& measured);
 

@@ -14,13 +14,17 @@ namespace {
 
 constexpr size_t kLabelWidth = 10;
 
-std::string verdict(const std::string& title, const result::Speedup& speedup, const char* other = "Mat") {
+std::string verdict(const std::string& title, const result::Speedup& speedup, const char* other, bool rough) {
   const bool faster = speedup.ratio >= 1;
   const auto turned = [&](double ratio) { return format_ratio(faster ? ratio : 1 / ratio); };
   const std::string claim =
       fmt::format("{} {} than {}", turned(speedup.ratio), faster ? "faster" : "slower", other);
   if (!speedup.low || !speedup.high)
     return fmt::format("{} was {} in one process, which gives no interval", title, claim);
+  if (rough)
+    return speedup.surely_faster() || speedup.surely_slower()
+               ? fmt::format("{} is about {}", title, claim)
+               : fmt::format("{} seems {}, but that is not sure", title, claim);
   if (!speedup.surely_faster() && !speedup.surely_slower()) {
     if (is_wide(*speedup.low, *speedup.high))
       return fmt::format("the processes differ too much to compare {} with {}", title, other);
@@ -70,7 +74,7 @@ std::string caveats(const result::Lane& lane) {
          (wrong.empty() ? "" : ", but with WRONG output from " + listed(wrong));
 }
 
-void add_figure(Page& page, const result::Case& measured, const char* label,
+void add_figure(Page& page, const result::Case& measured, bool rough, const char* label,
                 std::optional<result::Timing> result::Lane::*timing,
                 std::optional<result::Speedup> result::LaneSpeedup::*speedup) {
   for (const std::string& name : measured.lane_order()) {
@@ -85,11 +89,11 @@ void add_figure(Page& page, const result::Case& measured, const char* label,
     const std::string time = format_ms((lane.*timing)->median_ms);
     const std::string text = lanes::on_device(name) && lane.all_on_cpu()
                                  ? fmt::format("{} takes {}, which is no figure for the device", title, time)
-                             : ratio ? verdict(title, *ratio)
+                             : ratio ? verdict(title, *ratio, "Mat", rough)
                                      : title + " takes " + time;
     page.item(label, text + (!lanes::on_device(name) ? "" : caveats(lane)), kLabelWidth);
     if (const auto& over = lane.speedup_over_umat.*speedup)
-      page.item(label, verdict(title, *over, "UMat") + caveats(lane), kLabelWidth);
+      page.item(label, verdict(title, *over, "UMat", rough) + caveats(lane), kLabelWidth);
   }
 }
 
@@ -151,8 +155,10 @@ void add_answer(Page& page, const result::Result& run, const result::Case& measu
               kLabelWidth);
     for (size_t i = 1; i < lines.size(); ++i) page.item("", lines[i], kLabelWidth);
   }
-  add_figure(page, measured, "Resident", &result::Lane::resident, &result::LaneSpeedup::resident);
-  add_figure(page, measured, "End to end", &result::Lane::end_to_end, &result::LaneSpeedup::end_to_end);
+  add_figure(page, measured, run.settings.quick, "Resident", &result::Lane::resident,
+             &result::LaneSpeedup::resident);
+  add_figure(page, measured, run.settings.quick, "End to end", &result::Lane::end_to_end,
+             &result::LaneSpeedup::end_to_end);
   add_pace(page, run.settings, measured);
   page.gap();
 }

@@ -17,6 +17,7 @@ std::string headline(const analysis::Comparison& comparison) {
   if (comparison.verdict == Verdict::kRegression)
     return fmt::format("REGRESSION: {} failed, at a threshold of {}.", count(Verdict::kRegression, "check"),
                        threshold);
+  if (comparison.interrupted) return "Inconclusive: it was interrupted. What was measured is kept.";
   if (comparison.verdict == Verdict::kOk)
     return fmt::format("No regression: every time is surely less than {} slower.", threshold);
   if (comparison.count(Verdict::kInconclusive) == 0)
@@ -43,8 +44,9 @@ void add_case_change(Page& page, const analysis::CaseChange& change) {
   for (const analysis::TimeChange& time : change.times) {
     const std::string lane =
         time.figure == "end_to_end" ? lanes::end_to_end_title(time.lane) : result::lane_title(time.lane);
-    table.rows.push_back({lane, time.title(), format_ms(time.base_ms), format_ms(time.new_ms),
-                          format_ratio(time.ratio), time.low ? format_ratios(*time.low, *time.high) : "none",
+    table.rows.push_back({lane, time.title(), ms_or_unknown(time.base_ms), ms_or_unknown(time.new_ms),
+                          time.ratio ? format_ratio(*time.ratio) : "",
+                          time.low ? format_ratios(*time.low, *time.high) : "none",
                           verdict_text(time.verdict)});
     if (time.note) notes[{verdict_text(time.verdict), *time.note}].push_back(lane + " " + time.title());
   }
@@ -53,14 +55,45 @@ void add_case_change(Page& page, const analysis::CaseChange& change) {
     page.item(note.first, fmt::format("{}: {}.", join(figures, ", "), note.second));
 }
 
+void add_setup(Page& page, const char* title, const analysis::Setup& setup) {
+  constexpr size_t kSideWidth = 4;
+  const auto from = [](const std::optional<std::string>& library) {
+    return library ? " from " + *library : "";
+  };
+  page.item(
+      title,
+      setup.opencv ? "OpenCV " + *setup.opencv + from(setup.opencv_library) : "what it loaded is unknown",
+      kSideWidth);
+  if (setup.device)
+    page.item(title, *setup.device + ", driver " + *setup.driver + from(setup.driver_library), kSideWidth);
+}
+
 }  // namespace
+
+std::string ms_or_unknown(const std::optional<double>& ms) { return ms ? format_ms(*ms) : "unknown"; }
 
 void add_comparison(Page& page, const analysis::Comparison& comparison) {
   page.paragraph(headline(comparison));
+  for (const std::string& line : comparison.warnings) page.item("warning", line + ".");
   for (const analysis::CaseChange& change : comparison.cases) add_case_change(page, change);
-  if (!comparison.incompatibilities.empty() || !comparison.environment.empty()) page.heading("What differs");
-  for (const std::string& line : comparison.incompatibilities) page.item("forced", line + ".");
+  const bool differs = !comparison.incompatibilities.empty() || !comparison.environment.empty();
+  if (differs || comparison.pairs) page.heading("What differs");
+  for (const std::string& line : comparison.incompatibilities)
+    page.item(comparison.pairs ? "work" : "forced", line + ".");
   for (const std::string& line : comparison.environment) page.item("environment", line + ".");
+  if (comparison.pairs) {
+    if (!differs) page.paragraph("Nothing that tapibench can see.");
+    page.heading(
+        fmt::format("What ran, in {} of processes for each lane", counted(*comparison.pairs, "pair")));
+    add_setup(page, "BASE", comparison.sides.at("base"));
+    add_setup(page, "NEW", comparison.sides.at("new"));
+  }
+  if (!comparison.ab_command) return;
+  page.heading("To settle it");
+  page.paragraph(
+      "Measure both at the same time. If their OpenCV or driver differed, name it with --base-env or "
+      "--base-worker.");
+  page.command(*comparison.ab_command);
 }
 
 }  // namespace tapibench::report

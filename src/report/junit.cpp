@@ -58,6 +58,12 @@ std::string document(const std::string& suites) {
          "</testsuites>\n";
 }
 
+std::string cut_short(const std::string& title) {
+  Suite suite(title);
+  suite.add("complete", std::nullopt, "error", "the run was cut short, so cases may be missing");
+  return suite.text();
+}
+
 std::optional<double> median_of(const std::optional<result::Timing>& timing) {
   return timing ? std::optional(timing->median_ms) : std::nullopt;
 }
@@ -109,10 +115,7 @@ std::string to_junit(const Results& runs) {
     };
     for (const result::Case& measured : runs[i].cases)
       suites += suite_of(runs[i], measured, title(measured.id));
-    if (!runs[i].interrupted) continue;
-    Suite suite(title("the run"));
-    suite.add("complete", std::nullopt, "error", "the run was cut short, so cases may be missing");
-    suites += suite.text();
+    if (runs[i].interrupted) suites += cut_short(title("the run"));
   }
   return document(suites);
 }
@@ -131,14 +134,15 @@ std::string to_junit(const analysis::Comparison& comparison) {
           std::nullopt, outcome(fact.verdict), fact.message);
     }
     for (const analysis::TimeChange& time : change.times) {
-      suite.add(
-          time.lane + "/" + time.figure + (time.stage ? "/" + *time.stage : ""), time.new_ms,
-          outcome(time.verdict),
-          fmt::format("{}: {} to {}, {}{}", result::name_of(time.verdict), format_ms(time.base_ms),
-                      format_ms(time.new_ms), format_ratio(time.ratio), time.note ? "; " + *time.note : ""));
+      suite.add(time.lane + "/" + time.figure + (time.stage ? "/" + *time.stage : ""), time.new_ms,
+                outcome(time.verdict),
+                fmt::format("{}: {} to {}, {}{}", result::name_of(time.verdict), ms_or_unknown(time.base_ms),
+                            ms_or_unknown(time.new_ms), time.ratio ? format_ratio(*time.ratio) : "no ratio",
+                            time.note ? "; " + *time.note : ""));
     }
     suites += suite.text();
   }
+  if (comparison.interrupted) suites += cut_short("the comparison");
   return document(suites);
 }
 

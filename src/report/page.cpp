@@ -76,6 +76,11 @@ std::string wrap(const std::string& text, const std::string& first, const std::s
   return out;
 }
 
+void Page::command(const std::string& text) {
+  gap();
+  text_ += "    " + printable(text) + "\n";
+}
+
 void Page::gap() {
   if (!text_.empty() && text_.rfind("\n\n") != text_.size() - 2) text_ += "\n";
 }

@@ -37,14 +37,14 @@ const result::Group* merged_group(const Lane& lane, const Stage& stage) {
   return found == lane.groups->end() ? nullptr : &*found;
 }
 
-Names group_row(const result::Group& group) {
+Names group_row(const result::Group& group, bool rough) {
   double launches = 0;
   for (const result::Kernel& kernel : group.kernels.value_or(std::vector<result::Kernel>{}))
     launches += kernel.count;
   return {fmt::format("= these {}{}", group.stages.size(),
                       group.kernels ? ", " + counted(launches, "kernel") : ""),
           "",
-          describe(group.time),
+          describe(group.time, rough),
           "",
           "",
           group.device_ms > 0 ? ms_text(group.device_ms) : "",
@@ -70,35 +70,38 @@ std::string cpu_text(const Lane& lane) {
 }
 
 /// One lane beside Mat. Either may be absent.
-Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string& name) {
+Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string& name, bool rough) {
   const Lane none;
   const Lane& mat = mat_lane != nullptr ? *mat_lane : none;
   const Lane& lane = other_lane != nullptr ? *other_lane : none;
   Table table{{"<stage", "Mat", result::lane_title(name), "speed-up", "<ran on", "kernels", "<output"}, {}};
   for (const Stage& stage : other_lane != nullptr ? lane.stages : mat.stages) {
     const Stage* base = mat.stage(stage.name);
-    Names& row = table.rows.emplace_back(
-        Names{stage.name + (stage.once ? " (set-up)" : ""), base != nullptr ? describe(base->time) : ""});
+    Names& row = table.rows.emplace_back(Names{stage.name + (stage.once ? " (set-up)" : ""),
+                                               base != nullptr ? describe(base->time, rough) : ""});
     if (other_lane == nullptr) continue;
     const result::Group* group = merged_group(lane, stage);
-    row.insert(row.end(),
-               {group != nullptr ? "merged" : describe(stage.time), speedup_text(stage), place_text(stage),
-                stage.device_ms > 0 ? ms_text(stage.device_ms) : "", check_text(stage.check, stage.allow)});
-    if (group != nullptr && group->stages.back() == stage.name) table.rows.push_back(group_row(*group));
+    row.insert(row.end(), {group != nullptr ? "merged" : describe(stage.time, rough), speedup_text(stage),
+                           place_text(stage), stage.device_ms > 0 ? ms_text(stage.device_ms) : "",
+                           check_text(stage.check, stage.allow)});
+    if (group != nullptr && group->stages.back() == stage.name)
+      table.rows.push_back(group_row(*group, rough));
   }
   table.rows.emplace_back();
 
   const auto add = [&](Names row) {
     if (!row[1].empty() || !row[2].empty()) table.rows.push_back(std::move(row));
   };
-  add({"resident", describe(mat.resident), describe(lane.resident),
+  add({"resident", describe(mat.resident, rough), describe(lane.resident, rough),
        speedup_text(lane, lane.speedup.resident)});
-  add({"upload", "", describe(lane.upload)});
-  add({"download", "", describe(lane.download)});
-  add({lanes::kind_of(name).pinned ? "end to end, pinned" : "end to end", describe(mat.end_to_end),
-       describe(lane.end_to_end), speedup_text(lane, lane.speedup.end_to_end)});
+  add({"upload", "", describe(lane.upload, rough)});
+  add({"download", "", describe(lane.download, rough)});
+  add({lanes::kind_of(name).pinned ? "end to end, pinned" : "end to end", describe(mat.end_to_end, rough),
+       describe(lane.end_to_end, rough), speedup_text(lane, lane.speedup.end_to_end)});
   // Where memory had no room for a batch, the figure is only the resident time again.
-  const auto batched = [](const Lane& of) { return of.pipelined_depth == 1 ? "" : describe(of.pipelined); };
+  const auto batched = [&](const Lane& of) {
+    return of.pipelined_depth == 1 ? "" : describe(of.pipelined, rough);
+  };
   add({"pipelined", batched(mat), batched(lane)});
   add({"first call", ms_text(mat.first_call_ms), ms_text(lane.first_call_ms)});
   add({"OpenCL start-up", "", ms_text(lane.startup_ms)});
@@ -166,10 +169,10 @@ void add_chain(Page& page, const std::string& name, const Lane& lane) {
 
 }  // namespace
 
-std::string describe(const std::optional<result::Timing>& timing) {
+std::string describe(const std::optional<result::Timing>& timing, bool rough) {
   if (!timing) return "";
   const auto spread = timing->uncertainty();
-  if (!spread) return format_ms(timing->median_ms);
+  if (!spread || rough) return format_ms(timing->median_ms);
   return fmt::format("{} {:>5}", format_ms(timing->median_ms),
                      *spread >= kWideUncertainty
                          ? "±wide"
@@ -187,18 +190,20 @@ void add_hardware(Page& page, const result::Result& run) {
       fmt::format("{}, {}; OpenCV {} with {}", run.host.cpu.value_or(run.host.architecture),
                   counted(run.host.cores, "core"), run.opencv.version, counted(run.opencv.threads, "thread")),
       kLabelWidth);
+  if (run.settings.quick)
+    page.item("Quick", "these are rough figures; without --quick they come with intervals", kLabelWidth);
   page.gap();
 }
 
 void add_case(Page& page, const result::Result& run, const result::Case& measured) {
   page.heading(measured.id);
   add_answer(page, run, measured);
-  add_variants(page, measured);
+  add_variants(page, measured, run.settings.quick);
   bool shown = false;
   for (const std::string& name : measured.lane_order()) {
     const Lane& lane = *measured.lane(name);
     if (!lanes::on_device(name) || (!lane.resident && !lane.chain)) continue;
-    page.table(lane_table(measured.lane(lanes::kMat), &lane, name));
+    page.table(lane_table(measured.lane(lanes::kMat), &lane, name, run.settings.quick));
     add_uncovered(page, lane);
     add_flat_outputs(page, lane);
     add_chain(page, name, lane);
@@ -206,7 +211,7 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
   }
   const Lane* mat = measured.lane(lanes::kMat);
   if (!shown && mat != nullptr && (mat->resident || mat->untimed_stage))
-    page.table(lane_table(mat, nullptr, ""));
+    page.table(lane_table(mat, nullptr, "", run.settings.quick));
   if (measured.true_device_clock == false) page.paragraph(kFalseClock);
   add_floor(page, measured);
   add_long_runs(page, measured);

@@ -32,7 +32,7 @@ std::string sentence(const result::Crossover& found) {
                      value(found.above));
 }
 
-Table series_table(const analysis::Series& series, const std::string& name) {
+Table series_table(const analysis::Series& series, const std::string& name, bool rough) {
   const std::string title = result::lane_title(name);
   Table table{{"<" + series.param, "Mat", title + " resident", "speed-up",
                lanes::end_to_end_title(name) + " end to end", "speed-up"},
@@ -46,9 +46,9 @@ Table series_table(const analysis::Series& series, const std::string& name) {
       return speedup_text(*lane, figure) +
              (figure && lane->fell_back() && !lane->all_on_cpu() ? " (part CPU)" : "");
     };
-    table.rows.push_back({plain_text(measured->params.at(series.param)), describe(mat->resident),
-                          describe(lane->resident), speedup(lane->speedup.resident),
-                          describe(lane->end_to_end), speedup(lane->speedup.end_to_end)});
+    table.rows.push_back({plain_text(measured->params.at(series.param)), describe(mat->resident, rough),
+                          describe(lane->resident, rough), speedup(lane->speedup.resident),
+                          describe(lane->end_to_end, rough), speedup(lane->speedup.end_to_end)});
   }
   return table;
 }
@@ -67,7 +67,7 @@ void add_sweeps(Page& page, const result::Result& run) {
       if (!contains(lanes, found.lane)) lanes.push_back(found.lane);
       page.item(found.figure == "resident" ? "Resident" : "End to end", sentence(found), kLabelWidth);
     }
-    for (const std::string& lane : lanes) page.table(series_table(series, lane));
+    for (const std::string& lane : lanes) page.table(series_table(series, lane, run.settings.quick));
   }
 }
 

@@ -19,8 +19,8 @@ std::string change_text(const stats::Estimate& gain) {
 }
 
 void add_totals(Page& page, const tune::Tuning& tuning) {
-  const result::Lane& before = *tuning.original.measured.lane(lanes::kUMat);
-  const result::Lane& after = *tuning.tuned->measured.lane(lanes::kUMat);
+  const result::Lane& before = tuning.before;
+  const result::Lane& after = tuning.after;
   const result::Lane& mat = *tuning.original.measured.lane(lanes::kMat);
   const auto add = [&](const char* label, std::optional<result::Timing> result::Lane::*figure,
                        const stats::Estimate& gain) {
@@ -31,7 +31,8 @@ void add_totals(Page& page, const tune::Tuning& tuning) {
   };
   add("Resident", &result::Lane::resident, tuning.gain->resident);
   add("End to end", &result::Lane::end_to_end, tuning.gain->end_to_end);
-  page.paragraph("Both are UMat's, from a fresh run of the original and of the tuned pipeline.");
+  page.paragraph(
+      "Both are UMat's, from fresh processes of the original and the tuned pipeline, which took turns.");
 
   Table table{{"<stage", "Mat", "UMat before", "UMat after", "gain"}, {}};
   for (const result::Stage& stage : before.stages) {
@@ -45,13 +46,13 @@ void add_totals(Page& page, const tune::Tuning& tuning) {
       after_ms += part.time->median_ms;
     }
     if (!stage.time || parts == 0) continue;
-    table.rows.push_back({stage.name, describe(mat.stage(stage.name)->time), describe(stage.time),
-                          parts == 1 ? describe(after.stage(stage.name)->time)
+    table.rows.push_back({stage.name, describe(mat.stage(stage.name)->time, true), describe(stage.time, true),
+                          parts == 1 ? describe(after.stage(stage.name)->time, true)
                                      : fmt::format("{} in {}", format_ms(after_ms), counted(parts, "call")),
                           format_ratio(stage.time->median_ms / after_ms)});
   }
-  table.rows.push_back({"end to end", describe(mat.end_to_end), describe(before.end_to_end),
-                        describe(after.end_to_end), format_ratio(tuning.gain->end_to_end.value)});
+  table.rows.push_back({"end to end", describe(mat.end_to_end, true), describe(before.end_to_end, true),
+                        describe(after.end_to_end, true), format_ratio(tuning.gain->end_to_end.value)});
   page.table(table);
 }
 

@@ -10,6 +10,8 @@ Names boards_of(const Results& runs);
 
 void add_side_by_side(Page& page, const Results& runs);
 void add_comparison(Page& page, const analysis::Comparison& comparison);
+/// "4.61 ms", or "unknown".
+std::string ms_or_unknown(const std::optional<double>& ms);
 std::string to_csv(const Results& runs);
 std::string to_junit(const Results& runs);
 std::string to_junit(const analysis::Comparison& comparison);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 
 #include "tapibench/base/error.hpp"
@@ -98,14 +99,21 @@ void check_case(const Json& json, const Case& measured, const std::string& path)
   }
 }
 
-/// `trace` also writes to results/ by default.
-bool is_trace(const std::string& path) {
+bool opens_with(const std::string& path, const char* text) {
   std::string start(64, '\0');
   std::ifstream(path).read(start.data(), static_cast<std::streamsize>(start.size()));
-  return start.find("\"traceEvents\"") != std::string::npos;
+  return start.find(text) != std::string::npos;
 }
 
+/// `trace` also writes to results/ by default.
+bool is_trace(const std::string& path) { return opens_with(path, "\"traceEvents\""); }
+
 }  // namespace
+
+bool is_result(const std::string& path) {
+  // Looking into a pipe would take away what is in it.
+  return std::filesystem::is_regular_file(path) && opens_with(path, "\"tapibench.result/");
+}
 
 Result from_json(const std::string& text, const std::string& source) {
   try {

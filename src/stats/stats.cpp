@@ -1,27 +1,10 @@
 #include "tapibench/stats/stats.hpp"
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 namespace tapibench::stats {
-namespace {
-
-/// The regularised incomplete beta function, by its hypergeometric series on the side where that converges
-/// fast.
-double incomplete_beta(double a, double b, double x) {
-  if (x <= 0) return 0;
-  if (x > (a + 1) / (a + b + 2)) return 1 - incomplete_beta(b, a, 1 - x);
-  double sum = 1;
-  double term = 1;
-  for (int n = 0; term > sum * 1e-16; ++n) {
-    term *= x * (a + b + n) / (a + 1 + n);
-    sum += term;
-  }
-  const double log_beta = std::lgamma(a) + std::lgamma(b) - std::lgamma(a + b);
-  return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta) * sum / a;
-}
-
-}  // namespace
 
 double quantile(Samples samples, double share) {
   std::sort(samples.begin(), samples.end());
@@ -33,21 +16,10 @@ double quantile(Samples samples, double share) {
 
 double median(const Samples& samples) { return quantile(samples, 0.5); }
 
-double t_cdf(double t, double freedom) {
-  const double tail = incomplete_beta(freedom / 2, 0.5, freedom / (freedom + t * t)) / 2;
-  return t > 0 ? 1 - tail : tail;
-}
-
 double t_quantile(double probability, double freedom) {
-  if (probability < 0.5) return -t_quantile(1 - probability, freedom);
-  double low = 0;
-  double high = 1;
-  while (t_cdf(high, freedom) < probability) high *= 2;
-  while (high - low > 1e-9 * (1 + high)) {
-    const double middle = (low + high) / 2;
-    (t_cdf(middle, freedom) < probability ? low : high) = middle;
-  }
-  return high;
+  namespace policies = boost::math::policies;
+  using InDoubles = policies::policy<policies::promote_double<false>>;
+  return boost::math::quantile(boost::math::students_t_distribution<double, InDoubles>(freedom), probability);
 }
 
 double log_of(double value) {
@@ -94,10 +66,11 @@ Estimate Difference::estimate(double confidence) const {
 
 namespace {
 
-Level trimmed_level(Samples values, size_t least_to_trim) {
+Level trimmed_level(Samples values) {
   constexpr size_t kOneIn = 6;
+  constexpr size_t kLeastToTrim = 8;
   std::sort(values.begin(), values.end());
-  const auto cut = static_cast<std::ptrdiff_t>(values.size() >= least_to_trim ? values.size() / kOneIn : 0);
+  const auto cut = static_cast<std::ptrdiff_t>(values.size() >= kLeastToTrim ? values.size() / kOneIn : 0);
   const Samples kept(values.begin() + cut, values.end() - cut);
   for (double& value : values) value = std::clamp(value, kept.front(), kept.back());
   const auto all = static_cast<double>(values.size());
@@ -108,15 +81,15 @@ Level trimmed_level(Samples values, size_t least_to_trim) {
 
 }  // namespace
 
-Level level_of(const std::vector<Samples>& runs, size_t least_to_trim) {
+Level level_of(const std::vector<Samples>& runs) {
   Samples all;
   Samples centres;
   for (const Samples& run : runs) {
     all.insert(all.end(), run.begin(), run.end());
-    centres.push_back(std::exp(trimmed_level(run, least_to_trim).mean));
+    centres.push_back(std::exp(trimmed_level(run).mean));
   }
   if (all.empty()) return {};
-  Level level = trimmed_level(all, least_to_trim);
+  Level level = trimmed_level(all);
   level.variance = std::max(level.variance, log_moments(centres).variance / static_cast<double>(runs.size()));
   return level;
 }
@@ -128,6 +101,18 @@ Difference difference(const Level& bottom, const Level& top) {
       bottom.variance * bottom.variance / bottom.freedom + top.variance * top.variance / top.freedom;
   return {top.mean - bottom.mean, std::sqrt(variance),
           spread > 0 ? variance * variance / spread : bottom.freedom + top.freedom};
+}
+
+Difference paired_difference(const std::vector<Samples>& bottom, const std::vector<Samples>& top) {
+  Samples ratios;
+  for (size_t pair = 0; pair < std::min(bottom.size(), top.size()); ++pair) {
+    Samples logs;
+    for (size_t i = 0; i < std::min(bottom[pair].size(), top[pair].size()); ++i)
+      logs.push_back(log_of(top[pair][i]) - log_of(bottom[pair][i]));
+    ratios.push_back(std::exp(median(logs)));
+  }
+  const LogMoments moments = log_moments(ratios);
+  return {moments.mean, std::sqrt(moments.variance / moments.count), moments.count - 1};
 }
 
 }  // namespace tapibench::stats

@@ -11,7 +11,7 @@ namespace {
 
 using Effort = Measurer::Effort;
 
-/// A smaller gain is not worth a change to a program, and is within the drift between two measurements.
+/// A smaller gain is not worth a change to a program.
 constexpr double kLeastGain = 1.04;
 
 const result::Lane& umat_of(const result::Case& measured) { return *measured.lane(lanes::kUMat); }
@@ -23,10 +23,9 @@ bool is_whole(const result::Case& measured) {
 
 Gain gain_of(const result::Case& before, const result::Case& after) {
   const auto of = [&](std::optional<result::Timing> result::Lane::*figure) {
-    const auto level = [&](const result::Case& measured) {
-      return stats::level_of({(umat_of(measured).*figure)->process_medians()});
-    };
-    return stats::difference(level(after), level(before)).estimate();
+    return stats::paired_difference((umat_of(after).*figure)->samples_ms,
+                                    (umat_of(before).*figure)->samples_ms)
+        .estimate();
   };
   return {of(&result::Lane::resident), of(&result::Lane::end_to_end)};
 }
@@ -103,15 +102,23 @@ class Search {
     attempts.push_back(std::move(outcome));
   }
 
-  /// Measures a draft, and says in `outcome` if that shows it to be unusable.
-  bool measure(Draft& draft, Effort effort, Attempt& outcome) const {
-    draft.measured = lab_.measure(draft.pipeline, effort, outcome.what);
+  /// Says in `outcome` if what was measured shows a draft to be unusable.
+  bool is_usable(const Draft& draft, Attempt& outcome) const {
     if (!is_whole(draft.measured)) {
       outcome.remark = "its lane ended as " + result::name_of(umat_of(draft.measured).status);
     } else if (is_wronger(draft.measured, best_.measured)) {
       outcome.remark = "its output is wrong on the device";
     }
     return outcome.remark.empty();
+  }
+
+  /// Gives `outcome` the draft's gain over the best so far, if both can be measured.
+  bool race(Draft& draft, Effort effort, Attempt& outcome) const {
+    Draft before = best_;
+    lab_.pair(before, draft, effort, outcome.what);
+    if (lab_.interrupted() || !is_whole(before.measured) || !is_usable(draft, outcome)) return false;
+    outcome.gain = gain_of(before.measured, draft.measured);
+    return true;
   }
 
   void judge(Draft& draft, Attempt& outcome) {
@@ -121,30 +128,33 @@ class Search {
     } catch (const InputError&) {
       outcome.remark = "this pipeline does not allow it";
     }
-    if (!outcome.remark.empty() || !measure(draft, Effort::kGlance, outcome)) return;
-    outcome.gain = gain_of(best_.measured, draft.measured);
+    if (!outcome.remark.empty()) return;
+    draft.measured = lab_.measure(draft.pipeline, false, outcome.what);
+    if (!is_usable(draft, outcome) || !race(draft, Effort::kGlance, outcome)) return;
     const bool cured = cures(best_.measured, draft.measured);
-    if (aim(*outcome.gain).value < kLeastGain && !cured) return;
-
-    // The glance was picked for looking good, so both are measured again, and only that counts.
-    result::Case before = lab_.measure(best_.pipeline, Effort::kCheck, outcome.what);
-    if (!is_whole(before) || !measure(draft, Effort::kCheck, outcome)) return;
-    outcome.gain = gain_of(before, draft.measured);
+    // The glance was picked for looking good, so only the pairs that follow count.
+    if ((aim(*outcome.gain).value < kLeastGain && !cured) || !race(draft, Effort::kCheck, outcome)) return;
     outcome.kept = cured || is_sure(*outcome.gain);
     if (cured) outcome.remark = "it cures a mismatch";
-    best_.measured = std::move(before);
   }
 
   void confirm() {
+    const std::string purpose = "Confirming the tuned pipeline";
     Draft& tuned = *tuning_.tuned;
-    result::Case before = lab_.measure(tuning_.original.pipeline, Effort::kFull, "Confirming the original");
-    result::Case after = lab_.measure(tuned.pipeline, Effort::kFull, "Confirming the tuned pipeline");
+    result::Case in_full = lab_.measure(tuned.pipeline, true, purpose);
     if (lab_.interrupted()) return;
+    tuned.measured = std::move(in_full);
+    Draft first = tuning_.original;
+    Draft last = tuned;
+    lab_.pair(first, last, Effort::kFull, purpose);
+    if (lab_.interrupted()) return;
+    const result::Case& before = first.measured;
+    const result::Case& after = last.measured;
     const bool sound = is_whole(before) && is_whole(after) && !is_wronger(after, before);
     if (sound && (is_sure(gain_of(before, after)) || cures(before, after))) {
       tuning_.gain = gain_of(before, after);
-      tuning_.original.measured = std::move(before);
-      tuned.measured = std::move(after);
+      tuning_.before = umat_of(before);
+      tuning_.after = umat_of(after);
       return;
     }
     tuning_.tuned.reset();
@@ -166,8 +176,7 @@ class Search {
 Tuning search(const spec::Document& document, const spec::Case& pipeline, Goal goal,
               const Measurer& measurer) {
   Tuning tuning{{spelled_out(document, pipeline), pipeline, {}}};
-  tuning.original.measured =
-      measurer.measure(tuning.original.pipeline, Effort::kFull, "Measuring the original");
+  tuning.original.measured = measurer.measure(tuning.original.pipeline, true, "Measuring the original");
   tuning.original.shapes = measurer.shapes_of(tuning.original.pipeline);
   if (is_whole(tuning.original.measured)) Search(goal, measurer, tuning).run();
   return tuning;

@@ -109,8 +109,22 @@ TEST_F(Findings, ConditionsOfTheRun) {
   EXPECT_EQ(codes(), "");
   run.opencv.build_type = "Debug";
   run.device->type = device::Type::kCpu;
-  umat.settled = false;
-  EXPECT_EQ(codes(), "not-a-gpu debug-build noisy");
+  EXPECT_EQ(codes(), "not-a-gpu debug-build");
+}
+
+TEST_F(Findings, NoiseIsNamedOnlyWhereItLeavesTheAnswerOpen) {
+  umat.settled = umat.warmed_up = measured.lanes["mat"].quiet = false;
+  run.host.cores = 4;
+  umat.speedup.resident = {3, 1.5, 6};
+  EXPECT_EQ(codes(), "");
+  umat.speedup.resident = {1, 0.95, 1.05};
+  EXPECT_EQ(codes(), "");
+  umat.speedup.resident = {1.5, 0.9, 2.5};
+  EXPECT_NE(first().message.find("whether UMat or Mat is faster resident"), std::string::npos);
+  umat.speedup.resident = {0.8, 0.7, 0.9};
+  EXPECT_NE(first().message.find("still falling"), std::string::npos);
+  umat.speedup.resident = {1.2, 1.1, 1.3};
+  EXPECT_NE(first().message.find("never stopped spinning"), std::string::npos);
 }
 
 TEST_F(Findings, ThrottlingIsASteadyRiseOrTheKernelsWord) {
@@ -128,7 +142,7 @@ TEST_F(Findings, ThrottlingIsASteadyRiseOrTheKernelsWord) {
 
 TEST_F(Findings, StolenTimeIsNamedAndIsNotBlamedOnOtherPrograms) {
   const auto advice = [&] { return find(run, measured).back().message; };
-  umat.settled = false;
+  umat.speedup.resident = {1.5, 0.9, 2.5};
   measured.throttling.stolen_share = 0.09;
   EXPECT_EQ(codes(), "noisy");
   EXPECT_NE(advice().find("Stop other programs"), std::string::npos);

@@ -40,8 +40,8 @@ TEST_F(Planning, IterationsThatLeaveOneSampleGetMoreAndBrieferProcesses) {
   EXPECT_TRUE(plan.is_met(gathered, 46));
 }
 
-/// Of 8 processes whose one stage takes `stage_ms`.
-int processes_observed(double resident_ms, double stage_ms, double transfer_ms) {
+/// Of 8 processes.
+int processes_observed(double resident_ms) {
   const spec::Case pipeline =
       parse_all("inputs: {a: {fill: 1, size: 8, type: 8UC1}}\nstages: [{op: blur, ksize: 3}]").front();
   Gatherer gathered(pipeline, {"umat"});
@@ -52,36 +52,15 @@ int processes_observed(double resident_ms, double stage_ms, double transfer_ms) 
     protocol::LaneRecord& record = report.lanes.emplace_back();
     record.lane = "umat";
     record.resident_ms = {resident_ms};
-    protocol::StageRecord& stage = record.stages.emplace_back();
-    stage.time_ms = {stage_ms};
-    if (gathered.wants_observation()) {
-      ++observed;
-      stage.observation.emplace().transfer_ms = transfer_ms;
-    }
+    observed += gathered.wants_observation() ? 1 : 0;
     gathered.add(std::move(report));
   }
   return observed;
 }
 
-TEST(Observing, EveryProcessDoesItOnlyWhereTransfersWeighAndIterationsAreShort) {
-  EXPECT_EQ(processes_observed(10, 8, 3), 8);
-  EXPECT_EQ(processes_observed(10, 8, 1), 3);
-  EXPECT_EQ(processes_observed(10, 0.8, 0.7), 3);
-  EXPECT_EQ(processes_observed(100, 80, 70), 1);
-}
-
-TEST_F(Planning, OnlyASlowCaseWithAdaptiveCountsHasTimeForRetakes) {
-  add(6, 40);
-  EXPECT_FALSE(plan.allows_retake(gathered, 14));
-  add(12, 100);
-  EXPECT_TRUE(plan.allows_retake(gathered, 89));
-  EXPECT_FALSE(plan.allows_retake(gathered, 91));
-  result::Settings settings;
-  settings.quick = true;
-  EXPECT_FALSE(Plan::of(settings).allows_retake(gathered, 3));
-  settings = {};
-  settings.processes = 6;
-  EXPECT_FALSE(Plan::of(settings).allows_retake(gathered, 46));
+TEST(Observing, ThreeProcessesDoItUnlessIterationsAreLong) {
+  EXPECT_EQ(processes_observed(10), 3);
+  EXPECT_EQ(processes_observed(100), 1);
 }
 
 TEST(Plan, OnlyAQuickRunSamplesSlowStagesOnce) {

@@ -16,7 +16,7 @@ TEST(Stats, StudentsTMatchesPublishedTables) {
   EXPECT_NEAR(t_quantile(0.975, 1), 12.706, 1e-3);
   EXPECT_NEAR(t_quantile(0.975, 4), 2.776, 1e-3);
   EXPECT_NEAR(t_quantile(0.999, 10), 4.144, 1e-3);
-  EXPECT_NEAR(t_cdf(-2.042, 30), 0.025, 1e-4);
+  EXPECT_NEAR(t_quantile(0.025, 30), -2.042, 1e-3);
 }
 
 TEST(Stats, OneProcessGivesNoInterval) {

@@ -37,6 +37,17 @@ TEST(SystemFiles, LimitsComeFromTheOwnGroupAndThoseAbove) {
   EXPECT_FALSE(system_with({}).memory_limit());
 }
 
+TEST(SystemFiles, DevfreqGivesEachClocksGovernorAndLimits) {
+  const auto clocks = system_with({{"/sys/class/devfreq/fb000000.gpu/governor", "simple_ondemand\n"},
+                                   {"/sys/class/devfreq/fb000000.gpu/min_freq", "300000000\n"},
+                                   {"/sys/class/devfreq/dmc/governor", "performance\n"}})
+                          .devfreq();
+  ASSERT_EQ(clocks.size(), 2U);
+  EXPECT_EQ(clocks[1].name + " " + clocks[1].governor, "fb000000.gpu simple_ondemand");
+  EXPECT_EQ(clocks[1].min_hz, 3e8);
+  EXPECT_FALSE(clocks[1].max_hz);
+}
+
 TEST(SystemFiles, AGenericArmNameGetsItsBoard) {
   const std::string cpuinfo =
       "model name\t: ARMv7 Processor rev 10 (v7l)\nHardware\t: Generic DT based system\n";

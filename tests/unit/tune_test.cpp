@@ -20,10 +20,10 @@ struct Tune : testing::Test {
     return spec::to_yaml(pipeline.resolved).find(word) != std::string::npos;
   }
 
-  result::Case measure(const spec::Case& pipeline, Measurer::Effort effort) {
+  result::Case measure(const spec::Case& pipeline, size_t processes) {
     double ms = 10;
     for (const auto& [word, saving] : savings_ms) ms -= has(pipeline, word) ? saving : 0;
-    std::vector<std::vector<double>> samples(effort == Measurer::Effort::kGlance ? 2 : 5);
+    std::vector<std::vector<double>> samples(processes);
     for (auto& process : samples) process = {ms * std::lognormal_distribution<double>(0, 0.03)(random)};
     result::Case measured = healthy_run().cases[0];
     result::Lane& umat = measured.lanes["umat"];
@@ -42,8 +42,14 @@ struct Tune : testing::Test {
         "p.yaml");
     return search(document, spec::expand(document)[0], Goal::kResident,
                   {[&](spec::Case& pipeline) { return !has(pipeline, changes_output); },
-                   [&](spec::Case& pipeline, Measurer::Effort effort, const std::string&) {
-                     return measure(pipeline, effort);
+                   [&](spec::Case& pipeline, bool in_full, const std::string&) {
+                     return measure(pipeline, in_full ? 5 : 1);
+                   },
+                   [&](Draft& before, Draft& after, Measurer::Effort effort, const std::string&) {
+                     const size_t pairs = effort == Measurer::Effort::kGlance  ? 1
+                                          : effort == Measurer::Effort::kCheck ? 5
+                                                                               : 8;
+                     for (Draft* draft : {&before, &after}) draft->measured = measure(draft->pipeline, pairs);
                    },
                    [] { return false; }, [](spec::Case&) { return compiler::Shapes{}; }});
   }

@@ -13,10 +13,10 @@ const Names& names_of(Verdict);
 struct TimeChange {
   std::string lane;
   std::optional<std::string> stage;
-  std::string figure;  ///< "resident", "end_to_end" or "stage".
-  double base_ms = 0;
-  double new_ms = 0;
-  double ratio = 0;  ///< New over base, with its 95% interval.
+  std::string figure;             ///< "resident", "end_to_end" or "stage".
+  std::optional<double> base_ms;  ///< Only `ab` leaves one out: that of a side which failed.
+  std::optional<double> new_ms;
+  std::optional<double> ratio;  ///< New over base, with its 95% interval.
   std::optional<double> low;
   std::optional<double> high;
   Verdict verdict = Verdict::kInconclusive;
@@ -41,12 +41,27 @@ struct CaseChange {
   std::vector<TimeChange> times;
 };
 
+/// What one side of `ab` ran with.
+struct Setup {
+  std::optional<std::string> worker;  ///< If the user named one.
+  std::optional<std::string> opencv;
+  std::optional<std::string> opencv_library;
+  std::optional<std::string> device;
+  std::optional<std::string> driver;
+  std::optional<std::string> driver_library;
+};
+
 struct Comparison {
   Verdict verdict = Verdict::kOk;
   double threshold = 0;
   Names incompatibilities;  ///< Different work, or a different device.
   Names environment;        ///< Other differences, which may explain a change.
   std::vector<CaseChange> cases;
+  std::optional<std::string> ab_command;  ///< What would settle an inconclusive `compare`.
+  std::optional<int> pairs;               ///< This and the rest are `ab`'s.
+  std::map<std::string, Setup> sides;     ///< "base" and "new".
+  Names warnings;
+  bool interrupted = false;
 
   size_t count(Verdict which) const;
 };
@@ -54,5 +69,15 @@ struct Comparison {
 /// `threshold` is a fraction. docs/regressions.md gives the rules.
 Comparison compare(const std::vector<result::Result>& base, const std::vector<result::Result>& fresh,
                    double threshold);
+
+/// One side of `ab`. A case has the id of its counterpart, and their samples were taken in turns.
+struct PairedRun {
+  result::Result run;
+  std::optional<device::Loaded> loaded;
+  std::map<std::string, std::string> environment;
+  std::string worker;
+};
+
+Comparison compare_paired(const PairedRun& base, const PairedRun& fresh, int pairs, double threshold);
 
 }  // namespace tapibench::analysis

@@ -41,6 +41,14 @@ struct Survey {
   std::optional<std::string> problem;  ///< Why there are none, and what to do.
 };
 
+/// A clock under Linux's devfreq: on most boards the GPU's, and on some the memory's too.
+struct Devfreq {
+  std::string name;
+  std::string governor;
+  std::optional<double> min_hz;
+  std::optional<double> max_hz;
+};
+
 struct Host {
   std::string name;
   std::string os;
@@ -49,6 +57,7 @@ struct Host {
   int cores = 0;  ///< Those that this process may use.
   std::optional<std::string> governor;
   std::optional<uint64_t> memory_bytes;
+  std::optional<std::vector<Devfreq>> devfreq;
 };
 
 struct OpenCv {
@@ -61,13 +70,21 @@ struct OpenCv {
   std::map<std::string, std::string> settings;  ///< The OPENCV_* variables that the user set.
 };
 
+/// What a worker really runs with. Libraries go by their real paths.
+struct Loaded {
+  OpenCv opencv;
+  std::string opencv_library;
+  Names driver_libraries;  ///< For each device; empty where that cannot be told.
+  Names libraries;         ///< All of them, once the devices are listed.
+};
+
 /// What the kernel says of holding the machine back. An empty figure is one that it does not give.
 struct Throttling {
   std::optional<double> quota_stall_ms;  ///< Time without CPU, once the control group's quota was spent.
   std::optional<double> thermal_events;
   Names cooling;  ///< The cooling devices that were seen lowering a CPU's or a GPU's clock.
   std::optional<double> stolen_share;  ///< Of the time that the cores wanted, what a hypervisor withheld.
-  int dropped_processes = 0;  ///< Left out of the times, and of `stolen_share`, for having lost more.
+  int dropped_processes = 0;           ///< Left out of the times. Only saved results can have any.
 };
 
 /// A stolen share above this makes a comparison at the default threshold unreliable.

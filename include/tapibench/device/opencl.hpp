@@ -17,4 +17,7 @@ void bind(int index, const std::string& name);
 /// Whether the bound device's profiling clock gives a long kernel the time that the host's clock does.
 bool has_true_clock();
 
+/// What this process has loaded, once `survey` has found these devices.
+Loaded describe_loaded(const Survey& found);
+
 }  // namespace tapibench::device

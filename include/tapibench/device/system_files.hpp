@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "tapibench/base/text.hpp"
+#include "tapibench/device/info.hpp"
 
 namespace tapibench::device {
 
@@ -17,6 +17,9 @@ struct SystemFiles {
   std::optional<double> quota_stall_ms() const;
   /// On Arm, whose kernels give no processor's name or a generic one, it names the board.
   std::optional<std::string> cpu_name() const;
+  std::vector<Devfreq> devfreq() const;
+  /// The paths that match a pattern of the shell's, in order.
+  Names matching(const std::string& pattern) const;
 };
 
 /// The value on the first "key: value" line of `text`.

@@ -20,7 +20,17 @@ struct Interrupted {};
 struct Listing {
   device::Survey survey;
   std::optional<result::Status> failure;
+  std::optional<device::Loaded> loaded;
 };
+
+/// What workers are started with.
+struct Site {
+  Environment environment;
+  std::string worker;      ///< Empty for the one that is installed with tapibench.
+  bool is_paired = false;  ///< It is one side of a comparison, so another's workers are alive beside its own.
+};
+
+struct Plan;
 
 /// What to measure on.
 struct Target {
@@ -36,7 +46,6 @@ struct Target {
 struct Activity {
   int process = 0;  ///< Counted from 1; 0 before the first.
   std::string doing;
-  bool retake = false;  ///< It repeats a process from which a hypervisor took too much.
 };
 
 /// What a caller learns while a case is measured.
@@ -56,12 +65,11 @@ struct Replay {
 /// Does through workers everything that could crash or hang. It never loads an OpenCL driver itself.
 class Driver {
  public:
-  /// `environment` is the user's, which workers inherit.
-  Driver(const result::Settings& settings, Environment environment)
-      : settings_(settings), environment_(std::move(environment)), started_s_(now_s()) {}
+  Driver(const result::Settings& settings, Site site)
+      : settings_(settings), site_(std::move(site)), started_s_(now_s()) {}
 
-  /// Listing takes a while, so it can go on beside `validate`.
-  void start_listing();
+  /// Listing takes a while, so it can go on beside `validate`. Without `opencl`, it only says what is loaded.
+  void start_listing(bool opencl = true);
   Listing finish_listing();
 
   /// Loads the inputs, completes the resolved spec, and tries the pipeline on Mat, whose outputs it returns.
@@ -74,6 +82,12 @@ class Driver {
   }
   /// Measures a validated case in fresh processes. If interrupted, it returns what it has.
   result::Case measure(spec::Case& pipeline, const Target& target, const Watch& watch);
+  /// The same in one short process: its checks and observations count, and its times are rough.
+  result::Case inspect(spec::Case& pipeline, const Target& target, const Watch& watch);
+  /// A worker that holds one lane, and times an iteration whenever it is given a turn.
+  Worker start_turns(spec::Case& pipeline, const Target& target, const std::string& lane,
+                     const std::optional<compiler::Schedule>& kernels);
+  const result::Settings& settings() const { return settings_; }
 
   /// Runs a validated case once: on UMat if there is a device, else on Mat.
   Replay replay(spec::Case& pipeline, const std::optional<device::Info>& device);
@@ -86,6 +100,9 @@ class Driver {
   const inputs::Store& inputs_of(spec::Case& pipeline);
 
  private:
+  result::Case measure(spec::Case& pipeline, const Target& target, const Plan& plan, const Watch& watch);
+  /// What one lane's buffers may take.
+  uint64_t room_for_one_lane() const;
   protocol::Job job_for(spec::Case& pipeline, protocol::Task task);
   /// By lane. A lane has none if the worker that chooses them failed at once.
   std::map<std::string, compiler::Schedule> schedule(spec::Case& pipeline, const Target& target,
@@ -100,7 +117,7 @@ class Driver {
   Worker start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const;
 
   result::Settings settings_;
-  Environment environment_;
+  Site site_;
   double started_s_;  ///< When the time for the next case began; the first one's includes start-up.
   std::optional<Worker> lister_;
   std::optional<bool> true_clock_;  ///< Of the device that cases are measured on.

@@ -6,6 +6,7 @@
 #include "tapibench/base/descriptor.hpp"
 #include "tapibench/driver/process.hpp"
 #include "tapibench/protocol/job.hpp"
+#include "tapibench/spec/case.hpp"
 
 namespace tapibench::driver {
 
@@ -26,30 +27,50 @@ struct Outcome {
   std::string log;    ///< The end of what it printed.
 
   bool failed() const { return end == End::kCrashed || end == End::kTimedOut; }
+  /// Of the lane that it ended, by failing or with an error.
   result::Status status() const {
-    return end == End::kCrashed ? result::Status::kCrashed : result::Status::kTimeout;
+    return !failed()              ? result::Status::kError
+           : end == End::kCrashed ? result::Status::kCrashed
+                                  : result::Status::kTimeout;
   }
 };
 
 /// A fresh process that does one job. It starts on construction.
 class Worker {
  public:
-  Worker(const protocol::Job& job, const Environment& environment, int inputs_fd = -1);
+  using Tick = std::function<void(const Position&)>;
+
+  /// An empty `program` is the worker that is installed with tapibench.
+  Worker(const std::string& program, const protocol::Job& job, const Environment& environment,
+         int inputs_fd = -1);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
   /// Until it ends, makes no progress for `timeout_s`, or the run is interrupted. `tick` is called meanwhile.
-  Outcome wait(double timeout_s, const std::function<void(const Position&)>& tick = {});
+  /// Throws InputError if the program is no worker that this release can talk to.
+  Outcome wait(double timeout_s, const Tick& tick = {});
+
+  /// For a job of turns: waits until it is ready for one, and suspends it, so that not even a spinning thread
+  /// of its own runs. False if it will take none, and `wait` then says why.
+  bool await_ready(double timeout_s, const Tick& tick = {});
+  /// Lets it go on, for this turn.
+  void give(protocol::Turn turn);
 
  private:
   Position position() const;
+  /// True if it answered, and false if it is over.
+  bool watch(double timeout_s, const Tick& tick);
 
+  std::string program_;
   Descriptor report_ = anonymous_file();
   Descriptor log_ = anonymous_file();
-  Descriptor alive_;  ///< A pipe that closes when the worker ends.
+  Descriptor answers_;
+  Descriptor turns_;
   protocol::Progress* progress_ = nullptr;
   std::optional<Child> child_;
+  bool is_over_ = false;
+  std::optional<int> status_;  ///< If it ended by itself.
 };
 
 /// Seconds on a monotonic clock.
@@ -57,5 +78,7 @@ double now_s();
 
 /// "; it last printed: ...", or nothing.
 std::string last_words(const Outcome& outcome);
+/// What ended a worker on this pipeline, by a crash, a hang or an error.
+result::LaneError error_of(const Outcome& outcome, const spec::Case& pipeline);
 
 }  // namespace tapibench::driver

@@ -14,8 +14,20 @@
 
 namespace tapibench::protocol {
 
-/// The files that a worker inherits. They are files, not pipes, so that the driver sleeps while it measures.
-enum WorkerFd { kJobFd = 3, kReportFd, kProgressFd, kInputsFd, kAliveFd };
+/// Raise it when either end would misread the other's earlier self: a job, a report, the progress page or the
+/// tap's table. Those that state none have 0.
+constexpr int kVersion = 1;
+
+/// What a worker inherits. Its job and its reports are files, so that the driver sleeps while it measures.
+/// Turns are asked for through one pipe and answered through another, which also closes when the worker ends.
+enum WorkerFd { kJobFd = 3, kReportFd, kProgressFd, kInputsFd, kAnswersFd, kTurnsFd };
+
+/// One timed iteration, for a worker that takes turns.
+struct Turn {
+  enum class Figure : char { kStages, kResident, kEndToEnd };
+  Figure figure = Figure::kStages;
+  bool leads_in = false;  ///< Untimed iterations come first.
+};
 
 enum class Phase {
   kStarting,
@@ -65,10 +77,22 @@ struct Schedule {
   double period_ms = 0;  ///< From one end-to-end iteration's start to the next; 0 for back to back.
 };
 
-enum class Task { kSurvey, kTrial, kMeasure, kCheckClock, kSchedule, kProbe, kSoak, kStreams, kReplay };
+enum class Task {
+  kSurvey,
+  kTrial,
+  kMeasure,
+  kCheckClock,
+  kSchedule,
+  kProbe,
+  kSoak,
+  kStreams,
+  kReplay,
+  kTurns
+};
 const Names& names_of(Task);
 
 struct Job {
+  int version = 0;
   Task task = Task::kMeasure;
   std::string runtime;  ///< The user's OPENCV_OPENCL_RUNTIME.
   std::string spec;     ///< The resolved spec, as JSON.
@@ -161,7 +185,10 @@ struct Fingerprint {
 
 /// All that a worker has to say. It appends one after each step, and the last whole one counts.
 struct Report {
+  int version = 0;
+  std::string release;
   std::optional<device::Survey> survey;
+  std::optional<device::Loaded> loaded;
   std::optional<Refusal> refusal;
   std::vector<Fingerprint> outputs;
   compiler::Shapes shapes;
@@ -177,18 +204,19 @@ struct Report {
   std::map<std::string, result::Nearby> nearby;  ///< By stage.
   std::optional<result::Soak> soak;
   std::optional<result::Streams> streams;
-  std::optional<result::LaneError> error;  ///< What ended one of those two.
+  std::optional<result::LaneError> error;  ///< What ended a task on one lane.
   bool done = false;
 };
 
-std::string encode(const Job& job);
+/// These two state the version themselves. Of a job or a report with another, nothing else is read.
+std::string encode(Job job);
 Job decode_job(const std::string& text);
 std::string encode(const compiler::Schedule& schedule);
 /// Nothing if the text is no schedule.
 std::optional<compiler::Schedule> decode_schedule(const std::string& text);
 /// One line.
-std::string encode(const Report& report);
-/// The last whole line of `lines`.
-Report decode_last_report(const std::string& lines);
+std::string encode(Report report);
+/// The last whole line of `lines`, if there is one.
+std::optional<Report> decode_last_report(const std::string& lines);
 
 }  // namespace tapibench::protocol

@@ -28,6 +28,8 @@ class Page {
   /// An entry of a list. In a terminal, the labels are padded to `label_width`.
   void item(const std::string& label, const std::string& text, size_t label_width = 0);
   void table(const Table& table);
+  /// A line to be copied, which is never wrapped.
+  void command(const std::string& text);
   /// Ends a list.
   void gap();
 

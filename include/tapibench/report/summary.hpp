@@ -16,8 +16,8 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
 /// Where UMat overtakes Mat along each sweep.
 void add_sweeps(Page& page, const result::Result& run);
 
-/// "4.61 ms ±2.1%"; nothing for a figure that was not measured.
-std::string describe(const std::optional<result::Timing>& timing);
+/// "4.61 ms ±2.1%", or the median alone if it is `rough`; nothing for a figure that was not measured.
+std::string describe(const std::optional<result::Timing>& timing, bool rough);
 /// What `export` learnt from its brief run: only the answer, unless something went wrong.
 void add_export_check(Page& page, const result::Result& run, const result::Case& measured);
 

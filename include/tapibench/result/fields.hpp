@@ -12,8 +12,10 @@ TAPIBENCH_FIELDS(Info, index, name, type, vendor, driver, version, platform, com
                  double_precision, problem)
 TAPIBENCH_FIELDS(Throttling, quota_stall_ms, thermal_events, cooling, stolen_share, dropped_processes)
 TAPIBENCH_FIELDS(Survey, devices, problem)
-TAPIBENCH_FIELDS(Host, name, os, architecture, cpu, cores, governor, memory_bytes)
+TAPIBENCH_FIELDS(Devfreq, name, governor, min_hz, max_hz)
+TAPIBENCH_FIELDS(Host, name, os, architecture, cpu, cores, governor, memory_bytes, devfreq)
 TAPIBENCH_FIELDS(OpenCv, version, build_type, threads, parallel_framework, simd, opencl, settings)
+TAPIBENCH_FIELDS(Loaded, opencv, opencv_library, driver_libraries, libraries)
 
 }  // namespace tapibench::device
 

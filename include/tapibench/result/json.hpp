@@ -11,6 +11,8 @@ std::string to_json(const Result& result);
 /// These ignore unknown fields, and throw InputError for a file that is truncated, foreign or of a newer
 /// format.
 Result from_json(const std::string& text, const std::string& source);
+/// Whether the file starts as a result does.
+bool is_result(const std::string& path);
 /// Files, and folders of them.
 std::vector<Result> read_results(const Names& paths);
 /// What `tapibench check --json` prints: each case's id, pipeline, params and spec.

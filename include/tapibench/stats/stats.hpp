@@ -22,8 +22,7 @@ std::optional<double> median_of(const Items& items, Get get) {
   return values.empty() ? std::nullopt : std::optional(median(values));
 }
 
-/// The chance that Student's t with `freedom` degrees of freedom is at most `t`.
-double t_cdf(double t, double freedom);
+/// The value below which Student's t with `freedom` degrees of freedom lies with this probability.
 double t_quantile(double probability, double freedom);
 
 /// A call can be quicker than a coarse clock's tick, so zero counts as a very small value.
@@ -70,10 +69,13 @@ struct Level {
   double count = 0;
 };
 
-/// A process that was disturbed is far off, so from `least_to_trim` up the mean is trimmed (Yuen, 1974).
+/// A process that was disturbed is far off, so from eight up the mean is trimmed (Yuen, 1974).
 /// Where runs differ by more than their processes explain, their own spread sets the variance.
-Level level_of(const std::vector<Samples>& runs, size_t least_to_trim = 8);
+Level level_of(const std::vector<Samples>& runs);
 /// `top` over `bottom`, by Welch's method.
 Difference difference(const Level& bottom, const Level& top);
+/// The same from pairs of processes whose samples were taken in turns. A pair gives the median of its turns'
+/// log ratios. Neither side, and none of its lists, may be empty.
+Difference paired_difference(const std::vector<Samples>& bottom, const std::vector<Samples>& top);
 
 }  // namespace tapibench::stats

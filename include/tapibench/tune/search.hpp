@@ -13,8 +13,10 @@ struct Measurer {
 
   /// Whether the pipeline is valid, and computes on Mat what the original does.
   std::function<bool(spec::Case&)> is_equivalent;
-  /// In fresh processes. Only a full effort has the Mat lane.
-  std::function<result::Case(spec::Case&, Effort, const std::string& purpose)> measure;
+  /// UMat alone in one process, or in full beside Mat.
+  std::function<result::Case(spec::Case&, bool in_full, const std::string& purpose)> measure;
+  /// Replaces the UMat times of two measured drafts by times that are taken in turns.
+  std::function<void(Draft& before, Draft& after, Effort, const std::string& purpose)> pair;
   std::function<bool()> interrupted;
   std::function<compiler::Shapes(spec::Case&)> shapes_of;  ///< Of a pipeline that has been validated.
 };
@@ -36,7 +38,9 @@ struct Attempt {
 struct Tuning {
   Draft original;
   std::optional<Draft> tuned;  ///< Nothing if nothing helped.
-  std::optional<Gain> gain;    ///< From a fresh run of both; nothing if that was interrupted.
+  std::optional<Gain> gain;    ///< From fresh pairs; nothing if they were interrupted.
+  result::Lane before;         ///< With `after`, UMat in those pairs.
+  result::Lane after;
   std::vector<Attempt> attempts;
 };
 
