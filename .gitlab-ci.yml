@@ -17,6 +17,19 @@
     reports:
       junit: board-results/*.xml
 
+merge-request:
+  extends: .board
+  script:
+    - cmake -S . -B build && cmake --build build --parallel 2
+    - git fetch origin "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+    - mkdir base && git archive "$CI_MERGE_REQUEST_DIFF_BASE_SHA" | tar -x -C base
+    - cmake -S base -B base/build && cmake --build base/build --parallel 2
+    - for side in base .; do mkdir "$side/gated" && cp "$side"/pipelines/{canny,multiply,box_blur,motion}.yaml "$side/gated"; done
+    - scripts/board-ci.sh ab "$BOARD" base/gated gated --base-worker base/build/tapibench-worker --device gpu
+  rules:
+    # A fork's code must not run on your own machines.
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
+
 check:
   extends: .board
   variables:

@@ -16,4 +16,9 @@ cmake --build "$folder" --parallel 2
 ctest --test-dir "$folder" --output-on-failure -R '^(unit|cli.files|cli.inputs|cli.usage)$'
 "$folder/tapibench" run "$root/pipelines" --set size=160x120 --device cpu --processes 1 --iterations 1 \
   -o /dev/null >/dev/null
+# This OpenCV numbers its types differently, so an ordinary build's driver is the test of the protocol.
+if [[ -x $root/build/tapibench ]]; then
+  "$root/build/tapibench" ab canny --set size=160x120 --device cpu --quick --threshold 10000% \
+    --new-worker "$folder/tapibench-worker"
+fi
 echo "The newest libraries work."

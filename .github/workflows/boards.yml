@@ -1,8 +1,8 @@
 # Runs on self-hosted runners labelled mali, vivante, intel and nvidia. docs/boards.md says how to set them up.
 name: boards
 
-# Not on pull requests: a fork's code must not run on your own machines.
 on:
+  pull_request:
   push:
     branches: [main]
   workflow_dispatch:
@@ -18,6 +18,8 @@ permissions:
 
 jobs:
   measure:
+    # A fork's code must not run on your own machines.
+    if: github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository
     strategy:
       fail-fast: false
       matrix:
@@ -32,7 +34,22 @@ jobs:
       - uses: actions/checkout@v4
       - name: Build
         run: cmake -S . -B build && cmake --build build --parallel 2
-      - name: Measure and compare
+      - name: Check out the base
+        if: github.event_name == 'pull_request'
+        uses: actions/checkout@v4
+        with:
+          ref: ${{ github.event.pull_request.base.sha }}
+          path: base
+      - name: Measure it beside the base
+        if: github.event_name == 'pull_request'
+        run: |
+          cmake -S base -B base/build && cmake --build base/build --parallel 2
+          for side in base .; do
+            mkdir "$side/gated" && cp "$side"/pipelines/{canny,multiply,box_blur,motion}.yaml "$side/gated"
+          done
+          scripts/board-ci.sh ab "$BOARD" base/gated gated --base-worker base/build/tapibench-worker --device gpu
+      - name: Measure, and compare with the baseline
+        if: github.event_name != 'pull_request'
         run: scripts/board-ci.sh "$ACTION" "$BOARD" canny multiply box_blur motion --device gpu --label "$GITHUB_SHA"
       - name: Publish JUnit
         if: ${{ !cancelled() }}

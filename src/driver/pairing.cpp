@@ -15,10 +15,10 @@ namespace {
 using protocol::Turn;
 
 /// Pairs differ by several percent, so more rounds than this within one add little.
-constexpr int kMostRounds = 20;
+constexpr int kMostRounds = 30;
 /// What waking a process costs is a visible part of a turn shorter than this, so untimed iterations come
 /// first.
-constexpr double kShortTurnMs = 10;
+constexpr double kShortTurnMs = 2;
 
 /// A side's process, for one lane of one pair.
 struct Contender {
@@ -79,9 +79,9 @@ class PairedLane {
     const double end_s = now_s() + (settings.quick ? 0.2 : 1);
     for (int round = 0; round < settings.iterations.value_or(kMostRounds) && !interrupted(); ++round) {
       if (round > 0 && !settings.iterations && now_s() > end_s) break;
-      for (const auto figure : {Turn::Figure::kStages, Turn::Figure::kResident, Turn::Figure::kEndToEnd}) {
+      for (const bool is_end_to_end : {false, true}) {
         // A paced frame waits for the beat of the one before.
-        const Turn turn{figure, leads_in || (settings.fps && figure == Turn::Figure::kEndToEnd)};
+        const Turn turn{is_end_to_end, leads_in || (settings.fps && is_end_to_end)};
         std::shuffle(order.begin(), order.end(), random);
         for (Contender* contender : order) {
           if (!contender->is_ready) continue;

@@ -30,7 +30,7 @@ void soak(const Work& work);
 void run_streams(const Work& work);
 /// Runs its first iteration, and saves what that leaves. The report's input shapes are those of the files.
 void replay(const Work& work);
-/// Times one iteration whenever the driver asks, until it stops asking.
+/// Times a turn whenever the driver asks, until it stops asking.
 void take_turns(const Work& work);
 
 }  // namespace tapibench::measure

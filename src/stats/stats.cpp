@@ -46,7 +46,7 @@ Estimate across_processes(const Samples& values, double drift) {
   if (values.size() == 1) return {values[0], std::nullopt, std::nullopt};
   const LogMoments moments = log_moments(values);
   // Processes that follow each other share the machine's state, so beyond the first few they add less than
-  // independent ones would. bench/gate_rates.py measures how often the intervals hold.
+  // independent ones would. bench/gate_compare.py measures how often the intervals hold.
   constexpr double kIndependent = 5;
   constexpr double kSharedVariance = 0.25;
   constexpr double kNormalReach = 1.96;

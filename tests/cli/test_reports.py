@@ -186,6 +186,13 @@ def test_a_huge_interval_is_called_wide_and_does_not_flatten_a_plot(write, tmp_p
     assert "history" in history and "1e12" not in history
 
 
+def test_a_quick_run_has_medians_alone_and_says_once_that_they_are_rough(write):
+    full, quick = (report(write(json.dumps({**fixture(), "settings": {"quick": quick}}), "r.json"), kind="table")
+                   for quick in (False, True))
+    assert "±" in full and "95%" in full and "rough" not in full
+    assert "±" not in quick and "95%" not in quick and quick.count("rough") == 1
+
+
 def test_a_missing_result_is_named_plainly(tmp_path):
     done = plot(tmp_path / "no.json", "-o", tmp_path / "p.png", code=2)
     assert done.stderr == f"plot.py: {tmp_path}/no.json: No such file or directory\n"

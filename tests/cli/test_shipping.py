@@ -69,3 +69,12 @@ def test_board_ci_gates_on_a_baseline_that_is_only_updated_on_purpose(tmp_path):
     assert job("check", "crash:KF") == job("accept", "crash:KF") == 4
     assert ElementTree.parse(out / "run.xml").find(".//error") is not None
     assert baseline() == accepted and len(list((tmp_path / "kept/mali/history").iterdir())) == 4
+
+
+def test_board_ci_pairs_the_two_sides_of_a_pull_request(tmp_path):
+    faults = ["--new-env", f"OPENCV_OPENCL_RUNTIME={BUILD}/libtapibench-faults.so",
+              "--new-env", "TAPIBENCH_FAULT=skip:KF"]
+    done = subprocess.run([ROOT / "scripts/board-ci.sh", "ab", "mali", "multiply", *SMALL, "--pairs", "2", *faults],
+                          env=environment(TAPIBENCH=BUILD / "tapibench", BASELINES=tmp_path / "kept"), cwd=tmp_path)
+    assert done.returncode == 1 and "now differs from Mat" in (tmp_path / "board-results/summary.md").read_text()
+    assert ElementTree.parse(tmp_path / "board-results/compare.xml").find(".//failure") is not None

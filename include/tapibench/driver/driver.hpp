@@ -84,7 +84,7 @@ class Driver {
   result::Case measure(spec::Case& pipeline, const Target& target, const Watch& watch);
   /// The same in one short process: its checks and observations count, and its times are rough.
   result::Case inspect(spec::Case& pipeline, const Target& target, const Watch& watch);
-  /// A worker that holds one lane, and times an iteration whenever it is given a turn.
+  /// A worker that holds one lane, and runs only when it is given a turn.
   Worker start_turns(spec::Case& pipeline, const Target& target, const std::string& lane,
                      const std::optional<compiler::Schedule>& kernels);
   const result::Settings& settings() const { return settings_; }

@@ -22,11 +22,11 @@ constexpr int kVersion = 1;
 /// Turns are asked for through one pipe and answered through another, which also closes when the worker ends.
 enum WorkerFd { kJobFd = 3, kReportFd, kProgressFd, kInputsFd, kAnswersFd, kTurnsFd };
 
-/// One timed iteration, for a worker that takes turns.
+/// What a worker that takes turns is asked for: one iteration for a total, then one for the stages, whose
+/// times scatter most.
 struct Turn {
-  enum class Figure : char { kStages, kResident, kEndToEnd };
-  Figure figure = Figure::kStages;
-  bool leads_in = false;  ///< Untimed iterations come first.
+  bool is_end_to_end = false;  ///< Or else resident.
+  bool leads_in = false;       ///< Untimed iterations come first.
 };
 
 enum class Phase {
