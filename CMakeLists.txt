@@ -6,6 +6,7 @@ option(TAPIBENCH_TESTS "Build the tests" OFF)
 option(TAPIBENCH_BENCH "Build the programs in bench/, which need Google Benchmark" OFF)
 option(TAPIBENCH_WERROR "Treat compiler warnings as errors" OFF)
 option(TAPIBENCH_MODULES "Build a plug-in for each of OpenCV's optional modules that is found" ON)
+option(TAPIBENCH_PEERS "Build a lane for each peer library that is found" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -4,10 +4,27 @@ add_executable(tapibench-reference reference.cpp)
 target_link_libraries(tapibench-reference PRIVATE benchmark::benchmark opencv::core opencv::imgproc opencv::imgcodecs)
 
 # Exporting searches for schedules on the device, so this is built only when it is asked for.
+set(TAPIBENCH_BENCH_DEVICE auto CACHE STRING "The device that the benchmarks' headers are exported for")
 foreach(name camera_to_network canny document motion)
-  add_custom_command(OUTPUT ${name}.hpp COMMAND tapibench export ${name} -o ${name}.hpp DEPENDS tapibench)
+  add_custom_command(OUTPUT ${name}.hpp COMMAND tapibench export ${name} --device ${TAPIBENCH_BENCH_DEVICE} -o ${name}.hpp DEPENDS tapibench)
   list(APPEND headers ${name}.hpp)
 endforeach()
 add_executable(tapibench-exported EXCLUDE_FROM_ALL exported.cpp ${headers})
 target_include_directories(tapibench-exported PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tapibench-exported PRIVATE opencv::core opencv::imgproc opencv::imgcodecs)
+
+find_path(TAPIBENCH_HALIDE_INCLUDE Halide.h PATH_SUFFIXES halide14)
+find_library(TAPIBENCH_HALIDE NAMES Halide14 Halide)
+if(TAPIBENCH_HALIDE_INCLUDE AND TAPIBENCH_HALIDE)
+  add_executable(tapibench-halide-generate EXCLUDE_FROM_ALL halide/generate.cpp)
+  target_include_directories(tapibench-halide-generate SYSTEM PRIVATE ${TAPIBENCH_HALIDE_INCLUDE})
+  target_link_libraries(tapibench-halide-generate PRIVATE ${TAPIBENCH_HALIDE} opencv::core opencv::imgproc)
+  add_custom_command(OUTPUT halide_pipelines.o COMMAND ${CMAKE_COMMAND} -E make_directory objects
+    COMMAND tapibench-halide-generate objects COMMAND ${CMAKE_LINKER} -r objects/*.o -o halide_pipelines.o
+    DEPENDS tapibench-halide-generate)
+  add_executable(tapibench-halide EXCLUDE_FROM_ALL halide/time.cpp halide_pipelines.o ${headers})
+  target_include_directories(tapibench-halide PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(tapibench-halide SYSTEM PRIVATE ${TAPIBENCH_HALIDE_INCLUDE})
+  target_link_libraries(tapibench-halide PRIVATE opencv::core opencv::imgproc opencv::imgcodecs ${CMAKE_DL_LIBS} pthread)
+  set_target_properties(tapibench-halide PROPERTIES ENABLE_EXPORTS TRUE)
+endif()

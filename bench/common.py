@@ -1,12 +1,14 @@
 """What the benchmarks share. They use the tapibench on PATH, or else the one in build/."""
+import contextlib
 import json
 import math
 import os
 import shutil
 import statistics
 import subprocess
+import tempfile
 from pathlib import Path
-from typing import Any, Mapping, Optional, Sequence
+from typing import Any, Iterator, Mapping, Optional, Sequence
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = Path(shutil.which("tapibench") or ROOT / "build" / "tapibench").parent
@@ -28,6 +30,20 @@ def output_of(program: str, *arguments: object, env: Optional[Mapping[str, str]]
 
 def run(*arguments: object, env: Optional[Mapping[str, str]] = None) -> Any:
     return json.loads(output_of("tapibench", "run", *arguments, "-o", "-", env=env))
+
+
+def judged(ratio: Optional[float], target: Optional[float]) -> str:
+    if ratio is None:
+        return "not measured"
+    return f"{ratio:.3g}x" + ("" if target is None else f" ({'met' if ratio >= target else 'MISSED'} {target:.3g}x)")
+
+
+@contextlib.contextmanager
+def first_input(name: str) -> Iterator[Path]:
+    """A bundled pipeline's frame, as a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        output_of("tapibench", "check", pipeline(name), "--save-inputs", folder)
+        yield min(Path(folder).glob("*.png"))
 
 
 def process_medians(timing: Any) -> list[float]:

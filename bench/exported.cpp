@@ -1,38 +1,32 @@
 // Times exported headers as `tapibench run` times the fused lane: resident, with a finish after each call.
 //
 //   tapibench-exported NAME IMAGE    prints the median in milliseconds
-#include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <opencv2/imgcodecs.hpp>
 
 #include "camera_to_network.hpp"
 #include "canny.hpp"
 #include "document.hpp"
+#include "median_ms.hpp"
 #include "motion.hpp"
 
 namespace {
 
 /// With `new_frames`, each call follows an upload, as in a pipeline that has several frames.
-double median_ms(const cv::Mat& pixels, bool new_frames, const std::function<void(const cv::UMat&)>& call) {
-  constexpr int kWarmUp = 50;
-  std::vector<double> samples;
+double resident_ms(const cv::Mat& pixels, bool new_frames, const std::function<void(const cv::UMat&)>& call) {
   cv::UMat frame;
   cv::Mat read;
-  for (int i = 0; i < 450; ++i) {
-    if (i == 0 || new_frames) {
+  const auto prepare = [&] {
+    if (frame.empty() || new_frames) {
       pixels.copyTo(read);
       read.copyTo(frame);
     }
     cv::ocl::finish();
-    const auto start = std::chrono::steady_clock::now();
+  };
+  return median_ms(prepare, [&] {
     call(frame);
     cv::ocl::finish();
-    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
-    if (i >= kWarmUp) samples.push_back(took.count());
-  }
-  std::sort(samples.begin(), samples.end());
-  return samples[samples.size() / 2];
+  });
 }
 
 }  // namespace
@@ -49,11 +43,11 @@ int main(int argc, char** argv) {
   Canny canny;
   Document document;
   Motion motion;
-  std::cout << (name == "canny" ? median_ms(pixels, false, [&](const cv::UMat& frame) { canny(frame, a); })
+  std::cout << (name == "canny" ? resident_ms(pixels, false, [&](const cv::UMat& frame) { canny(frame, a); })
                 : name == "document"
-                    ? median_ms(pixels, false, [&](const cv::UMat& frame) { document(frame, a); })
+                    ? resident_ms(pixels, false, [&](const cv::UMat& frame) { document(frame, a); })
                 : name == "motion"
-                    ? median_ms(pixels, true, [&](const cv::UMat& frame) { motion(frame, count); })
-                    : median_ms(pixels, true, [&](const cv::UMat& frame) { camera(frame, a, b, c); }))
+                    ? resident_ms(pixels, true, [&](const cv::UMat& frame) { motion(frame, count); })
+                    : resident_ms(pixels, true, [&](const cv::UMat& frame) { camera(frame, a, b, c); }))
             << "\n";
 }

@@ -6,30 +6,21 @@ The tuned pipelines in bench/tuned/ are `tapibench tune`'s output. For the last 
 import argparse
 import json
 import statistics
-import tempfile
 from pathlib import Path
 from typing import Any, Optional
 
-from common import PROGRAMS, ROOT, output_of, pipeline, run
+from common import PROGRAMS, ROOT, first_input, judged, output_of, pipeline, run
 
 # Resident targets: over UMat as written, and over UMat after `tune`.
 BUNDLED = {"camera_to_network": (12, None), "motion": (25, 10), "document": (300, None), "canny": (35, None)}
 END_TO_END, OTHERS_EACH, OTHERS_MEAN, EXPORTED = 2, 1.5, 5, 1 / 1.1
 
 
-def judged(ratio: Optional[float], target: Optional[float]) -> str:
-    if ratio is None:
-        return "not measured"
-    return f"{ratio:.3g}x" + ("" if target is None else f" ({'met' if ratio >= target else 'MISSED'} {target:.3g}x)")
-
-
 def exported_ms(name: str) -> Optional[float]:
     """The median of three processes."""
     if name not in BUNDLED or not (PROGRAMS / "tapibench-exported").exists():
         return None
-    with tempfile.TemporaryDirectory() as folder:
-        output_of("tapibench", "check", pipeline(name), "--save-inputs", folder)
-        image = min(path for path in Path(folder).iterdir() if path.suffix == ".png")
+    with first_input(name) as image:
         return statistics.median(float(output_of("tapibench-exported", name, image)) for _ in range(3))
 
 

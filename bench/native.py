@@ -1,38 +1,18 @@
 #!/usr/bin/env python3
-"""The native lane's resident times against UMat as written, UMat after `tune`, NVIDIA's NPP, and the floor.
+"""The native lane's resident times against UMat as written, UMat after `tune`, and the floor.
 
-The tuned pipelines in bench/tuned/ are `tapibench tune`'s output. NPP is built and timed where nvcc is on PATH.
+The tuned pipelines in bench/tuned/ are `tapibench tune`'s output.
 """
 import argparse
 import json
-import shutil
-import statistics
-import subprocess
-import tempfile
-from collections import defaultdict
 from pathlib import Path
 from typing import Any, Optional
 
-from common import FIVE, ROOT, output_of, pipeline, run
+from common import FIVE, ROOT, pipeline, run
 
-# A row's pipeline; its stage, or None for all of it; and its targets over UMat as written, and over NPP.
-ROWS = [("canny", None, 12, None), ("multiply_large", "multiply", None, 1), ("sobel_mean_sum", "Sobel", 10, 1.2),
-        ("sobel_mean_sum", "mean", 200, 1 / 1.3), ("box_blur", "blur", 4, 5)]
-
-
-def npp_times() -> dict[str, float]:
-    """The median of three processes."""
-    if not shutil.which("nvcc"):
-        return {}
-    times = defaultdict(list)
-    with tempfile.TemporaryDirectory() as folder:
-        output_of("tapibench", "check", *map(pipeline, FIVE), "--save-inputs", folder, "--save-as", "pnm")
-        subprocess.run(["nvcc", "-std=c++17", "-O2", str(ROOT / "bench/npp.cu"), "-o", f"{folder}/npp", "-lnppc",
-                        "-lnppial", "-lnppicc", "-lnppif", "-lnppist", "-lnppisu"], check=True)
-        for _ in range(3):
-            for line in subprocess.check_output([f"{folder}/npp", folder], text=True).splitlines():
-                times[line.split()[0]].append(float(line.split()[1]))
-    return {name: statistics.median(values) for name, values in times.items()}
+# A row's pipeline; its stage, or None for all of it; and its target over UMat as written.
+ROWS = [("canny", None, 12), ("multiply_large", "multiply", None), ("sobel_mean_sum", "Sobel", 10),
+        ("sobel_mean_sum", "mean", 200), ("box_blur", "blur", 4)]
 
 
 def figure(case: Any, lane: str, stage: Optional[str]) -> float:
@@ -40,9 +20,7 @@ def figure(case: Any, lane: str, stage: Optional[str]) -> float:
     return float((stages[stage] if stage else case["lanes"][lane]["resident"])["median_ms"])
 
 
-def over(theirs: Optional[float], ours: float, target: Optional[float]) -> str:
-    if theirs is None:
-        return "not measured"
+def over(theirs: float, ours: float, target: Optional[float]) -> str:
     verdict = "" if target is None else f", {'met' if theirs / ours >= target else 'MISSED'} {target:.3g}x"
     return f"{theirs:.3g} ({theirs / ours:.3g}x{verdict})"
 
@@ -63,10 +41,9 @@ def main() -> None:
         if any(row[0] == name for row in ROWS):
             tuned[name] = run(ROOT / "bench/tuned" / f"{name}.yaml", "--lanes", "umat", "--device", options.device,
                               "--quick", "--processes", 5)["cases"][0]
-    npp = npp_times()
     print(f"{result['device']['name']}, milliseconds, with native's gain in brackets")
-    print("| work | native | UMat as written | UMat tuned | NPP | floor |")
-    for name, stage, over_umat, over_npp in ROWS:
+    print("| work | native | UMat as written | UMat tuned | floor |")
+    for name, stage, over_umat in ROWS:
         case = written[name]
         ours = figure(case, "native", stage)
         stages = [entry for entry in case["lanes"]["native"]["stages"] if stage in (None, entry["name"])]
@@ -75,7 +52,7 @@ def main() -> None:
         floor = sum(entry["floor_ms"] for entry in stages) - (len(stages) - 1) * case["floor"]["launch_ms"]
         print(f"| {stage or name} | {ours:.3g} | {over(figure(case, 'umat', stage), ours, over_umat)} "
               f"| {over(figure(tuned[name], 'umat', stage), ours, 1.7 if stage == 'multiply' else 1)} "
-              f"| {over(npp.get(stage or name), ours, over_npp)} | {floor:.3g} (native is {ours / floor:.2g}x) |")
+              f"| {floor:.3g} (native is {ours / floor:.2g}x) |")
 
 
 if __name__ == "__main__":

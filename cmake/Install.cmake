@@ -5,6 +5,7 @@ install(TARGETS tapibench-worker tapibench-tap DESTINATION ${CMAKE_INSTALL_LIBDI
 install(DIRECTORY pipelines kernels DESTINATION ${data})
 install(DIRECTORY scripts/tapiplot DESTINATION ${data} FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/plot.py scripts/board-ci.sh DESTINATION ${data})
+install(FILES include/tapibench/lanes/peer.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tapibench/lanes)
 install(FILES docs/result.schema.json DESTINATION ${data})
 install(FILES docs/tapibench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES scripts/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tapibench)

@@ -1,5 +1,5 @@
 name: box_methods
-description: One 131x31 box blur in five ways, ranked, and compared with blur's picture.
+description: One 131x31 box blur in six ways, ranked, and compared with blur's picture.
 params: {size: 5471x1000}
 inputs:
   image: {generate: scene, size: $size, type: 8UC1, seed: 1}
@@ -10,6 +10,12 @@ stages:
   - {variant: blur, op: blur, in: image, ksize: 131x31}
 
   - {variant: separable, op: sepFilter2D, in: image, kernelX: row, kernelY: column}
+
+  # Mat cannot run these kernels, so there this is two calls of blur.
+  - {variant: sliding, name: slide_rows, op: kernel, in: image, source: sliding_box.cl, entry: slide_rows,
+     args: [{int: 131}], global: [$size.h, 1], local: 64x1, same_as: {op: blur, ksize: 131x1}}
+  - {variant: sliding, name: slide_columns, op: kernel, source: sliding_box.cl, entry: slide_columns,
+     args: [{int: 31}], global: [$size.w, 1], local: 64x1, same_as: {op: blur, ksize: 1x31}}
 
   # On Mat, OpenCV does a kernel this large by FFT.
   - {variant: convolution, op: filter2D, in: image, kernel: box}

@@ -14,7 +14,7 @@ _tapibench() {
     choices="auto gpu cpu opencl-cpu"
   elif [[ $command == ops ]]; then
     choices=$("$program" ops | awk 'NR > 1 && /^[A-Za-z]/ { print $1 }')
-  elif [[ $command =~ ^(run|check|tune|export)$ && $previous != -* && -n $word ]]; then
+  elif [[ $command =~ ^(run|check|tune|export|ab)$ && $previous != -* && -n $word ]]; then
     choices=$("$program" pipelines | awk 'NR > 1 && /^[a-z]/ { print $1 }')
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

@@ -11,7 +11,7 @@ cd "$root"
 cmake -S . -B build/lint -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON -DTAPIBENCH_QUICK_BUILD=OFF >/dev/null
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
-files '*.cpp' '*.hpp' '*.cl' '*.cu' | xargs -0 clang-format --dry-run --Werror
+files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 /usr/bin/python3 -m flake8
 files '*.py' ':!tests' | xargs -0 -r /usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy
@@ -29,5 +29,10 @@ for spec in pipelines/{camera_to_network,canny,document,motion}.yaml tests/progr
 done
 # The programs that tests and examples compile for themselves have no entry that names OpenCV's headers.
 opencv=$(sed -n 's/^TAPIBENCH_OPENCV_INCLUDE:PATH=//p' build/CMakeCache.txt)
-files '*.cpp' ':!tests/fuzz' | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build/lint --quiet \
+# A peer's sources can be read only where its library is installed.
+absent=()
+for folder in src/peers/*/ bench/halide/; do
+  grep -q "$root/$folder" build/lint/compile_commands.json || absent+=(":!$folder")
+done
+files '*.cpp' ':!tests/fuzz' "${absent[@]}" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build/lint --quiet \
   --extra-arg="-I$root/build/exported" --extra-arg="-isystem$opencv" 2> >(grep -v 'warnings\? generated' >&2)

@@ -30,6 +30,7 @@ tapibench_library(ops TIMED PUBLIC tapibench::base opencv::core opencv::imgproc 
 # A call's arguments are fetched by index, so light optimisation costs it only nanoseconds.
 tapibench_library(catalogue PUBLIC tapibench::ops)
 include(${PROJECT_SOURCE_DIR}/cmake/Modules.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Peers.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/ColourCodes.cmake)
 tapibench_write_colour_codes(${CMAKE_CURRENT_BINARY_DIR}/generated/colour_codes.inc)
 target_include_directories(tapibench_catalogue PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -86,6 +87,7 @@ target_compile_definitions(tapibench-worker PRIVATE TAPIBENCH_VERSION="${PROJECT
 
 add_executable(tapibench cli/main.cpp)
 target_link_libraries(tapibench PRIVATE tapibench::cli)
+list(APPEND TAPIBENCH_PLUGINS ${TAPIBENCH_LANES})
 add_dependencies(tapibench tapibench-worker tapibench-tap tapibench-cvtap tapibench-pixels ${TAPIBENCH_PLUGINS})
 if(TAPIBENCH_PLUGINS)
   install(TARGETS ${TAPIBENCH_PLUGINS} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench)

@@ -24,6 +24,12 @@ endif()
 add_library(tapibench-faults MODULE fault_runtime/fault_runtime.cpp)
 target_link_libraries(tapibench-faults PRIVATE tapibench_forward)
 
+# The tests install it beside a copy of the program.
+add_library(tapibench-lane-mine MODULE ${PROJECT_SOURCE_DIR}/examples/lane/mine.cpp)
+target_include_directories(tapibench-lane-mine PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(tapibench-lane-mine PRIVATE opencv::imgproc opencv::core)
+set_target_properties(tapibench-lane-mine PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 # Users' programs, which link OpenCL directly as an OpenCV with HAVE_OPENCL_STATIC does.
 find_library(TAPIBENCH_OPENCL_LOADER NAMES OpenCL libOpenCL.so.1)
 add_executable(tapibench-threaded-program programs/threaded.cpp)

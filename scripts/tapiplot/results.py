@@ -69,7 +69,7 @@ def fell_back(stage: Any) -> bool:
 
 
 def is_wrong(stage: Any) -> bool:
-    return bool((stage.get("check") or {}).get("status") == "mismatch")
+    return bool((stage.get("check") or {}).get("status") == "mismatch" and not stage.get("peer"))
 
 
 def lane_of(name: str, data: Any) -> Lane:

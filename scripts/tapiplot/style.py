@@ -6,9 +6,9 @@ from typing import Any, Callable
 from matplotlib import ticker
 
 GREY, BLUE, ORANGE, GREEN, VERMILION, SKY = "#999999", "#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9"
-PURPLE = "#CC79A7"
+PURPLE, BLACK = "#CC79A7", "#000000"
 LANES = {"mat": ("Mat", ORANGE, "s"), "umat": ("UMat", BLUE, "o"), "native": ("native", GREEN, "^"),
-         "fused": ("fused", PURPLE, "D")}
+         "fused": ("fused", PURPLE, "D"), "npp": ("NPP", SKY, "v"), "arrayfire": ("ArrayFire", BLACK, "P")}
 
 
 @dataclass

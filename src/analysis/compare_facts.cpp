@@ -67,7 +67,7 @@ class Facts {
       add({"lane-new", name, {}, title + " has no baseline", Verdict::kNegligible});
     }
     for (const result::Stage& stage : lane.stages) {
-      if (lanes::on_device(name) && lane.status == Status::kOk)
+      if (lanes::on_device(name) && lane.status == Status::kOk && !stage.peer)
         examine(name, stage, past_of(name, lane, stage));
     }
   }

@@ -135,7 +135,8 @@ void find_overheads(const LaneContext& context) {
                 {{"startup_ms", *context.lane.startup_ms}});
   if (!context.on_opencl() || !context.lane.resident || !context.lane.end_to_end) return;
   find_compile_cost(context);
-  if (lanes::kind_of(context.lane_name).is_compiled()) return;  // The advice below is for OpenCV's own calls.
+  if (lanes::kind_of(context.lane_name).engine != lanes::Kind::Engine::kOpenCv)
+    return;  // The advice below is for OpenCV's own calls.
   for (const Stage& stage : context.lane.stages) {
     if (!stage.time) continue;
     find_churn(context, stage);

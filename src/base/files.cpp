@@ -18,6 +18,8 @@ namespace tapibench {
 
 namespace fs = std::filesystem;
 
+constexpr std::array kCompanionFolders = {".", TAPIBENCH_BIN_TO_LIB, TAPIBENCH_BIN_TO_DATA};
+
 std::string read_file(const std::string& path, size_t limit) {
   const auto unreadable = [&] { return InputError(path + ": cannot read it: " + std::strerror(errno)); };
   const auto too_large = [&] {
@@ -98,8 +100,19 @@ Names expand_folders(const Names& paths, const Names& extensions) {
 
 std::string program_folder() { return fs::read_symlink("/proc/self/exe").parent_path().string(); }
 
+Names companions() {
+  Names names;
+  for (const char* folder : kCompanionFolders) {
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(program_folder() + "/" + folder, error))
+      names.push_back(entry.path().filename().string());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
 std::string find_companion(const std::string& name) {
-  for (const char* folder : {".", TAPIBENCH_BIN_TO_LIB, TAPIBENCH_BIN_TO_DATA}) {
+  for (const char* folder : kCompanionFolders) {
     std::string path = resolve_path(program_folder() + "/" + folder, name);
     if (path_exists(path)) return path;
   }

@@ -63,6 +63,11 @@ Bench::Bench(const BenchOptions& options, Console& console, const driver::Site& 
       result_.opencv = loaded_->opencv;
     }
   }
+  for (const std::string& name : target_.lanes) {
+    if (!lanes::kind_of(name).is_peer()) continue;
+    if (const auto problem = driver_.problem_of_peer(name, target_.device))
+      throw DeviceMissing("the " + name + " lane cannot run: " + *problem);
+  }
   result_.opencv.threads = options.settings.threads.value_or(result_.opencv.threads);
 }
 

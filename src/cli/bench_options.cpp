@@ -15,10 +15,11 @@ namespace {
 
 Names read_lanes(const std::string& text) {
   Names wanted;
-  for (const std::string& word : split(text, ',')) wanted.push_back(choose(word, tapibench::lanes::names()));
+  for (const std::string& word : split(text, ','))
+    wanted.push_back(choose(word, tapibench::lanes::installed_names()));
   Names lanes;
-  std::copy_if(tapibench::lanes::names().begin(), tapibench::lanes::names().end(), std::back_inserter(lanes),
-               [&](const std::string& lane) { return contains(wanted, lane); });
+  std::copy_if(tapibench::lanes::installed_names().begin(), tapibench::lanes::installed_names().end(),
+               std::back_inserter(lanes), [&](const std::string& lane) { return contains(wanted, lane); });
   return lanes;
 }
 
@@ -37,7 +38,8 @@ void add_gates(Names& gates, const std::string& text) {
 
 Option schedule_option(std::string& schedule) {
   return {"--schedule", "HOW",
-          "For generated kernels. auto (default): time candidates on the device, and cache the best. safe: "
+          "For generated kernels and peers. auto (default): time candidates on the device, and take the "
+          "best. safe: "
           "the default shapes. "
           "random:N: any that fit, to test a driver with.",
           [&schedule](std::string text) {

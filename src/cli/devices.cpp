@@ -11,7 +11,7 @@ class Devices : public Command {
  public:
   Declaration declare() override {
     return {"devices",
-            "Lists the OpenCL devices, or says why there is none.",
+            "Lists the OpenCL devices and the lanes that each can run, or says why there is none.",
             {{"--json", "", "Print JSON.", into(json_)},
              {"--timeout", "SECONDS", "Give up on a driver that hangs for this long.",
               [this](const std::string& text) { settings_.timeout_s = positive_number(text); }}},
@@ -22,10 +22,21 @@ class Devices : public Command {
     driver::Driver driver(settings_, {context.environment});
     driver.start_listing();
     const driver::Listing listing = driver.finish_listing();
+    std::vector<device::Abilities> abilities;
+    for (const device::Info& device : listing.survey.devices) {
+      device::Abilities& able = abilities.emplace_back();
+      for (const std::string& name : lanes::installed_names()) {
+        const lanes::Kind kind = lanes::kind_of(name);
+        if (kind.on_device && device.problem) continue;
+        const auto problem = kind.is_peer() ? driver.problem_of_peer(name, device) : std::nullopt;
+        problem ? void(able.missing_lanes[name] = *problem) : able.lanes.push_back(name);
+      }
+    }
     report::Page page;
-    report::add_devices(page, listing.survey);
-    context.console.out(json_ ? result::to_json(listing.survey, describe_opencv(context.environment))
-                              : page.text());
+    report::add_devices(page, listing.survey, abilities);
+    context.console.out(json_
+                            ? result::to_json(listing.survey, abilities, describe_opencv(context.environment))
+                            : page.text());
     return listing.failure ? kLaneFailed : kDone;
   }
 

@@ -130,6 +130,29 @@ bool Driver::has_true_clock(const std::string& device_name) const {
       .report.true_clock.value_or(false);
 }
 
+std::optional<std::string> Driver::problem_of_peer(const std::string& lane,
+                                                   const std::optional<device::Info>& device) const {
+  protocol::Job job;
+  job.task = protocol::Task::kOpenPeer;
+  job.lanes = {lane};
+  if (device) job.device_index = device->index;
+  if (device) job.device_name = device->name;
+  const Outcome outcome =
+      Worker(site_.worker, job, environment_for(nullptr, device.has_value())).wait(settings_.timeout_s);
+  if (interrupted()) throw Interrupted{};
+  if (outcome.failed()) return "the worker that opened it " + outcome.cause + last_words(outcome);
+  return outcome.report.error ? std::optional(outcome.report.error->message) : std::nullopt;
+}
+
+void Driver::repeat_choices(const std::string& name, const result::Lane& lane, protocol::Job& job) {
+  if (lane.schedule) job.kernel_schedules[name] = *lane.schedule;
+  Names ways;
+  for (const result::Stage& stage : lane.stages) {
+    if (stage.peer) ways.push_back(stage.peer->calls.value_or(""));
+  }
+  if (!ways.empty()) job.peer_ways[name] = ways;
+}
+
 const inputs::Store& Driver::inputs_of(spec::Case& pipeline) {
   if (loaded_ != spec::to_json(*pipeline.resolved.find("inputs"))) {
     loaded_.clear();
@@ -225,11 +248,11 @@ result::Case Driver::inspect(spec::Case& pipeline, const Target& target, const W
   return measure(pipeline, target, Plan::inspection(), watch);
 }
 
-Worker Driver::start_turns(spec::Case& pipeline, const Target& target, const std::string& lane,
-                           const std::optional<compiler::Schedule>& kernels) {
+Worker Driver::start_turns(spec::Case& pipeline, const Target& target, const std::string& name,
+                           const result::Lane& inspected) {
   protocol::Job job = job_for(pipeline, protocol::Task::kTurns);
-  job.lanes = {lane};
-  if (kernels) job.kernel_schedules = {{lane, *kernels}};
+  job.lanes = {name};
+  repeat_choices(name, inspected, job);
   job.schedule = Plan::of(settings_).schedule;
   job.flush_caches = settings_.flush_caches;
   return start_measuring(job, pipeline, target);
@@ -253,6 +276,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const P
     }
     return so_far;
   };
+  result::Case measured = figures();
   double process_s = 0;
   for (int process = 1; !interrupted() && !gatherer.live_lanes().empty(); ++process) {
     const double start = now_s();
@@ -260,6 +284,9 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const P
     protocol::Job job = job_for(pipeline, protocol::Task::kMeasure);
     job.lanes = gatherer.live_lanes();
     job.kernel_schedules = schedules;
+    for (const auto& [name, lane] : measured.lanes) repeat_choices(name, lane, job);
+    if (std::string wanted = settings_.schedule; wanted != "auto")
+      job.way_number = strip_prefix(wanted, "random:") ? std::stoi(wanted) : 0;
     job.schedule = plan.next_schedule(gatherer);
     job.check = gatherer.wants_check(plan.cheap_check_ms);
     job.observe = gatherer.wants_observation();
@@ -286,10 +313,11 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const P
       record_failure(outcome, job.lanes, pipeline);
     for (const result::Span& span : outcome.report.timeline) watch.draw(span);
     gatherer.add(std::move(outcome.report));
-    if (watch.keep) watch.keep(figures());
+    measured = figures();
+    if (watch.keep) watch.keep(measured);
     process_s = now_s() - start;
   }
-  result::Case measured = figures();
+  measured.true_device_clock = true_clock_;
   if (!site_.is_paired) probe(pipeline, target, watch, measured);
   run_long(pipeline, target, watch, measured);
   started_s_ = now_s();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "tapibench/lanes/registry.hpp"
 #include "tapibench/stats/stats.hpp"
 
 namespace tapibench::driver {
@@ -146,6 +147,8 @@ void add_units(const Records& records, bool groups, result::Lane& lane) {
       result::Stage& stage = lane.stages[index];
       group.stages.push_back(stage.name);
       stage.generated = unit.generated;
+      stage.peer = unit.peer;
+      if (unit.peer && unit.peer->calls) stage.ran_on = result::RanOn::kDevice;
       if (!unit.uncovered.empty()) stage.uncovered = unit.uncovered;
       if (unit.first == unit.last) continue;
       static_cast<result::Observation&>(stage) = {whole.ran_on};
@@ -204,8 +207,22 @@ void forget_totals(result::Case& measured, const std::string& name, const std::s
   lane.first_call_ms = lane.cpu_ms = lane.cpu_load = std::nullopt;
   lane.pipelined_depth.reset();
   lane.settled.reset();
-  lane.variants.clear();
-  for (auto& entry : measured.lanes) entry.second.speedup = {};
+  const auto is_untimed = [&](const std::string& part) { return !lane.stage(part)->time; };
+  const auto is_partial = [&](const result::Variant& variant) {
+    return std::any_of(variant.stages.begin(), variant.stages.end(), is_untimed);
+  };
+  lane.variants.erase(std::remove_if(lane.variants.begin(), lane.variants.end(), is_partial),
+                      lane.variants.end());
+  if (lanes::on_device(name)) {  // Mat did the stage in its place.
+    lane.upload = lane.download = std::nullopt;
+    lane.chain.reset();
+  }
+  lane.speedup = lane.speedup_over_umat = {};
+  lane.speedup_over.clear();
+  for (auto& entry : measured.lanes) {
+    if (!lanes::on_device(name)) entry.second.speedup = {};
+    entry.second.speedup_over.erase(name);
+  }
 }
 
 }  // namespace tapibench::driver

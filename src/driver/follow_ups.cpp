@@ -103,7 +103,7 @@ void Driver::run_long(spec::Case& pipeline, const Target& target, const Watch& w
       if (lane.status != result::Status::kOk || !lane.end_to_end || interrupted()) continue;
       if (watch.keep) watch.keep(measured);
       job.lanes = {name};
-      if (lane.schedule) job.kernel_schedules = {{name, *lane.schedule}};
+      repeat_choices(name, lane, job);
       Outcome outcome = follow_up(job, pipeline, target, watch);
       soaks ? void(lane.soak = outcome.report.soak) : void(lane.streams = outcome.report.streams);
       if (!outcome.failed() && !outcome.report.error) continue;

@@ -127,7 +127,7 @@ result::Stage Gatherer::stage(const std::string& lane, size_t index) const {
   stage.op = declared.op->name;
   stage.once = declared.once;
   stage.in_place = case_.in_place(declared, lane);
-  stage.placed_on_cpu = declared.on_cpu && lanes::on_device(lane) &&
+  stage.placed_on_cpu = declared.on_cpu && lanes::on_device(lane) && !lanes::kind_of(lane).is_peer() &&
                         (!lanes::kind_of(lane).is_compiled() || declared.operands.empty());
   stage.allow = declared.allow;
   const Figure time = [&](const LaneRecord& r) -> const auto& { return r.stages[index].time_ms; };
@@ -158,8 +158,9 @@ result::Lane Gatherer::lane(const std::string& name) const {
   lane.speedup = {speedup(baseline(name), records, &LaneRecord::resident_ms),
                   speedup(baseline(name), records, &LaneRecord::end_to_end_ms)};
   const lanes::Kind kind = lanes::kind_of(name);
-  for (const std::string& other : kind.compared_with) {
-    if (records_.count(other) == 0) continue;
+  for (const std::string& other : lanes_) {
+    if (!contains(kind.compared_with, other) && !(kind.rivals_peers && lanes::kind_of(other).is_peer()))
+      continue;
     lane.speedup_over[other] = {speedup(&records_.at(other), records, &LaneRecord::resident_ms),
                                 speedup(&records_.at(other), records, &LaneRecord::end_to_end_ms)};
   }

@@ -25,7 +25,7 @@ struct Contender {
   Contender(const Side& of, const std::string& lane, Records& into)
       : side(of),
         records(into),
-        worker(of.driver.start_turns(of.pipeline, of.target, lane, of.measured.lane(lane)->schedule)) {}
+        worker(of.driver.start_turns(of.pipeline, of.target, lane, *of.measured.lane(lane))) {}
 
   const Side& side;
   Records& records;

@@ -4,6 +4,7 @@
 
 #include "compiled_lane.hpp"
 #include "opencv_lane.hpp"
+#include "peer_lane.hpp"
 #include "tapibench/base/descriptor.hpp"
 #include "tapibench/compiler/compiler.hpp"
 
@@ -20,6 +21,7 @@ std::unique_ptr<InspectableLane> make_lane(const std::string& name, const spec::
                                            const Source& source, const Compilation& compilation) {
   const Kind kind = kind_of(name);
   if (kind.engine == Kind::Engine::kOpenCv) return std::make_unique<OpenCvLane>(kind, pipeline, source);
+  if (kind.is_peer()) return make_peer_lane(kind, pipeline, source, compilation);
   if (!kind.is_compiled()) throw std::runtime_error("there is no lane named '" + name + "'");
   if (compilation.schedules.count(name) == 0) throw std::runtime_error("no schedule could be made for it");
   const compiler::Schedule& schedule = compilation.schedules.at(name);

@@ -2,9 +2,21 @@
 
 #include <algorithm>
 
+#include "tapibench/base/files.hpp"
+
 namespace tapibench::lanes {
 
 namespace {
+
+constexpr const char* kPluginPrefix = "libtapibench-lane-";
+constexpr const char* kPluginSuffix = ".so";
+
+Kind peer_kind(const std::string& name, const std::string& title, const char* needs = "") {
+  Kind kind{name, title, Kind::Engine::kPeer};
+  kind.compared_with = {kUMat};
+  kind.needs = needs;
+  return kind;
+}
 
 const std::vector<Kind>& kinds() {
   static const std::vector<Kind> all = [] {
@@ -18,7 +30,14 @@ const std::vector<Kind>& kinds() {
     fused.merges_stages = true;
     fused.compared_with = {umat.name, native.name};
     fused.checked_with = native.name;
-    return std::vector{mat, umat, native, fused};
+    native.rivals_peers = fused.rivals_peers = true;
+    Kind npp = peer_kind("npp", "NPP",
+                         "NVIDIA's NPP, which comes with the CUDA toolkit and as conda-forge's libnpp-dev");
+    Kind arrayfire = peer_kind(
+        "arrayfire", "ArrayFire",
+        "ArrayFire's OpenCL library, libafopencl, which is built from github.com/arrayfire/arrayfire");
+    npp.pinned = arrayfire.pinned = true;
+    return std::vector{mat, umat, native, fused, npp, arrayfire};
   }();
   return all;
 }
@@ -34,11 +53,27 @@ const Names& names() {
   return all;
 }
 
+const Names& installed_names() {
+  static const Names all = [] {
+    Names found = names();
+    for (const std::string& file : companions()) {
+      std::string name = stem_of(file);
+      if (strip_prefix(name, kPluginPrefix) && file == plugin_name(name) && !contains(found, name))
+        found.push_back(name);
+    }
+    return found;
+  }();
+  return all;
+}
+
 Kind kind_of(const std::string& name) {
   const auto found =
       std::find_if(kinds().begin(), kinds().end(), [&](const Kind& kind) { return kind.name == name; });
-  return found != kinds().end() ? *found : Kind{name, name};
+  if (found != kinds().end()) return *found;
+  return contains(installed_names(), name) ? peer_kind(name, name) : Kind{name, name};
 }
+
+std::string plugin_name(const std::string& lane) { return kPluginPrefix + lane + kPluginSuffix; }
 
 bool need_device(const Names& lanes) { return std::any_of(lanes.begin(), lanes.end(), on_device); }
 

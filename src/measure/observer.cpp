@@ -65,7 +65,8 @@ std::vector<tap::Record> Observer::drain(Phase phase) {
 
 void Observer::collect(Phase phase) {
   drain(phase);
-  for (LaneRecord& lane : report_.lanes) lane.tapped = attached_ && lanes::on_device(lane.lane);
+  for (LaneRecord& lane : report_.lanes)
+    lane.tapped = attached_ && lanes::on_device(lane.lane) && !lanes::kind_of(lane.lane).is_peer();
 }
 
 observe::StageTrace Observer::watch_unit(Runner& runner, size_t index) {

@@ -15,6 +15,7 @@
 #include "tapibench/base/units.hpp"
 #include "tapibench/device/opencl.hpp"
 #include "tapibench/lanes/registry.hpp"
+#include "tasks.hpp"
 #include "trial.hpp"
 #include "variants.hpp"
 
@@ -77,12 +78,20 @@ class Session {
     attempt(runner.record, runner.index, phase, work);
   }
 
+  static void describe_units(const lanes::Lane& lane, LaneRecord& record) {
+    record.units.clear();
+    for (const lanes::Unit& unit : lane.units()) {
+      record.units.push_back(
+          {unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends, unit.peer});
+      if (unit.peer && !unit.peer->calls) record.stages[unit.last].is_untimed = true;
+    }
+  }
+
   Runner make_runner(LaneRecord& record, int index) {
-    lanes::InspectableLane& lane = *lanes_.emplace_back(
-        lanes::make_lane(record.lane, case_, source_, {job_.shapes, job_.kernel_schedules}));
+    lanes::InspectableLane& lane =
+        *lanes_.emplace_back(lanes::make_lane(record.lane, case_, source_, compilation_of(job_)));
     record.stages.resize(case_.stages.size());
-    for (const lanes::Unit& unit : lane.units())
-      record.units.push_back({unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends});
+    describe_units(lane, record);
     std::function<void()> evict;
     if (job_.flush_caches)
       evict = [this, on_device = lanes::on_device(record.lane)] { evictor_.evict(on_device); };
@@ -111,6 +120,8 @@ class Session {
       runner.timer.first_call(runner.record);
       if (job_.observe && !lanes::kind_of(runner.record.lane).merges_stages)
         runner.record.variants = compare_variants(case_, *runner.buffers);
+      runner.timer.lane().choose_ways();
+      describe_units(runner.timer.lane(), runner.record);
     });
   }
 
@@ -123,7 +134,7 @@ class Session {
     if (mat == nullptr || std::count(follows.begin(), follows.end(), true) == 0) return false;
     bool is_lent = false;
     for (Runner& runner : runners_) {
-      if (is_lent || &runner == mat) continue;
+      if (is_lent || &runner == mat || lanes::kind_of(runner.record.lane).is_peer()) continue;
       guard(runner, Phase::kFirstCall, [&] {
         lanes::Lane& lane = runner.timer.lane();
         lane.reset();
@@ -188,7 +199,8 @@ class Session {
           throw std::runtime_error("Mat, which outputs are checked against, failed: " +
                                    mat.record.error->message);
         Checker checker(case_, mat, runner, progress_);
-        checker.check_chain(std::exchange(fresh, false));
+        // A peer's first call came before it chose its ways.
+        checker.check_chain(std::exchange(fresh, false) && !kind.is_peer());
         kind.merges_stages ? check_groups(mat, runner, kind.checked_with) : checker.check_units();
       });
       runner.record.check_ms = clock_.now_ms() - start;

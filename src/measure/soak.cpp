@@ -33,7 +33,8 @@ class Soaker {
  public:
   explicit Soaker(const Work& work)
       : work_(work),
-        tap_(lanes::on_device(work.job.lanes[0]) ? find_tap() : nullptr),
+        tap_(lanes::on_device(work.job.lanes[0]) && !lanes::kind_of(work.job.lanes[0]).is_peer() ? find_tap()
+                                                                                                 : nullptr),
         lane_(work.make_lane()),
         timer_(*lane_, work.pipeline.first_timed_stage(), clock_, work.progress),
         soak_(work.report.soak.emplace()) {}

@@ -216,7 +216,8 @@ void run_streams(const Work& work) {
   figures.latency = *result::Timing::of(std::move(latencies));
   check_streams(work.pipeline, alone[0], together, figures.check);
   work.publish();
-  if (!lanes::on_device(work.job.lanes[0]) || count == 1) return;
+  const lanes::Kind kind = lanes::kind_of(work.job.lanes[0]);
+  if (!kind.on_device || kind.is_peer() || count == 1) return;  // A peer has queues of its own making.
   const std::vector<Stream> apart = run_threads(work, count, true);
   std::optional<result::Check> check;
   check_streams(work.pipeline, alone[0], apart, check);

@@ -7,6 +7,10 @@
 
 namespace tapibench::measure {
 
+inline lanes::Compilation compilation_of(const Job& job) {
+  return {job.shapes, job.kernel_schedules, job.peer_ways, job.way_number};
+}
+
 /// What a worker has for a task on a case.
 struct Work {
   const Job& job;
@@ -18,7 +22,7 @@ struct Work {
 
   /// The job's one lane, on the device that is bound.
   std::unique_ptr<lanes::InspectableLane> make_lane() const {
-    return lanes::make_lane(job.lanes[0], pipeline, source, {job.shapes, job.kernel_schedules});
+    return lanes::make_lane(job.lanes[0], pipeline, source, compilation_of(job));
   }
 };
 

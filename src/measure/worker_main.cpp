@@ -81,6 +81,13 @@ void work() {
       device::bind(info.index, info.name);
       report.true_clock = device::has_true_clock();
     }
+  } else if (job.task == Task::kOpenPeer) {
+    try {
+      if (job.device_index >= 0) device::bind(job.device_index, job.device_name);
+      lanes::require_peer(job.lanes[0], job.device_index >= 0);
+    } catch (const std::exception& error) {
+      report.error = {std::nullopt, describe(error)};
+    }
   } else {
     const spec::Case pipeline = spec::parse_resolved(job.spec);
     const lanes::Source source{kInputsFd, job.inputs};

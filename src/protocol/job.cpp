@@ -24,11 +24,12 @@ namespace tapibench::protocol {
 TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms, slow_stage_blocks, brief,
                  period_ms)
 TAPIBENCH_FIELDS(Job, version, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name,
-                 threads, shapes, kernel_schedules, wanted_schedules, schedule, check, observe, floor,
-                 timeline, true_clock, depths, flush_caches, fallbacks, seconds, streams, folder)
+                 threads, shapes, kernel_schedules, wanted_schedules, peer_ways, way_number, schedule, check,
+                 observe, floor, timeline, true_clock, depths, flush_caches, fallbacks, seconds, streams,
+                 folder)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
-TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, check)
+TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, peer, check)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, startup_ms, warmed_up, quiet, resident_ms,
                  end_to_end_ms, pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms,
                  cpu_iterations, check_ms, stages, units, chain, variants, tapped, builds, failures,
@@ -92,8 +93,8 @@ const Names& names_of(Phase /*phase*/) {
 }
 
 const Names& names_of(Task /*task*/) {
-  static const Names names = {"survey", "trial", "measure", "check-clock", "schedule",
-                              "probe",  "soak",  "streams", "replay",      "turns"};
+  static const Names names = {"survey", "trial",   "measure", "check-clock", "schedule", "probe",
+                              "soak",   "streams", "replay",  "turns",       "open-peer"};
   return names;
 }
 

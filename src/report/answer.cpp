@@ -14,7 +14,8 @@ namespace {
 
 constexpr size_t kLabelWidth = 10;
 
-std::string verdict(const std::string& title, const result::Speedup& speedup, const char* other, bool rough) {
+std::string verdict(const std::string& title, const result::Speedup& speedup, const std::string& other,
+                    bool rough) {
   const bool faster = speedup.ratio >= 1;
   const auto turned = [&](double ratio) { return format_ratio(faster ? ratio : 1 / ratio); };
   const std::string claim =
@@ -70,7 +71,12 @@ std::string caveats(const result::Lane& lane) {
     if (stage.on_cpu() && !stage.once) on_cpu.push_back(stage.name);
   }
   const Names wrong = wrong_stages(lane);
-  return (on_cpu.empty() ? "" : ", with " + listed(on_cpu) + " on the CPU") +
+  Names other;
+  for (const result::Stage& stage : lane.stages) {
+    if (stage.peer && stage.differs()) other.push_back(stage.name);
+  }
+  return (other.empty() ? "" : ", with other output from " + listed(other)) +
+         (on_cpu.empty() ? "" : ", with " + listed(on_cpu) + " on the CPU") +
          (wrong.empty() ? "" : ", but with WRONG output from " + listed(wrong));
 }
 
@@ -83,8 +89,8 @@ void add_figure(Page& page, const result::Case& measured, bool rough, const char
     if (!(lane.*timing) ||
         (!lanes::on_device(name) && std::any_of(measured.lanes.begin(), measured.lanes.end(), is_compared)))
       continue;
-    const std::string title =
-        timing == &result::Lane::end_to_end ? lanes::end_to_end_title(name) : result::lane_title(name);
+    const auto title_of = timing == &result::Lane::end_to_end ? lanes::end_to_end_title : result::lane_title;
+    const std::string title = title_of(name);
     const auto& ratio = lane.speedup.*speedup;
     const std::string time = format_ms((lane.*timing)->median_ms);
     const std::string text = lanes::on_device(name) && lane.all_on_cpu()
@@ -94,6 +100,11 @@ void add_figure(Page& page, const result::Case& measured, bool rough, const char
     page.item(label, text + (!lanes::on_device(name) ? "" : caveats(lane)), kLabelWidth);
     if (const auto& over = lane.speedup_over_umat.*speedup)
       page.item(label, verdict(title, *over, "UMat", rough) + caveats(lane), kLabelWidth);
+    for (const auto& [other, over] : lane.speedup_over) {
+      const result::Lane* rival = measured.lane(other);
+      if (rival == nullptr || rival->stages.empty() || !rival->stages[0].peer || !(over.*speedup)) continue;
+      page.item(label, verdict(title, *(over.*speedup), title_of(other), rough) + caveats(lane), kLabelWidth);
+    }
   }
 }
 
@@ -141,12 +152,20 @@ void add_answer(Page& page, const result::Result& run, const result::Case& measu
     if (lane.unobserved)
       page.item(result::lane_title(name), "where its stages ran is unknown: " + *lane.unobserved,
                 kLabelWidth);
-    if (lane.untimed_stage)
+    Names lacking;
+    for (const result::Stage& stage : lane.stages) {
+      if (stage.is_lacking() && !stage.once) lacking.push_back(stage.name);
+    }
+    if (!lacking.empty()) {
+      page.item(result::lane_title(name), "its totals are unknown, since this lane lacks " + listed(lacking),
+                kLabelWidth);
+    } else if (lane.untimed_stage) {
       page.item(result::lane_title(name),
                 fmt::format(
                     "its totals are unknown, since the kernel stage {} has no `same_as`, and so is unchecked",
                     *lane.untimed_stage),
                 kLabelWidth);
+    }
     if (!lane.error) continue;
     const Names lines = lines_of(lane.error->message);  // A compiler's log keeps its lines.
     page.item(result::lane_title(name),

@@ -5,9 +5,10 @@
 
 namespace tapibench::report {
 
-void add_devices(Page& page, const device::Survey& survey) {
+void add_devices(Page& page, const device::Survey& survey, const std::vector<device::Abilities>& abilities) {
   if (survey.devices.empty())
-    return page.paragraph("No OpenCL device: " + survey.problem.value_or("there is none") + ".");
+    return page.paragraph("No OpenCL device: " + survey.problem.value_or("there is none") +
+                          ". Only the mat lane can run.");
   const auto chosen = device::select(survey, "auto");
   page.paragraph("--device auto takes " +
                  (chosen ? fmt::format("{}: {}.", chosen->index, chosen->label()) : "none of these."));
@@ -34,6 +35,9 @@ void add_devices(Page& page, const device::Survey& survey) {
                           device.unified_memory ? "shared with the host" : "of its own",
                           bytes(device.max_allocation_bytes), bytes(device.local_memory_bytes)),
               kLabelWidth);
+    page.item("Lanes", join(abilities[device.index].lanes, ", "), kLabelWidth);
+    for (const auto& [name, problem] : abilities[device.index].missing_lanes)
+      page.item("Not", name + ": " + problem, kLabelWidth);
   }
 }
 

@@ -60,6 +60,23 @@ void add_uncovered(Page& page, const Lane& lane) {
   page.gap();
 }
 
+void add_peer_calls(Page& page, const Lane& lane) {
+  for (const Stage& stage : lane.stages) {
+    if (!stage.peer || !stage.peer->calls) continue;
+    std::string text = *stage.peer->calls + ".";
+    if (stage.peer->differences) text += " It " + *stage.peer->differences + ".";
+    if (const auto& check = stage.check; check && check->max_abs_diff != 0.0)
+      text += fmt::format(
+          " Measured: {} from Mat's{}.",
+          check->max_abs_diff ? fmt::format("up to {:.3g}", *check->max_abs_diff) : "infinitely far",
+          check->mismatch_fraction > 0
+              ? ", and " + format_percent(check->mismatch_fraction) + " beyond rounding"
+              : "");
+    page.item(stage.name, text);
+  }
+  page.gap();
+}
+
 std::string place_text(const Stage& stage) {
   if (stage.ran_on == result::RanOn::kCpu) return stage.placed_on_cpu ? "CPU, asked" : "CPU";
   return result::name_of(stage.ran_on);
@@ -80,10 +97,14 @@ Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string
     Names& row = table.rows.emplace_back(Names{stage.name + (stage.once ? " (set-up)" : ""),
                                                base != nullptr ? describe(base->time, rough) : ""});
     if (other_lane == nullptr) continue;
+    if (stage.is_lacking()) {
+      if (!stage.once) row.emplace_back("lacking");
+      continue;
+    }
     const result::Group* group = merged_group(lane, stage);
     row.insert(row.end(), {group != nullptr ? "merged" : describe(stage.time, rough), speedup_text(stage),
                            place_text(stage), stage.device_ms > 0 ? ms_text(stage.device_ms) : "",
-                           check_text(stage.check, stage.allow)});
+                           stage.peer && stage.differs() ? "differs" : check_text(stage.check, stage.allow)});
     if (group != nullptr && group->stages.back() == stage.name)
       table.rows.push_back(group_row(*group, rough));
   }
@@ -145,7 +166,7 @@ void add_flat_outputs(Page& page, const Lane& lane) {
 
 const char* cause_of_chain_difference(const Lane& lane) {
   const auto any = [&](auto holds) { return std::any_of(lane.stages.begin(), lane.stages.end(), holds); };
-  if (lane.mismatched() || any([](const Stage& stage) { return !stage.check; })) return "";
+  if (any([](const Stage& stage) { return !stage.check || stage.differs(); })) return "";
   return any([](const Stage& stage) { return stage.check->max_abs_diff != 0.0; })
              ? " No stage is wrong: that is what their tolerated differences add up to."
              : " Each stage alone was exact, so this is unexplained; the device's results may vary between "
@@ -202,9 +223,10 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
   bool shown = false;
   for (const std::string& name : measured.lane_order()) {
     const Lane& lane = *measured.lane(name);
-    if (!lanes::on_device(name) || (!lane.resident && !lane.chain)) continue;
+    if (!lanes::on_device(name) || (!lane.resident && !lane.chain && !lane.untimed_stage)) continue;
     page.table(lane_table(measured.lane(lanes::kMat), &lane, name, run.settings.quick));
     add_uncovered(page, lane);
+    add_peer_calls(page, lane);
     add_flat_outputs(page, lane);
     add_chain(page, name, lane);
     shown = true;

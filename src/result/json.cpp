@@ -19,8 +19,10 @@ std::string specs_to_json(const std::vector<Case>& cases) {
   return codec::pretty(Json{{"cases", list}});
 }
 
-std::string to_json(const device::Survey& survey, const device::OpenCv& opencv) {
+std::string to_json(const device::Survey& survey, const std::vector<device::Abilities>& abilities,
+                    const device::OpenCv& opencv) {
   Json json = codec::encode(survey);
+  for (size_t i = 0; i < abilities.size(); ++i) json["devices"][i].update(codec::encode(abilities[i]));
   json["opencv"] = codec::encode(opencv);
   return codec::pretty(json);
 }

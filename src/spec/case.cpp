@@ -38,9 +38,9 @@ size_t Case::first_timed_stage() const {
 }
 
 bool Case::in_place(const Stage& stage, const std::string& lane) const {
-  // The compiler gives every stage an output of its own.
-  if (lanes::kind_of(lane).is_compiled() || contains(stage.fresh_on, lane) ||
-      stage.op->yields == ops::Yields::kView)
+  // The compiler and the peers give every stage an output of its own.
+  if (lanes::kind_of(lane).is_compiled() || lanes::kind_of(lane).is_peer() ||
+      contains(stage.fresh_on, lane) || stage.op->yields == ops::Yields::kView)
     return false;
   for (const ops::Value& operand : stage.operands) {
     for (const int result : stage.results) {

@@ -356,7 +356,8 @@ class StageReader {
       per_lane.set(lane, Node::of("fresh"));
     }
     const bool all = std::all_of(lanes::names().begin(), lanes::names().end(), [&](const std::string& lane) {
-      return contains(stage_.fresh_on, lane) || lanes::kind_of(lane).merges_stages;
+      return contains(stage_.fresh_on, lane) || lanes::kind_of(lane).merges_stages ||
+             lanes::kind_of(lane).is_peer();
     });
     resolved_.set("alloc", stage_.fresh_on.empty() ? Node::of("reuse") : all ? Node::of("fresh") : per_lane);
   }

@@ -316,7 +316,7 @@ def random_pipeline(seed, stages=6):
     return json.dumps({"name": f"random{seed}", **Maker(seed).pipeline(stages)})
 
 
-def faults(case):
+def faults(case, all_covered=True):
     """What is wrong with a case's compiled lanes. A group must equal `native` exactly, unless it adds up floats."""
     found = []
     for name, lane in case["lanes"].items():
@@ -326,12 +326,12 @@ def faults(case):
             continue
         found += [f"{name}: {setback}" for setback in lane["schedule"]["setbacks"]]
         found += [f"{name}: {stage['name']} {stage['op']}: {stage['check']['detail']}" for stage in lane["stages"]
-                  if stage["check"]["status"] != "match"]
+                  if stage["generated"] and stage["check"]["status"] != "match"]
         found += [f"{name}: {stage['name']} is not covered: {stage['uncovered']}" for stage in lane["stages"]
-                  if not stage["generated"]]
+                  if all_covered and not stage["generated"]]
         ops = {stage["name"]: stage["op"] for stage in lane["stages"]}
         found += [f"{name}: {group['stages']}: {group['check']}" for group in lane["groups"] or []
-                  if group["check"]["max_abs_diff"] != 0
+                  if group["check"] and group["check"]["max_abs_diff"] != 0
                   and ops[group["stages"][-1]] not in ("sum", "mean", "meanStdDev", "normalize")]
     return found
 

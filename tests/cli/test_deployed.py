@@ -13,7 +13,8 @@ def test_a_deployed_pipeline_matches(name):
 def test_box_methods_are_ranked_and_give_one_picture():
     run = Run(PIPELINES / "box_methods.yaml", "--set", "size=46x40")
     for lane in (run.mat, run.umat):
-        assert [way["name"] for way in lane["variants"]] == ["blur", "separable", "convolution", "integral", "fft"]
+        assert [way["name"] for way in lane["variants"]] == ["blur", "separable", "sliding", "convolution",
+                                                             "integral", "fft"]
         assert all(way["max_abs_diff"] <= 1 and way["time"]["median_ms"] > 0 for way in lane["variants"])
     assert "rank variant lane time" in run.text
     assert run.stage("box_spectrum")["once"] and run.stage("box_spectrum")["time"] is None

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from generated_kernels import write_kernels
 from harness import BUILD, CANNY, PIPELINES, ROOT, SMALL, environment, pipeline, resolved, tapibench
 
 NO_DEVICE = ["--device", "cpu"]
@@ -118,19 +119,15 @@ def test_the_example_project_builds_and_runs(tmp_path):
     assert "0 pixels differ" in run_program(tmp_path / "example")
 
 
-@pytest.mark.parametrize("name", ["survey", "document", "motion"])
-def test_kernels_are_conservative_opencl(name, tmp_path):
+def test_kernels_are_conservative_opencl(tmp_path):
     """As OpenCL C 1.2 for a 32-bit device without doubles."""
-    header = export(PIPELINES / f"{name}.yaml", tmp_path, *SMALL, *NO_DEVICE).replace(')opencl" + R"opencl(', "")
-    sources = re.findall(r'R"opencl\((.*?)\)opencl"', header, re.DOTALL)
-    code = re.sub(r"//.*", "", "".join(sources))
-    assert sources
+    files = write_kernels(tmp_path)
+    code = re.sub(r"//.*", "", "".join(file.read_text() for file in files))
+    assert len(files) > 200
     assert not re.findall(r"\b(?:u?long\d*|double\d*|half|quad|static|inline|_Pragma|__attribute__)\b", code)
     assert not re.findall(r"convert_\w+(?<!_rte)\(", code)
-    for index, source in enumerate(sources):
-        (tmp_path / f"{index}.cl").write_text(source)
-    subprocess.run(["clang", "-fsyntax-only", "-Werror", "-cl-std=CL1.2", "-target", "spir", "-Xclang", "-cl-ext=-all",
-                    "-Xclang", "-cl-ext=+cl_khr_byte_addressable_store", *tmp_path.glob("*.cl")], check=True)
+    subprocess.run(["clang", "-c", "-emit-llvm", "-O0", "-Werror", "-cl-std=CL1.2", "-target", "spir", "-Xclang",
+                    "-cl-ext=-all,+cl_khr_byte_addressable_store", *files], cwd=tmp_path, check=True)
 
 
 def test_the_hand_kernels_still_compile():

@@ -30,5 +30,7 @@ Names expand_folders(const Names& paths, const Names& extensions);
 std::string program_folder();
 /// A file installed with the program: beside it, or in its prefix. Empty if it is in neither.
 std::string find_companion(const std::string& name);
+/// The names of all such files, in order.
+Names companions();
 
 }  // namespace tapibench

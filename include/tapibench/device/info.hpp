@@ -41,6 +41,12 @@ struct Survey {
   std::optional<std::string> problem;  ///< Why there are none, and what to do.
 };
 
+/// The lanes that can run on a device, and why each of the others cannot.
+struct Abilities {
+  Names lanes;
+  std::map<std::string, std::string> missing_lanes;
+};
+
 /// A clock under Linux's devfreq: on most boards the GPU's, and on some the memory's too.
 struct Devfreq {
   std::string name;

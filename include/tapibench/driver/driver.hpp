@@ -85,8 +85,8 @@ class Driver {
   /// The same in one short process: its checks and observations count, and its times are rough.
   result::Case inspect(spec::Case& pipeline, const Target& target, const Watch& watch);
   /// A worker that holds one lane, and runs only when it is given a turn.
-  Worker start_turns(spec::Case& pipeline, const Target& target, const std::string& lane,
-                     const std::optional<compiler::Schedule>& kernels);
+  Worker start_turns(spec::Case& pipeline, const Target& target, const std::string& name,
+                     const result::Lane& inspected);
   const result::Settings& settings() const { return settings_; }
 
   /// Runs a validated case once: on UMat if there is a device, else on Mat.
@@ -94,6 +94,9 @@ class Driver {
 
   /// What the trial of a validated case has shown; nothing if it timed out.
   compiler::Shapes shapes_of(spec::Case& pipeline);
+  /// Why a peer lane cannot run on this device; or with none, why its plug-in cannot be loaded.
+  std::optional<std::string> problem_of_peer(const std::string& lane,
+                                             const std::optional<device::Info>& device) const;
   /// Whether the profiling clock of the device with this name can be believed.
   bool has_true_clock(const std::string& device_name) const;
   /// The case's inputs, which stay loaded until another case's are wanted.
@@ -101,6 +104,8 @@ class Driver {
 
  private:
   result::Case measure(spec::Case& pipeline, const Target& target, const Plan& plan, const Watch& watch);
+  /// Has a job use the schedule or the ways that a lane was measured with.
+  static void repeat_choices(const std::string& name, const result::Lane& lane, protocol::Job& job);
   /// What one lane's buffers may take.
   uint64_t room_for_one_lane() const;
   protocol::Job job_for(spec::Case& pipeline, protocol::Task task);

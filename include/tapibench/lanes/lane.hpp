@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "tapibench/result/peer_call.hpp"
+
 namespace cv {
 class Mat;
 }
@@ -22,6 +24,7 @@ struct Unit {
   bool repeatable = false;   ///< Any schedule gives the same bits.
   std::string uncovered;     ///< Why a compiled lane left it to UMat.
   std::string why_it_ends;
+  std::optional<result::PeerCall> peer;
 };
 
 /// What a lane holds and moves.
@@ -72,6 +75,9 @@ class Lane {
   /// Goes back to the first frame and state. The set-up's units are run next, then `end_setup`.
   virtual void reset() = 0;
   virtual void end_setup() = 0;
+
+  /// Untimed, after the first call: where it has several ways to a unit, it times them and keeps the best.
+  virtual void choose_ways() {}
 
   /// Untimed: restores what the last iteration overwrote, and moves to the next frame.
   virtual void prepare(Start start) = 0;

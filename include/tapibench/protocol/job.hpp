@@ -87,7 +87,8 @@ enum class Task {
   kSoak,
   kStreams,
   kReplay,
-  kTurns
+  kTurns,
+  kOpenPeer
 };
 const Names& names_of(Task);
 
@@ -105,7 +106,9 @@ struct Job {
   compiler::Shapes shapes;
   std::map<std::string, compiler::Schedule> kernel_schedules;  ///< By compiled lane.
   std::map<std::string, std::string>
-      wanted_schedules;  ///< For kSchedule: "search", "cached", "safe" or "random:SEED".
+      wanted_schedules;                    ///< For kSchedule: "search", "cached", "safe" or "random:SEED".
+  std::map<std::string, Names> peer_ways;  ///< With `way_number`, as in lanes::Compilation.
+  std::optional<int> way_number;
   Schedule schedule;
   bool check = false;
   bool observe = false;
@@ -127,7 +130,8 @@ struct StageRecord {
   std::optional<double> first_call_ms;
   std::optional<result::Check> check;
   std::optional<result::Observation> observation;
-  bool is_untimed = false;  ///< On Mat: it is an unchecked kernel, or had only zeros from one to work on.
+  bool is_untimed =
+      false;  ///< A peer lacks it; or on Mat, it is an unchecked kernel or had only zeros from one.
 };
 
 /// Stages that a lane runs as one. Its times and its observation are in the record of its last stage.
@@ -137,6 +141,7 @@ struct UnitRecord {
   bool generated = false;
   std::string uncovered;
   std::string why_it_ends;
+  std::optional<result::PeerCall> peer;
   std::optional<result::Check> check;
 };
 

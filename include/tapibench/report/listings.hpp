@@ -7,7 +7,7 @@
 
 namespace tapibench::report {
 
-void add_devices(Page& page, const device::Survey& survey);
+void add_devices(Page& page, const device::Survey& survey, const std::vector<device::Abilities>& abilities);
 void add_trace_summary(Page& page, const observe::Totals& totals);
 /// Every op in a line.
 void add_op_list(Page& page);

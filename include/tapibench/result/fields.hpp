@@ -12,6 +12,7 @@ TAPIBENCH_FIELDS(Info, index, name, type, vendor, driver, version, platform, com
                  double_precision, problem)
 TAPIBENCH_FIELDS(Throttling, quota_stall_ms, thermal_events, cooling, stolen_share, dropped_processes)
 TAPIBENCH_FIELDS(Survey, devices, problem)
+TAPIBENCH_FIELDS(Abilities, lanes, missing_lanes)
 TAPIBENCH_FIELDS(Devfreq, name, governor, min_hz, max_hz)
 TAPIBENCH_FIELDS(Host, name, os, architecture, cpu, cores, governor, memory_bytes, devfreq)
 TAPIBENCH_FIELDS(OpenCv, version, build_type, threads, parallel_framework, simd, opencl, settings)
@@ -43,8 +44,9 @@ TAPIBENCH_FIELDS(Observation, TAPIBENCH_OBSERVED)
 TAPIBENCH_FIELDS(Build, stage, kernels, time_ms, cache_hit)
 TAPIBENCH_FIELDS(Failure, stage, call, error, kernel, count, while_timing, bytes, local_size,
                  work_group_limit, log)
+TAPIBENCH_FIELDS(PeerCall, calls, differences, tried_ms)
 TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, generated, uncovered, allow, time,
-                 without_transfers, enqueue_ms, first_call_ms, speedup, check, floor_ms, nearby,
+                 without_transfers, enqueue_ms, first_call_ms, speedup, check, floor_ms, nearby, peer,
                  TAPIBENCH_OBSERVED)
 TAPIBENCH_FIELDS(Group, stages, time, kernels, device_ms, check, why_it_ends)
 TAPIBENCH_FIELDS(Variant, name, stages, time, max_abs_diff, differing_fraction)

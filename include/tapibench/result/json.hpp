@@ -18,7 +18,8 @@ std::vector<Result> read_results(const Names& paths);
 /// What `tapibench check --json` prints: each case's id, pipeline, params and spec.
 std::string specs_to_json(const std::vector<Case>& cases);
 /// What `tapibench devices --json` prints.
-std::string to_json(const device::Survey& survey, const device::OpenCv& opencv);
+std::string to_json(const device::Survey& survey, const std::vector<device::Abilities>& abilities,
+                    const device::OpenCv& opencv);
 
 RawJson to_raw_json(const std::vector<NearbyCall>& calls);
 

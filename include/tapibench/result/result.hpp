@@ -13,6 +13,7 @@
 #include "tapibench/compiler/schedule.hpp"
 #include "tapibench/device/info.hpp"
 #include "tapibench/result/observation.hpp"
+#include "tapibench/result/peer_call.hpp"
 
 namespace tapibench::result {
 
@@ -113,11 +114,16 @@ struct Stage : Observation {
   std::optional<Check> check;
   std::optional<double> floor_ms;  ///< One launch, and its bytes at the device's copy bandwidth.
   std::optional<Nearby> nearby;
+  std::optional<PeerCall> peer;
+
   bool on_cpu() const { return ran_on == RanOn::kCpu || ran_on == RanOn::kMixed; }
   /// On an OpenCL lane.
   bool fell_back() const { return on_cpu() && !placed_on_cpu; }
   bool hides_transfer() const { return ran_on == RanOn::kDevice && image_bytes_to_host > 0; }
-  bool mismatched() const { return check && check->status == Match::kMismatch; }
+  bool differs() const { return check && check->status == Match::kMismatch; }
+  /// A peer makes no claim to give OpenCV's pixels, so it differs without being wrong.
+  bool mismatched() const { return differs() && !peer; }
+  bool is_lacking() const { return peer && !peer->calls; }
 };
 
 /// Stages that a lane runs as one.
@@ -223,7 +229,8 @@ struct Lane {
   std::optional<std::vector<Build>> builds;      ///< In the last process's first call.
   std::optional<std::vector<Failure>> failures;  ///< In all processes.
   std::optional<std::string> unobserved;         ///< Why `ran_on` is unknown.
-  std::optional<std::string> untimed_stage;  ///< A kernel without `same_as`, which leaves Mat without totals.
+  std::optional<std::string>
+      untimed_stage;  ///< The first that it cannot run, which leaves it without totals.
   std::optional<Soak> soak;
   std::optional<Streams> streams;
 

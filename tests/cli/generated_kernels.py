@@ -1,0 +1,36 @@
+"""The kernels that the compiler writes for the bundled pipelines and for random ones.
+
+    generated_kernels.py FOLDER    writes each to a file there
+"""
+import re
+import sys
+from pathlib import Path
+
+from harness import PIPELINES, ROOT, SMALL, tapibench
+from random_pipelines import random_pipeline
+
+RANDOM_PIPELINES = 40
+
+
+def sources_of(spec, *arguments):
+    header = tapibench("export", spec, "--device", "cpu", *arguments).stdout.replace(')opencl" + R"opencl(', "")
+    return [source for source in re.findall(r'R"opencl\((.*?)\)opencl"', header, re.DOTALL)
+            if "slide_rows" not in source]  # That one is written by hand.
+
+
+def write_kernels(folder):
+    """Gives the files. The random schedules cut and tile as the safe one never does."""
+    exports = [(spec, *SMALL) for place in (PIPELINES, ROOT / "bench/pipelines")
+               for spec in sorted(place.glob("*.yaml"))]
+    for seed in range(RANDOM_PIPELINES):
+        (folder / f"random{seed}.yaml").write_text(random_pipeline(seed))
+        exports.append((folder / f"random{seed}.yaml", "--schedule", f"random:{seed}"))
+    files = {}
+    for spec, *arguments in exports:
+        for index, source in enumerate(sources_of(spec, *arguments)):
+            files.setdefault(source, folder / f"{spec.stem}-{index}.cl").write_text(source)
+    return list(files.values())
+
+
+if __name__ == "__main__":
+    print(len(write_kernels(Path(sys.argv[1]))), "kernels")
