@@ -25,6 +25,10 @@ std::vector<Breach> missed_deadline(const result::Settings& settings, const resu
   if (!settings.deadline_ms || order.empty()) return {};
   if (last == order.rend()) return {{order.back(), std::nullopt, "no lane ran, so none met the deadline"}};
   const result::Lane& lane = *measured.lane(*last);
+  if (lane.untimed_stage)
+    return {{*last, std::nullopt,
+             fmt::format("{} cannot run {}, so it meets no deadline", result::lane_title(*last),
+                         *lane.untimed_stage)}};
   if (meets_deadline(settings, lane) != false) return {};
   return {{*last, std::nullopt,
            fmt::format("{}'s end-to-end p95 of {} is over the deadline of {}", lanes::end_to_end_title(*last),

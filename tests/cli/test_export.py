@@ -123,7 +123,7 @@ def test_kernels_are_conservative_opencl(tmp_path):
     """As OpenCL C 1.2 for a 32-bit device without doubles."""
     files = write_kernels(tmp_path)
     code = re.sub(r"//.*", "", "".join(file.read_text() for file in files))
-    assert len(files) > 200
+    assert all(name in code for name in ("hysteresis_label", "atomic_", "__local", "barrier("))
     assert not re.findall(r"\b(?:u?long\d*|double\d*|half|quad|static|inline|_Pragma|__attribute__)\b", code)
     assert not re.findall(r"convert_\w+(?<!_rte)\(", code)
     subprocess.run(["clang", "-c", "-emit-llvm", "-O0", "-Werror", "-cl-std=CL1.2", "-target", "spir", "-Xclang",

@@ -28,7 +28,8 @@ def use_the_copy(copy, monkeypatch):
 
 
 def test_a_peer_is_timed_checked_and_ranked_and_keeps_its_fastest_way(write):
-    run = Run(write(pipeline(BLUR)), *LANES, "--fail-on", "fallback", counts=BRIEF + ["--processes", 2])
+    run = Run(write(pipeline(BLUR)), *LANES, "--fail-on", "fallback",
+              counts=["--device", "opencl-cpu", "--processes", 2, "--warmup", 1, "--iterations", 2])
     jsonschema.validate(run.result, json.loads((ROOT / "docs/result.schema.json").read_text()))
     lane, stage = run.case["lanes"]["mine"], run.stage("blur", "mine")
     assert stage["check"]["max_abs_diff"] == 0 and stage["ran_on"] == "device"
