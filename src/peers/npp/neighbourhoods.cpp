@@ -117,12 +117,15 @@ Ways canny(const Stage& s) {
   if (!is_grey(s) || s.integer("apertureSize") != 3) return {};
   int bytes = 0;
   check(nppiFilterCannyBorderGetBufferSize(s.in().size, &bytes));
-  // NPP rejects what is below its low threshold, and OpenCV what is not above. At 0, NPP would reject nothing.
-  const auto low = cv::saturate_cast<Npp16s>(cvFloor(std::min(s.number("threshold1"), s.number("threshold2"))) + 1);
+  // NPP rejects what is below its low threshold, and OpenCV what is not above. At 0, NPP would reject
+  // nothing.
+  const auto low =
+      cv::saturate_cast<Npp16s>(cvFloor(std::min(s.number("threshold1"), s.number("threshold2"))) + 1);
   const auto high = cv::saturate_cast<Npp16s>(std::max(s.number("threshold1"), s.number("threshold2")));
   return {{"nppiFilterCannyBorder", "thins edges by a rule of its own, and links only next neighbours",
            filter(s, nppiFilterCannyBorder_8u_C1R_Ctx, s.in(), s.out(), NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3,
-                  low, high, s.integer("L2gradient") != 0 ? nppiNormL2 : nppiNormL1, kReplicate, s.scratch(bytes))}};
+                  low, high, s.integer("L2gradient") != 0 ? nppiNormL2 : nppiNormL1, kReplicate,
+                  s.scratch(bytes))}};
 }
 
 Ways median_blur(const Stage& s) {
