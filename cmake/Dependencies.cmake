@@ -11,10 +11,10 @@ endif()
 # Headers only, with no need of Boost's CMake package.
 find_path(TAPIBENCH_BOOST_INCLUDE boost/math/distributions/students_t.hpp)
 if(NOT TAPIBENCH_BOOST_INCLUDE)
-  message(FATAL_ERROR "Boost.Math was not found. Install libboost-dev.")
+  message(FATAL_ERROR "Boost was not found. Install libboost-dev.")
 endif()
-add_library(boost::math INTERFACE IMPORTED)
-target_include_directories(boost::math INTERFACE ${TAPIBENCH_BOOST_INCLUDE})
+add_library(boost::headers INTERFACE IMPORTED)
+target_include_directories(boost::headers INTERFACE ${TAPIBENCH_BOOST_INCLUDE})
 
 # Headers only. Nothing links libOpenCL, so that the program starts where there is none.
 find_path(TAPIBENCH_OPENCL_INCLUDE CL/cl.h)
@@ -24,15 +24,17 @@ endif()
 add_library(opencl::headers INTERFACE IMPORTED)
 target_include_directories(opencl::headers INTERFACE ${TAPIBENCH_OPENCL_INCLUDE})
 
-# It turns a profiled program's addresses into lines.
-find_path(TAPIBENCH_DW_INCLUDE elfutils/libdwfl.h)
-find_library(TAPIBENCH_DW dw)
-if(NOT TAPIBENCH_DW_INCLUDE OR NOT TAPIBENCH_DW)
-  message(FATAL_ERROR "elfutils' libdw was not found. Install libdw-dev.")
+if(NOT WIN32)
+  # It turns a profiled program's addresses into lines.
+  find_path(TAPIBENCH_DW_INCLUDE elfutils/libdwfl.h)
+  find_library(TAPIBENCH_DW dw)
+  if(NOT TAPIBENCH_DW_INCLUDE OR NOT TAPIBENCH_DW)
+    message(FATAL_ERROR "elfutils' libdw was not found. Install libdw-dev.")
+  endif()
+  add_library(elfutils::dw INTERFACE IMPORTED)
+  target_include_directories(elfutils::dw INTERFACE ${TAPIBENCH_DW_INCLUDE})
+  target_link_libraries(elfutils::dw INTERFACE ${TAPIBENCH_DW})
 endif()
-add_library(elfutils::dw INTERFACE IMPORTED)
-target_include_directories(elfutils::dw INTERFACE ${TAPIBENCH_DW_INCLUDE})
-target_link_libraries(elfutils::dw INTERFACE ${TAPIBENCH_DW})
 
 # Debian's libopencv-{core,imgproc,imgcodecs}-dev carry no CMake package, so the files are sought too.
 find_package(OpenCV QUIET COMPONENTS core imgproc imgcodecs)
@@ -52,8 +54,10 @@ foreach(module core imgproc imgcodecs)
   target_link_libraries(opencv::${module} INTERFACE ${TAPIBENCH_OPENCV_${module}})
 endforeach()
 
-# An OpenCV from a newer compiler, as conda-forge's is, finds the C++ library that it needs at run time.
-target_link_libraries(opencv::core INTERFACE -Wl,--allow-shlib-undefined)
+if(NOT WIN32)
+  # An OpenCV from a newer compiler, as conda-forge's is, finds the C++ library that it needs at run time.
+  target_link_libraries(opencv::core INTERFACE -Wl,--allow-shlib-undefined)
+endif()
 
 find_file(TAPIBENCH_OPENCV_VERSION_HPP opencv2/core/version.hpp HINTS ${TAPIBENCH_OPENCV_INCLUDE} ${OpenCV_INCLUDE_DIRS})
 file(STRINGS ${TAPIBENCH_OPENCV_VERSION_HPP} version_lines REGEX "^#define CV_VERSION_(MAJOR|MINOR) ")

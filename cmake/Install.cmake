@@ -1,17 +1,22 @@
 # The program finds the rest relative to itself, so the tree can be moved.
 set(data ${CMAKE_INSTALL_DATADIR}/tapibench)
 install(TARGETS tapibench DESTINATION ${CMAKE_INSTALL_BINDIR})
-install(TARGETS tapibench-worker tapibench-tap DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench)
+install(TARGETS tapibench-worker tapibench-tap DESTINATION ${TAPIBENCH_PRIVATE_FOLDER})
 install(DIRECTORY pipelines kernels DESTINATION ${data})
 install(DIRECTORY scripts/tapiplot DESTINATION ${data} FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/plot.py scripts/board-ci.sh DESTINATION ${data})
 install(FILES include/tapibench/lanes/peer.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tapibench/lanes)
 install(FILES docs/result.schema.json DESTINATION ${data})
-install(FILES docs/tapibench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES scripts/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tapibench)
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTERN *.md PATTERN *.png)
 
+if(WIN32)  # Where links need privileges.
+  file(COPY pipelines kernels DESTINATION ${PROJECT_BINARY_DIR})
+  return()
+endif()
+
+install(FILES docs/tapibench.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES scripts/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tapibench)
 file(RELATIVE_PATH plot_script ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tapibench/plot.py)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
 file(CREATE_LINK ${plot_script} ${PROJECT_BINARY_DIR}/links/tapibench-plot SYMBOLIC)

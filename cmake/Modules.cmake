@@ -11,6 +11,9 @@ target_sources(tapibench_catalogue PRIVATE $<TARGET_OBJECTS:tapibench_declaratio
 set(TAPIBENCH_PLUGINS "")
 # Makes libtapibench-MODULE.so of these sources, if OpenCV has the module as a shared library.
 macro(tapibench_plugin module)
+  if(WIN32 AND OpenCV_SHARED AND TARGET opencv_${module})  # There a library's name has the version in it.
+    set(TAPIBENCH_OPENCV_${module} opencv_${module})
+  endif()
   find_library(TAPIBENCH_OPENCV_${module} ${CMAKE_SHARED_LIBRARY_PREFIX}opencv_${module}${CMAKE_SHARED_LIBRARY_SUFFIX}
     PATHS ${TAPIBENCH_OPENCV_LIBRARIES} NO_DEFAULT_PATH)
   if(TAPIBENCH_MODULES AND TAPIBENCH_OPENCV_${module} AND EXISTS ${TAPIBENCH_OPENCV_INCLUDE}/opencv2/${module}.hpp)
@@ -20,7 +23,7 @@ macro(tapibench_plugin module)
     tapibench_build_quickly(tapibench-${module} "")
     list(APPEND TAPIBENCH_PLUGINS tapibench-${module})
   else()
-    file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtapibench-${module}.so)
+    file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtapibench-${module}${CMAKE_SHARED_MODULE_SUFFIX})
     message(STATUS "Without OpenCV's ${module} module (libopencv-${module}-dev)")
   endif()
 endmacro()

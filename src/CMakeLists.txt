@@ -13,7 +13,8 @@ function(tapibench_library folder)
   tapibench_build_quickly(tapibench_${folder} ${ARG_TIMED})
 endfunction()
 
-tapibench_library(base PRIVATE nlohmann_json::nlohmann_json)
+add_subdirectory(os)
+tapibench_library(base PUBLIC tapibench::os PRIVATE nlohmann_json::nlohmann_json)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/tapibench)
 file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/tapibench)
 target_compile_definitions(tapibench_base PRIVATE
@@ -26,7 +27,7 @@ endif()
 add_library(tapibench_registry STATIC lanes/registry.cpp)
 target_link_libraries(tapibench_registry PUBLIC tapibench::base)
 
-tapibench_library(ops TIMED PUBLIC tapibench::base opencv::core opencv::imgproc PRIVATE ${CMAKE_DL_LIBS})
+tapibench_library(ops TIMED PUBLIC tapibench::base opencv::core opencv::imgproc)
 # A call's arguments are fetched by index, so light optimisation costs it only nanoseconds.
 tapibench_library(catalogue PUBLIC tapibench::ops)
 include(${PROJECT_SOURCE_DIR}/cmake/Modules.cmake)
@@ -35,18 +36,18 @@ include(${PROJECT_SOURCE_DIR}/cmake/ColourCodes.cmake)
 tapibench_write_colour_codes(${CMAKE_CURRENT_BINARY_DIR}/generated/colour_codes.inc)
 target_include_directories(tapibench_catalogue PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-# The C library has iconv, but a prefix that brings GNU's brings a header that names that one's functions.
-find_library(TAPIBENCH_ICONV iconv)
-tapibench_library(spec PUBLIC tapibench::catalogue tapibench_registry PRIVATE yaml-cpp::yaml-cpp opencv::imgproc
-  $<$<BOOL:${TAPIBENCH_ICONV}>:${TAPIBENCH_ICONV}>)
+tapibench_library(spec PUBLIC tapibench::catalogue tapibench_registry PRIVATE yaml-cpp::yaml-cpp opencv::imgproc boost::headers)
 # A fused multiply-add rounds differently, and generated inputs must be the same bytes on every machine.
-tapibench_build_optimised(spec/generate.cpp spec/scene.cpp spec/digest.cpp OPTIONS -ffp-contract=off)
+tapibench_build_optimised(spec/generate.cpp spec/scene.cpp spec/digest.cpp OPTIONS ${TAPIBENCH_EXACT_FLOATS})
 
-tapibench_library(inputs PUBLIC tapibench::spec PRIVATE opencv::imgcodecs opencv::imgproc ${CMAKE_DL_LIBS})
-tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core ${CMAKE_DL_LIBS})
+tapibench_library(inputs PUBLIC tapibench::spec PRIVATE opencv::imgcodecs opencv::imgproc)
+tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core)
 add_subdirectory(tap)
-add_subdirectory(cvtap)
-tapibench_library(stats PRIVATE boost::math)
+if(NOT WIN32)  # It stands in for OpenCV's functions, which only ELF allows.
+  add_subdirectory(cvtap)
+  set(watchers tapibench-cvtap tapibench-pixels)
+endif()
+tapibench_library(stats PRIVATE boost::headers)
 tapibench_library(result PUBLIC tapibench::device tapibench::stats tapibench_registry PRIVATE nlohmann_json::nlohmann_json)
 tapibench_library(observe PUBLIC tapibench::result)
 tapibench_library(protocol PUBLIC tapibench::result PRIVATE opencv::core nlohmann_json::nlohmann_json)
@@ -63,7 +64,7 @@ tapibench_library(lanes TIMED EXCEPT lanes/registry.cpp PUBLIC tapibench::compil
 
 tapibench_library(measure TIMED EXCEPT measure/worker_main.cpp
   PUBLIC tapibench::lanes tapibench::observe tapibench::protocol
-  PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Threads::Threads)
 target_compile_definitions(tapibench_measure PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
 # Results are compared across releases by the calibration loads, so their machine code must do the same work.
 tapibench_build_optimised(measure/calibration.cpp)
@@ -72,7 +73,7 @@ tapibench_library(driver PUBLIC tapibench::inputs tapibench::protocol)
 
 tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
 tapibench_library(capture PUBLIC tapibench::observe tapibench::inputs
-  PRIVATE tapibench::analysis opencv::imgcodecs opencv::imgproc elfutils::dw)
+  PRIVATE tapibench::analysis opencv::imgcodecs opencv::imgproc tapibench_debug_info)
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)
 tapibench_library(report PUBLIC tapibench::analysis tapibench::observe tapibench::tune
   PRIVATE nlohmann_json::nlohmann_json)
@@ -82,13 +83,13 @@ target_compile_definitions(tapibench_cli PRIVATE
 
 # The worker leaves out imgcodecs, whose many libraries would add 150 ms to the start of every process.
 add_executable(tapibench-worker measure/worker_main.cpp)
-target_link_libraries(tapibench-worker PRIVATE tapibench::measure)
+target_link_libraries(tapibench-worker PRIVATE tapibench::measure tapibench_program)
 target_compile_definitions(tapibench-worker PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
 
 add_executable(tapibench cli/main.cpp)
-target_link_libraries(tapibench PRIVATE tapibench::cli)
+target_link_libraries(tapibench PRIVATE tapibench::cli tapibench_program)
 list(APPEND TAPIBENCH_PLUGINS ${TAPIBENCH_LANES})
-add_dependencies(tapibench tapibench-worker tapibench-tap tapibench-cvtap tapibench-pixels ${TAPIBENCH_PLUGINS})
+add_dependencies(tapibench tapibench-worker tapibench-tap ${watchers} ${TAPIBENCH_PLUGINS})
 if(TAPIBENCH_PLUGINS)
-  install(TARGETS ${TAPIBENCH_PLUGINS} DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench)
+  install(TARGETS ${TAPIBENCH_PLUGINS} DESTINATION ${TAPIBENCH_PRIVATE_FOLDER})
 endif()

@@ -3,9 +3,9 @@ find_package(GTest REQUIRED)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(tapibench-unit-tests ${unit_tests})
 target_link_libraries(tapibench-unit-tests PRIVATE tapibench::capture tapibench::driver tapibench::measure tapibench::report
-  GTest::GTest GTest::Main)
+  tapibench_program GTest::GTest GTest::Main)
 target_include_directories(tapibench-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(tapibench-unit-tests PRIVATE -O0)    # They compile three times as fast.
+target_compile_options(tapibench-unit-tests PRIVATE $<IF:$<BOOL:${MSVC}>,/Od,-O0>)  # They compile three times as fast.
 if(TAPIBENCH_QUICK_BUILD)
   target_precompile_headers(tapibench-unit-tests PRIVATE <gtest/gtest.h> <opencv2/core.hpp> <fmt/format.h>)
 endif()
@@ -17,12 +17,18 @@ if(CMAKE_CXX_FLAGS MATCHES fuzzer)
   target_link_libraries(tapibench-spec-fuzzer PRIVATE tapibench::spec -fsanitize=fuzzer)
 endif()
 
-if(CMAKE_CROSSCOMPILING)
+if(CMAKE_CROSSCOMPILING AND NOT WIN32)
   return()  # The rest start other programs, and need an OpenCL device.
 endif()
 
-add_library(tapibench-faults MODULE fault_runtime/fault_runtime.cpp)
-target_link_libraries(tapibench-faults PRIVATE tapibench_forward)
+tapibench_stand_in(tapibench-faults fault_runtime/fault_runtime.cpp)
+
+if(WIN32)  # scripts/windows.sh runs the command-line tests, on the unpacked zip.
+  tapibench_stand_in(tapibench-wine wine_runtime/wine_runtime.cpp)
+  add_executable(tapibench-example-app ${PROJECT_SOURCE_DIR}/examples/app/main.cpp)
+  target_link_libraries(tapibench-example-app PRIVATE opencv::imgproc opencv::core)
+  return()
+endif()
 
 # The tests install it beside a copy of the program.
 add_library(tapibench-lane-mine MODULE ${PROJECT_SOURCE_DIR}/examples/lane/mine.cpp)

@@ -1,6 +1,6 @@
 """Reads result files into the little that plots need."""
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace, field
 from pathlib import Path
 from typing import Any, Dict, List, Optional, Tuple
 
@@ -51,6 +51,7 @@ class Case:
     label: str
     started: str
     crossovers: List[Dict[str, Any]]
+    system: str
 
 
 def plain(text: object) -> str:
@@ -93,13 +94,14 @@ def lane_of(name: str, data: Any) -> Lane:
 def cases_of(run: Any) -> List[Case]:
     device = run.get("device")
     cpu = (run.get("host") or {}).get("cpu") or "no OpenCL device"
+    system = plain((run.get("host") or {}).get("os", "")).split(" ")[0]
     title = ("(not a GPU) " if device["type"] == "cpu" else "") + device["name"] if device else cpu
     crossovers = [found for found in run.get("crossovers") or [] if found["verdict"] == "overtakes"]
     return [Case(plain(case["id"]), plain(case["pipeline"]), dict(case["params"]),
                  {plain(name): lane_of(name, case["lanes"][name])
                   for name in sorted(case["lanes"], key=lambda name: (name != "mat", name != "umat"))
                   if case["lanes"][name].get("resident")},
-                 plain(title), plain(run.get("label") or ""), plain(run.get("started", "")), crossovers)
+                 plain(title), plain(run.get("label") or ""), plain(run.get("started", "")), crossovers, system)
             for case in run["cases"]]
 
 
@@ -129,4 +131,7 @@ def results_in(folder: Path) -> List[Path]:
 def load(paths: List[Path]) -> List[Case]:
     """The cases that have timings, oldest first."""
     files = [file for path in paths for file in (results_in(path) if path.is_dir() else [path])]
-    return sorted((case for file in files for case in read(file) if case.lanes), key=lambda case: case.started)
+    cases = sorted((case for file in files for case in read(file) if case.lanes), key=lambda case: case.started)
+    if len({case.system for case in cases if case.system}) > 1:
+        return [replace(case, device=f"{case.device} on {case.system or 'an unknown system'}") for case in cases]
+    return cases

@@ -6,6 +6,7 @@
 
 #include "comparing.hpp"
 #include "tapibench/base/files.hpp"
+#include "tapibench/os/platform.hpp"
 
 namespace tapibench::analysis {
 namespace {
@@ -81,7 +82,8 @@ void describe_sides(const PairedRun& base, const PairedRun& fresh, Comparison& c
   };
   const bool other_driver =
       a.device != b.device || a.driver != b.driver || a.driver_library != b.driver_library;
-  warn({"LD_LIBRARY_PATH"}, other_driver || std::any_of(changed.begin(), changed.end(), is_opencv_or_opencl),
+  warn({os::platform().library_path},
+       other_driver || std::any_of(changed.begin(), changed.end(), is_opencv_or_opencl),
        "OpenCV and driver. An OpenCV whose libraries have other names needs a worker built against it, given "
        "with --base-worker or --new-worker");
   warn({"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "POCL_DEVICES", "RUSTICL_ENABLE"},

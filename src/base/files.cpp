@@ -1,18 +1,15 @@
 #include "tapibench/base/files.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <filesystem>
 #include <system_error>
 
-#include "tapibench/base/descriptor.hpp"
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/units.hpp"
+#include "tapibench/os/file.hpp"
+#include "tapibench/os/paths.hpp"
+#include "tapibench/os/platform.hpp"
 
 namespace tapibench {
 
@@ -20,25 +17,30 @@ namespace fs = std::filesystem;
 
 constexpr std::array kCompanionFolders = {".", TAPIBENCH_BIN_TO_LIB, TAPIBENCH_BIN_TO_DATA};
 
+InputError unreadable(const std::string& path, const std::system_error& error) {
+  return InputError(path + ": cannot read it: " + error.code().message());
+}
+
 std::string read_file(const std::string& path, size_t limit) {
-  const auto unreadable = [&] { return InputError(path + ": cannot read it: " + std::strerror(errno)); };
   const auto too_large = [&] {
     return InputError(path + ": larger than the limit of " + format_bytes(static_cast<double>(limit)));
   };
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw unreadable();
-  if (file_size(file.get()) > limit) throw too_large();
   std::string bytes;
-  std::array<char, 65536> chunk{};
-  while (const ssize_t got = ::read(file.get(), chunk.data(), chunk.size())) {
-    if (got < 0) throw unreadable();
-    bytes.append(chunk.data(), static_cast<size_t>(got));
-    if (bytes.size() > limit) throw too_large();
+  try {
+    const os::File file(path, os::File::Mode::kRead);
+    if (file.size() > limit) throw too_large();
+    std::array<char, 65536> chunk{};
+    while (const size_t got = file.read(chunk.data(), chunk.size())) {
+      bytes.append(chunk.data(), got);
+      if (bytes.size() > limit) throw too_large();
+    }
+  } catch (const std::system_error& error) {
+    throw unreadable(path, error);
   }
   return bytes;
 }
 
-std::string read_system_file(const std::string& path) {
+std::string read_if_there(const std::string& path) {
   try {
     return trim(read_file(path, size_t{1} << 22));
   } catch (const InputError&) {
@@ -46,27 +48,25 @@ std::string read_system_file(const std::string& path) {
   }
 }
 
-bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
-
-bool is_same_file(const std::string& a, const std::string& b) {
-  struct stat first {};
-  struct stat second {};
-  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
+bool path_exists(const std::string& path) {
+  std::error_code error;
+  return fs::exists(path, error);
 }
 
 std::string folder_of(const std::string& path) {
   const fs::path parent = fs::path(path).parent_path();
-  return parent.empty() ? "." : parent.string();
+  return parent.empty() ? "." : parent.generic_string();
 }
 
-std::string stem_of(const std::string& path) { return fs::path(path).stem().string(); }
+std::string name_of_file(const std::string& path) { return fs::path(path).filename().generic_string(); }
+
+std::string stem_of(const std::string& path) { return fs::path(path).stem().generic_string(); }
 
 std::string resolve_path(const std::string& folder, const std::string& path) {
   const fs::path whole = fs::absolute(fs::path(folder) / path);
   std::error_code error;
   const fs::path parent = fs::weakly_canonical(whole.parent_path(), error);
-  return (error ? whole : parent / whole.filename()).string();
+  return (error ? whole : parent / whole.filename()).generic_string();
 }
 
 void make_folder(const std::string& path) {
@@ -85,9 +85,9 @@ Names expand_folders(const Names& paths, const Names& extensions) {
     }
     Names found;
     for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-      const bool hidden = entry.path().filename().string().front() == '.';
-      if (!hidden && contains(extensions, lower(entry.path().extension().string()))) {
-        found.push_back(entry.path().string());
+      const bool hidden = entry.path().filename().generic_string().front() == '.';
+      if (!hidden && contains(extensions, lower(entry.path().extension().generic_string()))) {
+        found.push_back(entry.path().generic_string());
       }
     }
     if (error) throw InputError(path + ": cannot read the folder: " + error.message());
@@ -98,14 +98,17 @@ Names expand_folders(const Names& paths, const Names& extensions) {
   return files;
 }
 
-std::string program_folder() { return fs::read_symlink("/proc/self/exe").parent_path().string(); }
+std::string library_name(const std::string& part) {
+  return "libtapibench-" + part + os::platform().library_suffix;
+}
 
 Names companions() {
   Names names;
   for (const char* folder : kCompanionFolders) {
     std::error_code error;
-    for (const fs::directory_entry& entry : fs::directory_iterator(program_folder() + "/" + folder, error))
-      names.push_back(entry.path().filename().string());
+    for (const fs::directory_entry& entry :
+         fs::directory_iterator(folder_of(os::program_path()) + "/" + folder, error))
+      names.push_back(entry.path().filename().generic_string());
   }
   std::sort(names.begin(), names.end());
   return names;
@@ -113,7 +116,7 @@ Names companions() {
 
 std::string find_companion(const std::string& name) {
   for (const char* folder : kCompanionFolders) {
-    std::string path = resolve_path(program_folder() + "/" + folder, name);
+    std::string path = resolve_path(folder_of(os::program_path()) + "/" + folder, name);
     if (path_exists(path)) return path;
   }
   return {};

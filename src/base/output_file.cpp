@@ -1,88 +1,101 @@
 #include "tapibench/base/output_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <memory>
+#include <filesystem>
 #include <system_error>
 
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
+#include "tapibench/os/paths.hpp"
+#include "tapibench/os/thread.hpp"
 
 namespace tapibench {
 
+namespace {
+
+using Mode = os::File::Mode;
+
+template <class Step>
+void writing(const std::string& path, Step step) {
+  try {
+    step();
+  } catch (const std::system_error& error) {
+    throw InputError(fmt::format("{}: cannot write it: {}", path, error.code().message()));
+  }
+}
+
+/// None if the name is taken.
+os::File create(const std::string& path) {
+  try {
+    return {path, Mode::kCreate};
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::file_exists) throw;
+    return {};
+  }
+}
+
+}  // namespace
+
 OutputFile::OutputFile(const std::string& path) : path_(path), target_(path) {
-  struct stat info {};
-  const bool exists = ::stat(path.c_str(), &info) == 0;
-  if (path.empty() || (!exists && errno != ENOENT)) fail(errno);
-  if (exists && !S_ISREG(info.st_mode)) {
-    file_ = Descriptor(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!file_) fail(errno);
-    return;
-  }
-  if (exists) {
-    if (::access(path.c_str(), W_OK) != 0) fail(errno);
-    const std::unique_ptr<char, void (*)(void*)> real(::realpath(path.c_str(), nullptr), std::free);
-    if (real) target_ = real.get();
-  }
+  writing(path_, [&] { open(); });
+}
+
+void OutputFile::open() {
+  const os::Kind kind = os::kind_of(path_);
+  if (kind != os::Kind::kMissing || path_.empty()) file_ = os::File(path_, Mode::kWrite);
+  if (file_ && kind != os::Kind::kRegular) return;
+  std::error_code ignored;
+  if (const auto real = std::filesystem::canonical(path_, ignored); !ignored) target_ = real.generic_string();
+  file_ = {};  // It has shown that it may be replaced.
   for (int attempt = 0; !file_; ++attempt) {
-    const std::string name = fmt::format("{}/.tapibench-{}-{}.tmp", folder_of(target_), ::getpid(), attempt);
-    file_ = Descriptor(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!file_ && errno != EEXIST) fail(errno);
-    temporary_ = name;
+    const std::string name =
+        fmt::format("{}/.tapibench-{}-{}.tmp", folder_of(target_), os::process_id(), attempt);
+    file_ = create(name);
+    if (file_) temporary_ = name;
   }
-  if (exists) ::fchmod(file_.get(), info.st_mode & 0777);
+  if (kind == os::Kind::kRegular)
+    std::filesystem::permissions(
+        temporary_, std::filesystem::status(target_, ignored).permissions() & std::filesystem::perms::all,
+        ignored);
 }
 
 OutputFile::~OutputFile() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  file_ = {};
+  std::error_code ignored;
+  if (!temporary_.empty()) std::filesystem::remove(temporary_, ignored);
 }
 
 void OutputFile::require_writable(const std::string& path) {
-  struct stat info {};
-  // Opening a named pipe now would hand its reader an empty file.
-  if (::stat(path.c_str(), &info) == 0 && S_ISFIFO(info.st_mode)) return;
-  OutputFile trial(path);
-  if (!trial.temporary_.empty()) trial.write("\n");  // A full disk still lets an empty file be created.
-}
-
-void OutputFile::fail(int error) const {
-  throw InputError(fmt::format("{}: cannot write it: {}", path_, std::strerror(error)));
+  writing(path, [&] {
+    if (os::kind_of(path) == os::Kind::kPipe) return;  // Opening it now would hand its reader an empty file.
+    OutputFile trial(path);
+    if (!trial.temporary_.empty()) trial.write("\n");  // A full disk still lets an empty file be created.
+  });
 }
 
 void OutputFile::write(std::string_view bytes) {
-  try {
-    write_all(file_.get(), bytes);
-  } catch (const std::system_error& error) {
-    fail(error.code().value());
-  }
-}
-
-void OutputFile::flush() {
-  if (::fsync(file_.get()) != 0 && errno != EINVAL) fail(errno);
+  writing(path_, [&] { file_.write(bytes); });
 }
 
 void OutputFile::commit() {
   if (temporary_.empty()) return;
-  flush();
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
+  writing(path_, [&] {
+    file_.flush();
+    os::rename(temporary_, target_);
+  });
   temporary_.clear();
 }
 
 std::string OutputFile::commit_as_new() {
-  flush();
   const size_t dot = path_.rfind('.');
-  for (int number = 1;; ++number) {
-    target_ = number == 1 ? path_ : fmt::format("{}-{}{}", path_.substr(0, dot), number, path_.substr(dot));
+  writing(path_, [&] {
+    file_.flush();
     // Claiming the name and renaming over the claim works on FAT too, which has no hard links.
-    if (Descriptor(::open(target_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) break;
-    if (errno != EEXIST) fail(errno);
-  }
+    target_ = path_;
+    for (int number = 2; !create(target_); ++number)
+      target_ = fmt::format("{}-{}{}", path_.substr(0, dot), number, path_.substr(dot));
+  });
   commit();
   return target_;
 }

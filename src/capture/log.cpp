@@ -1,6 +1,5 @@
 #include "tapibench/capture/log.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,7 +9,7 @@
 #include <unordered_map>
 
 #include "symbols.hpp"
-#include "tapibench/base/descriptor.hpp"
+#include "tapibench/os/file.hpp"
 #include "tapibench/tap/log.hpp"
 
 namespace tapibench::capture {
@@ -199,11 +198,10 @@ void Log::read(const Reader& reader) {
         "The disk had no more room for the log, so the end of the run is missing. TMPDIR names another place "
         "for it.";
     if (path.extension() == tap::kCutShort && !contains(notes_, full)) notes_.push_back(full);
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const os::File file(path.string(), os::File::Mode::kRead);
     Process process(*this, key.first, reader);
-    for (uint64_t at = 0, size = file ? file_size(file.get()) : 0; at + chunk.size() <= size;
-         at += chunk.size()) {
-      read_at(file.get(), at, chunk.data(), chunk.size());
+    for (uint64_t at = 0, size = file.size(); at + chunk.size() <= size; at += chunk.size()) {
+      file.read_at(at, chunk.data(), chunk.size());
       for (std::string_view rest = chunk; rest.size() >= sizeof(tap::EventHeader);) {
         const auto header = take<tap::EventHeader>(rest);
         if (header.size == 0 || header.size > rest.size()) break;
@@ -217,9 +215,9 @@ void Log::read(const Reader& reader) {
 
 cv::Mat Log::pixels(int process, const Value& value) const {
   cv::Mat whole(value.whole_rows, value.whole_cols, value.type);
-  const Descriptor file(
-      ::open(fmt::format("{}/{}{}", folder_, process, cvtap::kPixelsSuffix).c_str(), O_RDONLY | O_CLOEXEC));
-  if (!whole.empty()) read_at(file.get(), value.offset, whole.data, whole.total() * whole.elemSize());
+  if (!whole.empty())
+    os::File(fmt::format("{}/{}{}", folder_, process, cvtap::kPixelsSuffix), os::File::Mode::kRead)
+        .read_at(value.offset, whole.data, whole.total() * whole.elemSize());
   return whole;
 }
 

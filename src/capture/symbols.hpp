@@ -1,9 +1,7 @@
 #pragma once
 
-#include <map>
-#include <memory>
-
 #include "tapibench/capture/log.hpp"
+#include "tapibench/os/debug_info.hpp"
 
 namespace tapibench::capture {
 
@@ -14,19 +12,7 @@ class Log::Symbols {
   Site site_of(const Names& texts);
 
  private:
-  struct Frame {
-    std::string function;
-    std::optional<std::string> file;
-    std::optional<int> line;
-
-    bool is_opencv() const;
-  };
-  struct Module;
-
-  /// Innermost first, since functions may be inlined there.
-  std::vector<Frame> frames_at(const std::string& path, uint64_t address);
-
-  std::map<std::string, std::shared_ptr<Module>> modules_;
+  os::DebugInfo debug_info_;
 };
 
 }  // namespace tapibench::capture

@@ -16,7 +16,7 @@ namespace {
 struct AbSide {
   std::string title;
   std::string spec;
-  driver::Environment settings;
+  os::Environment settings;
   std::string worker;
   driver::Site site;
   std::vector<spec::Case> cases;
@@ -30,7 +30,7 @@ struct AbSide {
                const size_t equals = text.find('=');
                if (equals == 0 || equals == std::string::npos)
                  throw InputError("must be like KEY=VALUE, got '" + text + "'");
-               settings[text.substr(0, equals)] = text.substr(equals + 1);
+               settings[os::variable_key(text.substr(0, equals))] = text.substr(equals + 1);
              },
              true},
             {prefix + "-worker", "FILE",
@@ -59,7 +59,7 @@ struct AbSide {
   }
 
   analysis::PairedRun outcome() {
-    bench->result().interrupted = driver::interrupted();
+    bench->result().interrupted = os::interrupted();
     return {bench->result(), bench->loaded(), site.environment, site.worker};
   }
 };
@@ -104,7 +104,7 @@ class Ab : public Command {
     const std::vector<size_t> places =
         match_cases(base_.cases, new_.cases,
                     std::filesystem::is_directory(base_.spec) || std::filesystem::is_directory(new_.spec));
-    for (size_t i = 0; i < places.size() && !driver::interrupted(); ++i) {
+    for (size_t i = 0; i < places.size() && !os::interrupted(); ++i) {
       if (places[i] < new_.cases.size()) {
         measure(base_.cases[i], new_.cases[places[i]], pairs);
       } else {
@@ -136,7 +136,7 @@ class Ab : public Command {
               bench.result().cases.emplace_back(bench.driver().inspect(pipeline, bench.target(), alone))};
     };
     const std::array<driver::Side, 2> sides = {inspected(base_, before), inspected(new_, after)};
-    if (driver::interrupted()) {  // Half a check would read as a change.
+    if (os::interrupted()) {  // Half a check would read as a change.
       for (AbSide* side : {&base_, &new_}) side->bench->result().cases.pop_back();
       return;
     }

@@ -11,7 +11,7 @@
 #include "tapibench/report/summary.hpp"
 
 namespace tapibench::cli {
-device::OpenCv describe_opencv(const driver::Environment& environment) {
+device::OpenCv describe_opencv(const os::Environment& environment) {
   device::OpenCv opencv = device::describe_opencv();
   for (const auto& [key, value] : environment) {
     if (key.rfind("OPENCV_", 0) == 0) opencv.settings[key] = value;
@@ -129,7 +129,7 @@ int Bench::conclude() {
       measured_any = measured_any || lane.status != result::Status::kSkipped;
     }
   }
-  result_.interrupted = driver::interrupted();
+  result_.interrupted = os::interrupted();
   if (!measured_any && !failed && !result_.interrupted) {
     page.item("Failed", "every lane was skipped, so nothing was measured.");
     failed = true;

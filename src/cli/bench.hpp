@@ -47,6 +47,6 @@ class Bench {
 };
 
 /// OpenCV as the user's environment sets it up.
-device::OpenCv describe_opencv(const driver::Environment& environment);
+device::OpenCv describe_opencv(const os::Environment& environment);
 
 }  // namespace tapibench::cli

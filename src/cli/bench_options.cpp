@@ -9,6 +9,8 @@
 #include "tapibench/analysis/gate.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/lanes/registry.hpp"
+#include "tapibench/os/paths.hpp"
+#include "tapibench/os/platform.hpp"
 
 namespace tapibench::cli {
 namespace {
@@ -127,11 +129,11 @@ void BenchOptions::require_distinct_files(const std::string& output,
   }
   Names written;
   for (const std::string& path : {output, trace, worker_log}) {
-    if (path.empty() || path == "-" || path == "/dev/null") continue;
+    if (path.empty() || path == "-" || path == os::platform().null_device) continue;
     if (contains(written, resolve_path(".", path)))
       throw InputError(path + ": two options would write this file");
     written.push_back(resolve_path(".", path));
-    const auto is_it = [&](const std::string& file) { return is_same_file(file, path); };
+    const auto is_it = [&](const std::string& file) { return os::is_same_file(file, path); };
     if (std::any_of(read.begin(), read.end(), is_it))
       throw InputError(path + ": this is a pipeline or an input, and would be overwritten");
   }

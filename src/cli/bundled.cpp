@@ -4,7 +4,6 @@
 
 #include "tapibench/base/files.hpp"
 #include "tapibench/device/info.hpp"
-#include "tapibench/driver/process.hpp"
 #include "tapibench/inputs/store.hpp"
 
 namespace tapibench::cli {
@@ -19,7 +18,7 @@ std::vector<spec::Document> load_specs(Names specs, spec::Overrides overrides) {
     return inputs::size_of_image(path, device::available_memory());
   };
   for (std::string& spec : specs) {
-    if (spec.find('/') != std::string::npos || path_exists(spec)) continue;
+    if (name_of_file(spec) != spec || path_exists(spec)) continue;
     const Names files = bundled_files();
     Names names;
     for (const std::string& file : files) names.push_back(stem_of(file));

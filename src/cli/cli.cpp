@@ -9,11 +9,11 @@
 namespace tapibench::cli {
 
 int run(int argc, char** argv) {
-  driver::catch_signals();
-  Context context{Console(), driver::current_environment()};
+  os::catch_interrupts();
+  Context context{Console(), os::current_environment()};
   // Workers get the user's environment. Here OpenCV decodes images, and must never load a driver that may
   // crash.
-  ::setenv("OPENCV_OPENCL_RUNTIME", "disabled", 1);
+  os::set_variable("OPENCV_OPENCL_RUNTIME", "disabled");
   try {
     std::vector<std::unique_ptr<Command>> commands;
     for (const auto make : {profile_command, record_command, run_command, check_command, devices_command,

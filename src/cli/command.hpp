@@ -6,7 +6,7 @@
 
 #include "console.hpp"
 #include "tapibench/base/text.hpp"
-#include "tapibench/driver/process.hpp"
+#include "tapibench/os/process.hpp"
 
 namespace tapibench::cli {
 
@@ -55,7 +55,7 @@ std::string choose(const std::string& text, const Names& choices);
 
 struct Context {
   Console console;
-  driver::Environment environment;  ///< As the user set it.
+  os::Environment environment;  ///< As the user set it.
 };
 
 class Command {

@@ -12,17 +12,6 @@
 namespace tapibench::cli {
 namespace {
 
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+=.,:/%@").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + "'";
-}
-
 class Compare : public Command {
  public:
   Declaration declare() override {
@@ -71,7 +60,7 @@ class Compare : public Command {
     for (const auto& [option, run] : {std::pair("--base-env", &base), std::pair("--new-env", &fresh)}) {
       for (const auto& [key, value] : run->opencv.settings) add(option, key + "=" + value);
     }
-    std::transform(words.begin(), words.end(), words.begin(), shell_word);
+    std::transform(words.begin(), words.end(), words.begin(), os::shell_word);
     return join(words, " ");
   }
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "tapibench/base/descriptor.hpp"
+#include "tapibench/os/terminal.hpp"
 
 namespace tapibench::cli {
 
@@ -25,7 +25,7 @@ class Console {
   void reserve_out() { reserved_ = true; }
   /// Why `show` could not write to standard output. A reader that has closed its pipe does not count.
   const std::optional<std::string>& lost_output() const { return lost_output_; }
-  int out_fd() const { return out_.get(); }
+  const os::File& out_file() const { return streams_.out; }
 
   void note(const std::string& text);
   /// Each is given once.
@@ -38,8 +38,9 @@ class Console {
 
  private:
   void clear_progress();
+  void to_error(const std::string& text) const;
 
-  Descriptor out_;
+  os::Streams streams_;
   bool reserved_ = false;
   bool terminal_ = false;
   std::string last_progress_;

@@ -20,7 +20,7 @@ std::vector<cv::Mat> first_frames(const inputs::Store& store) {
   std::vector<cv::Mat> frames;
   for (const spec::Frames& input : store.frames) {
     cv::Mat& frame = frames.emplace_back(input.rows, input.cols, input.type);
-    read_at(store.file.get(), input.offset, frame.data, frame.total() * frame.elemSize());
+    store.file.read_at(input.offset, frame.data, frame.total() * frame.elemSize());
   }
   return frames;
 }

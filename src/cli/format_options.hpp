@@ -3,6 +3,7 @@
 #include "command.hpp"
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
+#include "tapibench/os/paths.hpp"
 #include "tapibench/report/formats.hpp"
 
 namespace tapibench::cli {
@@ -32,7 +33,7 @@ class FormatOptions {
   void write(const Subject& subject, const Names& inputs, Console& console, bool verbose = false) const {
     for (const std::string& input : expand_folders(inputs, {".json"})) {
       for (const std::string& path : paths_) {
-        if (is_same_file(input, path)) throw InputError("-o would overwrite the result " + input);
+        if (os::is_same_file(input, path)) throw InputError("-o would overwrite the result " + input);
       }
     }
     for (const std::string& path : paths_.empty() ? Names{"-"} : paths_) {

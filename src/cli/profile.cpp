@@ -35,6 +35,7 @@ class Profile : public Command {
   }
 
   int run(Context& context) override {
+    Watched::require_calls("profile");
     Console& console = context.console;
     if (output_ == "-") throw InputError("standard output is the program's, so the profile needs a file");
     if (!output_.empty()) OutputFile::require_writable(output_);

@@ -32,6 +32,7 @@ class Record : public Command {
   }
 
   int run(Context& context) override {
+    Watched::require_calls("record");
     if (output_ == "-" || lower(std::filesystem::path(output_).extension().string()) == ".json")
       throw InputError("--output: a recording is a YAML file, with comments and with its inputs beside it");
     if (output_.empty()) output_ = free_name();

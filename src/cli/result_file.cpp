@@ -1,16 +1,15 @@
 #include "result_file.hpp"
 
 #include <fmt/chrono.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <filesystem>
 
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/base/output_file.hpp"
 #include "tapibench/driver/worker.hpp"
+#include "tapibench/os/paths.hpp"
 #include "tapibench/result/json.hpp"
 
 namespace tapibench::cli {
@@ -56,9 +55,8 @@ void ResultFile::checkpoint(result::Result& run, const result::Case& latest) {
   constexpr double kRestFactor = 20;  // So that saving stays a small part of a run of any length.
   constexpr double kUnnoticedS = 0.01;
   const double start = driver::now_s();
-  struct stat kind {};
   if (path_ == "-" || start < next_checkpoint_s_ ||
-      (::stat(path_.c_str(), &kind) == 0 && !S_ISREG(kind.st_mode)))
+      (path_exists(path_) && !std::filesystem::is_regular_file(path_)))
     return;
   run.cases.push_back(latest);
   run.interrupted = true;
@@ -87,12 +85,10 @@ void ResultFile::save(const result::Result& run) {
       path_ = write_new(path_, text);
     }
   } catch (const InputError& error) {
-    const char* folder = std::getenv("TMPDIR");
-    const std::string kept =
-        write_new(std::string(folder != nullptr ? folder : "/tmp") + "/" + new_name("tapibench"), text);
+    const std::string kept = write_new(os::temporary_folder() + "/" + new_name("tapibench"), text);
     throw InputError(fmt::format("{}; the result is in {} instead", error.what(), kept));
   }
-  if (!partial_.empty()) ::unlink(partial_.c_str());
+  if (std::error_code ignored; !partial_.empty()) std::filesystem::remove(partial_, ignored);
   if (path_ != "-") console_.show("Result: " + printable(path_) + "\n");
 }
 

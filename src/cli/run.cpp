@@ -16,7 +16,7 @@ namespace {
 std::optional<std::string> measure_all(Bench& bench, std::vector<spec::Case>& cases, ResultFile& file,
                                        Console& console, bool verbose) {
   result::Result& run = bench.result();
-  for (size_t i = 0; i < cases.size() && (i == 0 || !driver::interrupted()); ++i) {
+  for (size_t i = 0; i < cases.size() && (i == 0 || !os::interrupted()); ++i) {
     const std::string place = cases.size() > 1 ? fmt::format(" ({} of {})", i + 1, cases.size()) : "";
     std::optional<result::Case> in_hand;
     try {

@@ -59,7 +59,7 @@ class Tune : public Command {
     }
     console.show(page.text());
     bench.result().cases = {(tuning.tuned ? *tuning.tuned : tuning.original).measured};
-    if (umat.status == result::Status::kOk && !driver::interrupted()) show_export(bench, tuning, console);
+    if (umat.status == result::Status::kOk && !os::interrupted()) show_export(bench, tuning, console);
     const int code = bench.conclude();
     if (!output_.empty()) console.write(output_, text_of(tuning));
     if (!output_.empty() && output_ != "-")
@@ -98,7 +98,7 @@ class Tune : public Command {
                                      : driver::default_pairs(settings),
           bench.watch(effort == Effort::kFull ? purpose : "Trying: " + purpose, after.pipeline.id));
     };
-    return {is_equivalent, measure, pair, driver::interrupted,
+    return {is_equivalent, measure, pair, os::interrupted,
             [&bench](spec::Case& pipeline) { return bench.driver().shapes_of(pipeline); }};
   }
 
@@ -113,7 +113,7 @@ class Tune : public Command {
     }
     report::Page page;
     report::add_export_outlook(page, bench.measure(best, "Trying generated kernels", ""));
-    if (!driver::interrupted()) console.show(page.text());
+    if (!os::interrupted()) console.show(page.text());
   }
 
   std::string text_of(const tune::Tuning& tuning) const {

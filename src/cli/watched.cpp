@@ -1,7 +1,6 @@
 #include "watched.hpp"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 
@@ -12,10 +11,11 @@
 namespace tapibench::cli {
 
 Watched::Watched(const Names& command, Context& context, std::optional<int> frame)
-    : status_(driver::trace_program(command, context.environment, context.console.out_fd(), folder_, frame)),
+    : ending_(
+          driver::trace_program(command, context.environment, context.console.out_file(), folder_, frame)),
       log_(folder_.path()) {
   context.console.reserve_out();
-  driver::forget_interrupt();  // Ctrl-C is how many programs are ended.
+  os::forget_interrupt();  // Ctrl-C is how many programs are ended.
   bool has_device_times = false;
   const auto add_record = [&](int /*process*/, const tap::Record& record, std::string_view text) {
     totals_.add(record, text);
@@ -40,22 +40,27 @@ Watched::Watched(const Names& command, Context& context, std::optional<int> fram
   log_.read({nullptr, add_record});
 }
 
-int Watched::exit_code() const {
-  constexpr int kSignalBase = 128;
-  return WIFSIGNALED(status_) ? kSignalBase + WTERMSIG(status_) : WEXITSTATUS(status_);
+void Watched::require_calls(const std::string& command) {
+  if (!driver::sees_opencv_calls())
+    throw InputError(command +
+                     " needs Linux, where a library can stand between a program and OpenCV. Here, `tapibench "
+                     "trace` shows what a program does with OpenCL");
 }
 
 Names Watched::notes() const {
   Names notes;
-  if (WIFSIGNALED(status_))
-    notes.push_back("The program ended with " + driver::describe_exit(status_) +
-                    ". This is what it did until then.");
+  if (ending_.crash)
+    notes.push_back("The program ended with " + *ending_.crash + ". This is what it did until then.");
   if (!has_true_clock_) notes.emplace_back(report::kFalseClock);
   if (lacks_lines_)
     notes.emplace_back(
         "Some calls have no line, since the program has no debug information there. Build it with -g, and do "
         "not strip it.");
-  if (calls_ == 0 && log_.notes().empty()) {
+  if (!driver::sees_opencv_calls() && totals_.devices.empty())
+    notes.emplace_back(
+        "No OpenCL device was used. A program that loads OpenCL.dll itself, before OpenCV does, cannot be "
+        "traced.");
+  if (driver::sees_opencv_calls() && calls_ == 0 && log_.notes().empty()) {
     notes.push_back(std::string(totals_.devices.empty()
                                     ? "No call of OpenCV was seen."
                                     : "Only OpenCL calls were seen, so work on the CPU is missing.") +

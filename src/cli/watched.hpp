@@ -14,9 +14,12 @@ class Watched {
   /// With a `frame`, pixels are kept for a recording; 0 is any.
   Watched(const Names& command, Context& context, std::optional<int> frame = {});
 
+  /// Throws InputError on a system where OpenCV's calls cannot be seen.
+  static void require_calls(const std::string& command);
+
   /// As a shell reports it.
-  int exit_code() const;
-  /// What ended the program, if a signal did, and what could not be seen.
+  int exit_code() const { return ending_.code; }
+  /// What ended the program, if it crashed, and what could not be seen.
   Names notes() const;
   /// OpenCV's calls above OpenCL's, and the device's work.
   void draw(TraceFile& file);
@@ -28,7 +31,7 @@ class Watched {
 
  private:
   driver::LogFolder folder_;
-  int status_;
+  os::Ending ending_;
   capture::Log log_;
   capture::Frames frames_;
   observe::Totals totals_;

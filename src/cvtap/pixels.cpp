@@ -1,14 +1,11 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <map>
 #include <mutex>
 #include <stdexcept>
 #include <string_view>
 
 #include "argument.hpp"
-#include "tapibench/base/descriptor.hpp"
 #include "tapibench/ops/content.hpp"
+#include "tapibench/os/file.hpp"
 
 namespace tapibench::cvtap {
 
@@ -136,10 +133,9 @@ class PixelWriter {
         (std::hash<std::string_view>()(bytes) * 1000003 + value.type) * 1000003 + (is_list ? 1 : packed.cols);
     const std::lock_guard lock(mutex);
     if (offsets.count({path_, value.hash}) == 0) {
-      const Descriptor file(::open(path_, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-      if (!file) throw std::runtime_error("no file");
-      const uint64_t offset = file_size(file.get());
-      write_all(file.get(), bytes);
+      const os::File file(path_, os::File::Mode::kAppend);
+      const uint64_t offset = file.size();
+      file.write(bytes);
       offsets[{path_, value.hash}] = offset;
     }
     value.offset = offsets.at({path_, value.hash});

@@ -1,7 +1,3 @@
-#include <sched.h>
-#include <sys/utsname.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <limits>
 #include <opencv2/core/utility.hpp>
@@ -10,21 +6,17 @@
 #include "tapibench/base/files.hpp"
 #include "tapibench/device/info.hpp"
 #include "tapibench/device/system_files.hpp"
+#include "tapibench/os/library.hpp"
+#include "tapibench/os/system.hpp"
 
 namespace tapibench::device {
 namespace {
 
-std::optional<uint64_t> meminfo_bytes(const std::string& key) {
-  const std::string value = value_of(read_system_file("/proc/meminfo"), key).value_or("");
-  const auto kibibytes = parse_number(value.substr(0, value.find(' ')));
-  return kibibytes ? std::optional(static_cast<uint64_t>(*kibibytes) * 1024) : std::nullopt;
-}
-
 std::optional<std::string> governors() {
   Names found;
-  for (long cpu = 0; cpu < ::sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
-    const std::string name =
-        read_system_file("/sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/cpufreq/scaling_governor");
+  for (const std::string& path :
+       SystemFiles().matching("/sys/devices/system/cpu/cpu*/cpufreq/scaling_governor")) {
+    const std::string name = SystemFiles().read(path);
     if (!name.empty() && !contains(found, name)) found.push_back(name);
   }
   return found.empty() ? std::nullopt : std::optional(join(found, ","));
@@ -32,25 +24,30 @@ std::optional<std::string> governors() {
 
 }  // namespace
 
-int usable_cores() {
-  cpu_set_t allowed;
-  return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
-             ? CPU_COUNT(&allowed)
-             : static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN));
+std::optional<std::string> build_type_of(const std::string& information, const std::string& library) {
+  std::string type = value_of(information, "Configuration").value_or("");
+  // One configuration of Visual Studio's lists them all, and a Debug library's name has a d after the
+  // version.
+  if (type.find(' ') != std::string::npos) {
+    const std::string stem = lower(stem_of(library));
+    const size_t digit = stem.find_last_of("0123456789");
+    const bool is_opencv = stem.find("opencv_") != std::string::npos && digit != std::string::npos;
+    type = !is_opencv ? "" : stem.substr(digit + 1) == "d" ? "Debug" : "Release";
+  }
+  return type.empty() ? std::nullopt : std::optional(type);
 }
 
 Host describe_host() {
-  utsname system{};
-  ::uname(&system);
+  const os::Machine machine = os::machine();
   Host host;
-  host.name = system.nodename;
-  host.os = std::string(system.sysname) + " " + system.release;
-  host.architecture = system.machine;
-  host.cpu = SystemFiles().cpu_name();
-  host.cores = usable_cores();
+  host.name = machine.name;
+  host.os = machine.system;
+  host.architecture = machine.architecture;
+  host.cpu = machine.cpu ? trim(*machine.cpu) : SystemFiles().cpu_name();
+  host.cores = os::usable_cores();
   host.governor = governors();
   host.devfreq = SystemFiles().devfreq();
-  host.memory_bytes = meminfo_bytes("MemTotal");
+  host.memory_bytes = os::memory().total;
   return host;
 }
 
@@ -58,8 +55,7 @@ OpenCv describe_opencv() {
   const std::string& build = cv::getBuildInformation();
   OpenCv opencv;
   opencv.version = cv::getVersionString();
-  opencv.build_type = value_of(build, "Configuration");
-  if (opencv.build_type == "") opencv.build_type.reset();
+  opencv.build_type = build_type_of(build, os::library_at(&build));
   opencv.threads = cv::getNumThreads();
   opencv.parallel_framework = value_of(build, "Parallel framework");
   opencv.simd = cv::getCPUFeaturesLine();
@@ -68,7 +64,8 @@ OpenCv describe_opencv() {
 }
 
 uint64_t available_memory() {
-  uint64_t bytes = meminfo_bytes("MemAvailable").value_or(meminfo_bytes("MemTotal").value_or(UINT64_MAX));
+  const os::Memory memory = os::memory();
+  uint64_t bytes = memory.available.value_or(memory.total.value_or(UINT64_MAX));
   const auto limit = SystemFiles().memory_limit();
   if (limit && *limit < static_cast<double>(bytes)) bytes = static_cast<uint64_t>(*limit);
   // A 32-bit process has 3 GiB of addresses, of which libraries and a GPU's mappings take a good part.

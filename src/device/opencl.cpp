@@ -1,12 +1,14 @@
 #include "tapibench/device/opencl.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <opencv2/core/ocl.hpp>
 #include <stdexcept>
+
+#include "tapibench/os/library.hpp"
+#include "tapibench/os/platform.hpp"
 
 namespace tapibench::device {
 namespace {
@@ -66,34 +68,29 @@ std::string why_none(const std::string& runtime) {
            "-DWITH_OPENCL=ON, such as Debian's";
   }
   if (runtime == "disabled") return "OPENCV_OPENCL_RUNTIME=disabled turns OpenCL off; unset it";
+  const os::Platform& system = os::platform();
+  const auto loads = [](const char* name) { return os::Library::try_to_load(name).has_value(); };
   if (!runtime.empty()) {
-    void* library = ::dlopen(runtime.c_str(), RTLD_LAZY);
-    if (library == nullptr)
-      return std::string("OPENCV_OPENCL_RUNTIME cannot be loaded (") + ::dlerror() + "); correct or unset it";
-    if (::dlsym(library, "clEnqueueReadBufferRect") == nullptr) {
-      return "OPENCV_OPENCL_RUNTIME names a library without OpenCL 1.1; correct or unset it";
+    try {
+      if (os::Library(runtime, true).find<void*>("clEnqueueReadBufferRect") == nullptr)
+        return "OPENCV_OPENCL_RUNTIME names a library without OpenCL 1.1; correct or unset it";
+    } catch (const std::runtime_error& error) {
+      return fmt::format("OPENCV_OPENCL_RUNTIME cannot be loaded ({}); correct or unset it", error.what());
     }
-  } else if (::dlopen("libOpenCL.so", RTLD_LAZY) == nullptr &&
-             ::dlopen("libOpenCL.so.1", RTLD_LAZY) == nullptr) {
-    return "there is no OpenCL loader (libOpenCL.so.1); install ocl-icd-libopencl1, or point "
-           "OPENCV_OPENCL_RUNTIME "
-           "at the vendor's library";
+  } else if (std::none_of(system.opencl_loaders.begin(), system.opencl_loaders.end(), loads)) {
+    return fmt::format(
+        "there is no OpenCL loader ({}); {}, or point OPENCV_OPENCL_RUNTIME at the vendor's library",
+        system.opencl_loaders.back(), system.how_to_get_loader);
   }
-  return "the OpenCL loader finds no driver with a device; install your GPU vendor's OpenCL driver (it "
-         "registers in "
-         "/etc/OpenCL/vendors) and check your access to the GPU's /dev node, or install pocl-opencl-icd for "
-         "a CPU device";
+  return fmt::format("the OpenCL loader finds no driver with a device; {}", system.how_to_get_driver);
 }
 
-std::string real_path(const char* path) {
+std::string real_path(const std::string& path) {
   std::error_code error;
-  return std::filesystem::canonical(path, error).string();
+  return std::filesystem::canonical(path, error).generic_string();
 }
 
-std::string library_at(const void* address) {
-  Dl_info info{};
-  return ::dladdr(address, &info) != 0 ? real_path(info.dli_fname) : "";
-}
+std::string library_at(const void* address) { return real_path(os::library_at(address)); }
 
 }  // namespace
 
@@ -111,17 +108,13 @@ Survey survey(const std::string& runtime) {
 }
 
 Loaded describe_loaded(const Survey& found) {
-  Loaded loaded{describe_opencv(), library_at(reinterpret_cast<const void*>(&cv::getVersionString))};
+  Loaded loaded{describe_opencv(), library_at(&cv::getBuildInformation())};
   // A driver's handles start with the address of its table of functions, as the loader requires.
   for (const Found& one : found.devices.empty() ? std::vector<Found>{} : find_devices())
     loaded.driver_libraries.push_back(library_at(*static_cast<void**>(one.device.ptr())));
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* into) {
-        if (const std::string path = real_path(info->dlpi_name); !path.empty())
-          static_cast<Names*>(into)->push_back(path);
-        return 0;
-      },
-      &loaded.libraries);
+  for (const std::string& library : os::loaded_libraries()) {
+    if (const std::string path = real_path(library); !path.empty()) loaded.libraries.push_back(path);
+  }
   std::sort(loaded.libraries.begin(), loaded.libraries.end());
   return loaded;
 }

@@ -1,11 +1,12 @@
 #include "tapibench/device/system_files.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
+#include <filesystem>
 #include <sstream>
 
 #include "tapibench/base/files.hpp"
+#include "tapibench/os/paths.hpp"
+#include "tapibench/os/platform.hpp"
 
 namespace tapibench::device {
 
@@ -13,10 +14,10 @@ namespace {
 
 /// The folders of this process's control group and its ancestors, in cgroup 2 and for cgroup 1's
 /// `controller`. In a container the deeper ones may not exist, and the top one is its own.
-Names group_folders(const std::string& root, const std::string& controller) {
-  const std::string top = root + "/sys/fs/cgroup";
+Names group_folders(const SystemFiles& files, const std::string& controller) {
+  const std::string top = "/sys/fs/cgroup";
   Names folders = {top, top + "/" + controller};
-  std::istringstream lines(read_system_file(root + "/proc/self/cgroup"));
+  std::istringstream lines(files.read("/proc/self/cgroup"));
   for (std::string id, controllers, path;
        std::getline(std::getline(std::getline(lines, id, ':'), controllers, ':'), path);) {
     if (!controllers.empty() && !contains(split(controllers, ','), controller)) continue;
@@ -37,11 +38,15 @@ std::optional<std::string> value_of(const std::string& text, const std::string& 
   return std::nullopt;
 }
 
+std::string SystemFiles::read(const std::string& path) const {
+  return os::platform().has_system_files ? read_if_there(root + path) : "";
+}
+
 std::optional<double> SystemFiles::memory_limit() const {
   std::optional<double> tightest;
-  for (const std::string& folder : group_folders(root, "memory")) {
+  for (const std::string& folder : group_folders(*this, "memory")) {
     for (const char* file : {"/memory.max", "/memory.limit_in_bytes"}) {
-      if (const auto limit = parse_number(read_system_file(folder + file)))
+      if (const auto limit = parse_number(read(folder + file)))
         tightest = std::min(*limit, tightest.value_or(*limit));
     }
   }
@@ -50,8 +55,8 @@ std::optional<double> SystemFiles::memory_limit() const {
 
 std::optional<double> SystemFiles::quota_stall_ms() const {
   std::optional<double> total;
-  for (const std::string& folder : group_folders(root, "cpu")) {
-    for (std::string line : split(read_system_file(folder + "/cpu.stat"), '\n')) {
+  for (const std::string& folder : group_folders(*this, "cpu")) {
+    for (std::string line : split(read(folder + "/cpu.stat"), '\n')) {
       const double unit_ms = strip_prefix(line, "throttled_usec ")   ? 1e-3
                              : strip_prefix(line, "throttled_time ") ? 1e-6
                                                                      : 0;
@@ -62,12 +67,12 @@ std::optional<double> SystemFiles::quota_stall_ms() const {
 }
 
 std::optional<std::string> SystemFiles::cpu_name() const {
-  const std::string cpuinfo = read_system_file(root + "/proc/cpuinfo");
+  const std::string cpuinfo = read("/proc/cpuinfo");
   auto model = value_of(cpuinfo, "model name");
   const bool generic = model && model->rfind("ARMv", 0) == 0;  // "ARMv7 Processor rev 5 (v7l)"
   if (model && !generic) return model;
 
-  const std::string tree = read_system_file(root + "/proc/device-tree/model");
+  const std::string tree = read("/proc/device-tree/model");
   const auto in_tree = tree.empty() ? std::nullopt : std::optional(tree.substr(0, tree.find('\0')));
   const auto part = value_of(cpuinfo, "CPU part");
   // On 32-bit kernels, "Hardware" is often a whole family, or "Generic DT based system".
@@ -80,19 +85,28 @@ std::optional<std::string> SystemFiles::cpu_name() const {
 }
 
 Names SystemFiles::matching(const std::string& pattern) const {
-  glob_t found{};
-  ::glob((root + pattern).c_str(), 0, nullptr, &found);
-  Names paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
+  if (!os::platform().has_system_files) return {};
+  const size_t star = pattern.find('*');
+  if (star == std::string::npos) return path_exists(root + pattern) ? Names{pattern} : Names{};
+  const size_t start = pattern.rfind('/', star) + 1;
+  const size_t end = std::min(pattern.find('/', star), pattern.size());
+  Names paths;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(root + pattern.substr(0, start), error)) {
+    const std::string name = entry.path().filename().string();
+    if (!os::matches(pattern.substr(start, end - start), name)) continue;
+    for (std::string& path : matching(pattern.substr(0, start) + name + pattern.substr(end)))
+      paths.push_back(std::move(path));
+  }
+  std::sort(paths.begin(), paths.end());
   return paths;
 }
 
 std::vector<Devfreq> SystemFiles::devfreq() const {
   std::vector<Devfreq> clocks;
   for (const std::string& folder : matching("/sys/class/devfreq/*")) {
-    clocks.push_back({folder.substr(folder.rfind('/') + 1), read_system_file(folder + "/governor"),
-                      parse_number(read_system_file(folder + "/min_freq")),
-                      parse_number(read_system_file(folder + "/max_freq"))});
+    clocks.push_back({folder.substr(folder.rfind('/') + 1), read(folder + "/governor"),
+                      parse_number(read(folder + "/min_freq")), parse_number(read(folder + "/max_freq"))});
   }
   return clocks;
 }

@@ -1,8 +1,6 @@
-
 #include <sstream>
 #include <tuple>
 
-#include "tapibench/base/files.hpp"
 #include "tapibench/device/info.hpp"
 #include "tapibench/device/system_files.hpp"
 
@@ -13,7 +11,7 @@ std::optional<double> thermal_events() {
   std::optional<double> total;
   for (const std::string& path :
        SystemFiles().matching("/sys/devices/system/cpu/cpu*/thermal_throttle/*_throttle_count")) {
-    if (const auto count = parse_number(read_system_file(path))) total = total.value_or(0) + *count;
+    if (const auto count = parse_number(SystemFiles().read(path))) total = total.value_or(0) + *count;
   }
   return total;
 }
@@ -39,7 +37,7 @@ std::optional<double> Ticks::stolen_share() const {
   return worked + stolen >= kLeastTicks ? std::optional(stolen / (worked + stolen)) : std::nullopt;
 }
 
-std::string read_ticks() { return read_system_file("/proc/stat"); }
+std::string read_ticks() { return SystemFiles().read("/proc/stat"); }
 
 Ticks ticks_between(const std::string& stat_before, const std::string& stat_after) {
   const auto before = ticks_of(stat_before);
@@ -55,10 +53,10 @@ ThrottleWatch::ThrottleWatch()
 
 void ThrottleWatch::note_cooling() {
   for (const std::string& folder : SystemFiles().matching("/sys/class/thermal/cooling_device*")) {
-    const std::string type = read_system_file(folder + "/type");
+    const std::string type = SystemFiles().read(folder + "/type");
     const bool lowers_clock = type.find("freq") != std::string::npos;  // Unlike a fan.
     if (lowers_clock && !contains(seen_.cooling, type) &&
-        parse_number(read_system_file(folder + "/cur_state")) > 0)
+        parse_number(SystemFiles().read(folder + "/cur_state")) > 0)
       seen_.cooling.push_back(type);
   }
 }

@@ -49,7 +49,7 @@ bool shows_floor(const Names& names) {
 /// A CPU device takes its buffers from the heap, where glibc's caches of small blocks keep freed images from
 /// being joined and reused, and a worker grows to twice its need. Beside large images, those caches save no
 /// time.
-void keep_heap_compact(Environment& environment, uint64_t input_bytes) {
+void keep_heap_compact(os::Environment& environment, uint64_t input_bytes) {
   constexpr uint64_t kLargeBytes = 4 << 20;
   if (input_bytes >= kLargeBytes)
     environment.emplace("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0");
@@ -57,8 +57,8 @@ void keep_heap_compact(Environment& environment, uint64_t input_bytes) {
 
 std::string why_unobserved(const result::Lane& lane, const result::Settings& settings) {
   if (!settings.tap) return "--no-tap was given";
-  if (find_companion(tap::kLibrary).empty())
-    return std::string(tap::kLibrary) + " is missing; keep it beside tapibench";
+  if (find_companion(library_name(tap::kLibrary)).empty())
+    return library_name(tap::kLibrary) + " is missing; keep it beside tapibench";
   if (lane.failures || lane.status != result::Status::kOk) return "the lane ended before it was observed";
   return "this OpenCV reaches OpenCL neither through OPENCV_OPENCL_RUNTIME nor through a shared library, so "
          "the tap cannot attach";
@@ -75,8 +75,8 @@ result::Case describe_case(const spec::Case& pipeline) {
   return described;
 }
 
-Environment Driver::environment_for(const spec::Case* pipeline, bool opencl, bool tapped) const {
-  Environment environment = site_.environment;
+os::Environment Driver::environment_for(const spec::Case* pipeline, bool opencl, bool tapped) const {
+  os::Environment environment = site_.environment;
   environment.erase("OPENCV_OPENCL_DEVICE");  // --device chooses.
   if (!opencl) environment["OPENCV_OPENCL_RUNTIME"] = "disabled";
   environment.erase(tap::kLogVariable);
@@ -139,7 +139,7 @@ std::optional<std::string> Driver::problem_of_peer(const std::string& lane,
   if (device) job.device_name = device->name;
   const Outcome outcome =
       Worker(site_.worker, job, environment_for(nullptr, device.has_value())).wait(settings_.timeout_s);
-  if (interrupted()) throw Interrupted{};
+  if (os::interrupted()) throw Interrupted{};
   if (outcome.failed()) return "the worker that opened it " + outcome.cause + last_words(outcome);
   return outcome.report.error ? std::optional(outcome.report.error->message) : std::nullopt;
 }
@@ -176,9 +176,9 @@ protocol::Job Driver::job_for(spec::Case& pipeline, protocol::Task task) {
 
 std::vector<protocol::Fingerprint> Driver::validate(spec::Case& pipeline) {
   const protocol::Job job = job_for(pipeline, protocol::Task::kTrial);
-  const Outcome outcome = Worker(site_.worker, job, environment_for(&pipeline, false), store_.file.get())
-                              .wait(settings_.timeout_s);
-  if (interrupted()) throw Interrupted{};
+  const Outcome outcome =
+      Worker(site_.worker, job, environment_for(&pipeline, false), &store_.file).wait(settings_.timeout_s);
+  if (os::interrupted()) throw Interrupted{};
   const auto refuse = [&](int index, const std::string& message) {
     const std::string context = pipeline.params.empty() ? "" : ", in " + pipeline.id;
     if (index < 0) throw InputError(pipeline.file + ": " + message + context);
@@ -198,14 +198,13 @@ std::vector<protocol::Fingerprint> Driver::validate(spec::Case& pipeline) {
 Worker Driver::start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const {
   const bool opencl = lanes::need_device(job.lanes);
   // The tap has locks of its own, at which streams would wait.
-  Environment environment = environment_for(&pipeline, opencl, job.task != protocol::Task::kStreams);
+  os::Environment environment = environment_for(&pipeline, opencl, job.task != protocol::Task::kStreams);
   if (opencl) {
-    if (target.device->type == device::Type::kCpu)
-      keep_heap_compact(environment, file_size(store_.file.get()));
+    if (target.device->type == device::Type::kCpu) keep_heap_compact(environment, store_.file.size());
     job.device_index = target.device->index;
     job.device_name = target.device->name;
   }
-  return {site_.worker, job, environment, store_.file.get()};
+  return {site_.worker, job, environment, &store_.file};
 }
 
 compiler::Shapes Driver::shapes_of(spec::Case& pipeline) {
@@ -229,12 +228,12 @@ std::map<std::string, compiler::Schedule> Driver::schedule(spec::Case& pipeline,
   if (job.wanted_schedules.empty() || !target.device || job.shapes.results.empty()) return {};
   job.device_index = target.device->index;
   job.device_name = target.device->name;
-  Environment environment = site_.environment;
+  os::Environment environment = site_.environment;
   environment.erase("OPENCV_OPENCL_DEVICE");
   environment["OPENCV_OPENCL_CACHE_ENABLE"] = "0";  // Most candidates are never built again.
   const double start = now_s();
   watch.show({0, "choosing a schedule"});
-  const Outcome outcome = Worker(site_.worker, job, environment, store_.file.get()).wait(settings_.timeout_s);
+  const Outcome outcome = Worker(site_.worker, job, environment, &store_.file).wait(settings_.timeout_s);
   if (watch.log) watch.log(outcome.log);
   started_s_ += now_s() - start;  // It takes nothing from the time for measuring.
   return outcome.report.kernel_schedules;
@@ -278,7 +277,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const P
   };
   result::Case measured = figures();
   double process_s = 0;
-  for (int process = 1; !interrupted() && !gatherer.live_lanes().empty(); ++process) {
+  for (int process = 1; !os::interrupted() && !gatherer.live_lanes().empty(); ++process) {
     const double start = now_s();
     if (plan.is_met(gatherer, start - started_s_ + process_s)) break;
     protocol::Job job = job_for(pipeline, protocol::Task::kMeasure);

@@ -61,7 +61,7 @@ void Driver::probe(spec::Case& pipeline, const Target& target, const Watch& watc
         job.fallbacks.push_back(static_cast<int>(i));
     }
   }
-  if (!job.fallbacks.empty() && !interrupted()) {
+  if (!job.fallbacks.empty() && !os::interrupted()) {
     for (const auto& [name, found] : follow_up(job, pipeline, target, watch).report.nearby)
       nearby_[key_of(pipeline, name)] = found;
   }
@@ -74,7 +74,7 @@ Replay Driver::replay(spec::Case& pipeline, const std::optional<device::Info>& d
   job.lanes = {device ? lanes::kUMat : lanes::kMat};
   job.folder = folder.path();
   const Outcome outcome = start_measuring(job, pipeline, {job.lanes, device}).wait(settings_.timeout_s);
-  if (interrupted()) throw Interrupted{};
+  if (os::interrupted()) throw Interrupted{};
   if (outcome.report.error) return {{}, outcome.report.error->message};
   if (!outcome.report.done) return {{}, "its worker " + outcome.cause};
   Replay replay;
@@ -100,7 +100,7 @@ void Driver::run_long(spec::Case& pipeline, const Target& target, const Watch& w
     job.schedule.period_ms = settings_.fps ? 1e3 / *settings_.fps : 0;
     for (const std::string& name : measured.lane_order()) {
       result::Lane& lane = measured.lanes.at(name);
-      if (lane.status != result::Status::kOk || !lane.end_to_end || interrupted()) continue;
+      if (lane.status != result::Status::kOk || !lane.end_to_end || os::interrupted()) continue;
       if (watch.keep) watch.keep(measured);
       job.lanes = {name};
       repeat_choices(name, lane, job);

@@ -77,7 +77,7 @@ class PairedLane {
     for (Contender& contender : contenders) order.push_back(&contender);
     const bool leads_in = is_short() && !settings.flush_caches;
     const double end_s = now_s() + (settings.quick ? 0.2 : 1);
-    for (int round = 0; round < settings.iterations.value_or(kMostRounds) && !interrupted(); ++round) {
+    for (int round = 0; round < settings.iterations.value_or(kMostRounds) && !os::interrupted(); ++round) {
       if (round > 0 && !settings.iterations && now_s() > end_s) break;
       for (const bool is_end_to_end : {false, true}) {
         // A paced frame waits for the beat of the one before.
@@ -155,7 +155,7 @@ void measure_in_pairs(const std::array<Side, 2>& sides, int pairs, const Watch& 
   for (const std::string& name : sides[0].target.lanes) paired.emplace_back(sides, name);
   for (int pair = 1; pair <= pairs; ++pair) {
     for (PairedLane& lane : paired) {
-      if (!interrupted()) lane.measure_pair(pair, watch, random);
+      if (!os::interrupted()) lane.measure_pair(pair, watch, random);
     }
   }
   for (PairedLane& lane : paired) lane.finish();

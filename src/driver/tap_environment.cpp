@@ -1,29 +1,39 @@
 #include "tapibench/driver/tap_environment.hpp"
 
+#include <filesystem>
+
 #include "tapibench/base/files.hpp"
+#include "tapibench/os/platform.hpp"
 #include "tapibench/tap/record.hpp"
 
 namespace tapibench::driver {
 
-void prepend(Environment& environment, const char* key, const std::string& entry) {
+void prepend(os::Environment& environment, const char* key, const std::string& entry) {
   std::string& list = environment[key];
-  list = list.empty() ? entry : entry + ":" + list;
+  list = list.empty() ? entry : entry + os::platform().list_separator + list;
 }
 
-void preload(Environment& environment, const std::string& library) {
-  if (library.find(':') != std::string::npos) return;
-  const bool has_space = library.find(' ') != std::string::npos;  // LD_PRELOAD would split there.
-  if (has_space) prepend(environment, "LD_LIBRARY_PATH", folder_of(library));
-  prepend(environment, "LD_PRELOAD", has_space ? library.substr(library.rfind('/') + 1) : library);
+void preload(os::Environment& environment, const std::string& library) {
+  const os::Platform& system = os::platform();
+  if (system.preload == nullptr || library.find(system.list_separator) != std::string::npos) return;
+  const bool has_space = library.find(' ') != std::string::npos;  // The list would be split there.
+  if (has_space) prepend(environment, system.library_path, folder_of(library));
+  prepend(environment, system.preload, has_space ? name_of_file(library) : library);
 }
 
-bool attach_tap(Environment& environment) {
-  const std::string tap = find_companion(tap::kLibrary);
+bool attach_tap(os::Environment& environment) {
+  const std::string tap = find_companion(library_name(tap::kLibrary));
   if (tap.empty()) return false;
   std::string& runtime = environment["OPENCV_OPENCL_RUNTIME"];
   if (runtime == "disabled") return true;
   if (stem_of(runtime) != stem_of(tap)) environment[tap::kRuntimeVariable] = runtime;
   runtime = tap;
+  if (os::platform().preload == nullptr) {
+    // There OpenCV reads its variable in the program's code page, which may not spell the folder.
+    prepend(environment, os::platform().library_path,
+            std::filesystem::path(folder_of(tap)).make_preferred().string());
+    runtime = name_of_file(tap);
+  }
 
   // An OpenCV that links OpenCL directly ignores its variable, and only a preloaded library comes before it.
   preload(environment, tap);

@@ -1,21 +1,15 @@
 #include "tapibench/driver/worker.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <array>
-#include <chrono>
-#include <csignal>
 #include <functional>
 #include <system_error>
 #include <utility>
 
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
+#include "tapibench/os/platform.hpp"
+#include "tapibench/os/thread.hpp"
 
 namespace tapibench::driver {
 namespace {
@@ -26,49 +20,46 @@ constexpr uint64_t kLargestLogBytes = 16 << 20;
 
 }  // namespace
 
-double now_s() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+double now_s() { return static_cast<double>(os::now_ns()) / 1e9; }
+
+InputError cannot_start(const std::string& program, const std::system_error& error) {
+  return InputError(fmt::format("cannot start {}: {}", program, error.code().message()));
 }
 
-Worker::Worker(const std::string& program, const protocol::Job& job, const Environment& environment,
-               int inputs_fd)
-    : program_(program.empty() ? find_companion("tapibench-worker") : program) {
+Worker::Worker(const std::string& program, const protocol::Job& job, const os::Environment& environment,
+               const os::File* inputs)
+    : program_(program.empty()
+                   ? find_companion(std::string("tapibench-worker") + os::platform().program_suffix)
+                   : program) {
   if (program_.empty())
     throw InputError(
         "tapibench-worker is missing; keep it beside tapibench, or install both with cmake --install");
-  const Descriptor job_file = anonymous_file();
-  write_all(job_file.get(), protocol::encode(job));
-  const Descriptor page = anonymous_file();
-  write_all(page.get(), std::string(sizeof(protocol::Progress), '\0'));
-  void* shared =
-      ::mmap(nullptr, sizeof(protocol::Progress), PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0);
-  std::array<int, 2> ends{};
-  std::array<int, 2> turn_ends{};
-  if (shared == MAP_FAILED || ::pipe2(ends.data(), O_CLOEXEC) != 0 ||
-      ::pipe2(turn_ends.data(), O_CLOEXEC) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+  const os::File job_file = os::File::anonymous();
+  job_file.write(protocol::encode(job));
+  const os::File page = os::File::anonymous();
+  page.write(std::string(sizeof(protocol::Progress), '\0'));
+  page_ = os::Mapping(page, 0, sizeof(protocol::Progress));
+  progress_ = new (page_.data()) protocol::Progress;
+  os::Pipe answers;
+  os::Pipe turns;
+  const os::File nothing(os::platform().null_device, os::File::Mode::kRead);
+  const os::Child::Files files{
+      &nothing,
+      &log_,
+      &log_,
+      {&job_file, &report_, &page, inputs != nullptr ? inputs : &nothing, &answers.writer, &turns.reader}};
+  Names handles;
+  for (const os::File* file : files.others) handles.push_back(std::to_string(file->handle()));
+  os::Environment told = environment;
+  told[protocol::kFilesVariable] = join(handles, ",");
+  try {
+    child_.emplace(Names{program_}, told, files, true);
+  } catch (const std::system_error& error) {
+    throw cannot_start(program_, error);
   }
-  progress_ = new (shared) protocol::Progress;
-  answers_ = Descriptor(ends[0]);
-  turns_ = Descriptor(turn_ends[1]);
-  const Descriptor answerer(ends[1]);
-  const Descriptor asked(turn_ends[0]);
-  const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
-  ::fcntl(log_.get(), F_SETFL, O_APPEND);
-  child_.emplace(Names{program_}, environment,
-                 std::map<int, int>{{STDIN_FILENO, nothing.get()},
-                                    {STDOUT_FILENO, log_.get()},
-                                    {STDERR_FILENO, log_.get()},
-                                    {protocol::kJobFd, job_file.get()},
-                                    {protocol::kReportFd, report_.get()},
-                                    {protocol::kProgressFd, page.get()},
-                                    {protocol::kInputsFd, inputs_fd >= 0 ? inputs_fd : nothing.get()},
-                                    {protocol::kAnswersFd, answerer.get()},
-                                    {protocol::kTurnsFd, asked.get()}},
-                 true);
+  answers_ = std::move(answers.reader);
+  turns_ = std::move(turns.writer);
 }
-
-Worker::~Worker() { ::munmap(progress_, sizeof(protocol::Progress)); }
 
 Position Worker::position() const { return {progress_->lane, progress_->stage, progress_->phase}; }
 
@@ -77,11 +68,11 @@ bool Worker::watch(double timeout_s, const Tick& tick) {
   double last_beat_s = now_s();
   double last_tick_s = last_beat_s;
   while (!is_over_) {
-    pollfd answers{answers_.get(), POLLIN, 0};
-    const bool stirred = ::poll(&answers, 1, kTickMs) > 0;
-    if (char answer = 0; stirred && ::read(answers_.get(), &answer, 1) == 1) return true;
-    status_ = child_->poll(stirred ? kTickMs : 0);
-    if (status_) break;
+    char answer = 0;
+    const std::optional<size_t> heard = answers_.await(&answer, 1, kTickMs);
+    if (heard == 1U) return true;
+    ending_ = child_->poll(heard ? kTickMs : 0);
+    if (ending_) break;
     const double now = now_s();
     // Time in which the machine or this process was suspended is not the worker's.
     const bool slept = now - std::exchange(last_tick_s, now) > 5;
@@ -89,8 +80,8 @@ bool Worker::watch(double timeout_s, const Tick& tick) {
       beats = latest;
       last_beat_s = now;
     }
-    if (interrupted() || now - last_beat_s > timeout_s) break;
-    if (file_size(log_.get()) > kLargestLogBytes && ::ftruncate(log_.get(), 0) != 0) break;
+    if (os::interrupted() || now - last_beat_s > timeout_s) break;
+    if (log_.size() > kLargestLogBytes) log_.clear();
     if (tick) tick(position());
   }
   child_->kill();
@@ -100,38 +91,42 @@ bool Worker::watch(double timeout_s, const Tick& tick) {
 
 bool Worker::await_ready(double timeout_s, const Tick& tick) {
   if (!watch(timeout_s, tick)) return false;
-  child_->signal(SIGSTOP);
+  child_->suspend(true);
   return true;
 }
 
 void Worker::give(protocol::Turn turn) {
-  // If the worker has died, the write fails, and the wait that follows finds out why.
-  if (::write(turns_.get(), &turn, sizeof turn) > 0) child_->signal(SIGCONT);
+  try {
+    turns_.write({reinterpret_cast<const char*>(&turn), sizeof turn});
+  } catch (const std::system_error&) {
+    return;  // It has died, and the wait that follows finds out why.
+  }
+  child_->suspend(false);
 }
 
 Outcome Worker::wait(double timeout_s, const Tick& tick) {
-  turns_ = Descriptor();
-  child_->signal(SIGCONT);
+  turns_ = {};
+  child_->suspend(false);
   while (watch(timeout_s, tick)) {
   }
   Outcome outcome;
   outcome.position = position();
-  outcome.log = trim(read_tail(log_.get(), kLogTailBytes));
-  outcome.cause = status_ ? "ended with " + describe_exit(*status_)
-                          : fmt::format("made no progress for {:g} s", timeout_s);
-  auto report = protocol::decode_last_report(read_tail(report_.get()));
+  outcome.log = trim(log_.tail(kLogTailBytes));
+  outcome.cause =
+      ending_ ? "ended with " + ending_->text() : fmt::format("made no progress for {:g} s", timeout_s);
+  auto report = protocol::decode_last_report(report_.tail());
   if (report && report->version != protocol::kVersion)
     throw InputError(program_ +
                      ": this worker is of another release than tapibench, and they cannot talk; build both "
                      "from one source");
-  if (!report && status_ && WIFEXITED(*status_))
-    throw InputError(fmt::format("{}: it is no tapibench-worker, or cannot start: it {}{}", program_,
-                                 outcome.cause, last_words(outcome)));
+  if (!report && ending_ && !ending_->crash)
+    throw InputError(fmt::format("{}: it is no tapibench-worker of this release, or cannot start: it {}{}",
+                                 program_, outcome.cause, last_words(outcome)));
   if (report) outcome.report = std::move(*report);
   if (!outcome.report.done)
-    outcome.end = interrupted() ? Outcome::End::kInterrupted
-                  : status_     ? Outcome::End::kCrashed
-                                : Outcome::End::kTimedOut;
+    outcome.end = os::interrupted() ? Outcome::End::kInterrupted
+                  : ending_         ? Outcome::End::kCrashed
+                                    : Outcome::End::kTimedOut;
   return outcome;
 }
 

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "tapibench/base/files.hpp"
 #include "tapibench/ops/call.hpp"
 
 namespace tapibench::inputs {
 
 bool is_matrix_file(const std::string& path) {
-  Names parts = split(lower(path.substr(path.rfind('/') + 1)), '.');
+  Names parts = split(lower(name_of_file(path)), '.');
   if (parts.back() == "gz") parts.pop_back();
   return parts.size() > 1 && contains({"yml", "yaml", "xml", "json"}, parts.back());
 }

@@ -15,7 +15,7 @@ Names save(const Store& store, const spec::Case& pipeline, const std::string& fo
     const spec::Frames& frames = store.frames[i];
     const spec::Input& input = pipeline.inputs[i];
     cv::Mat image(frames.rows, frames.cols, frames.type);
-    read_at(store.file.get(), frames.offset, image.data, image.total() * image.elemSize());
+    store.file.read_at(frames.offset, image.data, image.total() * image.elemSize());
     const bool common = image.depth() == CV_8U || image.depth() == CV_16U;
     const std::string extension = !format.empty() ? "." + format : common ? ".png" : ".tiff";
     const bool fits = image.channels() != 2 && image.depth() != CV_16F && (extension == ".tiff" || common) &&
@@ -30,7 +30,10 @@ Names save(const Store& store, const spec::Case& pipeline, const std::string& fo
                                         ops::type_name(frames.type));
     }
     std::string name = pipeline.name + "-" + input.name + extension;
-    std::replace(name.begin(), name.end(), '/', '_');
+    // What no name may hold on Windows is replaced on every system.
+    std::replace_if(
+        name.begin(), name.end(),
+        [](char c) { return std::string_view(R"(/\:*?"<>|)").find(c) != std::string_view::npos; }, '_');
     OutputFile file(resolve_path(folder, name));
     file.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     paths.push_back(file.commit_as_new());

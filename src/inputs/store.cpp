@@ -1,13 +1,12 @@
 #include "tapibench/inputs/store.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <system_error>
 
 #include "image_file.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/base/units.hpp"
 #include "tapibench/ops/call.hpp"
 #include "tapibench/spec/allocation_guard.hpp"
@@ -26,8 +25,8 @@ using spec::Node;
 /// Appends one input's frames to the store.
 class Writer {
  public:
-  Writer(Store& store, uint64_t most_bytes) : fd_(store.file.get()), most_bytes_(most_bytes) {
-    frames_.offset = file_size(fd_);
+  Writer(Store& store, uint64_t most_bytes) : file_(store.file), most_bytes_(most_bytes) {
+    frames_.offset = file_.size();
   }
 
   void add(const cv::Mat& image) {
@@ -37,10 +36,10 @@ class Writer {
           fmt::format("frame {} is {}, unlike the first", frames_.count + 1, ops::shape_of(image)));
     }
     const size_t bytes = image.total() * image.elemSize();
-    if (file_size(fd_) + bytes > most_bytes_)
+    if (file_.size() + bytes > most_bytes_)
       throw InputError("the frames do not fit in this machine's free memory; take fewer with `frames`");
     const cv::Mat packed = image.isContinuous() ? image : image.clone();
-    write_all(fd_, {packed.ptr<char>(), bytes});
+    file_.write({packed.ptr<char>(), bytes});
     digest_.add(packed);
     frames_ = {image.rows, image.cols, image.type(), frames_.count + 1, frames_.offset};
   }
@@ -48,7 +47,7 @@ class Writer {
   std::string digest() const { return digest_.text(); }
 
  private:
-  int fd_;
+  const os::File& file_;
   uint64_t most_bytes_;
   spec::Frames frames_;
   spec::Digest digest_;
@@ -59,9 +58,13 @@ void load_raw(const Input& input, Writer& writer) {
   const uint64_t frame_bytes = uint64_t{input.stride} * image.rows;
   const int wanted = input.state ? 1 : input.frames;
   for (const std::string& path : input.files) {
-    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    if (!file) throw InputError(path + ": cannot read it: " + std::strerror(errno));
-    const uint64_t size = file_size(file.get());
+    os::File file;
+    try {
+      file = os::File(path, os::File::Mode::kReadAtOnce);
+    } catch (const std::system_error& error) {
+      throw unreadable(path, error);
+    }
+    const uint64_t size = file.size();
     if (size == 0 || size % frame_bytes != 0) {
       throw InputError(fmt::format(
           "{}: its {} bytes are not whole frames of {} bytes ({}x{} {}, stride {}); it is "
@@ -74,7 +77,7 @@ void load_raw(const Input& input, Writer& writer) {
                                      spec::limits::kFrames));
       }
       for (int y = 0; y < image.rows; ++y) {
-        read_at(file.get(), at + uint64_t{input.stride} * y, image.ptr(y), image.cols * image.elemSize());
+        file.read_at(at + uint64_t{input.stride} * y, image.ptr(y), image.cols * image.elemSize());
       }
       writer.add(image);
     }
@@ -182,7 +185,7 @@ std::string size_of_image(const std::string& path, uint64_t most_bytes) {
 
 Store load(spec::Case& pipeline, uint64_t most_bytes) {
   require_memory(pipeline, most_bytes);
-  Store store{anonymous_file(), {}};
+  Store store{os::File::anonymous(), {}};
   const spec::AllocationGuard guard(most_bytes);
   for (Input& input : pipeline.inputs) {
     Node& resolved = *pipeline.resolved.find("inputs")->find(input.name);

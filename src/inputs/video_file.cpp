@@ -1,7 +1,5 @@
 #include "video_file.hpp"
 
-#include <dlfcn.h>
-
 #include <filesystem>
 
 #include "tapibench/base/error.hpp"
@@ -14,12 +12,9 @@ double read_video(const std::string& path, const TakeFrame& take) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error))
     throw InputError(path + ": cannot read it: " + (error ? error.message() : "it is no plain file"));
-  const std::string plugin = find_companion(ops::plugin_name("videoio"));
-  if (plugin.empty()) throw InputError(path + ": a video " + ops::missing_module("videoio"));
-  void* const library = ::dlopen(plugin.c_str(), RTLD_NOW);
-  void* const entry = library != nullptr ? ::dlsym(library, "tapibench_read_video") : nullptr;
-  if (entry == nullptr)
-    throw InputError(std::string("OpenCV's videoio module cannot be loaded: ") + ::dlerror());
+  if (find_companion(library_name("videoio")).empty())
+    throw InputError(path + ": a video " + ops::missing_module("videoio"));
+  void* const entry = ops::module_entry("videoio", "tapibench_read_video");
   bool has_frames = false;
   const double claimed = reinterpret_cast<ReadVideo*>(entry)(path, [&](const cv::Mat& frame) {
     has_frames = true;

@@ -8,14 +8,17 @@
 
 namespace cv::ocl {
 // OpenCV exports this without declaring it in a public header, and leaves it out of builds without OpenCL.
-__attribute__((weak)) utils::AllocatorStatisticsInterface& getOpenCLAllocatorStatistics();
+utils::AllocatorStatisticsInterface& getOpenCLAllocatorStatistics();
 }  // namespace cv::ocl
 
 namespace tapibench::lanes {
 
 std::optional<uint64_t> device_bytes_allocated() {
-  if (cv::ocl::getOpenCLAllocatorStatistics == nullptr) return std::nullopt;
+#ifdef TAPIBENCH_OPENCV_LACKS_OPENCL
+  return std::nullopt;
+#else
   return cv::ocl::getOpenCLAllocatorStatistics().getTotalUsage();
+#endif
 }
 
 bool shares_memory() {

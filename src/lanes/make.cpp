@@ -5,7 +5,6 @@
 #include "compiled_lane.hpp"
 #include "opencv_lane.hpp"
 #include "peer_lane.hpp"
-#include "tapibench/base/descriptor.hpp"
 #include "tapibench/compiler/compiler.hpp"
 
 namespace tapibench::lanes {
@@ -14,7 +13,7 @@ void Source::read(int input, int frame, cv::Mat& into) const {
   const spec::Frames& frames = inputs[input];
   into.create(frames.rows, frames.cols, frames.type);
   const size_t bytes = into.total() * into.elemSize();
-  read_at(fd, frames.offset + uint64_t{bytes} * (frame % frames.count), into.data, bytes);
+  file.read_at(frames.offset + uint64_t{bytes} * (frame % frames.count), into.data, bytes);
 }
 
 std::unique_ptr<InspectableLane> make_lane(const std::string& name, const spec::Case& pipeline,

@@ -8,9 +8,6 @@ namespace tapibench::lanes {
 
 namespace {
 
-constexpr const char* kPluginPrefix = "libtapibench-lane-";
-constexpr const char* kPluginSuffix = ".so";
-
 Kind peer_kind(const std::string& name, const std::string& title, const char* needs = "") {
   Kind kind{name, title, Kind::Engine::kPeer};
   kind.compared_with = {kUMat};
@@ -58,7 +55,7 @@ const Names& installed_names() {
     Names found = names();
     for (const std::string& file : companions()) {
       std::string name = stem_of(file);
-      if (strip_prefix(name, kPluginPrefix) && file == plugin_name(name) && !contains(found, name))
+      if (strip_prefix(name, stem_of(plugin_name(""))) && file == plugin_name(name) && !contains(found, name))
         found.push_back(name);
     }
     return found;
@@ -73,7 +70,7 @@ Kind kind_of(const std::string& name) {
   return contains(installed_names(), name) ? peer_kind(name, name) : Kind{name, name};
 }
 
-std::string plugin_name(const std::string& lane) { return kPluginPrefix + lane + kPluginSuffix; }
+std::string plugin_name(const std::string& lane) { return library_name("lane-" + lane); }
 
 bool need_device(const Names& lanes) { return std::any_of(lanes.begin(), lanes.end(), on_device); }
 

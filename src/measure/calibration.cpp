@@ -1,12 +1,15 @@
 #include "calibration.hpp"
 
-#include <sys/mman.h>
-
 #include <array>
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <system_error>
 #include <thread>
+
+#include "tapibench/os/compiler.hpp"
+#include "tapibench/os/file.hpp"
+#include "tapibench/os/system.hpp"
 
 namespace tapibench::measure {
 namespace {
@@ -15,7 +18,7 @@ namespace {
 void compute() {
   constexpr int kPiecesPerCore = 300;
   constexpr int kSteps = 15000;
-  const int cores = device::usable_cores();
+  const int cores = os::usable_cores();
   std::atomic<int> left{kPiecesPerCore * cores};
   std::atomic<uint32_t> total{0};
   const auto work = [&] {
@@ -25,7 +28,7 @@ void compute() {
       for (int i = 0; i < kSteps; ++i) {
         for (uint32_t& chain : chains) {
           chain = (chain ^ (chain >> 7)) + 0x9E3779B9U;
-          asm volatile("" : "+r"(chain));  // So that every compiler does each step, one at a time.
+          os::hide_from_optimiser(chain);  // So that every compiler does each step, one at a time.
         }
       }
       total += chains[0] ^ chains[1] ^ chains[2] ^ chains[3];
@@ -47,18 +50,21 @@ void calibrate(Clock& clock, Report& report) {
     load();
     into.push_back(std::round((clock.now_ms() - start) * 1e3) / 1e3);
   };
-  const double cpu_start = clock.cpu_ms();
+  const std::optional<double> cpu_start = clock.cpu_ms();
   time(report.compute_ms, compute);
-  report.compute_cpu_ms.push_back(std::round((clock.cpu_ms() - cpu_start) * 1e3) / 1e3);
+  if (cpu_start) report.compute_cpu_ms.push_back(std::round((*clock.cpu_ms() - *cpu_start) * 1e3) / 1e3);
   // Not from the heap, whose thresholds it would move for the pipeline.
-  void* block = ::mmap(nullptr, 2 * kHalfBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (block == MAP_FAILED) return;
-  auto* bytes = static_cast<char*>(std::memset(block, 1, 2 * kHalfBytes));
+  os::Mapping block;
+  try {
+    block = os::Mapping(2 * kHalfBytes);
+  } catch (const std::system_error&) {
+    return;
+  }
+  auto* bytes = static_cast<char*>(std::memset(block.data(), 1, 2 * kHalfBytes));
   time(report.memory_ms, [&] {
     for (int i = 0; i < kCopies; ++i)
       std::memcpy(bytes + i % 2 * kHalfBytes, bytes + (i + 1) % 2 * kHalfBytes, kHalfBytes);
   });
-  ::munmap(block, 2 * kHalfBytes);
 }
 
 }  // namespace tapibench::measure

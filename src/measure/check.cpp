@@ -5,16 +5,13 @@
 #include "judge.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/measure/difference.hpp"
+#include "tapibench/os/compiler.hpp"
 
 namespace tapibench::measure {
 
 // Generated kernels repeat the arithmetic of OpenCV's x86 code. Other CPUs have code that may round
 // differently.
-#if defined(__x86_64__) || defined(__i386__)
-constexpr bool kOpenCvIsX86 = true;
-#else
-constexpr bool kOpenCvIsX86 = false;
-#endif
+constexpr bool kOpenCvIsX86 = os::kIsX86;
 
 /// A pipeline with frames or state is checked on several, since its first may be trivial: a frame minus
 /// itself. A model of the background takes longer to form.

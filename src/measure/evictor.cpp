@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <opencv2/core/utility.hpp>
 
-#include "tapibench/base/files.hpp"
 #include "tapibench/device/info.hpp"
+#include "tapibench/os/system.hpp"
 
 namespace tapibench::measure {
 
@@ -14,12 +14,7 @@ constexpr int kSweptRowBytes = 1 << 20;
 
 uint64_t largest_cpu_cache() {
   constexpr uint64_t kIfUnknown = 8 << 20;  // Boards often list none, and have less.
-  uint64_t largest = 0;
-  for (int level = 0; level < 8; ++level) {
-    const std::string size =
-        read_system_file("/sys/devices/system/cpu/cpu0/cache/index" + std::to_string(level) + "/size");
-    if (!size.empty()) largest = std::max<uint64_t>(largest, std::stoull(size) * 1024);
-  }
+  const uint64_t largest = os::largest_cpu_cache();
   return largest > 0 ? largest : kIfUnknown;
 }
 

@@ -1,7 +1,5 @@
 #include "observer.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <opencv2/core/ocl.hpp>
 #include <set>
@@ -10,6 +8,7 @@
 #include "tap_link.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/observe/describe.hpp"
+#include "tapibench/os/thread.hpp"
 
 namespace tapibench::measure {
 namespace {
@@ -56,7 +55,7 @@ std::vector<tap::Record> Observer::drain(Phase phase) {
       result::add_failure(lane.failures, failure);
     } else if (record.kind == tap::Kind::kBuild && phase <= Phase::kFirstCall) {
       lane.builds.push_back({stage, record.name.data(), record.ms(), record.from_binary});
-    } else if (record.kind == tap::Kind::kRelease && stage && record.thread == ::getpid()) {
+    } else if (record.kind == tap::Kind::kRelease && stage && record.thread == os::thread_id()) {
       release_ms_[record.stage] += record.ms();
     }
   }

@@ -1,6 +1,5 @@
 #include "schedules.hpp"
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "tapibench/base/files.hpp"
@@ -8,6 +7,7 @@
 #include "tapibench/device/opencl.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/lanes/scheduler.hpp"
+#include "tapibench/os/paths.hpp"
 #include "tapibench/spec/digest.hpp"
 
 namespace tapibench::measure {
@@ -16,11 +16,7 @@ namespace {
 
 /// Empty if the user has no cache folder.
 std::string cache_file(std::string identity) {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  const std::string folder = cache != nullptr && *cache != '\0' ? cache
-                             : home != nullptr                  ? home + std::string("/.cache")
-                                                                : "";
+  const std::string folder = os::cache_folder().value_or("");
   identity += TAPIBENCH_VERSION;
   spec::Digest digest;
   digest.add(cv::Mat(1, static_cast<int>(identity.size()), CV_8U, identity.data()));
@@ -33,7 +29,7 @@ compiler::Schedule choose(lanes::Scheduler& scheduler, std::string wanted, doubl
   if (wanted == "safe") return scheduler.fit(scheduler.safe());
   if (strip_prefix(wanted, "random:")) return scheduler.fit(scheduler.random(std::stoul(wanted)));
   const std::string path = cache_file(scheduler.identity());
-  if (auto cached = decode_schedule(read_system_file(path)); cached && scheduler.accepts(*cached)) {
+  if (auto cached = decode_schedule(read_if_there(path)); cached && scheduler.accepts(*cached)) {
     cached->origin = "cached";
     return scheduler.fit(*cached);
   }

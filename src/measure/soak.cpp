@@ -1,13 +1,11 @@
-#include <malloc.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "tap_link.hpp"
-#include "tapibench/base/files.hpp"
 #include "tapibench/base/units.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/measure/timer.hpp"
+#include "tapibench/os/system.hpp"
 #include "tapibench/stats/growth.hpp"
 #include "tapibench/stats/stats.hpp"
 #include "tasks.hpp"
@@ -16,17 +14,11 @@ namespace tapibench::measure {
 
 namespace {
 
-/// The process's private memory, touched or not, less what the allocator holds free. So a leak shows at once,
-/// and a heap that was once larger does not.
+/// Untouched memory counts, so a leak shows at once. Free memory does not, so a heap that was once larger
+/// does not.
 std::optional<double> host_bytes_in_use() {
-  const std::string status = read_system_file("/proc/self/status");
-  const size_t at = status.find("VmData:");
-  if (at == std::string::npos) return std::nullopt;
-  double bytes = std::stod(status.substr(at + 7)) * 1024;
-#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 233
-  bytes -= static_cast<double>(::mallinfo2().fordblks);
-#endif
-  return bytes;
+  const std::optional<uint64_t> bytes = os::private_bytes();
+  return bytes ? std::optional(static_cast<double>(*bytes)) : std::nullopt;
 }
 
 class Soaker {

@@ -11,6 +11,7 @@
 #include "tapibench/base/units.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tapibench/measure/timer.hpp"
+#include "tapibench/os/thread.hpp"
 #include "tasks.hpp"
 
 namespace tapibench::measure {
@@ -80,14 +81,14 @@ class StreamRunner {
     keep_outputs();
     barrier.arrive();
     stream_.start_ms = clock_.now_ms();
-    const double cpu_start = clock_.cpu_ms();
+    const double cpu_start = os::cpu_ms();
     const std::optional<int>& fixed = work_.job.schedule.iterations;
     while (fixed ? stream_.frames < *fixed
                  : stream_.frames < kFirstFrames ||
                        clock_.now_ms() < stream_.start_ms + work_.job.seconds * 1e3)
       frame();
     stream_.end_ms = clock_.now_ms();
-    stream_.cpu_ms = clock_.cpu_ms() - cpu_start;
+    stream_.cpu_ms = os::cpu_ms() - cpu_start;
     barrier.arrive();
     if (!work_.pipeline.varies()) keep_outputs();
   }

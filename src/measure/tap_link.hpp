@@ -1,16 +1,20 @@
 #pragma once
 
-#include <dlfcn.h>
-
 #include <vector>
 
+#include "tapibench/base/files.hpp"
+#include "tapibench/os/environment.hpp"
+#include "tapibench/os/library.hpp"
 #include "tapibench/tap/record.hpp"
 
 namespace tapibench::measure {
 
-/// Null if the tap is not loaded.
+/// Null unless the tap is OpenCV's runtime.
 inline const tap::Control* find_tap() {
-  return static_cast<const tap::Control*>(::dlsym(RTLD_DEFAULT, tap::kControlSymbol));
+  const std::string runtime = os::variable("OPENCV_OPENCL_RUNTIME").value_or("");
+  if (name_of_file(runtime) != library_name(tap::kLibrary)) return nullptr;
+  const std::optional<os::Library> library = os::Library::try_to_load(runtime);
+  return library ? library->find<const tap::Control*>(tap::kControlSymbol) : nullptr;
 }
 
 /// What the tap has recorded since it was last asked.

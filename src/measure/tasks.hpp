@@ -19,6 +19,8 @@ struct Work {
   Progress& progress;
   Report& report;
   const std::function<void()>& publish;
+  const os::File& turns;
+  const os::File& answers;
 
   /// The job's one lane, on the device that is bound.
   std::unique_ptr<lanes::InspectableLane> make_lane() const {

@@ -103,7 +103,7 @@ void Timer::end_to_end(LaneRecord& into, double period_ms) {
   // Reading the CPU clock is a system call. Half of each of the two reads is counted as CPU time, so the wall
   // time that it is divided by takes in half of each as well.
   const double before = clock_.now_ms();
-  const double cpu_start = clock_.cpu_ms();
+  const std::optional<double> cpu_start = clock_.cpu_ms();
   // Threads that spin between frames use the CPU too, so the wait counts towards that.
   if (last_frame_ms_ + period_ms > before) clock_.sleep_ms(last_frame_ms_ + period_ms - before);
   const double start = last_frame_ms_ = clock_.now_ms();
@@ -113,7 +113,7 @@ void Timer::end_to_end(LaneRecord& into, double period_ms) {
   lane_.release();
   lane_.finish();
   const double elapsed = since(start);
-  into.cpu_ms += clock_.cpu_ms() - cpu_start;
+  if (cpu_start) into.cpu_ms += *clock_.cpu_ms() - *cpu_start;
   into.cpu_wall_ms += period_ms > 0 ? std::max(period_ms, elapsed) : (since(before) + elapsed) / 2;
   ++into.cpu_iterations;
   into.end_to_end_ms.push_back(elapsed);

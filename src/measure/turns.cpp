@@ -1,8 +1,5 @@
-#include <unistd.h>
-
 #include "evictor.hpp"
 #include "observer.hpp"
-#include "tapibench/base/descriptor.hpp"
 #include "tapibench/lanes/registry.hpp"
 #include "tasks.hpp"
 
@@ -42,7 +39,7 @@ void take_turns(const Work& work) {
   observer.collect(Phase::kWarmingUp);
 
   work.progress.phase = Phase::kSampling;
-  for (Turn turn; write_all(kAnswersFd, "."), ::read(kTurnsFd, &turn, sizeof turn) == sizeof turn;) {
+  for (Turn turn; work.answers.write("."), work.turns.await(&turn, sizeof turn) == sizeof turn;) {
     if (turn.leads_in) run_untimed(turn, 1, kLeadInMs);
     time_total(turn, record);
     timer.stages(record);

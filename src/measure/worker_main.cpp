@@ -1,9 +1,6 @@
 // tapibench-worker: does the one job that the driver hands it, in a process that may crash or be killed.
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
+#include <array>
 #include <cstdio>
 #include <map>
 #include <opencv2/core/utility.hpp>
@@ -11,10 +8,12 @@
 
 #include "schedules.hpp"
 #include "session.hpp"
-#include "tapibench/base/descriptor.hpp"
-#include "tapibench/base/files.hpp"
 #include "tapibench/device/opencl.hpp"
 #include "tapibench/lanes/registry.hpp"
+#include "tapibench/os/file.hpp"
+#include "tapibench/os/process.hpp"
+#include "tapibench/os/system.hpp"
+#include "tapibench/os/terminal.hpp"
 #include "tapibench/spec/load.hpp"
 #include "tasks.hpp"
 #include "trial.hpp"
@@ -22,11 +21,15 @@
 namespace tapibench::measure {
 namespace {
 
-std::optional<uint64_t> peak_resident_bytes() {
-  const std::string status = read_system_file("/proc/self/status");
-  const size_t at = status.find("VmHWM:");
-  if (at == std::string::npos) return std::nullopt;
-  return std::stoull(status.substr(at + 6)) * 1024;
+using Files = std::array<os::File, kWorkerFiles>;
+
+Files inherited_files() {
+  const Names handles = split(os::variable(kFilesVariable).value_or(""), ',');
+  Files files;
+  if (handles.size() != files.size())
+    throw std::runtime_error("this program is started by a tapibench of its own release, not by hand");
+  for (size_t i = 0; i < files.size(); ++i) files[i] = os::File::inherited(std::stol(handles[i]));
+  return files;
 }
 
 /// The tasks on one lane.
@@ -52,24 +55,24 @@ void work_on_lane(const Work& work) {
 }
 
 void work() {
-  for (int fd = kJobFd; fd <= kTurnsFd; ++fd) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
-  void* page = ::mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED, kProgressFd, 0);
-  if (page == MAP_FAILED) throw std::runtime_error("this program is started by tapibench, not by hand");
-  Progress& progress = *static_cast<Progress*>(page);
-  const Job job = decode_job(read_tail(kJobFd));
+  const Files files = inherited_files();
+  // The tap reads it until the process ends.
+  static const auto& page = *new os::Mapping(files[kProgressFile], 0, sizeof(Progress));
+  Progress& progress = *static_cast<Progress*>(page.data());
+  const Job job = decode_job(files[kJobFile].tail());
 
   Report report;
   report.release = TAPIBENCH_VERSION;
-  write_all(kReportFd, encode(report));  // So that the driver knows a worker from any other program.
+  files[kReportFile].write(encode(report));  // So that the driver knows a worker from any other program.
   if (job.version != kVersion)
     throw std::runtime_error(
         "this worker is of another release than tapibench, and they cannot talk; build both from one source");
   const std::function<void()> publish = [&] {
-    report.peak_resident_bytes = peak_resident_bytes();
-    write_all(kReportFd, encode(report));
+    report.peak_resident_bytes = os::peak_resident_bytes();
+    files[kReportFile].write(encode(report));
     if (!report.done) return;
     std::fflush(nullptr);
-    ::_exit(0);  // OpenCL drivers are known to crash and hang in their exit handlers.
+    os::exit_at_once(0);  // OpenCL drivers are known to crash and hang in their exit handlers.
   };
   if (job.task == Task::kSurvey) {
     report.survey = device::survey(job.runtime);
@@ -90,7 +93,7 @@ void work() {
     }
   } else {
     const spec::Case pipeline = spec::parse_resolved(job.spec);
-    const lanes::Source source{kInputsFd, job.inputs};
+    const lanes::Source source{files[kInputsFile], job.inputs};
     if (job.task != Task::kTrial) load_modules(pipeline);
     if (job.task == Task::kMeasure) return measure_case(job, pipeline, source, progress, report, publish);
     if (job.task == Task::kSchedule)
@@ -98,7 +101,8 @@ void work() {
     if (job.task == Task::kTrial) {
       report.refusal = try_pipeline(pipeline, source, job.memory_bytes, progress, report);
     } else {
-      work_on_lane({job, pipeline, source, progress, report, publish});
+      work_on_lane(
+          {job, pipeline, source, progress, report, publish, files[kTurnsPipe], files[kAnswersPipe]});
     }
   }
   report.done = true;
@@ -109,7 +113,7 @@ void work() {
 }  // namespace tapibench::measure
 
 int main() {
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // So that a driver's last words survive its crash.
+  tapibench::os::print_promptly();  // So that a driver's last words survive its crash.
   try {
     tapibench::measure::work();
   } catch (const std::exception& error) {

@@ -1,5 +1,3 @@
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -7,14 +5,24 @@
 
 #include "tapibench/base/files.hpp"
 #include "tapibench/ops/op.hpp"
+#include "tapibench/os/library.hpp"
 
 namespace tapibench::ops {
-
-std::string plugin_name(const std::string& module) { return "libtapibench-" + module + ".so"; }
 
 std::string missing_module(const std::string& module) {
   return "needs OpenCV's " + module + " module, which was not built in; install libopencv-" + module +
          "-dev and build tapibench again";
+}
+
+void* module_entry(const std::string& module, const char* name) {
+  const std::string path = find_companion(library_name(module));
+  if (path.empty()) throw std::runtime_error(missing_module(module));
+  try {
+    if (void* const entry = os::Library(path).find<void*>(name)) return entry;
+    throw std::runtime_error(path + " is of another release");
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("OpenCV's " + module + " module cannot be loaded: " + error.what());
+  }
 }
 
 const Op& runnable(const Op& op) {
@@ -24,17 +32,13 @@ const Op& runnable(const Op& op) {
   const std::lock_guard lock(mutex);
   const std::vector<Op>*& bound = loaded[op.module];
   if (bound == nullptr) {
-    const std::string path = find_companion(plugin_name(op.module));
-    if (path.empty()) throw std::runtime_error(missing_module(op.module));
-    void* const library = ::dlopen(path.c_str(), RTLD_NOW);
-    void* const entry = library != nullptr ? ::dlsym(library, "tapibench_module_ops") : nullptr;
-    if (entry == nullptr)
-      throw std::runtime_error("OpenCV's " + op.module + " module cannot be loaded: " + ::dlerror());
-    bound = reinterpret_cast<const std::vector<Op>* (*)()>(entry)();
+    const auto entry =
+        reinterpret_cast<const std::vector<Op>* (*)()>(module_entry(op.module, "tapibench_module_ops"));
+    bound = entry();
   }
   const auto found =
       std::find_if(bound->begin(), bound->end(), [&](const Op& other) { return other.name == op.name; });
-  if (found == bound->end()) throw std::runtime_error(plugin_name(op.module) + " is of another release");
+  if (found == bound->end()) throw std::runtime_error(library_name(op.module) + " is of another release");
   return *found;
 }
 

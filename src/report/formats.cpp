@@ -44,14 +44,23 @@ std::string board_of(const result::Result& run) {
 
 }  // namespace
 
+Names systems_of(const Results& runs) {
+  Names systems;
+  for (const result::Result& run : runs) systems.push_back(run.host.os.substr(0, run.host.os.find(' ')));
+  if (std::set(systems.begin(), systems.end()).size() == 1) systems.assign(runs.size(), "");
+  return systems;
+}
+
 Names boards_of(const Results& runs) {
   std::map<std::string, std::set<std::string>> cpus;
   for (const result::Result& run : runs) cpus[board_of(run)].insert(run.host.cpu.value_or("unknown CPU"));
+  const Names systems = systems_of(runs);
   Names boards;
   for (const result::Result& run : runs) {
-    const std::string board = board_of(run);
-    boards.push_back(cpus[board].size() > 1 ? board + " with " + run.host.cpu.value_or("unknown CPU")
-                                            : board);
+    const std::string& system = systems[boards.size()];
+    std::string& board = boards.emplace_back(board_of(run));
+    if (cpus[board].size() > 1) board += " with " + run.host.cpu.value_or("unknown CPU");
+    if (!system.empty()) board += " on " + system;
   }
   return boards;
 }

@@ -102,10 +102,13 @@ std::string to_gbench(const Results& runs, bool summary) {
     labels.insert(run.label);
   }
   Families families;
+  const Names systems = systems_of(runs);
   for (const result::Result& run : runs) {
-    // Only the runs of one label on one device are repetitions of each other.
+    const std::string& system = systems[&run - runs.data()];
+    // Only the runs of one label on one device and system are repetitions of each other.
     const std::string prefix = (labels.size() > 1 && run.label ? *run.label + "/" : "") +
-                               (devices.size() > 1 ? device_of(run) + "/" : "");
+                               (devices.size() > 1 ? device_of(run) + "/" : "") +
+                               (system.empty() ? "" : system + "/");
     for (const result::Case& measured : run.cases) {
       for (const std::string& name : measured.lane_order()) {
         families.add(fmt::format("{}{}/{}/", prefix, measured.id, name), *measured.lane(name),

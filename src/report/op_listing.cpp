@@ -90,7 +90,7 @@ void add_op_list(Page& page) {
     if (!group.empty() && op.group != group) table.rows.emplace_back();
     group = op.group;
     table.rows.push_back({op.name, op.summary});
-    if (!op.module.empty() && find_companion(ops::plugin_name(op.module)).empty())
+    if (!op.module.empty() && find_companion(library_name(op.module)).empty())
       table.rows.back()[1] = "Not built in: it needs libopencv-" + op.module + "-dev.";
   }
   page.table(table);

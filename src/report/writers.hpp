@@ -5,7 +5,10 @@
 
 namespace tapibench::report {
 
-/// For each result, what tells its board from others: its label and device, and if need be its host's CPU.
+/// For each result, "Linux" or "Windows"; or nothing, if all are of one.
+Names systems_of(const Results& runs);
+/// For each result, what tells its board from others: its label and device, and if need be its host's CPU and
+/// system.
 Names boards_of(const Results& runs);
 
 void add_side_by_side(Page& page, const Results& runs);

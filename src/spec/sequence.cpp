@@ -1,7 +1,5 @@
 #include "tapibench/spec/sequence.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
@@ -9,6 +7,7 @@
 
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
+#include "tapibench/os/paths.hpp"
 
 namespace tapibench::spec {
 
@@ -76,11 +75,10 @@ Names files_of_sequence(const std::string& path) {
     const std::string name = entry.path().filename().string();
     const bool is_image = contains(images, extension_of(name));
     // A pattern that leaves the extension open would take in files such as Thumbs.db.
-    const bool wanted =
-        is_folder  ? is_image
-        : numbered ? numbered->matches(name)
-                   : ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0 && (is_image || pattern.back() != '*');
-    if (wanted && name[0] != '.') found.emplace_back(sort_key(name), entry.path().string());
+    const bool wanted = is_folder  ? is_image
+                        : numbered ? numbered->matches(name)
+                                   : os::matches(pattern, name) && (is_image || pattern.back() != '*');
+    if (wanted && name[0] != '.') found.emplace_back(sort_key(name), entry.path().generic_string());
   }
   if (error) throw InputError(folder + ": cannot read the folder: " + error.message());
   if (found.empty())

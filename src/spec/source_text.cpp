@@ -1,9 +1,10 @@
 #include "source_text.hpp"
 
 #include <fmt/format.h>
-#include <iconv.h>
 
 #include <algorithm>
+#include <boost/locale/utf.hpp>
+#include <iterator>
 #include <string_view>
 
 #include "tapibench/base/text.hpp"
@@ -19,21 +20,19 @@ Location locate(const std::string& text, size_t offset, const std::string& sourc
           static_cast<int>(offset - line_start) + 1};
 }
 
-std::string from_utf16(std::string bytes, const char* encoding, const std::string& source) {
-  std::string text(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    throw InputError(source + ": this system cannot read UTF-16; save the file as UTF-8");
+std::string from_utf16(const std::string& bytes, bool is_big_endian, const std::string& source) {
+  namespace utf = boost::locale::utf;
+  const auto byte = [&](size_t i) { return static_cast<unsigned char>(bytes[is_big_endian ? i ^ 1 : i]); };
+  std::u16string units;
+  for (size_t i = 0; i + 1 < bytes.size(); i += 2) units += static_cast<char16_t>(byte(i) | byte(i + 1) << 8);
+  if (bytes.size() % 2 != 0) units += u'\xD800';  // Half a unit is as broken as half a pair.
+  std::string text;
+  for (auto at = units.begin(); at != units.end();) {
+    const utf::code_point point = utf::utf_traits<char16_t>::decode(at, units.end());
+    if (point == utf::illegal || point == utf::incomplete)
+      throw InputError(locate(text, text.size(), source), "broken UTF-16; save the file as UTF-8");
+    utf::utf_traits<char>::encode(point, std::back_inserter(text));
   }
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  text.resize(text.size() - out_left);
-  if (in_left > 0)
-    throw InputError(locate(text, text.size(), source), "broken UTF-16; save the file as UTF-8");
   return text;
 }
 
@@ -74,9 +73,9 @@ size_t block_text_end(const std::string& text, size_t offset) {
 std::string decode_source(const std::string& bytes, const std::string& source) {
   std::string raw = bytes;
   if (bytes.size() >= 2 && (bytes.compare(0, 2, "\xFF\xFE") == 0 || bytes[1] == '\0')) {
-    raw = from_utf16(bytes, "UTF-16LE", source);
+    raw = from_utf16(bytes, false, source);
   } else if (bytes.size() >= 2 && (bytes.compare(0, 2, "\xFE\xFF") == 0 || bytes[0] == '\0')) {
-    raw = from_utf16(bytes, "UTF-16BE", source);
+    raw = from_utf16(bytes, true, source);
   }
   strip_prefix(raw, "\xEF\xBB\xBF");
   std::string text;

@@ -1,58 +1,53 @@
 #include "log_sink.hpp"
 
-#include <fcntl.h>
-#include <pthread.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
-
+#include <atomic>
 #include <cerrno>
-#include <cstdio>
-#include <cstdlib>
+#include <system_error>
 
+#include "tapibench/os/environment.hpp"
+#include "tapibench/os/thread.hpp"
 #include "tapibench/tap/record.hpp"
 
 namespace tapibench::tap {
 
-LogSink::LogSink() {
-  if (const char* folder = std::getenv(kLogVariable)) folder_ = folder;
+LogSink::LogSink() : folder_(os::variable(kLogVariable).value_or("")) {
   if (!wanted()) return;
   static LogSink* const self = this;  // There is only one.
-  ::pthread_atfork([] { self->mutex_.lock(); }, [] { self->mutex_.unlock(); },
-                   [] {
-                     self->path_.clear();
-                     self->used_ = kChunkBytes;
-                     self->chunks_ = 0;
-                     self->mutex_.unlock();
-                   });
+  os::around_fork([] { self->mutex_.lock(); }, [] { self->mutex_.unlock(); },
+                  [] {
+                    self->path_.clear();
+                    self->used_ = kChunkBytes;
+                    self->chunks_ = 0;
+                    self->mutex_.unlock();
+                  });
 }
 
 // No descriptor is kept, since programs close the ones that they do not know.
 bool LogSink::map_next_chunk() {
   const bool is_new = path_.empty();
-  if (is_new) path_ = folder_ + "/" + std::to_string(::getpid()) + "-XXXXXX";
-  const int file = is_new ? ::mkostemp(path_.data(), O_CLOEXEC) : ::open(path_.c_str(), O_RDWR | O_CLOEXEC);
-  if (file < 0) return false;
-  const auto offset = static_cast<off_t>(chunks_++ * kChunkBytes);
-  struct statvfs disk {};
-  rlimit limit{};
-  // The log never takes more than it leaves free, nor meets a limit whose signal would end the program.
-  const bool fits = ::fstatvfs(file, &disk) == 0 &&
-                    uint64_t{disk.f_bavail} * disk.f_frsize > chunks_ * kChunkBytes &&
-                    ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= chunks_ * kChunkBytes &&
-                    ::posix_fallocate(file, offset, kChunkBytes) == 0;
-  void* const chunk =
-      fits ? ::mmap(nullptr, kChunkBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset) : MAP_FAILED;
-  ::close(file);
-  if (chunk == MAP_FAILED) {
-    std::rename(path_.c_str(), (path_ + kCutShort).c_str());
+  if (is_new) path_ = folder_ + "/" + std::to_string(os::process_id()) + "-" + std::to_string(os::now_ns());
+  try {
+    const os::File file(path_, is_new ? os::File::Mode::kCreate : os::File::Mode::kUpdate);
+    const uint64_t offset = uint64_t{chunks_++} * kChunkBytes;
+    // The log never takes more than it leaves free.
+    if (os::free_bytes(folder_) <= offset + kChunkBytes) return false;
+    file.reserve(offset, kChunkBytes);
+    chunk_ = os::Mapping(file, offset, kChunkBytes);
+  } catch (const std::system_error&) {
     return false;
   }
-  if (chunk_ != nullptr) ::munmap(chunk_, kChunkBytes);
-  chunk_ = static_cast<char*>(chunk);
   used_ = 0;
   return true;
+}
+
+void LogSink::stop() {
+  stopped_ = true;
+  chunk_ = {};
+  try {
+    os::rename(path_, path_ + kCutShort);
+  } catch (const std::system_error&) {
+    return;  // It was never made.
+  }
 }
 
 void LogSink::append(uint32_t type, int32_t thread, std::string_view head, std::string_view tail) {
@@ -61,16 +56,17 @@ void LogSink::append(uint32_t type, int32_t thread, std::string_view head, std::
   const std::lock_guard lock(mutex_);
   if (!stopped_ && used_ + padded_size(size) > kChunkBytes) {
     const int error = errno;
-    stopped_ = !map_next_chunk();
+    if (!map_next_chunk()) stop();
     errno = error;
   }
   if (stopped_) return;
-  auto* header = reinterpret_cast<EventHeader*>(chunk_ + used_);
+  auto* header = reinterpret_cast<EventHeader*>(static_cast<char*>(chunk_.data()) + used_);
   auto* payload = reinterpret_cast<char*>(header + 1);
   tail.copy(payload + head.copy(payload, head.size()), tail.size());
   header->type = type;
   header->thread = thread;
-  __atomic_store_n(&header->size, static_cast<uint32_t>(size), __ATOMIC_RELEASE);
+  std::atomic_signal_fence(std::memory_order_release);  // A crash must find no size without its event.
+  header->size = static_cast<uint32_t>(size);
   used_ += padded_size(size);
 }
 

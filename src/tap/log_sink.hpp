@@ -3,6 +3,7 @@
 #include <mutex>
 #include <string>
 
+#include "tapibench/os/file.hpp"
 #include "tapibench/tap/log.hpp"
 
 namespace tapibench::tap {
@@ -16,11 +17,12 @@ class LogSink {
 
  private:
   bool map_next_chunk();
+  void stop();
 
   std::string folder_;
   std::mutex mutex_;
   std::string path_;
-  char* chunk_ = nullptr;
+  os::Mapping chunk_;
   size_t used_ = kChunkBytes;
   size_t chunks_ = 0;
   bool stopped_ = false;

@@ -1,16 +1,14 @@
 #include "recorder.hpp"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstring>
-#include <ctime>
 #include <mutex>
 #include <utility>
+
+#include "tapibench/os/compiler.hpp"
 
 namespace tapibench::tap {
 namespace {
@@ -20,20 +18,9 @@ constexpr size_t kCollectAt = 64;
 /// and beyond this one they go untimed, so that memory is bounded.
 constexpr size_t kMostRunning = 8192;
 
-int32_t this_thread() {
-  thread_local const auto thread = static_cast<int32_t>(::syscall(SYS_gettid));
-  return thread;
-}
-
 }  // namespace
 
 const char* runtime_variable() { return kRuntimeVariable; }
-
-int64_t now_ns() {
-  timespec time{};
-  ::clock_gettime(CLOCK_MONOTONIC, &time);
-  return int64_t{time.tv_sec} * 1000000000 + time.tv_nsec;
-}
 
 void set_name(Record& record, std::string_view name) {
   record.name[name.copy(record.name.data(), record.name.size() - 1)] = '\0';
@@ -76,14 +63,14 @@ Record Recorder::label(Kind kind) const {
 
 Record Recorder::begin(Kind kind) {
   Record record = label(kind);
-  record.thread = this_thread();
+  record.thread = os::thread_id();
   record.id = next_id_++;
   record.start_ns = record.end_ns = now_ns();
   return record;
 }
 
 void Recorder::append(uint32_t type, std::string_view head, std::string_view tail) {
-  sink_.append(type, this_thread(), head, tail);
+  sink_.append(type, os::thread_id(), head, tail);
 }
 
 void Recorder::emit(const Record& record, std::string_view log) {
@@ -167,7 +154,7 @@ void Recorder::drain(Control::Take take, void* context) {
   for (const auto& [record, log] : records) take(context, record, log);
 }
 
-extern "C" __attribute__((visibility("default"))) const Control tapibench_tap_control = {
+extern "C" TAPIBENCH_EXPORT const Control tapibench_tap_control = {
     [](const std::atomic<int>* lane, const std::atomic<int>* stage) {
       Recorder::get().label_with(lane, stage);
     },

@@ -10,6 +10,7 @@
 #include "ledger.hpp"
 #include "log_sink.hpp"
 #include "runtime.hpp"
+#include "tapibench/os/thread.hpp"
 #include "tapibench/tap/record.hpp"
 
 namespace tapibench::tap {
@@ -61,7 +62,7 @@ class Recorder {
   std::map<cl_command_queue, int64_t> clock_offsets_;  ///< From each queue's clock to the host's.
 };
 
-int64_t now_ns();
+using os::now_ns;
 void set_name(Record& record, std::string_view name);
 
 /// Makes a call that queues a command. `call` takes the place for its event; `describe` fills in its record.

@@ -1,31 +1,28 @@
 #include "runtime.hpp"
 
-#include <dlfcn.h>
-
-#include <cstdlib>
-#include <initializer_list>
+#include "tapibench/os/environment.hpp"
+#include "tapibench/os/library.hpp"
+#include "tapibench/os/platform.hpp"
 
 namespace tapibench::tap {
 namespace {
 
-void* open_runtime() {
-  // Local, since this library must stay the one that the program's own calls reach.
-  const char* named = std::getenv(runtime_variable());
-  if (named != nullptr && *named != '\0') return ::dlopen(named, RTLD_LAZY | RTLD_LOCAL);
-  Dl_info linked{};  // A program that links OpenCL directly has it loaded already, under whatever name.
-  void* next = ::dlsym(RTLD_NEXT, "clGetPlatformIDs");
-  const bool found = next != nullptr && ::dladdr(next, &linked) != 0;
-  for (const char* name : {found ? linked.dli_fname : "libOpenCL.so", "libOpenCL.so.1"}) {
-    if (void* library = ::dlopen(name, RTLD_LAZY | RTLD_LOCAL)) return library;
+std::optional<os::Library> open_runtime() {
+  if (const auto named = os::variable(runtime_variable())) return os::Library::try_to_load(*named);
+  // A program that links OpenCL directly has it loaded already, under whatever name.
+  if (const std::string linked = os::next_library_with("clGetPlatformIDs"); !linked.empty())
+    return os::Library::try_to_load(linked);
+  for (const char* name : os::platform().opencl_loaders) {
+    if (auto library = os::Library::try_to_load(name)) return library;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 }  // namespace
 
 void* find_real(const char* name) {
-  static void* const library = open_runtime();
-  return library != nullptr ? ::dlsym(library, name) : nullptr;
+  static const std::optional<os::Library> library = open_runtime();
+  return library ? library->find<void*>(name) : nullptr;
 }
 
 }  // namespace tapibench::tap

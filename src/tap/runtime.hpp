@@ -1,12 +1,16 @@
 #pragma once
 
 // How a library that stands in for the OpenCL runtime reaches the real one.
+#include "tapibench/os/compiler.hpp"
+
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#pragma GCC visibility push(default)
+#include <CL/cl_platform.h>
+// It offers all that these declare.
+#undef CL_API_ENTRY
+#define CL_API_ENTRY TAPIBENCH_EXPORT
 #include <CL/cl.h>
 #include <CL/cl_gl.h>
-#pragma GCC visibility pop
 
 #include <type_traits>
 

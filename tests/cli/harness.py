@@ -4,8 +4,13 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TAPIBENCH_BUILD", ROOT / "build"))
+# Then it runs under Wine.
+WINDOWS = (BUILD / "tapibench.exe").exists()
+FAULTS = BUILD / ("libtapibench-faults.dll" if WINDOWS else "libtapibench-faults.so")
 PIPELINES = ROOT / "pipelines"
 CANNY = PIPELINES / "canny.yaml"
 # PoCL compiles a kernel again for each image size, so the tests keep to one wherever they can.
@@ -17,12 +22,20 @@ def environment(fault=None, **settings):
     env = {key: value for key, value in os.environ.items() if not key.startswith("OPENCV_")}
     env["XDG_CACHE_HOME"] = str(BUILD / "test-cache")  # So that no schedule of the user's own is found.
     if fault is not None:
-        env.update(OPENCV_OPENCL_RUNTIME=str(BUILD / "libtapibench-faults.so"), TAPIBENCH_FAULT=fault)
+        env.update(OPENCV_OPENCL_RUNTIME=str(FAULTS), TAPIBENCH_FAULT=fault)
     return {**env, **{key: str(value) for key, value in settings.items()}}
 
 
+def linux_only(reason):
+    return pytest.mark.skipif(WINDOWS, reason=reason)
+
+
+def program(name):
+    return BUILD / (f"{name}.exe" if WINDOWS else name)
+
+
 def command(*arguments):
-    return [str(BUILD / "tapibench"), *map(str, arguments)]
+    return ["wine"] * WINDOWS + [str(program("tapibench")), *map(str, arguments)]
 
 
 def tapibench(*arguments, code=0, cwd=None, **settings):

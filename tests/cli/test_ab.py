@@ -100,9 +100,12 @@ def test_a_worker_that_crashes_at_once_is_a_side_that_failed(write):
     assert times(comparison)["resident"]["base_ms"] > 0 and comparison["sides"]["new"]["opencv"] is None
 
 
+TO_REPORT = ">/dev/fd/$(echo $TAPIBENCH_WORKER_FILES | cut -d, -f2)"
+
+
 @pytest.mark.parametrize("text, message", [
-    ("""echo '{"done": true}' >&4""", "of another release"),
-    ("""echo '{"version": 99, "lanes": "all new"}' >&4""", "of another release"),
+    (f"""echo '{{"done": true}}' {TO_REPORT}""", "of another release"),
+    (f"""echo '{{"version": 99, "lanes": "all new"}}' {TO_REPORT}""", "of another release"),
     ("echo cannot open libopencv_core.so.9; exit 127", "libopencv_core.so.9")])
 def test_a_worker_that_cannot_talk_is_refused(text, message, write):
     error = tapibench("ab", write(NOT), "--base-worker", script(write, text), code=2).stderr
@@ -111,7 +114,7 @@ def test_a_worker_that_cannot_talk_is_refused(text, message, write):
 
 def test_a_worker_refuses_the_job_of_another_release(write):
     job = write('{"task": "survey"}', "job.json")
-    worker = script(write, f'exec "{BUILD}/tapibench-worker" 3<"{job}"')
+    worker = script(write, f'TAPIBENCH_WORKER_FILES=0,${{TAPIBENCH_WORKER_FILES#*,}} exec "{BUILD}/tapibench-worker" <"{job}"')
     assert "they cannot talk" in facts(ab(write(NOT), "--new-worker", worker, code=4))["lane-failed"]["message"]
 
 

@@ -18,7 +18,6 @@
 //   chatter                                  it prints to standard output, as drivers do
 //   badclock                                 every command is reported to take 1 ns
 //   gpu                                      its devices claim to be GPUs
-#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -28,6 +27,7 @@
 #include <cstring>
 #include <sstream>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "runtime.hpp"
@@ -70,7 +70,7 @@ void crash_or_hang(bool crash, bool hang) {
     std::raise(SIGSEGV);
   }
   if (!hang) return;
-  while (true) ::pause();
+  while (true) std::this_thread::sleep_for(std::chrono::hours(1));
 }
 
 using Milliseconds = std::chrono::duration<double, std::milli>;

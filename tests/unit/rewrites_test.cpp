@@ -12,7 +12,7 @@ namespace {
 
 cv::Mat output_of(spec::Case pipeline) {
   const inputs::Store store = inputs::load(pipeline, 1 << 30);
-  const lanes::Source source{store.file.get(), store.frames};
+  const lanes::Source source{store.file, store.frames};
   const auto lane = lanes::make_lane("mat", pipeline, source);
   lane->reset();
   lane->end_setup();

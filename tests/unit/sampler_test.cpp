@@ -18,8 +18,8 @@ struct FakeClock : Clock {
   double wall = 0;
   double cpu = 0;
   double now_ms() override { return wall; }
-  double cpu_ms() override { return cpu; }
-  bool await_quiet() override {
+  std::optional<double> cpu_ms() override { return cpu; }
+  std::optional<bool> await_quiet() override {
     ++pauses;
     wall += pause_ms;
     return true;

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "tapibench/base/descriptor.hpp"
+#include "tapibench/os/file.hpp"
 
 namespace tapibench {
 
@@ -26,13 +26,12 @@ class OutputFile {
   std::string commit_as_new();
 
  private:
-  [[noreturn]] void fail(int error) const;
-  void flush();
+  void open();
 
   std::string path_;
   std::string target_;     ///< `path_`, with a symbolic link followed.
   std::string temporary_;  ///< Empty when writing directly, and once committed.
-  Descriptor file_;
+  os::File file_;
 };
 
 void write_file(const std::string& path, std::string_view bytes);

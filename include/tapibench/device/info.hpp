@@ -129,10 +129,11 @@ class ThrottleWatch {
 /// What `--device` means among these devices; nothing for Mat alone. Throws DeviceMissing.
 std::optional<Info> select(const Survey& survey, const std::string& wanted);
 
-int usable_cores();
 Host describe_host();
 /// Loads no OpenCL driver, and leaves `settings` to the caller.
 OpenCv describe_opencv();
+/// From OpenCV's build information, and the path of its core library.
+std::optional<std::string> build_type_of(const std::string& information, const std::string& library);
 /// The memory that this process could still get, from the system and its control group.
 uint64_t available_memory();
 

@@ -11,6 +11,8 @@ namespace tapibench::device {
 struct SystemFiles {
   std::string root;
 
+  /// Trimmed; empty if there is no such file, as on other systems.
+  std::string read(const std::string& path) const;
   /// The tightest limit of its control group and of those above it, as systemd's MemoryMax sets.
   std::optional<double> memory_limit() const;
   /// A running total of the time for which a CPU quota of any of those groups has stopped them.
@@ -18,7 +20,7 @@ struct SystemFiles {
   /// On Arm, whose kernels give no processor's name or a generic one, it names the board.
   std::optional<std::string> cpu_name() const;
   std::vector<Devfreq> devfreq() const;
-  /// The paths that match a pattern of the shell's, in order.
+  /// The paths, without `root`, that match a pattern of the shell's, in order.
   Names matching(const std::string& pattern) const;
 };
 

@@ -25,7 +25,7 @@ struct Listing {
 
 /// What workers are started with.
 struct Site {
-  Environment environment;
+  os::Environment environment;
   std::string worker;      ///< Empty for the one that is installed with tapibench.
   bool is_paired = false;  ///< It is one side of a comparison, so another's workers are alive beside its own.
 };
@@ -118,7 +118,7 @@ class Driver {
   void run_long(spec::Case& pipeline, const Target& target, const Watch& watch, result::Case& measured);
   Outcome follow_up(const protocol::Job& job, const spec::Case& pipeline, const Target& target,
                     const Watch& watch) const;
-  Environment environment_for(const spec::Case* pipeline, bool opencl, bool tapped = true) const;
+  os::Environment environment_for(const spec::Case* pipeline, bool opencl, bool tapped = true) const;
   Worker start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const;
 
   result::Settings settings_;

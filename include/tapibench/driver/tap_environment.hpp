@@ -1,15 +1,15 @@
 #pragma once
 
-#include "tapibench/driver/process.hpp"
+#include "tapibench/os/environment.hpp"
 
 namespace tapibench::driver {
 
 /// Puts the tap between OpenCV and the runtime that `environment` would have given it.
 /// Returns false, and changes nothing, if the tap's library is missing.
-bool attach_tap(Environment& environment);
+bool attach_tap(os::Environment& environment);
 
 /// Puts an entry first in a list of paths.
-void prepend(Environment& environment, const char* key, const std::string& entry);
-void preload(Environment& environment, const std::string& library);
+void prepend(os::Environment& environment, const char* key, const std::string& entry);
+void preload(os::Environment& environment, const std::string& library);
 
 }  // namespace tapibench::driver

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "tapibench/driver/process.hpp"
+#include "tapibench/base/text.hpp"
+#include "tapibench/os/process.hpp"
 
 namespace tapibench::driver {
 
@@ -20,9 +21,12 @@ class LogFolder {
   std::string path_;
 };
 
-/// Runs a user's program with both taps attached and `out_fd` as its standard output, and returns its wait
-/// status. With a `frame`, pixels are kept for a recording; 0 is any. Throws InputError if it cannot start.
-int trace_program(const Names& command, Environment environment, int out_fd, const LogFolder& logs,
-                  std::optional<int> frame);
+/// Runs a user's program with the taps attached and `out` as its standard output. With a `frame`, pixels are
+/// kept for a recording; 0 is any. Throws InputError if it cannot start.
+os::Ending trace_program(const Names& command, os::Environment environment, const os::File& out,
+                         const LogFolder& logs, std::optional<int> frame);
+
+/// Whether this system lets cvtap stand between a program and OpenCV. The tap works on any.
+bool sees_opencv_calls();
 
 }  // namespace tapibench::driver

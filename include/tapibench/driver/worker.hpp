@@ -2,9 +2,10 @@
 
 #include <functional>
 #include <string>
+#include <system_error>
 
-#include "tapibench/base/descriptor.hpp"
-#include "tapibench/driver/process.hpp"
+#include "tapibench/os/file.hpp"
+#include "tapibench/os/process.hpp"
 #include "tapibench/protocol/job.hpp"
 #include "tapibench/spec/case.hpp"
 
@@ -41,11 +42,10 @@ class Worker {
   using Tick = std::function<void(const Position&)>;
 
   /// An empty `program` is the worker that is installed with tapibench.
-  Worker(const std::string& program, const protocol::Job& job, const Environment& environment,
-         int inputs_fd = -1);
+  Worker(const std::string& program, const protocol::Job& job, const os::Environment& environment,
+         const os::File* inputs = nullptr);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  ~Worker();
 
   /// Until it ends, makes no progress for `timeout_s`, or the run is interrupted. `tick` is called meanwhile.
   /// Throws InputError if the program is no worker that this release can talk to.
@@ -63,19 +63,21 @@ class Worker {
   bool watch(double timeout_s, const Tick& tick);
 
   std::string program_;
-  Descriptor report_ = anonymous_file();
-  Descriptor log_ = anonymous_file();
-  Descriptor answers_;
-  Descriptor turns_;
+  os::File report_ = os::File::anonymous();
+  os::File log_ = os::File::anonymous();
+  os::File answers_;
+  os::File turns_;
+  os::Mapping page_;
   protocol::Progress* progress_ = nullptr;
-  std::optional<Child> child_;
+  std::optional<os::Child> child_;
   bool is_over_ = false;
-  std::optional<int> status_;  ///< If it ended by itself.
+  std::optional<os::Ending> ending_;  ///< If it ended by itself.
 };
 
 /// Seconds on a monotonic clock.
 double now_s();
 
+InputError cannot_start(const std::string& program, const std::system_error& error);
 /// "; it last printed: ...", or nothing.
 std::string last_words(const Outcome& outcome);
 /// What ended a worker on this pipeline, by a crash, a hang or an error.

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tapibench/base/descriptor.hpp"
+#include "tapibench/os/file.hpp"
 #include "tapibench/spec/case.hpp"
 #include "tapibench/spec/frames.hpp"
 
@@ -11,7 +11,7 @@ namespace tapibench::inputs {
 
 /// A case's inputs, decoded or generated once, in a file that its workers inherit.
 struct Store {
-  Descriptor file;
+  os::File file;
   std::vector<spec::Frames> frames;  ///< One for each input.
   Names warnings;
 };

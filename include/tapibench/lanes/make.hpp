@@ -7,6 +7,7 @@
 
 #include "tapibench/compiler/schedule.hpp"
 #include "tapibench/lanes/lane.hpp"
+#include "tapibench/os/file.hpp"
 #include "tapibench/spec/case.hpp"
 #include "tapibench/spec/frames.hpp"
 
@@ -14,7 +15,7 @@ namespace tapibench::lanes {
 
 /// The file of a case's inputs. Lanes read frames from it as they need them, so none holds more than one.
 struct Source {
-  int fd = -1;
+  const os::File& file;
   std::vector<spec::Frames> inputs;
 
   void read(int input, int frame, cv::Mat& into) const;

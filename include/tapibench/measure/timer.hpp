@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 
 #include "tapibench/lanes/lane.hpp"
 #include "tapibench/measure/protocol.hpp"
@@ -13,18 +14,18 @@ class Clock {
   virtual ~Clock() = default;
   /// Monotonic.
   virtual double now_ms() = 0;
-  /// The CPU time of all the process's threads.
-  virtual double cpu_ms() = 0;
-  /// Waits for the process's other threads to stop spinning, and says whether they did.
-  virtual bool await_quiet() = 0;
+  /// The CPU time of all the process's threads, if its clock is fine enough for one iteration.
+  virtual std::optional<double> cpu_ms() = 0;
+  /// Waits for the process's other threads to stop spinning, and says whether they did, if it can tell.
+  virtual std::optional<bool> await_quiet() = 0;
   virtual void sleep_ms(double ms) = 0;
 };
 
 class SystemClock : public Clock {
  public:
   double now_ms() override;
-  double cpu_ms() override;
-  bool await_quiet() override;
+  std::optional<double> cpu_ms() override;
+  std::optional<bool> await_quiet() override;
   void sleep_ms(double ms) override;
 
  private:

@@ -127,8 +127,8 @@ struct Op {
 /// The same op with its functions bound, which loads its module's plug-in. Throws std::runtime_error, with
 /// the package to install, if there is none.
 const Op& runnable(const Op& op);
-/// "libtapibench-video.so".
-std::string plugin_name(const std::string& module);
+/// A function of a module's plug-in. It throws likewise.
+void* module_entry(const std::string& module, const char* name);
 /// Says what to install for a module that was not built in.
 std::string missing_module(const std::string& module);
 

@@ -20,7 +20,9 @@ constexpr int kVersion = 1;
 
 /// What a worker inherits. Its job and its reports are files, so that the driver sleeps while it measures.
 /// Turns are asked for through one pipe and answered through another, which also closes when the worker ends.
-enum WorkerFd { kJobFd = 3, kReportFd, kProgressFd, kInputsFd, kAnswersFd, kTurnsFd };
+enum WorkerFile { kJobFile, kReportFile, kProgressFile, kInputsFile, kAnswersPipe, kTurnsPipe, kWorkerFiles };
+/// It lists their handles, in that order.
+constexpr const char* kFilesVariable = "TAPIBENCH_WORKER_FILES";
 
 /// What a worker that takes turns is asked for: one iteration for a total, then one for the stages, whose
 /// times scatter most.

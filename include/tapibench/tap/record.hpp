@@ -8,7 +8,8 @@
 // What the tap tells of OpenCL calls, and how a program that has it loaded steers it.
 namespace tapibench::tap {
 
-constexpr const char* kLibrary = "libtapibench-tap.so";
+/// For `library_name`.
+constexpr const char* kLibrary = "tap";
 /// The real runtime, if it is not the system's.
 constexpr const char* kRuntimeVariable = "TAPIBENCH_TAP_RUNTIME";
 /// A folder. If it is set, the tap observes from the start and writes each record to a log there.
@@ -46,7 +47,7 @@ struct Record {
   int32_t stage = -1;
   int32_t thread = 0;
   uint64_t id = 0;
-  int64_t start_ns = 0;  ///< CLOCK_MONOTONIC.
+  int64_t start_ns = 0;  ///< As os::now_ns.
   int64_t end_ns = 0;
   uint64_t bytes = 0;
   uint64_t live_bytes = 0;           ///< All of the lane's buffers, after an allocation.

@@ -1,9 +1,10 @@
 #include "../declare.hpp"
+#include "tapibench/os/compiler.hpp"
 
 namespace tapibench::ops {
 
 /// All that a module's plug-in exports. TAPIBENCH_MODULE_OPS names its function.
-extern "C" __attribute__((visibility("default"))) const std::vector<Op>* tapibench_module_ops() {
+extern "C" TAPIBENCH_EXPORT const std::vector<Op>* tapibench_module_ops() {
   static const std::vector<Op> all = [] {
     std::vector<Op> ops = TAPIBENCH_MODULE_OPS();
     for (Op& op : ops) op.complete();

@@ -2,8 +2,10 @@
 #include <opencv2/videoio/registry.hpp>
 
 #include "../video_file.hpp"
+#include "tapibench/os/compiler.hpp"
 
-extern "C" double tapibench_read_video(const std::string& path, const tapibench::inputs::TakeFrame& take) {
+extern "C" TAPIBENCH_EXPORT double tapibench_read_video(const std::string& path,
+                                                        const tapibench::inputs::TakeFrame& take) {
   // Other back ends would read a damaged file's name as a GStreamer pipeline, or as a pattern of images.
   cv::VideoCapture video(path,
                          cv::videoio_registry::hasBackend(cv::CAP_FFMPEG) ? cv::CAP_FFMPEG : cv::CAP_ANY);

@@ -1,0 +1,34 @@
+#pragma once
+
+// What compilers spell differently.
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
+
+namespace tapibench::os {
+
+#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || defined(_M_IX86)
+constexpr bool kIsX86 = true;
+#else
+constexpr bool kIsX86 = false;
+#endif
+
+/// Keeps the compiler from merging the work that made `value` with the work that uses it.
+template <class Integer>
+inline void hide_from_optimiser([[maybe_unused]] Integer& value) {
+#ifdef _MSC_VER
+  _ReadWriteBarrier();
+#else
+  asm volatile("" : "+r"(value));
+#endif
+}
+
+}  // namespace tapibench::os
+
+/// Marks what a shared library offers.
+#ifdef _WIN32
+#define TAPIBENCH_EXPORT __declspec(dllexport)
+#else
+#define TAPIBENCH_EXPORT __attribute__((visibility("default")))
+#endif

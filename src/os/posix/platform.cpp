@@ -1,0 +1,24 @@
+#include "tapibench/os/platform.hpp"
+
+namespace tapibench::os {
+
+const Platform& platform() {
+  static const Platform& facts =
+      *new Platform{// The tap asks while the process exits.
+                    ".so",
+                    "",
+                    "/dev/null",
+                    ':',
+                    "LD_LIBRARY_PATH",
+                    "LD_PRELOAD",
+                    true,
+                    true,
+                    {"libOpenCL.so", "libOpenCL.so.1"},
+                    "install ocl-icd-libopencl1",
+                    "install your GPU vendor's OpenCL driver (it registers in /etc/OpenCL/vendors) and check "
+                    "your access to "
+                    "the GPU's /dev node, or install pocl-opencl-icd for a CPU device"};
+  return facts;
+}
+
+}  // namespace tapibench::os
