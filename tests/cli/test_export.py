@@ -19,8 +19,9 @@ def export(spec, folder, *arguments):
 
 
 def run_program(*program):
-    return subprocess.run(program, env=environment(OPENCV_OPENCL_DEVICE=":CPU:", OPENCV_OPENCL_CACHE_ENABLE=0),
-                          capture_output=True, text=True, check=True).stdout
+    # Groups of a GPU's size. In PoCL's own, of 4096, OpenCV's HoughLines writes past its buffer.
+    env = environment(OPENCV_OPENCL_DEVICE=":CPU:", OPENCV_OPENCL_CACHE_ENABLE=0, POCL_MAX_WORK_GROUP_SIZE=256)
+    return subprocess.run(program, env=env, capture_output=True, text=True, check=True).stdout
 
 
 def build_and_run(source, folder, *flags):
