@@ -23,7 +23,8 @@ try_rusticl() {
 
 try_intel() {
   [[ -d $folder/intel ]] || micromamba create -y -q -p "$folder/intel" -c conda-forge intel-opencl-rt
-  run_pipelines intel "$(cat "$folder"/intel/etc/OpenCL/vendors/*.icd)"
+  # It needs the newer libraries that come with it.
+  LD_LIBRARY_PATH=$folder/intel/lib run_pipelines intel "$(cat "$folder"/intel/etc/OpenCL/vendors/*.icd)"
 }
 
 try_ocloc() {
