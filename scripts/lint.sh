@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-need git clang-format clang-tidy shellcheck flake8 mypy libbenchmark-dev
+need git clang-format clang-tidy shellcheck flake8 mypy libbenchmark-dev g++-mingw-w64-x86-64-posix
 build -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON
 cd "$root"
 # clang-tidy takes each file alone and without precompiled headers, so it also finds a missing #include.
@@ -29,8 +29,14 @@ for spec in pipelines/{camera_to_network,canny,document,motion}.yaml tests/progr
 done
 # The programs that tests and examples compile for themselves have no entry that names OpenCV's headers.
 opencv=$(sed -n 's/^TAPIBENCH_OPENCV_INCLUDE:PATH=//p' build/CMakeCache.txt)
+# The Windows sources are only compiled here; scripts/windows.sh runs them. The rest of /usr/include is Linux's.
+mkdir -p build/mingw && ln -sfn -t build/mingw /usr/include/{boost,CL}
+windows=(src/os/windows/*.cpp tests/wine_runtime/*.cpp)
+printf '%s\0' "${windows[@]}" | xargs -0 -n 1 -P "$(nproc)" x86_64-w64-mingw32-g++-posix -std=c++17 -fsyntax-only \
+  -Wall -Wextra -Wno-missing-field-initializers -Wno-ignored-attributes -Werror -Iinclude -Isrc/tap -isystem build/mingw \
+  -DNOMINMAX -DWIN32_LEAN_AND_MEAN -D_WIN32_WINNT=0x0A00 -DCL_TARGET_OPENCL_VERSION=200
 # A peer's sources can be read only where its library is installed.
-absent=()
+absent=("${windows[@]/#/:!}")
 for folder in src/peers/*/ bench/halide/; do
   grep -q "$root/$folder" build/lint/compile_commands.json || absent+=(":!$folder")
 done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Cross-builds what tapibench needs on Windows, from Debian's sources, into build-windows/prefix. What is there is kept.
+# Cross-builds what tapibench needs on Windows, from the sources of Debian's release, into build-windows/prefix. What is there is kept.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -20,11 +20,12 @@ fetch() {
   [[ ! -d $folder/sources/$1 ]] || return 0
   if [[ ! -s $folder/sources/list ]]; then
     # shellcheck disable=SC2016
-    apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Identifier: Packages' |
-      sort -u >"$folder/sources/list"
+    apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Identifier: Packages' \
+      "Release: $(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" | sort -u >"$folder/sources/list"
     apt_sources update
   fi
-  (cd "$folder/sources" && apt_sources source --download-only "$1" && dpkg-source -q -x "$1"_*.dsc "$1" >/dev/null)
+  # apt has checked the files against the archive's signature.
+  (cd "$folder/sources" && apt_sources source --download-only "$1" && dpkg-source -q --no-check -x "$1"_*.dsc "$1" >/dev/null)
   cp "$folder/sources/$1/debian/copyright" "$prefix/licences/$1.txt"
 }
 

@@ -4,7 +4,6 @@
 //   tapibench-halide NAME IMAGE    prints, for each tiling, the median in milliseconds and the share of wrong
 //   values
 #include <HalideBuffer.h>
-#include <dlfcn.h>
 
 #include <deque>
 #include <iostream>
@@ -14,6 +13,7 @@
 #include "camera_to_network.hpp"
 #include "document.hpp"
 #include "motion.hpp"
+#include "tapibench/os/interposing.hpp"
 
 namespace {
 
@@ -97,7 +97,8 @@ int main(int argc, char** argv) {
   const std::string name = argv[1];
   const cv::Mat pixels = cv::imread(argv[2], cv::IMREAD_UNCHANGED);
   for (int tiling = 0;; ++tiling) {
-    void* const function = ::dlsym(RTLD_DEFAULT, (name + "_" + std::to_string(tiling) + "_argv").c_str());
+    void* const function =
+        tapibench::os::first_symbol((name + "_" + std::to_string(tiling) + "_argv").c_str());
     if (function == nullptr) return tiling == 0 ? 2 : 0;
     measure(name, pixels, reinterpret_cast<int (*)(void**)>(function));
   }

@@ -15,7 +15,7 @@ target_compile_definitions(tapibench-cvtap PRIVATE NDEBUG CVAPI_EXPORTS ${found}
 target_compile_options(tapibench-cvtap PRIVATE -O1 -fvisibility=hidden -fvisibility-inlines-hidden)
 # It is loaded into every child of a user's program, so it may need nothing of OpenCV's, nor choose their C++ library.
 # The unwinder stays shared, since their exceptions pass through it.
-target_link_libraries(tapibench-cvtap PRIVATE ${CMAKE_DL_LIBS} Threads::Threads -static-libstdc++ -shared-libgcc)
+target_link_libraries(tapibench-cvtap PRIVATE tapibench::os -static-libstdc++ -shared-libgcc)
 target_link_options(tapibench-cvtap PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Where regions.cpp declares a class of OpenCV's for itself, no other file's declaration may be beside it.

@@ -1,7 +1,5 @@
 #include "call.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -9,6 +7,8 @@
 
 #include "region.hpp"
 #include "runtime.hpp"
+#include "tapibench/os/interposing.hpp"
+#include "tapibench/os/thread.hpp"
 #include "tapibench/tap/log.hpp"
 #include "values.hpp"
 
@@ -31,12 +31,8 @@ __thread bool region_is_logged __attribute__((tls_model("initial-exec"))) = fals
 __thread Thread* current __attribute__((tls_model("initial-exec"))) = nullptr;
 
 Thread& this_thread() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    ::pthread_key_create(&made, [](void* /*thread*/) { delete std::exchange(current, nullptr); });
-    return made;
-  }();
-  if (current == nullptr) ::pthread_setspecific(key, current = new Thread);
+  static const os::ThreadEnd end([](void* /*thread*/) { delete std::exchange(current, nullptr); });
+  if (current == nullptr) end.ask(current = new Thread);
   return *current;
 }
 
@@ -68,10 +64,10 @@ __attribute__((constructor)) void attach() {
   if (logging_tap() == nullptr) return;
   logging_tap()->tell(witness);
   // A child has a log of its own, in which the sites are still to be defined. The parent's may be in use.
-  ::pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+  os::around_fork(nullptr, nullptr, [] { current = nullptr; });
 }
 
-void begin_plain(const Site& site) { log_event(kBeginEvent, tap::bytes_of(Begin{site.id, 0, now_ns()})); }
+void begin_plain(const Site& site) { log_event(kBeginEvent, tap::bytes_of(Begin{site.id, 0, os::now_ns()})); }
 
 Value value_for(size_t argument, bool is_after) {
   return {static_cast<uint8_t>(argument), {}, static_cast<uint8_t>(is_after)};
@@ -106,7 +102,7 @@ WrappedCall::WrappedCall(const Name& name, Argument* arguments, size_t count) no
     if (argument.is_read) describe(argument, value_for(i, false), thread.values);
     if (argument.is_read) add_handles(argument, begin.operands);
   }
-  begin.start_ns = now_ns();
+  begin.start_ns = os::now_ns();
   log_event(kBeginEvent, tap::bytes_of(begin));
   // A call without arrays makes or sets up an object, which any frame may need.
   end_.is_recorded = static_cast<uint16_t>(wanted_frame() >= 0 && (thread.is_keeping || !has_arrays) &&
@@ -118,7 +114,7 @@ WrappedCall::WrappedCall(const Name& name, Argument* arguments, size_t count) no
 
 void WrappedCall::complete(const Argument* returned) noexcept {
   if (site_ == nullptr) return;
-  end_.end_ns = now_ns();
+  end_.end_ns = os::now_ns();
   end_.returned = 1;
   std::string& values = this_thread().values;
   for (size_t i = 0; i < count_; ++i) {
@@ -134,7 +130,7 @@ void WrappedCall::complete(const Argument* returned) noexcept {
 
 WrappedCall::~WrappedCall() {
   if (site_ != nullptr) {
-    if (end_.returned == 0) end_.end_ns = now_ns();
+    if (end_.returned == 0) end_.end_ns = os::now_ns();
     end_.variant = Sites::variant_of(*site_, this_thread().values);
     log_event(kEndEvent, tap::bytes_of(end_));
   }
@@ -157,7 +153,7 @@ bool begin_region(const Name& name, const void* caller) {
 }
 
 void end_region() {
-  if (region_is_logged) log_event(kEndEvent, tap::bytes_of(End{0, 1, 0, now_ns()}));
+  if (region_is_logged) log_event(kEndEvent, tap::bytes_of(End{0, 1, 0, os::now_ns()}));
   open_region = nullptr;
   --depth;
 }
@@ -181,7 +177,7 @@ uint32_t tapibench_begin_call(const char* function, const char* script, int line
 }
 
 void tapibench_end_call(uint32_t variant) {
-  log_event(kEndEvent, tap::bytes_of(End{variant, 1, 0, now_ns()}));
+  log_event(kEndEvent, tap::bytes_of(End{variant, 1, 0, os::now_ns()}));
   --depth;
 }
 }

@@ -1,8 +1,6 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cerrno>
 
+#include "tapibench/os/interposing.hpp"
 #include "wrap.hpp"
 
 namespace tapibench::cvtap {
@@ -16,10 +14,7 @@ void replace_method(const void* object, const void* member, void* wrapper, std::
   void* unset = nullptr;
   if (*slot == wrapper || !original.compare_exchange_strong(unset, *slot)) return;
   const int error = errno;
-  const auto page = static_cast<uintptr_t>(::sysconf(_SC_PAGESIZE));
-  if (::mprotect(reinterpret_cast<char*>(slot) - reinterpret_cast<uintptr_t>(slot) % page, page,
-                 PROT_READ | PROT_WRITE) == 0)
-    *slot = wrapper;
+  if (os::make_writable(slot)) *slot = wrapper;
   errno = error;
 }
 

@@ -1,8 +1,8 @@
 #include "python.hpp"
 
-#include <dlfcn.h>
-
 #include <utility>
+
+#include "tapibench/os/interposing.hpp"
 
 namespace tapibench::cvtap {
 
@@ -12,7 +12,7 @@ namespace {
 struct Python {
   template <class Function>
   Function* find(const char* name) {
-    void* const found = ::dlsym(RTLD_DEFAULT, name);
+    void* const found = os::first_symbol(name);
     is_there = is_there && found != nullptr;
     return reinterpret_cast<Function*>(found);
   }

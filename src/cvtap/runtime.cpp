@@ -1,45 +1,34 @@
 #include "runtime.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 #include <opencv2/core/version.hpp>
 #include <vector>
 
 #include "tapibench/cvtap/events.hpp"
+#include "tapibench/os/environment.hpp"
+#include "tapibench/os/interposing.hpp"
+#include "tapibench/os/library.hpp"
 
 namespace tapibench::cvtap {
 
 namespace {
 
-bool is_ours(const void* address) {
-  Dl_info own{};
-  Dl_info other{};
-  ::dladdr(reinterpret_cast<const void*>(&is_ours), &own);
-  return ::dladdr(address, &other) != 0 && other.dli_fbase == own.dli_fbase;
-}
-
-void* symbol_in(const char* path, const char* symbol) {
-  void* const library = ::dlopen(path, RTLD_LAZY | RTLD_NOLOAD);  // It stays open, so its functions stay too.
-  void* const found = library != nullptr ? ::dlsym(library, symbol) : nullptr;
-  return found != nullptr && !is_ours(found) ? found : nullptr;
+void* symbol_in(const std::string& path, const char* symbol) {
+  void* const found = path.empty() ? nullptr : os::symbol_if_loaded(path.c_str(), symbol);
+  return found != nullptr &&
+                 os::library_at(found) != os::library_at(reinterpret_cast<const void*>(&symbol_in))
+             ? found
+             : nullptr;
 }
 
 std::vector<std::string> opencv_libraries() {
-  std::vector<std::string> paths;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t /*size*/, void* into) {
-        if (std::strstr(info->dlpi_name, "libopencv_") != nullptr)
-          static_cast<std::vector<std::string>*>(into)->emplace_back(info->dlpi_name);
-        return 0;
-      },
-      &paths);
+  std::vector<std::string> paths = os::loaded_libraries();
+  const auto is_other = [](const std::string& path) { return path.find("libopencv_") == std::string::npos; };
+  paths.erase(std::remove_if(paths.begin(), paths.end(), is_other), paths.end());
   return paths;
 }
 
@@ -76,15 +65,13 @@ __attribute__((constructor)) void leave_if_unfit(int /*count*/, char** arguments
   if (opencv_libraries().empty()) return;
   const Version version = Version::of(nullptr);
   if (version.is_known() && version.passes_in_registers() == kBuiltFor.passes_in_registers()) return;
-  const char* const preloaded = std::getenv("LD_PRELOAD");
-  std::string list = preloaded != nullptr ? preloaded : "";
+  std::string list = os::variable("LD_PRELOAD").value_or("");
   const size_t at = list.find(kLibrary);
   if (at == std::string::npos) return;
   const size_t start = list.rfind(':', at) + 1;
   version.note("only its OpenCL calls are seen");
-  ::setenv("LD_PRELOAD", list.erase(start, at + std::strlen(kLibrary) - start).c_str(), 1);
-  std::vector<char> path(4096);
-  if (::readlink("/proc/self/exe", path.data(), path.size() - 1) > 0) ::execv(path.data(), arguments);
+  os::set_variable("LD_PRELOAD", list.erase(start, at + std::strlen(kLibrary) - start).c_str());
+  os::start_again(arguments);
 }
 
 }  // namespace
@@ -92,7 +79,7 @@ __attribute__((constructor)) void leave_if_unfit(int /*count*/, char** arguments
 const tap::Control* logging_tap() {
   static const auto* const control =
       std::getenv(tap::kLogVariable) != nullptr
-          ? static_cast<const tap::Control*>(::dlsym(RTLD_DEFAULT, tap::kControlSymbol))
+          ? static_cast<const tap::Control*>(os::first_symbol(tap::kControlSymbol))
           : nullptr;
   return control;
 }
@@ -101,35 +88,25 @@ void log_event(uint32_t type, std::string_view head, std::string_view tail) {
   if (const tap::Control* control = logging_tap()) control->append(type, head, tail);
 }
 
-int64_t now_ns() {
-  timespec time{};
-  ::clock_gettime(CLOCK_MONOTONIC, &time);
-  return int64_t{time.tv_sec} * 1000000000 + time.tv_nsec;
-}
-
-// Python loads OpenCV locally, where RTLD_NEXT does not reach.
+// Python loads OpenCV locally, where the search for the next symbol does not reach.
 void* find_symbol(const char* symbol, const void* caller) {
-  Dl_info info{};
-  void* found =
-      caller != nullptr && ::dladdr(caller, &info) != 0 ? symbol_in(info.dli_fname, symbol) : nullptr;
-  if (found == nullptr) found = ::dlsym(RTLD_NEXT, symbol);
+  void* found = symbol_in(os::library_at(caller), symbol);
+  if (found == nullptr) found = os::next_symbol(symbol);
   for (const std::string& path : found == nullptr ? opencv_libraries() : std::vector<std::string>{}) {
-    if (found == nullptr) found = symbol_in(path.c_str(), symbol);
+    if (found == nullptr) found = symbol_in(path, symbol);
   }
-  ::dlerror();  // The program must not find our failures there.
+  os::forget_loader_errors();
   return found;
 }
 
 void* find_real(const void* caller) {
-  Dl_info wrapper{};
-  ::dladdr(__builtin_return_address(0), &wrapper);
+  const char* const wrapper = os::symbol_at(__builtin_return_address(0));
   abi_of(caller);
-  void* const real = wrapper.dli_sname != nullptr ? find_symbol(wrapper.dli_sname, caller) : nullptr;
+  void* const real = wrapper != nullptr ? find_symbol(wrapper, caller) : nullptr;
   if (real != nullptr) return real;
   // Without the wrapper, the loader would have stopped the program here too.
-  std::fprintf(stderr, "symbol lookup error: undefined symbol: %s\n",
-               wrapper.dli_sname != nullptr ? wrapper.dli_sname : "?");
-  ::_exit(127);
+  std::fprintf(stderr, "symbol lookup error: undefined symbol: %s\n", wrapper != nullptr ? wrapper : "?");
+  std::_Exit(127);
 }
 
 Abi abi_of(const void* caller) {

@@ -10,7 +10,6 @@ namespace tapibench::cvtap {
 /// The tap, if it is loaded and logs. Without it every call is only passed on.
 const tap::Control* logging_tap();
 void log_event(uint32_t type, std::string_view head, std::string_view tail = {});
-int64_t now_ns();
 
 /// The real function behind the wrapper that calls this. `caller` is that wrapper's return address.
 __attribute__((noinline)) void* find_real(const void* caller);

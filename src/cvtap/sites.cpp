@@ -1,10 +1,5 @@
 #include "sites.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <unistd.h>
-#include <unwind.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
@@ -12,6 +7,7 @@
 #include "python.hpp"
 #include "runtime.hpp"
 #include "tapibench/cvtap/events.hpp"
+#include "tapibench/os/interposing.hpp"
 #include "tapibench/tap/log.hpp"
 
 namespace tapibench::cvtap {
@@ -19,11 +15,6 @@ namespace tapibench::cvtap {
 namespace {
 
 std::atomic<uint32_t> next_id{1};
-
-std::string own_program() {
-  std::vector<char> path(4096);
-  return ::readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "";
-}
 
 }  // namespace
 
@@ -45,28 +36,17 @@ const Sites::Module& Sites::module_at(uintptr_t address) {
                                                                                : nullptr;
   };
   if (const Module* module = known()) return *module;
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t /*size*/, void* modules) {
-        const std::string path = *info->dlpi_name != '\0' ? info->dlpi_name : own_program();
-        const std::string name = path.substr(path.rfind('/') + 1);
-        const auto is = [&](const char* prefix) { return name.rfind(prefix, 0) == 0; };
-        const Owner owner = is("libtapibench-")                                   ? Owner::kOurs
-                            : is("libopencv_")                                    ? Owner::kOpenCv
-                            : is("cv2.") && name.find(".so") != std::string::npos ? Owner::kBindings
-                            : is("libtbb") || is("libgomp") || is("libomp")       ? Owner::kThreads
-                            : is("libc.so") || is("ld-") || is("libpthread") || is("libstdc++")
-                                ? Owner::kSystem
-                                : Owner::kProgram;
-        for (int i = 0; i < info->dlpi_phnum; ++i) {
-          const ElfW(Phdr)& part = info->dlpi_phdr[i];
-          const uintptr_t start = info->dlpi_addr + part.p_vaddr;
-          if (part.p_type == PT_LOAD && (part.p_flags & PF_X) != 0)
-            static_cast<decltype(modules_)*>(modules)->emplace(
-                start, Module{start + part.p_memsz, info->dlpi_addr, owner, path});
-        }
-        return 0;
-      },
-      &modules_);
+  for (const os::Code& code : os::loaded_code()) {
+    const std::string name = code.path.substr(code.path.rfind('/') + 1);
+    const auto is = [&](const char* prefix) { return name.rfind(prefix, 0) == 0; };
+    const Owner owner = is("libtapibench-")                                                 ? Owner::kOurs
+                        : is("libopencv_")                                                  ? Owner::kOpenCv
+                        : is("cv2.") && name.find(".so") != std::string::npos               ? Owner::kBindings
+                        : is("libtbb") || is("libgomp") || is("libomp")                     ? Owner::kThreads
+                        : is("libc.so") || is("ld-") || is("libpthread") || is("libstdc++") ? Owner::kSystem
+                                                                                            : Owner::kProgram;
+    modules_.emplace(code.start, Module{code.end, code.bias, owner, code.path});
+  }
   const Module* module = known();
   return module != nullptr ? *module : modules_[address] = {address + 1};
 }
@@ -77,19 +57,18 @@ bool Sites::is_in_opencv(const void* address) {
 
 void Sites::walk(Stack& stack) {
   stack.sites = this;
-  _Unwind_Backtrace(
-      [](_Unwind_Context* context, void* data) {
+  os::walk_stack(
+      [](uintptr_t address, void* data) {
         Stack& found = *static_cast<Stack*>(data);
-        const uintptr_t address = _Unwind_GetIP(context) - 1;  // Within the call, and not after it.
-        const Owner owner = address + 1 == 0 ? Owner::kSystem : found.sites->module_at(address).owner;
+        const Owner owner = found.sites->module_at(address).owner;
+        if (owner == Owner::kSystem) return false;
         if (found.count == 0 && owner != Owner::kProgram) {
           if (owner == Owner::kOpenCv) found.entry = address;
           found.is_python = owner == Owner::kBindings;
-          return owner == Owner::kSystem || found.is_python ? _URC_END_OF_STACK : _URC_NO_REASON;
+          return !found.is_python;
         }
-        if (owner == Owner::kSystem) return _URC_END_OF_STACK;
         found.frames[found.count++] = address;
-        return found.count < found.wanted ? _URC_NO_REASON : _URC_END_OF_STACK;
+        return found.count < found.wanted;
       },
       &stack);
 }
@@ -120,10 +99,9 @@ Site* Sites::find(const Name& name, bool is_stray) {
   if (site.id != 0) return &site;
 
   const int error = errno;
-  Dl_info entry{};
-  ::dladdr(reinterpret_cast<const void*>(stack.entry), &entry);
+  const char* const entry = os::symbol_at(reinterpret_cast<const void*>(stack.entry));
   std::vector<std::string> texts;
-  for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry.dli_sname})
+  for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry})
     texts.emplace_back(text != nullptr ? text : "");
   texts.insert(texts.end(), {script.text("co_filename"), std::to_string(script.line), script.text("co_name"),
                              std::to_string(script.callers[0]) + " " + std::to_string(script.callers[1])});

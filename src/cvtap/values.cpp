@@ -1,12 +1,12 @@
 #include "values.hpp"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
+#include <stdexcept>
 
 #include "runtime.hpp"
+#include "tapibench/os/library.hpp"
+#include "tapibench/os/thread.hpp"
 #include "tapibench/tap/log.hpp"
 
 namespace tapibench::cvtap {
@@ -50,15 +50,15 @@ void append_numbers(const Value& value, const double* numbers, size_t count, std
 }
 
 NotePixels* pixels_plugin() {
-  static NotePixels* const function = [] {
-    Dl_info own{};
-    ::dladdr(reinterpret_cast<const void*>(&append), &own);
-    const std::string path = own.dli_fname;
-    void* const library =
-        ::dlopen((path.substr(0, path.rfind('/') + 1) + kPixelsLibrary).c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) log_event(kNoteEvent, std::string("Pixels cannot be read: ") + ::dlerror() + ".");
-    return library != nullptr ? reinterpret_cast<NotePixels*>(::dlsym(library, "tapibench_note_pixels"))
-                              : nullptr;
+  static NotePixels* const function = []() -> NotePixels* {
+    const std::string path = os::library_at(reinterpret_cast<const void*>(&append));
+    try {
+      return os::Library(path.substr(0, path.rfind('/') + 1) + kPixelsLibrary)
+          .find<NotePixels*>("tapibench_note_pixels");
+    } catch (const std::runtime_error& error) {
+      log_event(kNoteEvent, std::string("Pixels cannot be read: ") + error.what() + ".");
+      return nullptr;
+    }
   }();
   return function;
 }
@@ -115,7 +115,7 @@ void record(const Argument& argument, Value value, bool only_views) {
   } else {
     static const std::string folder =
         std::getenv(tap::kLogVariable) != nullptr ? std::getenv(tap::kLogVariable) : "";
-    const std::string path = folder + "/" + std::to_string(::getpid()) + kPixelsSuffix;
+    const std::string path = folder + "/" + std::to_string(os::process_id()) + kPixelsSuffix;
     return pixels_plugin()(argument, value, only_views, path.c_str(),
                            [](const Value& made) { log_event(kValueEvent, tap::bytes_of(made)); });
   }

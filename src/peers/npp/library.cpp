@@ -2,12 +2,12 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
-#include <dlfcn.h>
 
 #include <opencv2/core/ocl.hpp>
 #include <stdexcept>
 
 #include "npp.hpp"
+#include "tapibench/os/interposing.hpp"
 
 namespace tapibench::peer::npp {
 namespace {
@@ -52,8 +52,7 @@ int cuda_device(cudaDeviceProp& properties) {
   int count = 0;
   check(cudaGetDeviceCount(&count));
   cl_uint bus = 0;
-  const auto get_info =
-      reinterpret_cast<decltype(&clGetDeviceInfo)>(::dlsym(RTLD_DEFAULT, "clGetDeviceInfo"));
+  const auto get_info = reinterpret_cast<decltype(&clGetDeviceInfo)>(os::first_symbol("clGetDeviceInfo"));
   const bool has_bus = get_info != nullptr && get_info(static_cast<cl_device_id>(device.ptr()), kPciBusNv,
                                                        sizeof bus, &bus, nullptr) == CL_SUCCESS;
   for (int index = 0; index < count && has_bus; ++index) {
