@@ -1,12 +1,13 @@
 """Peer lanes, through the example of a lane of one's own, installed beside a copy of the program."""
 import json
 import shutil
+from pathlib import Path
 
 import jsonschema
 import pytest
 
 import harness
-from harness import BRIEF, BUILD, ROOT, Run, pipeline, tapibench
+from harness import BRIEF, BUILD, PIPELINES, ROOT, Run, pipeline, tapibench
 
 BLUR = "op: blur, ksize: 3x3, borderType: REPLICATE"
 LANES = ["--lanes", "mat,umat,fused,mine"]
@@ -88,6 +89,23 @@ def test_a_crash_in_a_peer_ends_only_its_lane(write):
 def test_a_lane_that_cannot_run_is_exit_3(lane, message, write):
     done = tapibench("run", write(pipeline(BLUR)), "--lanes", f"mat,{lane}", *BRIEF, "-o", "-", code=3)
     assert message in " ".join(done.stderr.split())
+
+
+@pytest.mark.skipif(not (BUILD / "libtapibench-lane-arrayfire.so").exists(), reason="ArrayFire is not installed")
+@pytest.mark.parametrize("schedule", ["safe", "random:1"])
+def test_arrayfire_differs_only_at_borders_and_in_its_own_canny(schedule, copy):
+    plugin = Path(shutil.copy(BUILD / "libtapibench-lane-arrayfire.so", copy))
+    try:
+        run = Run(*(PIPELINES / f"{name}.yaml" for name in ("canny", "multiply", "sobel_mean_sum", "box_blur")),
+                  "--set", "size=320x240", "--lanes", "mat,arrayfire", "--schedule", schedule)
+    finally:
+        plugin.unlink()
+    checks = {stage["op"]: stage["check"] for case in run.cases for stage in case["lanes"]["arrayfire"]["stages"]}
+    assert [checks[op]["max_abs_diff"] for op in ("cvtColor", "multiply", "sum")] == [0, 0, 0]
+    assert checks["mean"]["max_abs_diff"] < 1e-4 and checks["blur"]["max_abs_diff"] <= 2
+    for op, reach in (("Sobel", 1), ("GaussianBlur", 3)):
+        assert checks[op]["mismatch_fraction"] <= 2 * reach * (1 / 320 + 1 / 240)
+    assert checks["Canny"]["mismatch_fraction"] < 0.1
 
 
 def test_devices_lists_the_lanes_that_can_run():

@@ -68,9 +68,8 @@ Ways gaussian_blur(const Call& call) {
   const auto weights = gaussian_weights(call);
   if (!is_grey(call) || !weights || weights->size() > kMostTaps || weights->size() < 3) return {};
   const af::array taps(static_cast<dim_t>(weights->size()), weights->data());
-  return {way(call, "af::convolve", "has a border of zeros, and rounds down after each pass",
-              [taps](const af::array& in) { return af::convolve(taps, taps, in); }),
-          way(call, "af::convolve in floats", "has a border of zeros",
+  // On 8-bit pixels, version 3.10 gives another picture altogether.
+  return {way(call, "af::convolve in floats", "has a border of zeros",
               [taps](const af::array& in) { return af::round(af::convolve(taps, taps, in.as(f32))); })};
 }
 
@@ -114,8 +113,9 @@ Ways sobel(const Call& call) {
 Ways canny(const Call& call) {
   constexpr double kSteepest = 4 * 255;  // The 3x3 Sobel of a step from black to white.
   if (!is_grey(call) || call.integer("apertureSize") != 3) return {};
+  // ArrayFire keeps what is at its low threshold, and OpenCV what is above. At 0, ArrayFire would keep all.
   const auto low =
-      static_cast<float>(std::min(call.number("threshold1"), call.number("threshold2")) / kSteepest);
+      static_cast<float>((std::min(call.number("threshold1"), call.number("threshold2")) + 1) / kSteepest);
   const auto high =
       static_cast<float>(std::max(call.number("threshold1"), call.number("threshold2")) / kSteepest);
   return {way(call, "af::canny",
