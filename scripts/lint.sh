@@ -12,6 +12,9 @@ cmake -S . -B build/lint -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON -DTAPIBENCH_Q
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
+if git grep -l '<filesystem>' src include ':!src/os' ':!src/base/files.cpp'; then
+  echo "These use std::filesystem, which misreads UTF-8 on Windows; use base/files.hpp." >&2 && exit 1
+fi
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 /usr/bin/python3 -m flake8
 files '*.py' ':!tests' | xargs -0 -r /usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy

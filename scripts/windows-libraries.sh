@@ -64,7 +64,8 @@ fetch opencv
 mkdir -p "$folder/sources/opencv/3rdparty/include/opencl/1.2"
 ln -sfn /usr/include/CL "$folder/sources/opencv/3rdparty/include/opencl/1.2/CL"
 # On Windows GCC does not align the stack for AVX, and cannot unwind AVX-512's registers.
-cross_build opencv "$folder/sources/opencv" -DBUILD_SHARED_LIBS=ON -DWITH_OPENCL=ON \
+# OpenCV looks for its thread pool only on Unix, and would run on one thread.
+cross_build opencv "$folder/sources/opencv" -DBUILD_SHARED_LIBS=ON -DWITH_OPENCL=ON -DHAVE_PTHREAD=1 \
   -DBUILD_LIST=core,imgproc,imgcodecs,video,videoio,features2d,objdetect,calib3d \
   -DCPU_DISPATCH=SSE4_1,AVX2 -DCMAKE_CXX_FLAGS=-Wa,-muse-unaligned-vector-move \
   -DOPENCV_{BIN_INSTALL_PATH=bin,LIB_INSTALL_PATH=lib,LIB_ARCHIVE_INSTALL_PATH=lib,CONFIG_INSTALL_PATH=lib/cmake/opencv4} \

@@ -120,8 +120,8 @@ void find_compile_cost(const LaneContext& context) {
 std::string describe_slow_startup(double ms) {
   return fmt::format(
       "Loading OpenCL and making a context take {} in each process. Do it early, in a thread of its own, or "
-      "keep the process alive. Remove the drivers that you do not "
-      "use from /etc/OpenCL/vendors, and on NVIDIA turn persistence mode on.",
+      "keep the process alive. Remove the OpenCL drivers that you do not "
+      "use (on Linux, from /etc/OpenCL/vendors), and on NVIDIA turn persistence mode on.",
       format_ms(ms));
 }
 

@@ -50,50 +50,102 @@ std::string read_if_there(const std::string& path) {
 
 bool path_exists(const std::string& path) {
   std::error_code error;
-  return fs::exists(path, error);
+  return fs::exists(fs::u8path(path), error);
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code error;
+  return fs::is_directory(fs::u8path(path), error);
+}
+
+bool is_plain_file(const std::string& path) {
+  std::error_code error;
+  return fs::is_regular_file(fs::u8path(path), error);
 }
 
 std::string folder_of(const std::string& path) {
-  const fs::path parent = fs::path(path).parent_path();
-  return parent.empty() ? "." : parent.generic_string();
+  const fs::path parent = fs::u8path(path).parent_path();
+  return parent.empty() ? "." : parent.generic_u8string();
 }
 
-std::string name_of_file(const std::string& path) { return fs::path(path).filename().generic_string(); }
+std::string name_of_file(const std::string& path) { return fs::u8path(path).filename().u8string(); }
 
-std::string stem_of(const std::string& path) { return fs::path(path).stem().generic_string(); }
+std::string stem_of(const std::string& path) { return fs::u8path(path).stem().u8string(); }
+
+std::string extension_of(const std::string& path) { return lower(fs::u8path(path).extension().u8string()); }
+
+std::string join_path(const std::string& folder, const std::string& name) {
+  return (fs::u8path(folder) / fs::u8path(name)).generic_u8string();
+}
+
+std::string native_path(const std::string& path) { return fs::u8path(path).make_preferred().u8string(); }
+
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  return fs::canonical(fs::u8path(path), error).generic_u8string();
+}
 
 std::string resolve_path(const std::string& folder, const std::string& path) {
-  const fs::path whole = fs::absolute(fs::path(folder) / path);
+  const fs::path whole = fs::absolute(fs::u8path(folder) / fs::u8path(path));
   std::error_code error;
   const fs::path parent = fs::weakly_canonical(whole.parent_path(), error);
-  return (error ? whole : parent / whole.filename()).generic_string();
+  return (error ? whole : parent / whole.filename()).generic_u8string();
 }
 
 void make_folder(const std::string& path) {
   std::error_code error;
-  fs::create_directories(path, error);
+  fs::create_directories(fs::u8path(path), error);
   if (error) throw InputError(path + ": cannot create the folder: " + error.message());
+}
+
+void remove_file(const std::string& path) {
+  std::error_code ignored;
+  fs::remove(fs::u8path(path), ignored);
+}
+
+void remove_folder(const std::string& path) {
+  std::error_code ignored;
+  fs::remove_all(fs::u8path(path), ignored);
+}
+
+void copy_permissions(const std::string& from, const std::string& to) {
+  std::error_code ignored;
+  fs::permissions(fs::u8path(to), fs::status(fs::u8path(from), ignored).permissions() & fs::perms::all,
+                  ignored);
+}
+
+Names names_in(const std::string& folder) {
+  Names names;
+  std::error_code error;
+  for (fs::directory_iterator entry(fs::u8path(folder), error), end; entry != end; entry.increment(error))
+    names.push_back(entry->path().filename().u8string());
+  if (error) throw InputError(folder + ": cannot read the folder: " + error.message());
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+Names names_if_there(const std::string& folder) {
+  try {
+    return names_in(folder);
+  } catch (const InputError&) {
+    return {};
+  }
 }
 
 Names expand_folders(const Names& paths, const Names& extensions) {
   Names files;
   for (const std::string& path : paths) {
-    std::error_code error;
-    if (!fs::is_directory(path, error)) {
+    if (!is_folder(path)) {
       files.push_back(path);
       continue;
     }
-    Names found;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-      const bool hidden = entry.path().filename().generic_string().front() == '.';
-      if (!hidden && contains(extensions, lower(entry.path().extension().generic_string()))) {
-        found.push_back(entry.path().generic_string());
-      }
+    const size_t before = files.size();
+    for (const std::string& name : names_in(path)) {
+      if (name.front() != '.' && contains(extensions, extension_of(name)))
+        files.push_back(join_path(path, name));
     }
-    if (error) throw InputError(path + ": cannot read the folder: " + error.message());
-    if (found.empty()) throw InputError(path + ": the folder holds no " + join(extensions, " or ") + " file");
-    std::sort(found.begin(), found.end());
-    files.insert(files.end(), found.begin(), found.end());
+    if (files.size() == before)
+      throw InputError(path + ": the folder holds no " + join(extensions, " or ") + " file");
   }
   return files;
 }
@@ -105,10 +157,8 @@ std::string library_name(const std::string& part) {
 Names companions() {
   Names names;
   for (const char* folder : kCompanionFolders) {
-    std::error_code error;
-    for (const fs::directory_entry& entry :
-         fs::directory_iterator(folder_of(os::program_path()) + "/" + folder, error))
-      names.push_back(entry.path().filename().generic_string());
+    for (std::string& name : names_if_there(folder_of(os::program_path()) + "/" + folder))
+      names.push_back(std::move(name));
   }
   std::sort(names.begin(), names.end());
   return names;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <system_error>
 
 #include "tapibench/base/error.hpp"
@@ -45,8 +44,7 @@ void OutputFile::open() {
   const os::Kind kind = os::kind_of(path_);
   if (kind != os::Kind::kMissing || path_.empty()) file_ = os::File(path_, Mode::kWrite);
   if (file_ && kind != os::Kind::kRegular) return;
-  std::error_code ignored;
-  if (const auto real = std::filesystem::canonical(path_, ignored); !ignored) target_ = real.generic_string();
+  if (const std::string real = real_path(path_); !real.empty()) target_ = real;
   file_ = {};  // It has shown that it may be replaced.
   for (int attempt = 0; !file_; ++attempt) {
     const std::string name =
@@ -54,16 +52,12 @@ void OutputFile::open() {
     file_ = create(name);
     if (file_) temporary_ = name;
   }
-  if (kind == os::Kind::kRegular)
-    std::filesystem::permissions(
-        temporary_, std::filesystem::status(target_, ignored).permissions() & std::filesystem::perms::all,
-        ignored);
+  if (kind == os::Kind::kRegular) copy_permissions(target_, temporary_);
 }
 
 OutputFile::~OutputFile() {
   file_ = {};
-  std::error_code ignored;
-  if (!temporary_.empty()) std::filesystem::remove(temporary_, ignored);
+  if (!temporary_.empty()) remove_file(temporary_);
 }
 
 void OutputFile::require_writable(const std::string& path) {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
-#include <filesystem>
 #include <unordered_map>
 
 #include "symbols.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/os/file.hpp"
 #include "tapibench/tap/log.hpp"
 
@@ -186,19 +186,18 @@ size_t Log::site_of(std::string_view definition) {
 }
 
 void Log::read(const Reader& reader) {
-  std::map<std::pair<int, std::string>, std::filesystem::path> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-    const std::string name = entry.path().filename().string();
-    if (entry.path().extension() != cvtap::kPixelsSuffix)
-      paths[{std::atoi(name.c_str()), name}] = entry.path();
+  std::map<std::pair<int, std::string>, std::string> paths;
+  for (const std::string& name : names_in(folder_)) {
+    if (extension_of(name) != cvtap::kPixelsSuffix)
+      paths[{std::atoi(name.c_str()), name}] = join_path(folder_, name);
   }
   std::string chunk(tap::kChunkBytes, '\0');
   for (const auto& [key, path] : paths) {
     const std::string full =
         "The disk had no more room for the log, so the end of the run is missing. TMPDIR names another place "
         "for it.";
-    if (path.extension() == tap::kCutShort && !contains(notes_, full)) notes_.push_back(full);
-    const os::File file(path.string(), os::File::Mode::kRead);
+    if (extension_of(path) == tap::kCutShort && !contains(notes_, full)) notes_.push_back(full);
+    const os::File file(path, os::File::Mode::kRead);
     Process process(*this, key.first, reader);
     for (uint64_t at = 0, size = file.size(); at + chunk.size() <= size; at += chunk.size()) {
       file.read_at(at, chunk.data(), chunk.size());

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <opencv2/imgcodecs.hpp>
 #include <utility>
 
@@ -28,7 +27,7 @@ Node file_input(const Recording::Input& input, const std::string& folder) {
                                 ? std::string_view(reinterpret_cast<const char*>(png.data()), png.size())
                                 : std::string_view(pixels.ptr<char>(), pixels.total() * pixels.elemSize()));
   Node node = Node::map();
-  node.set(fits_png ? "file" : "raw", literal_text(std::filesystem::path(folder).filename().string() + name));
+  node.set(fits_png ? "file" : "raw", literal_text(name_of_file(folder) + name));
   if (!fits_png) node.set("size", Node::of(fmt::format("{}x{}", pixels.cols, pixels.rows)));
   node.set("type", Node::of(ops::type_name(pixels.type())));
   return node;
@@ -41,7 +40,7 @@ std::string input_folder_of(const std::string& path) {
   std::replace_if(
       stem.begin(), stem.end(), [](char c) { return c == '*' || c == '%' || c == '?' || c == '['; },
       '_');  // These would make a pattern.
-  return (std::filesystem::path(path).parent_path() / (stem + "_inputs")).string();
+  return path.substr(0, path.size() - name_of_file(path).size()) + stem + "_inputs";
 }
 
 std::map<int, size_t> write_recording(const Recording& recording, const std::string& path,

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <memory>
 
 #include "ab_cases.hpp"
 #include "bench.hpp"
 #include "gate_options.hpp"
+#include "tapibench/base/files.hpp"
 #include "tapibench/base/output_file.hpp"
 #include "tapibench/driver/pairing.hpp"
 
@@ -102,8 +102,7 @@ class Ab : public Command {
 
     const int pairs = pairs_.value_or(driver::default_pairs(options_.settings));
     const std::vector<size_t> places =
-        match_cases(base_.cases, new_.cases,
-                    std::filesystem::is_directory(base_.spec) || std::filesystem::is_directory(new_.spec));
+        match_cases(base_.cases, new_.cases, is_folder(base_.spec) || is_folder(new_.spec));
     for (size_t i = 0; i < places.size() && !os::interrupted(); ++i) {
       if (places[i] < new_.cases.size()) {
         measure(base_.cases[i], new_.cases[places[i]], pairs);

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <filesystem>
 #include <memory>
 
 #include "tapibench/base/files.hpp"
@@ -33,7 +32,7 @@ class Record : public Command {
 
   int run(Context& context) override {
     Watched::require_calls("record");
-    if (output_ == "-" || lower(std::filesystem::path(output_).extension().string()) == ".json")
+    if (output_ == "-" || extension_of(output_) == ".json")
       throw InputError("--output: a recording is a YAML file, with comments and with its inputs beside it");
     if (output_.empty()) output_ = free_name();
     OutputFile::require_writable(output_);
@@ -63,7 +62,7 @@ class Record : public Command {
 
  private:
   std::string free_name() const {
-    const bool is_script = command_.size() > 1 && std::filesystem::path(command_[1]).extension() == ".py";
+    const bool is_script = command_.size() > 1 && extension_of(command_[1]) == ".py";
     const std::string stem = stem_of(command_[is_script ? 1 : 0]);
     std::string name = stem + ".yaml";
     for (int number = 2; path_exists(name) || path_exists(capture::input_folder_of(name)); ++number)

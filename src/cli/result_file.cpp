@@ -3,7 +3,6 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
@@ -55,9 +54,7 @@ void ResultFile::checkpoint(result::Result& run, const result::Case& latest) {
   constexpr double kRestFactor = 20;  // So that saving stays a small part of a run of any length.
   constexpr double kUnnoticedS = 0.01;
   const double start = driver::now_s();
-  if (path_ == "-" || start < next_checkpoint_s_ ||
-      (path_exists(path_) && !std::filesystem::is_regular_file(path_)))
-    return;
+  if (path_ == "-" || start < next_checkpoint_s_ || (path_exists(path_) && !is_plain_file(path_))) return;
   run.cases.push_back(latest);
   run.interrupted = true;
   const std::string text = result::to_json(run);
@@ -88,7 +85,7 @@ void ResultFile::save(const result::Result& run) {
     const std::string kept = write_new(os::temporary_folder() + "/" + new_name("tapibench"), text);
     throw InputError(fmt::format("{}; the result is in {} instead", error.what(), kept));
   }
-  if (std::error_code ignored; !partial_.empty()) std::filesystem::remove(partial_, ignored);
+  if (!partial_.empty()) remove_file(partial_);
   if (path_ != "-") console_.show("Result: " + printable(path_) + "\n");
 }
 

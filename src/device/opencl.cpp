@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <opencv2/core/ocl.hpp>
 #include <stdexcept>
 
+#include "tapibench/base/files.hpp"
 #include "tapibench/os/library.hpp"
 #include "tapibench/os/platform.hpp"
 
@@ -82,12 +82,8 @@ std::string why_none(const std::string& runtime) {
         "there is no OpenCL loader ({}); {}, or point OPENCV_OPENCL_RUNTIME at the vendor's library",
         system.opencl_loaders.back(), system.how_to_get_loader);
   }
-  return fmt::format("the OpenCL loader finds no driver with a device; {}", system.how_to_get_driver);
-}
-
-std::string real_path(const std::string& path) {
-  std::error_code error;
-  return std::filesystem::canonical(path, error).generic_string();
+  return fmt::format("the OpenCL loader finds no driver with a device; {}, or install {} for a CPU device",
+                     system.how_to_get_gpu_driver, system.cpu_driver);
 }
 
 std::string library_at(const void* address) { return real_path(os::library_at(address)); }

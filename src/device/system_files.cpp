@@ -1,7 +1,6 @@
 #include "tapibench/device/system_files.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <sstream>
 
 #include "tapibench/base/files.hpp"
@@ -39,7 +38,7 @@ std::optional<std::string> value_of(const std::string& text, const std::string& 
 }
 
 std::string SystemFiles::read(const std::string& path) const {
-  return os::platform().has_system_files ? read_if_there(root + path) : "";
+  return os::platform().has_system_files || !root.empty() ? read_if_there(root + path) : "";
 }
 
 std::optional<double> SystemFiles::memory_limit() const {
@@ -85,15 +84,13 @@ std::optional<std::string> SystemFiles::cpu_name() const {
 }
 
 Names SystemFiles::matching(const std::string& pattern) const {
-  if (!os::platform().has_system_files) return {};
+  if (!os::platform().has_system_files && root.empty()) return {};
   const size_t star = pattern.find('*');
   if (star == std::string::npos) return path_exists(root + pattern) ? Names{pattern} : Names{};
   const size_t start = pattern.rfind('/', star) + 1;
   const size_t end = std::min(pattern.find('/', star), pattern.size());
   Names paths;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(root + pattern.substr(0, start), error)) {
-    const std::string name = entry.path().filename().string();
+  for (const std::string& name : names_if_there(root + pattern.substr(0, start))) {
     if (!os::matches(pattern.substr(start, end - start), name)) continue;
     for (std::string& path : matching(pattern.substr(0, start) + name + pattern.substr(end)))
       paths.push_back(std::move(path));

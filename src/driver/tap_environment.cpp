@@ -1,7 +1,5 @@
 #include "tapibench/driver/tap_environment.hpp"
 
-#include <filesystem>
-
 #include "tapibench/base/files.hpp"
 #include "tapibench/os/platform.hpp"
 #include "tapibench/tap/record.hpp"
@@ -30,8 +28,7 @@ bool attach_tap(os::Environment& environment) {
   runtime = tap;
   if (os::platform().preload == nullptr) {
     // There OpenCV reads its variable in the program's code page, which may not spell the folder.
-    prepend(environment, os::platform().library_path,
-            std::filesystem::path(folder_of(tap)).make_preferred().string());
+    prepend(environment, os::platform().library_path, native_path(folder_of(tap)));
     runtime = name_of_file(tap);
   }
 

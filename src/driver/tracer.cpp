@@ -1,6 +1,5 @@
 #include "tapibench/driver/tracer.hpp"
 
-#include <filesystem>
 #include <system_error>
 
 #include "tapibench/base/error.hpp"
@@ -17,10 +16,7 @@ namespace tapibench::driver {
 
 LogFolder::LogFolder() : path_(resolve_path(".", os::make_private_folder())) {}
 
-LogFolder::~LogFolder() {
-  std::error_code error;
-  std::filesystem::remove_all(path_, error);
-}
+LogFolder::~LogFolder() { remove_folder(path_); }
 
 bool sees_opencv_calls() { return os::platform().preload != nullptr; }
 

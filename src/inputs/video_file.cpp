@@ -1,7 +1,5 @@
 #include "video_file.hpp"
 
-#include <filesystem>
-
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/ops/op.hpp"
@@ -9,9 +7,9 @@
 namespace tapibench::inputs {
 
 double read_video(const std::string& path, const TakeFrame& take) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(path, error))
-    throw InputError(path + ": cannot read it: " + (error ? error.message() : "it is no plain file"));
+  if (!is_plain_file(path))
+    throw InputError(
+        path + ": cannot read it: " + (path_exists(path) ? "it is no plain file" : "there is no such file"));
   if (find_companion(library_name("videoio")).empty())
     throw InputError(path + ": a video " + ops::missing_module("videoio"));
   void* const entry = ops::module_entry("videoio", "tapibench_read_video");

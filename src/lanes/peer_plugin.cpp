@@ -16,6 +16,7 @@ auto* entry_of(const Kind& kind) {
         kind.needs.empty() ? cause : fmt::format("{}. It needs {}; {}", cause, kind.needs, remedy));
   };
   const std::string path = find_companion(plugin_name(kind.name));
+  if (path.empty() && !os::platform().has_peer_lanes) throw std::runtime_error("it needs Linux");
   if (path.empty())
     throw refuse("its plug-in was not built", "then build tapibench again, as docs/peers.md says");
   decltype(&tapibench_open_peer_1) entry = nullptr;

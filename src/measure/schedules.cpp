@@ -1,7 +1,5 @@
 #include "schedules.hpp"
 
-#include <filesystem>
-
 #include "tapibench/base/files.hpp"
 #include "tapibench/base/output_file.hpp"
 #include "tapibench/device/opencl.hpp"
@@ -37,7 +35,7 @@ compiler::Schedule choose(lanes::Scheduler& scheduler, std::string wanted, doubl
   compiler::Schedule found = scheduler.fit(scheduler.search(seconds));
   try {
     if (!path.empty() && found.setbacks.empty()) {
-      std::filesystem::create_directories(folder_of(path));
+      make_folder(folder_of(path));
       write_file(path, encode(found));
     }
   } catch (const std::runtime_error&) {  // A read-only home only means searching again.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "tapibench/base/units.hpp"
+#include "tapibench/os/platform.hpp"
 #include "tapibench/report/listings.hpp"
 
 namespace tapibench::report {
@@ -13,10 +14,8 @@ void add_devices(Page& page, const device::Survey& survey, const std::vector<dev
   page.paragraph("--device auto takes " +
                  (chosen ? fmt::format("{}: {}.", chosen->index, chosen->label()) : "none of these."));
   if (!chosen || chosen->type != device::Type::kGpu) {
-    page.paragraph(
-        "There is no usable GPU. If this machine has one, install its vendor's OpenCL driver, which "
-        "registers "
-        "in /etc/OpenCL/vendors, and check your access to its /dev node.");
+    page.paragraph(fmt::format("There is no usable GPU. If this machine has one, {}.",
+                               os::platform().how_to_get_gpu_driver));
   }
   for (const device::Info& device : survey.devices) {
     constexpr size_t kLabelWidth = 8;

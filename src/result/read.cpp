@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 
 #include "tapibench/base/error.hpp"
@@ -112,7 +111,7 @@ bool is_trace(const std::string& path) { return opens_with(path, "\"traceEvents\
 
 bool is_result(const std::string& path) {
   // Looking into a pipe would take away what is in it.
-  return std::filesystem::is_regular_file(path) && opens_with(path, "\"tapibench.result/");
+  return is_plain_file(path) && opens_with(path, "\"tapibench.result/");
 }
 
 Result from_json(const std::string& text, const std::string& source) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <filesystem>
 #include <optional>
 
 #include "tapibench/base/error.hpp"
@@ -12,10 +11,6 @@
 namespace tapibench::spec {
 
 namespace {
-
-namespace fs = std::filesystem;
-
-std::string extension_of(const std::string& path) { return lower(fs::path(path).extension().string()); }
 
 /// A pattern such as frame%03d.png, taken apart.
 struct Numbered {
@@ -55,9 +50,8 @@ std::string sort_key(const std::string& name) {
 }  // namespace
 
 bool is_sequence(const std::string& path) {
-  std::error_code error;
-  const std::string name = fs::path(path).filename().string();
-  return fs::is_directory(path, error) ||
+  const std::string name = name_of_file(path);
+  return is_folder(path) ||
          (!path_exists(path) && (name.find_first_of("*?[") != std::string::npos || Numbered::of(name)));
 }
 
@@ -65,24 +59,21 @@ Names files_of_sequence(const std::string& path) {
   if (!is_sequence(path)) return {path};
   const Names images =
       split(".png .jpg .jpeg .jpe .tif .tiff .bmp .pgm .ppm .pbm .pnm .pfm .webp .exr .hdr .jp2", ' ');
-  const bool is_folder = path_exists(path);
-  const std::string folder = is_folder ? path : folder_of(path);
-  const std::string pattern = fs::path(path).filename().string();
+  const bool takes_all = path_exists(path);
+  const std::string folder = takes_all ? path : folder_of(path);
+  const std::string pattern = name_of_file(path);
   const auto numbered = Numbered::of(pattern);
   std::vector<std::pair<std::string, std::string>> found;
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = entry.path().filename().string();
+  for (const std::string& name : names_in(folder)) {
     const bool is_image = contains(images, extension_of(name));
     // A pattern that leaves the extension open would take in files such as Thumbs.db.
-    const bool wanted = is_folder  ? is_image
+    const bool wanted = takes_all  ? is_image
                         : numbered ? numbered->matches(name)
                                    : os::matches(pattern, name) && (is_image || pattern.back() != '*');
-    if (wanted && name[0] != '.') found.emplace_back(sort_key(name), entry.path().generic_string());
+    if (wanted && name[0] != '.') found.emplace_back(sort_key(name), join_path(folder, name));
   }
-  if (error) throw InputError(folder + ": cannot read the folder: " + error.message());
   if (found.empty())
-    throw InputError(path + (is_folder ? ": the folder holds no image file" : ": no file matches it"));
+    throw InputError(path + (takes_all ? ": the folder holds no image file" : ": no file matches it"));
   std::sort(found.begin(), found.end());
   Names files;
   for (const auto& entry : found) files.push_back(entry.second);

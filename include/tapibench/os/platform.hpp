@@ -17,9 +17,11 @@ struct Platform {
   const char* preload;
   bool has_system_files;    ///< /proc and /sys.
   bool has_fine_cpu_clock;  ///< Otherwise `cpu_ms` is true only over seconds.
+  bool has_peer_lanes;      ///< Whether the bundled ones can be built.
   std::vector<const char*> opencl_loaders;
   const char* how_to_get_loader;
-  const char* how_to_get_driver;
+  const char* how_to_get_gpu_driver;
+  const char* cpu_driver;
 };
 
 const Platform& platform();

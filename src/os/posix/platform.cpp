@@ -13,11 +13,12 @@ const Platform& platform() {
                     "LD_PRELOAD",
                     true,
                     true,
+                    true,
                     {"libOpenCL.so", "libOpenCL.so.1"},
                     "install ocl-icd-libopencl1",
-                    "install your GPU vendor's OpenCL driver (it registers in /etc/OpenCL/vendors) and check "
-                    "your access to "
-                    "the GPU's /dev node, or install pocl-opencl-icd for a CPU device"};
+                    "install the GPU vendor's OpenCL driver, which registers in /etc/OpenCL/vendors, "
+                    "and check your access to the GPU's /dev node",
+                    "pocl-opencl-icd"};
   return facts;
 }
 
