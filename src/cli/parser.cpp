@@ -49,6 +49,7 @@ class HelpLayout : public CLI::Formatter {
 
 void describe(CLI::App& app, const std::string& summary, const std::string& usage,
               const std::string& exit_codes) {
+  app.allow_windows_style_options(false);  // Or a path that starts with a slash would be an option.
   app.description(trim(report::wrap(summary, "", "")));
   app.formatter(std::make_shared<HelpLayout>(usage));
   app.footer("\n" + trim(report::wrap("Exit codes: " + exit_codes, "", "")));
