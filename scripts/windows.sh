@@ -21,8 +21,11 @@ for library in libstdc++-6 libgcc_s_seh-1 libwinpthread-1 zlib1; do
   cp "$(x86_64-w64-mingw32-g++-posix -print-file-name=$library.dll)" "$folder/$name/bin"
 done
 x86_64-w64-mingw32-strip "$folder/$name"/bin/*
+mkdir "$folder/$name/share/opencv4"
+cp -r /usr/share/opencv4/{haar,lbp}cascades "$folder/$name/share/opencv4"
 cp -r "$prefix/licences" "$folder/$name"
-for package in gcc-mingw-w64-base mingw-w64-common libz-mingw-w64 libcli11-dev nlohmann-json3-dev libboost-dev; do
+for package in gcc-mingw-w64-base mingw-w64-common libz-mingw-w64 libcli11-dev nlohmann-json3-dev libboost-dev \
+  opencv-data; do
   cp "/usr/share/doc/$package/copyright" "$folder/$name/licences/$package.txt"
 done
 (cd "$folder" && cmake -E tar cf "$name.zip" --format=zip "$name" && rm -r "$name")
@@ -39,7 +42,7 @@ trap 'wineserver --kill' EXIT
 wineboot >/dev/null 2>&1
 wine "$bin/tapibench.exe" run canny --device cpu --quick -o "$folder/as-unpacked.json"
 
-cp "$folder"/build/{tapibench-unit-tests.exe,tapibench-example-app.exe,libtapibench-faults.dll} "$bin"
+cp "$folder"/build/{tapibench-unit-tests.exe,tapibench-example-app.exe,libtapibench-faults.dll,compiler.txt,opencv-flags.txt} "$bin"
 cp "$folder/build/libtapibench-wine.dll" "$bin/OpenCL.dll"
 wine "$bin/tapibench-unit-tests.exe" --gtest_brief=1
 cd "$root/tests/cli"

@@ -23,6 +23,18 @@ endif()
 
 tapibench_stand_in(tapibench-faults fault_runtime/fault_runtime.cpp)
 
+# For the tests that compile an exported header.
+set(flags "-isystem ${TAPIBENCH_OPENCV_INCLUDE}")
+foreach(module core imgproc)
+  if(TARGET ${TAPIBENCH_OPENCV_${module}})
+    string(APPEND flags " $<TARGET_LINKER_FILE:${TAPIBENCH_OPENCV_${module}}>")
+  else()
+    string(APPEND flags " ${TAPIBENCH_OPENCV_${module}}")
+  endif()
+endforeach()
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/opencv-flags.txt CONTENT "${flags}")
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/compiler.txt CONTENT "${CMAKE_CXX_COMPILER}")
+
 if(WIN32)  # scripts/windows.sh runs the command-line tests, on the unpacked zip.
   tapibench_stand_in(tapibench-wine wine_runtime/wine_runtime.cpp)
   add_executable(tapibench-example-app ${PROJECT_SOURCE_DIR}/examples/app/main.cpp)
@@ -64,14 +76,3 @@ foreach(path ${cli_tests})
   add_test(NAME ${name} COMMAND ${TAPIBENCH_PYTHON} -B -m pytest -q -p no:cacheprovider ${path})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TAPIBENCH_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
-
-# For the tests that compile an exported header.
-set(flags "-isystem ${TAPIBENCH_OPENCV_INCLUDE}")
-foreach(module core imgproc)
-  if(TARGET ${TAPIBENCH_OPENCV_${module}})
-    string(APPEND flags " $<TARGET_FILE:${TAPIBENCH_OPENCV_${module}}>")
-  else()
-    string(APPEND flags " ${TAPIBENCH_OPENCV_${module}}")
-  endif()
-endforeach()
-file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/opencv-flags.txt CONTENT "${flags}")

@@ -1,5 +1,10 @@
 import pytest
 
+from harness import WINDOWS
+
+# Of what needs Linux, or tries its signals, limits and scripts.
+collect_ignore = [f"test_{name}.py" for name in ("hardship", "peers", "profile", "record", "shipping") if WINDOWS]
+
 
 @pytest.fixture
 def write(tmp_path):

@@ -2,6 +2,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,10 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TAPIBENCH_BUILD", ROOT / "build"))
 # Then it runs under Wine.
 WINDOWS = (BUILD / "tapibench.exe").exists()
-FAULTS = BUILD / ("libtapibench-faults.dll" if WINDOWS else "libtapibench-faults.so")
+LIBRARY = ".dll" if WINDOWS else ".so"
+FAULTS = BUILD / f"libtapibench-faults{LIBRARY}"
+# Wine's name for the root folder.
+DRIVE = "Z:" if WINDOWS else ""
 PIPELINES = ROOT / "pipelines"
 CANNY = PIPELINES / "canny.yaml"
 # PoCL compiles a kernel again for each image size, so the tests keep to one wherever they can.
@@ -75,6 +79,13 @@ def pipeline(*stages, inputs="image: {generate: scene, size: 160x120, type: 8UC1
 
 def resolved(path, *arguments):
     return json.loads(tapibench("check", path, "--json", *arguments).stdout)["cases"]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def processes_with(marker):

@@ -10,15 +10,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import BUILD, SMALL, Run, command, environment, pipeline, processes_with, tapibench
+from harness import BUILD, FAULTS, SMALL, Run, command, environment, linux_only, pipeline, processes_with, tapibench
 
-FAULTS = f"OPENCV_OPENCL_RUNTIME={BUILD / 'libtapibench-faults.so'}"
 FEW = ["--device", "opencl-cpu", "--pairs", "2", "--iterations", "1"]
 NOT = pipeline("op: bitwise_not", top="name: p")
 
 
 def faulty(side, fault):
-    return [f"--{side}-env", FAULTS, f"--{side}-env", f"TAPIBENCH_FAULT={fault}"]
+    return [f"--{side}-env", f"OPENCV_OPENCL_RUNTIME={FAULTS}", f"--{side}-env", f"TAPIBENCH_FAULT={fault}"]
 
 
 def ab(*arguments, code=0, counts=FEW, **settings):
@@ -95,6 +94,7 @@ def test_a_side_that_fails_is_named_and_the_others_figures_are_kept(side, other,
     assert times(comparison, "mat")["resident"]["ratio"] > 0
 
 
+@linux_only("its worker is a shell script")
 def test_a_worker_that_crashes_at_once_is_a_side_that_failed(write):
     comparison = ab(write(NOT), "--new-worker", script(write, "kill -SEGV $$"), code=4)
     assert times(comparison)["resident"]["base_ms"] > 0 and comparison["sides"]["new"]["opencv"] is None
@@ -103,6 +103,7 @@ def test_a_worker_that_crashes_at_once_is_a_side_that_failed(write):
 TO_REPORT = ">/dev/fd/$(echo $TAPIBENCH_WORKER_FILES | cut -d, -f2)"
 
 
+@linux_only("its worker is a shell script")
 @pytest.mark.parametrize("text, message", [
     (f"""echo '{{"done": true}}' {TO_REPORT}""", "of another release"),
     (f"""echo '{{"version": 99, "lanes": "all new"}}' {TO_REPORT}""", "of another release"),
@@ -112,12 +113,15 @@ def test_a_worker_that_cannot_talk_is_refused(text, message, write):
     assert "BASE: " in error and "a worker: " in error and message in error
 
 
+@linux_only("its worker is a shell script")
 def test_a_worker_refuses_the_job_of_another_release(write):
     job = write('{"task": "survey"}', "job.json")
-    worker = script(write, f'TAPIBENCH_WORKER_FILES=0,${{TAPIBENCH_WORKER_FILES#*,}} exec "{BUILD}/tapibench-worker" <"{job}"')
+    from_stdin = "TAPIBENCH_WORKER_FILES=0,${TAPIBENCH_WORKER_FILES#*,}"
+    worker = script(write, f'{from_stdin} exec "{BUILD}/tapibench-worker" <"{job}"')
     assert "they cannot talk" in facts(ab(write(NOT), "--new-worker", worker, code=4))["lane-failed"]["message"]
 
 
+@linux_only("it tries Linux's libraries")
 def test_what_each_side_loaded_is_told_and_a_setting_without_effect_is_warned_of(write, tmp_path):
     idle = ab(write(NOT), "--lanes", "umat", "--new-env", f"LD_LIBRARY_PATH={tmp_path}",
               "--base-env", "OCL_ICD_VENDORS=/etc/OpenCL/vendors/")
@@ -131,8 +135,8 @@ def test_what_each_side_loaded_is_told_and_a_setting_without_effect_is_warned_of
     assert f"only BASE loaded {library}" in other["environment"]
 
 
-def test_a_device_that_one_side_lacks_is_exit_3(write, tmp_path):
-    done = tapibench("ab", write(NOT), *FEW, "--new-env", f"OCL_ICD_VENDORS={tmp_path}", code=3)
+def test_a_device_that_one_side_lacks_is_exit_3(write):
+    done = tapibench("ab", write(NOT), *FEW, "--new-env", "OPENCV_OPENCL_RUNTIME=disabled", code=3)
     assert "NEW: " in done.stderr
 
 
@@ -150,13 +154,14 @@ def test_the_command_that_compare_prints_runs(write, tmp_path):
     assert comparison["environment"] == ["OPENCV_OPENCL_BUFFERPOOL_LIMIT was unset, and is 1MB"]
 
 
+@linux_only("Wine suspends a process without the kernel")
 def test_one_side_is_suspended_while_the_other_runs_and_an_interrupt_leaves_none(write, tmp_path):
     def states():
         return sorted(Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[1][0] for pid in processes_with(marker)
                       if pid != driver.pid)
 
     marker = f"MARK={tmp_path}"
-    driver = subprocess.Popen(command("ab", write(NOT), "--lanes", "umat", "--iterations", "100000", "--format", "json"),
+    driver = subprocess.Popen(command("ab", write(NOT), "--lanes", "umat", "--iterations", 100000, "--format", "json"),
                               env=environment("slow:KF:20", MARK=tmp_path), stdout=subprocess.PIPE)
     deadline = time.monotonic() + 120
     while time.monotonic() < deadline:

@@ -7,7 +7,7 @@ import cv2
 import numpy
 import pytest
 
-from harness import CANNY, PIPELINES, SMALL, Run, command, environment, pipeline
+from harness import CANNY, PIPELINES, SMALL, Run, command, environment, linux_only, pipeline
 from random_pipelines import faults, random_pipeline
 
 NATIVE = ["--lanes", "mat,native"]
@@ -184,6 +184,7 @@ EVERY_KIND = pipeline(
     inputs="a: {generate: noise, size: 131x34, type: 8UC3}")
 
 
+@linux_only("Oclgrind is a library for Linux")
 def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(write, tmp_path):
     result, log = under_oclgrind(write(EVERY_KIND), tmp_path / "log", "--schedule", "random:1")
     device = result["device"]
@@ -192,6 +193,7 @@ def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(write, tmp_p
     assert log == ""
 
 
+@linux_only("Oclgrind is a library for Linux")
 def test_oclgrind_does_find_a_planted_race(write, tmp_path):
     _, log = under_oclgrind(write(pipeline("op: sum", inputs="a: {fill: 1, size: 40x9, type: 32FC1}")),
                             tmp_path / "log", fault="nobarrier")

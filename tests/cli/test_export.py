@@ -6,10 +6,11 @@ import subprocess
 import pytest
 
 from generated_kernels import write_kernels
-from harness import BUILD, CANNY, PIPELINES, ROOT, SMALL, environment, pipeline, resolved, tapibench
+from harness import (BUILD, CANNY, PIPELINES, ROOT, SMALL, WINDOWS, environment, linux_only, pipeline, program,
+                     resolved, tapibench)
 
 NO_DEVICE = ["--device", "cpu"]
-CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
+COMPILER = (BUILD / "compiler.txt").read_text()
 
 
 def export(spec, folder, *arguments):
@@ -18,16 +19,17 @@ def export(spec, folder, *arguments):
     return header.read_text()
 
 
-def run_program(*program):
+def run_program(path):
     # Groups of a GPU's size. In PoCL's own, of 4096, OpenCV's HoughLines writes past its buffer.
     env = environment(OPENCV_OPENCL_DEVICE=":CPU:", OPENCV_OPENCL_CACHE_ENABLE=0, POCL_MAX_WORK_GROUP_SIZE=256)
-    return subprocess.run(program, env=env, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(["wine"] * WINDOWS + [path], env=env, capture_output=True, text=True, check=True).stdout
 
 
 def build_and_run(source, folder, *flags):
-    subprocess.run([CACHE["CMAKE_CXX_COMPILER"], "-Wall", "-Wextra", "-Werror", *flags, "-pthread", f"-I{folder}",
-                    source, "-o", folder / "program", *(BUILD / "opencv-flags.txt").read_text().split()], check=True)
-    return run_program(folder / "program")
+    path = program(folder.name) if WINDOWS else folder / "program"  # Beside the DLLs.
+    subprocess.run([COMPILER, "-Wall", "-Wextra", "-Werror", *flags, "-pthread", f"-I{folder}",
+                    source, "-o", path, *(BUILD / "opencv-flags.txt").read_text().split()], check=True)
+    return run_program(path)
 
 
 @pytest.mark.parametrize("flags", [["-std=c++11"], ["-std=c++20", "-DTAPIBENCH_PORTABLE_LAUNCH"]], ids=" ".join)
@@ -59,6 +61,7 @@ def use_of(header):
     return "{\n" + "\n".join(lines) + "\n}\n"
 
 
+@linux_only("it links Linux's libraries")
 def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(tmp_path):
     specs = [PIPELINES / "survey.yaml", PIPELINES / "survey_more.yaml", PIPELINES / "modules/survey_modules.yaml",
              PIPELINES / "modules/faces.yaml", PIPELINES / "bayer.yaml", ROOT / "examples/kernel/sharpen.yaml"]
@@ -88,6 +91,7 @@ int main() {
     assert build_and_run(tmp_path / "main.cpp", tmp_path, "-std=c++11", "-Wl,--no-as-needed", *modules) == "done"
 
 
+@linux_only("no file there has such a name")
 def test_a_users_text_stays_text(write, tmp_path):
     words = ')opencl" ??/\\ \u00e9 {ins} */'
     write(f"// {words}\n" + (ROOT / "examples/kernel/sharpen.cl").read_text(), 'a"b.cl')
@@ -113,6 +117,7 @@ int main() {
     assert printed.startswith("0the kernel stage kernel has no `same_as`")
 
 
+@linux_only("it links Linux's libraries")
 def test_the_example_project_builds_and_runs(tmp_path):
     subprocess.run(["cmake", "-S", ROOT / "examples/export", "-B", tmp_path, f"-DTAPIBENCH={BUILD / 'tapibench'}",
                     "-DEXPORT_OPTIONS=--schedule;safe", "-DSIZE=160x120"], check=True, env=environment())

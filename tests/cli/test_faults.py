@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from harness import BRIEF, CANNY, PIPELINES, SMALL, Run, command, environment, pipeline, processes_with, tapibench
+from harness import (BRIEF, CANNY, PIPELINES, SMALL, Run, command, environment, linux_only, pipeline, processes_with,
+                     tapibench)
 
 MULTIPLY = PIPELINES / "multiply.yaml"
 
@@ -68,7 +69,7 @@ def test_what_a_driver_prints_stays_out_of_stdout(tmp_path):
     assert json.loads(tapibench("devices", "--json", fault="chatter").stdout)["devices"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=linux_only("Wine ends at once"))])
 def test_an_interrupted_run_keeps_what_it_measured(number, tmp_path):
     path = tmp_path / "r.json"
     process = subprocess.Popen(command("run", MULTIPLY, CANNY, *SMALL, *BRIEF, "-o", path), text=True,

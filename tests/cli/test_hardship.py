@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import BRIEF, BUILD, CANNY, PIPELINES, SMALL, command, environment, processes_with, tapibench
+from harness import BRIEF, BUILD, CANNY, PIPELINES, SMALL, command, environment, processes_with, tapibench, wait_for
 
 MULTIPLY = PIPELINES / "multiply.yaml"
 
@@ -17,13 +17,6 @@ MULTIPLY = PIPELINES / "multiply.yaml"
 def start(*arguments, fault=None, mark, **options):
     return subprocess.Popen(command("run", *arguments, *SMALL, *BRIEF), env=environment(fault, MARK=mark, TMPDIR=mark),
                             text=True, **{"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, **options})
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def measured(path):

@@ -6,7 +6,7 @@ import cv2
 import numpy
 import pytest
 
-from harness import CANNY, ROOT, pipeline, resolved, tapibench
+from harness import CANNY, DRIVE, ROOT, pipeline, resolved, tapibench
 
 RAMP = numpy.linspace(0, 1, 240).reshape(12, 20)
 MATRIX = "!!opencv-matrix {rows: 2, cols: 3, dt: d, data: [1., 0., 5., 0., 1., -2.5e+00]}"
@@ -28,7 +28,7 @@ def read(write, tmp_path, name, content, extra="type: 8UC1", *arguments):
     done = tapibench("check", spec, "--save-inputs", tmp_path / "saved", *arguments)
     *warnings, wrote = done.stderr.splitlines()
     assert resolved(write(done.stdout, "again.yaml"))[0]["spec"]["inputs"]["a"]["digest"] in done.stdout
-    return cv2.imread(wrote.removeprefix("Wrote "), cv2.IMREAD_UNCHANGED), " ".join(warnings)
+    return cv2.imread(wrote.removeprefix(f"Wrote {DRIVE}"), cv2.IMREAD_UNCHANGED), " ".join(warnings)
 
 
 def is_ramp(picture, step=1):

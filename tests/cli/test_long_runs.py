@@ -4,12 +4,13 @@ import sys
 
 import pytest
 
-from harness import PIPELINES, ROOT, SMALL, Run, pipeline, tapibench
+from harness import PIPELINES, ROOT, SMALL, Run, linux_only, pipeline, tapibench
 
 TWO_STAGES = pipeline("op: bitwise_not", "op: flip, flipCode: 1, alloc: fresh")
 SOAK = ["--lanes", "umat", "--soak", 1.5]
 
 
+@linux_only("Wine counts only the memory that was touched")
 def test_a_leak_is_pinned_on_its_stage_and_plotted(write, tmp_path):
     run = Run(write(TWO_STAGES), *SOAK, fault="leak:arithm_flip:5000")
     [finding] = run.findings("memory-growth")
@@ -20,12 +21,14 @@ def test_a_leak_is_pinned_on_its_stage_and_plotted(write, tmp_path):
     assert "host memory" in (tmp_path / "soak.svg").read_text()
 
 
+@linux_only("Wine cannot tell when a buffer is freed")
 def test_buffers_that_the_runtime_never_frees_are_device_growth(write):
     run = Run(write(TWO_STAGES), *SOAK, "--fps", 400, fault="nofree::19200")
     finding = next(found for found in run.findings("memory-growth") if found["evidence"]["memory"] == "device")
     assert finding["stage"] == "flip" and finding["evidence"]["bytes_per_iteration"] == pytest.approx(20480, rel=0.1)
 
 
+@linux_only("Wine counts only the memory that was touched")
 def test_a_pool_that_fills_and_stops_is_no_finding(write):
     run = Run(write(TWO_STAGES), *SOAK, "--fps", 400, fault="leak:arithm_flip:500000,only::40")
     samples = run.umat["soak"]["samples"]

@@ -7,7 +7,7 @@ import cv2
 import numpy
 import pytest
 
-from harness import BUILD, PIPELINES, SMALL, Run, environment, pipeline, resolved, tapibench
+from harness import BUILD, PIPELINES, SMALL, Run, environment, linux_only, pipeline, resolved, tapibench
 
 MODULES = PIPELINES / "modules"
 ONCE = ["--device", "opencl-cpu", "--processes", "1", "--warmup", "0", "--iterations", "1"]
@@ -121,6 +121,7 @@ def test_ops_go_by_the_names_that_cpp_and_python_give_them(write):
     assert stages[2]["criteria"] == {"count": 10, "epsilon": 0.03}
 
 
+@linux_only("it asks Linux's loader")
 def test_a_module_is_loaded_only_when_used_and_named_when_missing(write, tmp_path):
     flow = write(pipeline("op: DISOpticalFlow, in: [image, image]"), "flow.yaml")
     for spec, loads in ((flow, True), (write(pipeline("op: bitwise_not")), False)):

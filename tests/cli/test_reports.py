@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from harness import BRIEF, CANNY, PIPELINES, ROOT, SMALL, Run, pipeline, resolved, tapibench
+from harness import BRIEF, CANNY, PIPELINES, ROOT, SMALL, WINDOWS, Run, pipeline, program, resolved, tapibench
 
 FIXTURE = ROOT / "tests/fixtures/result-0.1.json"
 FORMATS = ["table", "markdown", "csv", "junit", "gbench", "gbench-summary"]
@@ -121,7 +121,7 @@ def test_runs_that_differ_are_not_shown_as_one(write):
 
 def test_a_trace_among_results_is_passed_over(write, tmp_path):
     write(FIXTURE.read_text(), "r.json")
-    tapibench("trace", "-o", tmp_path / "trace.json", "--", "true")
+    tapibench("trace", "-o", tmp_path / "trace.json", "--", program("tapibench"), "--version")
     assert report(tmp_path, kind="csv") == report(FIXTURE, kind="csv")
     plot(tmp_path, "-o", tmp_path / "p.svg")
 
@@ -238,7 +238,7 @@ def test_a_deadline_is_held_against_the_last_lanes_p95():
     multiply = [PIPELINES / "multiply.yaml", *SMALL, "--fps", "50"]
     missed = Run(*multiply, "--deadline", "25", fault="slow:KF:30", code=1)
     assert "UMat does NOT hold it" in missed.text and "over the deadline of 25" in missed.text
-    assert "of CPU a frame" in Run(*multiply, "--deadline", "60000").text
+    assert ("of CPU a frame" in Run(*multiply, "--deadline", "60000").text) != WINDOWS
 
 
 @pytest.mark.parametrize("name, kind", [("x.csv", "csv"), ("x.MD", "markdown"), ("x.xml", "junit"), ("x", "table")])

@@ -3,9 +3,9 @@ import cv2
 import numpy
 import pytest
 
-from harness import BUILD, CANNY, Run, pipeline, resolved, tapibench
+from harness import BUILD, CANNY, DRIVE, LIBRARY, Run, linux_only, pipeline, resolved, tapibench
 
-needs_videoio = pytest.mark.skipif(not (BUILD / "libtapibench-videoio.so").exists(), reason="built without videoio")
+needs_videoio = pytest.mark.skipif(not (BUILD / f"libtapibench-videoio{LIBRARY}").exists(), reason="no videoio")
 
 
 def frame(number):
@@ -32,7 +32,8 @@ def clip(tmp_path):
                                                 ("video: clip.avi, frames: 99, type: 8UC1", 40, "8UC1")])
 def test_a_video_is_bounded_by_frames(keys, frames, kind, clip, write):
     found = input_of(write(pipeline("op: bitwise_not", inputs=f"a: {{{keys}}}")))
-    assert (found["video"], found["frames"], found["size"], found["type"]) == (str(clip), frames, "160x120", kind)
+    assert found["video"] == f"{DRIVE}{clip}"
+    assert (found["frames"], found["size"], found["type"]) == (frames, "160x120", kind)
 
 
 @needs_videoio
@@ -41,6 +42,7 @@ def test_a_video_runs_through_input(clip):
 
 
 @needs_videoio
+@linux_only("the zip has no FFmpeg")
 def test_a_damaged_video_is_named_as_that(clip, write):
     clip.write_bytes(clip.read_bytes()[:clip.stat().st_size // 2])
     assert "of its 40 frames could be decoded" in tapibench("check", CANNY, "--input", clip).stderr
@@ -57,7 +59,7 @@ def test_images_come_in_the_order_of_their_numbers(key, path, numbers, write, tm
     for number in (10, 2, 1):
         cv2.imwrite(str(tmp_path / f"shots/f{number}.png"), frame(number))
     files = input_of(write(pipeline("op: bitwise_not", inputs=f"a: {{{key}: {path}}}")))["file"]
-    assert (files if len(numbers) > 1 else [files]) == [str(tmp_path / f"shots/f{number}.png") for number in numbers]
+    assert (files if len(numbers) > 1 else [files]) == [f"{DRIVE}{tmp_path}/shots/f{n}.png" for n in numbers]
 
 
 def test_a_sequence_that_is_empty_or_uneven_is_refused(tmp_path):

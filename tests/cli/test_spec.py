@@ -2,7 +2,7 @@ import cv2
 import numpy
 import pytest
 
-from harness import CANNY, ROOT, Run, pipeline, resolved, tapibench
+from harness import CANNY, ROOT, Run, linux_only, pipeline, resolved, tapibench
 
 
 @pytest.mark.parametrize("stage, column, message", [
@@ -120,7 +120,8 @@ def test_the_generator_still_makes_the_bundled_image(tmp_path):
     assert numpy.array_equal(cv2.imread(str(tmp_path / "canny-frame.png")), cv2.imread(str(ROOT / "data/scene.png")))
 
 
-@pytest.mark.parametrize("extension", [".jpg", ".png", ".tiff", ".bmp", ".ppm", ".webp"])
+@pytest.mark.parametrize("extension", [".jpg", ".png", ".tiff", ".bmp", ".ppm",
+                                       pytest.param(".webp", marks=linux_only("the zip has no WebP"))])
 def test_a_truncated_image_is_refused(extension, write):
     whole = cv2.imencode(extension, cv2.imread(str(ROOT / "data/scene.png")))[1].tobytes()
     assert resolved(CANNY, "--input", write(whole, "whole" + extension))

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import BRIEF, BUILD, CANNY, PIPELINES, SMALL, Run, environment, pipeline
+from harness import BRIEF, BUILD, CANNY, PIPELINES, SMALL, Run, environment, linux_only, pipeline
 
 PIXELS = 160 * 120
 MEAN = PIPELINES / "sobel_mean_sum.yaml"
@@ -113,6 +113,7 @@ def test_without_the_tap_nothing_is_guessed():
     assert run.stage("mean")["bytes_to_host"] is None and run.umat["peak_device_bytes"] is None
 
 
+@linux_only("there the program needs its DLLs beside it")
 def test_the_tap_is_found_in_a_folder_with_spaces_and_missed_aloud(tmp_path):
     folder = tmp_path / "my tools"
     folder.mkdir()

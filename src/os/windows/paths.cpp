@@ -50,7 +50,10 @@ std::string temporary_folder() {
   return path.erase(path.find_last_not_of('/') + 1);
 }
 
-std::optional<std::string> cache_folder() { return variable("LOCALAPPDATA"); }
+std::optional<std::string> cache_folder() {
+  const auto chosen = variable("XDG_CACHE_HOME");
+  return chosen ? chosen : variable("LOCALAPPDATA");
+}
 
 // The temporary folder is the user's own.
 std::string make_private_folder() {
