@@ -47,7 +47,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_build_packages pocl-opencl-icd libgtest-dev python3-{pytest,opencv,yaml,jsonschema,matplotlib} oclgrind clang make \
-    opencv-data libopencv-{video,features2d,objdetect,calib3d,videoio}-dev "$@"
+    opencv-data libopencv-{video,features2d,objdetect,calib3d,videoio}-dev
 }
 
 # Builds in build/, with these CMake options. All output goes to standard error.

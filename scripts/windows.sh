@@ -7,7 +7,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 folder=$root/build-windows
 prefix=$folder/prefix
 name=tapibench-windows-x86_64
-need_test_packages wine wine64
+need_test_packages
+need wine wine64
 "$root/scripts/windows-libraries.sh"
 
 cmake -S "$root" -B "$folder/build" -G Ninja --toolchain "$root/cmake/x86_64-w64-mingw32.cmake" --log-level=WARNING \

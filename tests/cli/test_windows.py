@@ -91,6 +91,8 @@ def test_a_result_compares_with_one_from_linux_and_stands_beside_it(write):
     files = write(json.dumps(linux), "linux.json"), write(here.json, "windows.json")
     comparison = json.loads(tapibench("compare", *files, "--format", "json", code=(0, 1)).stdout)
     assert comparison["cases"][0]["times"] and any("Windows" in line for line in comparison["environment"])
-    assert all(f"on {system}" in tapibench("report", *files).stdout for system in ("Linux", "Windows"))
+    heading = next(line for line in tapibench("report", *files, "--format", "markdown").stdout.splitlines()
+                   if line.startswith("|"))
+    assert "on Linux" in heading and "on Windows" in heading
     assert here.result["opencv"]["build_type"] == "Release" and here.mat["cpu_ms"] is None
     assert here.result["opencv"]["threads"] == len(os.sched_getaffinity(0))
