@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs the linters on all the code. Run scripts/test.sh first, which installs the build's packages.
+# clang-tidy reads a library as one unit. With --each-file it takes twice as long, and also finds a missing #include.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -7,8 +8,11 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 need git clang-format clang-tidy shellcheck flake8 mypy libbenchmark-dev g++-mingw-w64-x86-64-posix
 build -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON
 cd "$root"
-# clang-tidy takes each file alone and without precompiled headers, so it also finds a missing #include.
-cmake -S . -B build/lint -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON -DTAPIBENCH_QUICK_BUILD=OFF >/dev/null
+units=ON
+[[ ${1:-} != --each-file ]] || units=OFF
+rm -rf build/lint
+cmake -S . -B build/lint -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON -DTAPIBENCH_QUICK_BUILD=$units \
+  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
@@ -41,7 +45,14 @@ printf '%s\0' "${windows[@]}" | xargs -0 -n 1 -P "$(nproc)" x86_64-w64-mingw32-g
 # A peer's sources can be read only where its library is installed.
 absent=("${windows[@]/#/:!}")
 for folder in src/peers/*/ bench/halide/; do
-  grep -q "$root/$folder" build/lint/compile_commands.json || absent+=(":!$folder")
+  grep -rqF --include=compile_commands.json --include='unity_*' "$root/$folder" build/lint || absent+=(":!$folder")
 done
-files '*.cpp' ':!tests/fuzz' "${absent[@]}" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p build/lint --quiet \
+mapfile -t merged < <(find build/lint -name 'unity_*.cxx')
+while read -r source; do
+  absent+=(":!${source#"$root"/}")
+done < <(sed -n 's/^#include "\(.*\)"$/\1/p' "${merged[@]}" /dev/null)
+{
+  find build/lint -name 'unity_*.cxx' -print0
+  files '*.cpp' ':!tests/fuzz' "${absent[@]}"
+} | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet \
   --extra-arg="-I$root/build/exported" --extra-arg="-isystem$opencv" 2> >(grep -v 'warnings\? generated' >&2)

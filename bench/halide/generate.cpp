@@ -228,7 +228,7 @@ int main(int argc, char** argv) {
   const std::string folder = std::string(argv[1]) + "/";
   compile_standalone_runtime(folder + "runtime.o", target);
   for (const auto& [pipeline, define] :
-       {std::pair{"camera_to_network", camera_to_network}, {"motion", motion}, {"document", document}}) {
+       {std::pair{"camera_to_network", &camera_to_network}, {"motion", &motion}, {"document", &document}}) {
     for (const Tiling& tiling : kTilings) {
       const std::string name = pipeline + ("_" + std::to_string(&tiling - kTilings));
       define(name, tiling, target.with_feature(Target::NoRuntime))

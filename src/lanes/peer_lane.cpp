@@ -53,7 +53,7 @@ class PeerLane : public InspectableLane {
   Footprint footprint() const override {
     Footprint held;
     for (const auto& image : images_)
-      held.needed_bytes += uint64_t{CV_ELEM_SIZE(image->type)} * image->size.area();
+      held.needed_bytes += static_cast<uint64_t>(CV_ELEM_SIZE(image->type)) * image->size.area();
     held.allocated_bytes = 0;
     for (size_t input = 0; input < frames_.size(); ++input) held.copies_in |= is_uploaded(input);
     held.copies_out = !downloads_.empty();

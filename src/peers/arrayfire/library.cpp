@@ -144,9 +144,11 @@ class ArrayFire : public Library {
     return element != elements.end() ? std::make_unique<Array>(size, type, element->second) : nullptr;
   }
   cv::Mat make_frame(cv::Size size, int type) override {
-    return {
-        size, type,
-        pinned_.emplace_back(af::pinned(size_t{CV_ELEM_SIZE(type)} * size.area(), u8), af::freePinned).get()};
+    return {size, type,
+            pinned_
+                .emplace_back(af::pinned(static_cast<size_t>(CV_ELEM_SIZE(type)) * size.area(), u8),
+                              af::freePinned)
+                .get()};
   }
   Ways ways(const Call& call) override {
     static const std::map<std::string, Ways (*)(const Call&)> rules = {

@@ -15,7 +15,7 @@ namespace {
 View allocate(NppiSize size, int type, Stage::Blocks& blocks) {
   void* memory = nullptr;
   size_t step = 0;
-  check(cudaMallocPitch(&memory, &step, size_t{CV_ELEM_SIZE(type)} * size.width, size.height));
+  check(cudaMallocPitch(&memory, &step, static_cast<size_t>(CV_ELEM_SIZE(type)) * size.width, size.height));
   blocks.emplace_back(memory, cudaFree);
   return {static_cast<Npp8u*>(memory), static_cast<int>(step), size, CV_MAT_CN(type)};
 }
@@ -85,7 +85,7 @@ class Npp : public Library {
                                          context_.hStream);
   }
   cv::Mat make_frame(cv::Size size, int type) override {
-    return {size, type, allocate_pinned(size_t{CV_ELEM_SIZE(type)} * size.area(), blocks_)};
+    return {size, type, allocate_pinned(static_cast<size_t>(CV_ELEM_SIZE(type)) * size.area(), blocks_)};
   }
   Ways ways(const Call& call) override {
     const auto rule = rules_.find(call.op);
