@@ -14,7 +14,7 @@ SystemFiles system_with(const std::map<std::string, std::string>& files) {
   std::filesystem::remove_all(root);
   for (const auto& [path, text] : files) {
     std::filesystem::create_directories(std::filesystem::path(root + path).parent_path());
-    std::ofstream(root + path) << text;
+    std::ofstream(root + path, std::ios::binary) << text;
   }
   return {root};
 }
