@@ -346,6 +346,7 @@ class Planner {
   }
 
   void count_memory() {
+    constexpr int kSectorBytes = 32;
     for (const Phase& phase : plan_.phases) {
       if (phase.func >= 0)
         plan_.local_bytes +=
@@ -355,7 +356,9 @@ class Planner {
     for (const int input : inputs_) plan_.memory_bytes += bytes(input);
     for (const int result : plan_.results) {
       const Func& func = ir_[result];
-      if (!func.is_reduction()) plan_.memory_bytes += bytes(result);
+      // Where neighbouring blocks lie further apart than a sector of the cache, each store fills half of one.
+      const bool halves = plan_.phases.back().block.width * func.pixel_bytes() > kSectorBytes;
+      if (!func.is_reduction()) plan_.memory_bytes += bytes(result) * (halves ? 2 : 1);
       const int words = func.kind == Func::Kind::kHistogram ? (func.bins <= kMostLocalBins ? func.bins : 0)
                         : func.depth() == CV_32F            ? style_.group_size
                                                             : static_cast<int>(func.pixel.size());

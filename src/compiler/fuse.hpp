@@ -33,7 +33,7 @@ struct KernelPlan {
   cv::Size tiles;
   std::vector<Phase> phases;
   int local_bytes = 0;
-  double memory_bytes = 0;  ///< Read and written.
+  double memory_bytes = 0;  ///< Read and written, as the caches count them.
   int partial_results = 0;  ///< The numbers that its reductions leave to be combined.
 
   const Phase* phase_of(int func) const;

@@ -67,6 +67,7 @@ double estimate(const KernelPlan& plan, const Machine& machine) {
   constexpr int kWarp = 32;
   constexpr double kCyclesPerMicrosecond = 1500;
   constexpr double kCyclesToMemory = 700;
+  constexpr double kCyclesToStartGroup = 0.75;  // One dispatcher serves all the units.
   const double launch = machine.is_cpu ? 20 : 4;
   const double lanes = machine.compute_units * (machine.is_cpu ? 3 : 140);
   const int group = plan.choice.style.group_size;
@@ -89,7 +90,7 @@ double estimate(const KernelPlan& plan, const Machine& machine) {
   const double moving =
       plan.memory_bytes * (1 + 32 * narrowness) / (machine.compute_units * (machine.is_cpu ? 4 : 20));
   return launch + (std::sqrt(computing * computing + waiting * waiting + moving * moving) + length +
-                   2.0 * plan.partial_results) /
+                   kCyclesToStartGroup * plan.tiles.area() + 2.0 * plan.partial_results) /
                       kCyclesPerMicrosecond;
 }
 

@@ -185,6 +185,16 @@ std::optional<Expr> simplify_index(Opcode code, const Expr& a, const Expr& b) {
   return std::nullopt;
 }
 
+/// A shift that only undoes a product, as fixed-point weights of 0 and 1 leave.
+std::optional<Expr> simplify_shift(const Expr& value, int bits) {
+  const bool adds = ends_in(value, Opcode::kAdd) && !value.node().wraps;
+  const Expr scaled = adds ? value.operand(0) : value;
+  if (!ends_in(scaled, Opcode::kMultiply) || scaled.node().wraps ||
+      static_cast<int64_t>(scaled.operand(1).constant()) % (int64_t{1} << bits) != 0)
+    return std::nullopt;
+  return scaled.operand(0) * (scaled.operand(1) >> bits) + (adds ? value.operand(1) >> bits : 0);
+}
+
 std::optional<Expr> simplify_integer(Opcode code, const Expr& a, const Expr& b) {
   if (b.is(0) &&
       (code == Opcode::kAdd || code == Opcode::kOr || code == Opcode::kXor || code == Opcode::kShiftRight))
@@ -199,6 +209,9 @@ std::optional<Expr> simplify_integer(Opcode code, const Expr& a, const Expr& b) 
       a.range().within(0, b.constant()))
     return a;
   if (code == Opcode::kOr && a.type() == Type::kBool && b.is(1)) return b;
+  if (code == Opcode::kShiftRight) {
+    if (const auto unshifted = simplify_shift(a, static_cast<int>(b.constant()))) return unshifted;
+  }
   return simplify_index(code, a, b);
 }
 

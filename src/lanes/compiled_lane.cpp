@@ -222,9 +222,15 @@ class CompiledLane : public InspectableLane {
   cv::UMat& input_image(int input) { return executor_.image(program_.inputs[input]); }
 
   void read_frame(int input, bool stays_on_host) {
-    source_.read(input, frame_, frame_read_);
-    if (uploads_.count(input) == 0) return frame_read_.copyTo(input_image(input));
-    frame_read_.copyTo(uploads_.at(input).open(input_image(input)));
+    if (uploads_.count(input) == 0) {
+      source_.read(input, frame_, frame_read_);
+      return frame_read_.copyTo(input_image(input));
+    }
+    // Straight to its place, as on the other lanes. A second copy would empty more of the CPU's caches, which
+    // the launch that follows pays for.
+    cv::Mat& host = uploads_.at(input).open(input_image(input));
+    source_.read(input, frame_, host.isSubmatrix() ? frame_read_ : host);
+    if (host.isSubmatrix()) frame_read_.copyTo(host);
     if (!stays_on_host) uploads_.at(input).upload(input_image(input));
   }
 
