@@ -49,8 +49,12 @@ class KernelWriter {
     kernel.slots.insert(kernel.slots.end(), plan_.results.begin(), plan_.results.end());
     Names arguments;
     for (size_t i = 0; i < kernel.slots.size(); ++i) {
-      arguments.push_back(fmt::format("\n    __global {0}uchar* restrict {1}, int {1}_step, int {1}_offset",
-                                      i < inputs_.size() ? "const " : "", image_name(kernel.slots[i])));
+      const std::string image = image_name(kernel.slots[i]);
+      const bool placed = body_.find(image + "_place") != std::string::npos;
+      kernel.placed |= placed ? 1U << i : 0;
+      arguments.push_back(fmt::format("\n    __global {}uchar* restrict {}{}",
+                                      i < inputs_.size() ? "const " : "", image,
+                                      placed ? ", int2 " + image + "_place" : ""));
     }
     kernel.source = with_prelude(
         fmt::format("__kernel void {}({}) {{\n{}  const int tile_x = (uint)get_group_id(0) % {}u;\n"
@@ -120,7 +124,7 @@ class KernelWriter {
       const Names own = {"tile_x", "tile_y", "column", "row", "block_x", "block_y"};
       const int number = node.with[0] - kFirstStep;
       return number < 0 ? own[node.with[0]]
-                        : image_name(number / 2) + (number % 2 == 0 ? "_step" : "_offset");
+                        : image_name(number / 2) + (number % 2 == 0 ? "_place.x" : "_place.y");
     }
     if (node.code == Opcode::kPart) {
       const Span& span = spans.at(node.in[0]);
@@ -322,8 +326,10 @@ std::vector<Kernel> emit_library(const Ir& ir, const std::vector<runtime::Layout
   std::vector<int> funcs = ir[func].inputs;
   funcs.push_back(func);
   std::vector<Kernel> kernels;
-  for (const LibraryCall::Launch& launch : library.launches)
-    kernels.push_back({launch.name, source, funcs, library.only_reads, launch.groups, launch.group_size});
+  for (const LibraryCall::Launch& launch : library.launches) {
+    kernels.push_back({launch.name, source, funcs, library.only_reads, launch.groups, launch.group_size,
+                       1U << ir[func].inputs.size()});
+  }
   return kernels;
 }
 

@@ -191,8 +191,8 @@ class RunWriter {
       if (is_new)
         text +=
             fmt::format("  const std::string source{} = {};\n", source->second, string_text(kernel->source));
-      text += fmt::format("  kernels.emplace_back(\"{}\", source{}, {}, {}, {});\n", kernel->name,
-                          source->second, kernel->groups, kernel->group_size, kernel->reads);
+      text += fmt::format("  kernels.emplace_back(\"{}\", source{}, {}, {}, {}, {:#x}U);\n", kernel->name,
+                          source->second, kernel->groups, kernel->group_size, kernel->reads, kernel->placed);
     }
     text += "  return kernels;\n}\n\ninline cv::Mat table(int index) {\n  switch (index) {\n";
     for (size_t i = 0; i < tables_.size(); ++i)

@@ -39,7 +39,7 @@ struct LibraryCall {
   };
   std::string file;
   std::map<std::string, int> defines;
-  std::vector<Launch> launches;  ///< Each takes the func's inputs, and then the func itself.
+  std::vector<Launch> launches;  ///< Each takes the func's inputs, and then the func with its place.
   int only_reads = 0;            ///< How many of the inputs, from the first on, are left as they are.
 };
 

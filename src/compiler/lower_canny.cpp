@@ -7,9 +7,9 @@ namespace tapibench::compiler {
 
 namespace {
 
-/// The cells of 16 pixels, across and down, that one work-group of kernels/hysteresis.cl labels.
-constexpr int kTileCells = 8;
-constexpr int kTileRows = 32;
+/// The cells of 16x2 pixels, across and down, that one work-group of kernels/hysteresis.cl labels.
+constexpr int kTileCells = 4;
+constexpr int kTileStrips = 64;
 
 /// Keeps the candidates that are joined to a strong one. A pixel of `classes` is 0, 1 for weak, or 3 for
 /// strong.
@@ -17,15 +17,17 @@ Image hysteresis(Builder& builder, const Image& classes) {
   const auto parts = [](int count, int each) { return (count + each - 1) / each; };
   const auto [width, height] = classes.size();
   const int cells = parts(width, 16);
-  const cv::Size tiles(parts(cells, kTileCells), parts(height, kTileRows));
-  const Image masks = builder.declare("candidates", Func::Kind::kGiven, {cells, height}, CV_32SC1);
+  const int strips = parts(height, 2);
+  const cv::Size tiles(parts(cells, kTileCells), parts(strips, kTileStrips));
+  const Image masks = builder.declare("candidates", Func::Kind::kGiven, {cells, strips}, CV_32SC2);
+  const Image roots = builder.declare("roots", Func::Kind::kGiven, {cells, strips}, CV_32SC4);
   const Image parents = builder.declare("parents", Func::Kind::kGiven,
-                                        {kTileCells * kTileRows * 8, tiles.area() + 1}, CV_32SC1);
+                                        {kTileCells * kTileStrips * 8, tiles.area() + 1}, CV_32SC1);
   const Image edges = builder.declare("edges", Func::Kind::kLibrary, classes.size(), CV_8UC1,
-                                      {classes.func, masks.func, parents.func});
+                                      {classes.func, masks.func, roots.func, parents.func});
   builder.edit(edges).library = {
       "hysteresis.cl",
-      {{"WIDTH", width}, {"HEIGHT", height}, {"TILE_CELLS", kTileCells}, {"TILE_ROWS", kTileRows}},
+      {{"WIDTH", width}, {"HEIGHT", height}, {"TILE_CELLS", kTileCells}, {"TILE_STRIPS", kTileStrips}},
       {{"hysteresis_label", tiles.area()},
        {"hysteresis_link", tiles.area()},
        {"hysteresis_draw", tiles.area()}},

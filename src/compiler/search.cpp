@@ -11,6 +11,13 @@ namespace tapibench::compiler {
 namespace {
 
 using Span = std::pair<int, int>;
+using Kernels = std::vector<KernelChoice>;
+
+std::vector<Span> spans_of(const Kernels& kernels) {
+  std::vector<Span> spans;
+  for (const KernelChoice& kernel : kernels) spans.emplace_back(kernel.first, kernel.last);
+  return spans;
+}
 
 /// In how many of its choices one style differs from another, and by how much.
 double distance(const Style& a, const Style& b) {
@@ -25,23 +32,21 @@ class Search {
   Search(const Lowered& lowered, const Machine& machine, const Compiler::Bench& bench)
       : lowered_(lowered), machine_(machine), bench_(bench) {}
 
-  std::vector<KernelChoice> run(const std::vector<KernelChoice>& start) {
-    constexpr int kMostTries = 24;
-    std::vector<std::vector<KernelChoice>> queue = other_cuts(start);
-    queue.insert(queue.begin(), start);
-    for (size_t i = 0; i < queue.size() && (i == 0 || bench_.has_time()); i += bench_.batch)
-      time({queue.begin() + i, queue.begin() + std::min(queue.size(), i + bench_.batch)});
-    for (size_t tries = 0; tries < kMostTries && !best().empty() && bench_.has_time();
-         tries += queue.size()) {
-      queue.clear();
-      while (queue.size() < bench_.batch) {
-        std::vector<KernelChoice> next = best();
-        if (std::count_if(next.begin(), next.end(), [&](KernelChoice& kernel) { return vary(kernel); }) == 0)
-          break;
-        queue.push_back(next);
+  Kernels run(const Kernels& start) {
+    constexpr int kMostTries = 48;
+    std::vector<Kernels> cuts = other_cuts(start);
+    cuts.insert(cuts.begin(), start);
+    for (size_t i = 0; i < cuts.size() && (i == 0 || bench_.has_time()); i += bench_.batch)
+      time({cuts.begin() + i, cuts.begin() + std::min(cuts.size(), i + bench_.batch)});
+    for (size_t tries = 0; tries < kMostTries && !best().empty() && bench_.has_time();) {
+      const std::vector<Kernels> leaders = contenders(cuts);
+      std::vector<Kernels> queue;
+      for (const size_t end = tries + bench_.batch; tries < end; ++tries) {
+        Kernels next = leaders[tries % leaders.size()];
+        if (std::count_if(next.begin(), next.end(), [&](KernelChoice& kernel) { return vary(kernel); }) > 0)
+          queue.push_back(next);
       }
-      if (queue.empty()) break;
-      time(queue);
+      if (!queue.empty()) time(queue);
     }
     return best().empty() ? start : best();
   }
@@ -60,17 +65,12 @@ class Search {
   }
 
   /// What the model picks if launches cost more or less than it thinks, and each stage on its own.
-  std::vector<std::vector<KernelChoice>> other_cuts(const std::vector<KernelChoice>& start) {
+  std::vector<Kernels> other_cuts(const Kernels& start) {
     const SegmentCost model = modelled_cost(lowered_, machine_, kLargestBlock);
-    const auto spans_of = [](const std::vector<KernelChoice>& kernels) {
-      std::vector<Span> spans;
-      for (const KernelChoice& kernel : kernels) spans.emplace_back(kernel.first, kernel.last);
-      return spans;
-    };
     std::vector<std::vector<Span>> seen = {spans_of(start)};
-    std::vector<std::vector<KernelChoice>> found;
+    std::vector<Kernels> found;
     const auto add = [&](const SegmentCost& cost) {
-      std::vector<KernelChoice> kernels = cheapest_cuts(lowered_, cost);
+      Kernels kernels = cheapest_cuts(lowered_, cost);
       if (kernels.empty() || std::count(seen.begin(), seen.end(), spans_of(kernels)) > 0) return;
       seen.push_back(spans_of(kernels));
       for (KernelChoice& kernel : kernels) {
@@ -92,6 +92,32 @@ class Search {
     return found;
   }
 
+  /// Gives each kernel its fastest style so far, and returns their time. It is infinite if one has never run.
+  double take_fastest(Kernels& kernels) {
+    double total = 0;
+    for (KernelChoice& kernel : kernels) {
+      const auto& fastest = candidates({kernel.first, kernel.last}).fastest;
+      if (!fastest) return HUGE_VAL;
+      total += fastest->first;
+      kernel.style = fastest->second;
+    }
+    return total;
+  }
+
+  /// The best schedule, and the next of `cuts` if better styles could still put that ahead.
+  std::vector<Kernels> contenders(std::vector<Kernels> cuts) {
+    constexpr double kGainOfStyles = 1.15;
+    std::vector<Kernels> leaders = {best()};
+    double limit = kGainOfStyles * take_fastest(leaders[0]);
+    for (Kernels& kernels : cuts) {
+      const double total = take_fastest(kernels);
+      if (total >= limit || spans_of(kernels) == spans_of(leaders[0])) continue;
+      limit = total;
+      leaders = {leaders[0], kernels};
+    }
+    return leaders;
+  }
+
   /// Moves to the untried style that is most promising by the model, and nearest to the fastest so far.
   bool vary(KernelChoice& kernel) {
     constexpr double kCostOfStep = 0.06;
@@ -107,7 +133,7 @@ class Search {
     return true;
   }
 
-  void time(const std::vector<std::vector<KernelChoice>>& tries) {
+  void time(const std::vector<Kernels>& tries) {
     std::vector<Schedule> schedules;
     for (const auto& kernels : tries) schedules.push_back({"searched", kernels, lowered_.calls});
     const Compiler::Timings timings = bench_.time(schedules);
@@ -123,7 +149,7 @@ class Search {
     }
   }
 
-  std::vector<KernelChoice> best() const {
+  Kernels best() const {
     return cheapest_cuts(lowered_, [&](int first, int last) {
       const auto found = spans_.find({first, last});
       return found == spans_.end() ? std::nullopt : found->second.fastest;

@@ -4,6 +4,8 @@
 #include <climits>
 #include <numeric>
 
+#include "pairs.hpp"
+
 namespace tapibench::compiler {
 
 namespace {
@@ -77,7 +79,7 @@ class Unroller {
     if (!is_inlined(func)) return load(func, channel, x, y);
     Context& context = contexts_[{func, graph_.id_of(x), graph_.id_of(y)}];
     context.place = {x, y};
-    return evaluate(context, ir_[func].pixel[channel]);
+    return paired_(evaluate(context, ir_[func].pixel[channel]));
   }
 
   /// One func at one place.
@@ -317,6 +319,7 @@ class Unroller {
   const Phase& phase_;
   BlockCode& code_;
   Graph& graph_;
+  Pairing paired_;
   std::array<Axis, 2> axes_;
   std::map<std::array<int, 3>, Context> contexts_;
   std::map<std::array<int, 3>, int> anchors_;

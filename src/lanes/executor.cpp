@@ -15,7 +15,7 @@ Executor::Executor(const spec::Case& pipeline, compiler::Program program, bool t
       Ready& ready = steps.emplace_back();
       if (!step.kernel) continue;
       ready.kernel.emplace(step.kernel->name, step.kernel->source, step.kernel->groups,
-                           step.kernel->group_size, step.kernel->reads);
+                           step.kernel->group_size, step.kernel->reads, step.kernel->placed);
       for (const int slot : step.kernel->slots) ready.arguments.push_back(&images_[slot]);
     }
   }

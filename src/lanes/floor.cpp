@@ -8,8 +8,8 @@ namespace tapibench::lanes {
 result::Floor measure_floor(uint64_t bytes, const std::function<double(const std::function<void()>&)>& time) {
   // The least that a kernel can do, and the least that it can do with its bytes.
   constexpr const char* kSource = R"(
-__kernel void nothing(__global uint4* unused, int step, int offset) {}
-__kernel void copy_cells(__global const uint4* from, int from_step, int from_offset, __global uint4* to, int step, int offset) {
+__kernel void nothing(__global uint4* unused) {}
+__kernel void copy_cells(__global const uint4* from, __global uint4* to) {
   for (int i = get_local_id(0); i < 256; i += get_local_size(0)) to[get_group_id(0) * 256 + i] = from[get_group_id(0) * 256 + i];
 })";
   constexpr int kGroupBytes = 256 * 16;

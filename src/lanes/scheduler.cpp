@@ -53,11 +53,12 @@ double finished_ms(const std::function<void()>& work) {
   return milliseconds() - start;
 }
 
+compiler::runtime::Kernel empty_kernel() { return {"empty", "__kernel void empty() {}", 1, 1, 0}; }
+
 /// The time of a launch and a finish, were there no work.
-double launch_latency_ms() {
-  compiler::runtime::Kernel kernel("empty", "__kernel void empty() {}", 1, 1, 0);
-  std::vector<double> samples(25);
-  for (double& sample : samples) sample = finished_ms([&] { kernel.run({}); });
+double launch_latency_ms(compiler::runtime::Kernel& empty, size_t count) {
+  std::vector<double> samples(count);
+  for (double& sample : samples) sample = finished_ms([&] { empty.run({}); });
   return stats::median(samples);
 }
 
@@ -115,16 +116,19 @@ Scheduler::Trial Scheduler::run_once(Executor& executor) const {
 }
 
 // Kernels are timed as a frame meets them, once each. In a tight loop a long kernel would find its code and
-// its pixels in the caches, and look faster than it is.
+// its pixels in the caches, and look faster than it is. The host's share of a launch drifts by more than
+// candidates differ, so each round times an empty one too, and takes that off.
 std::vector<double> Scheduler::time_kernels(Executor& executor, double latency_ms) const {
-  constexpr int kMostRounds = 31;
+  constexpr int kMostRounds = 63;
   constexpr double kBudgetMs = 60;
   constexpr double kHiddenShare = 0.7;  // Of a launch's latency, when it follows another.
+  compiler::runtime::Kernel empty = empty_kernel();
   std::vector<std::vector<double>> samples;
   std::vector<const compiler::Kernel*> kernels;
   const double start = milliseconds();
   for (int round = 1; round <= kMostRounds && (round == 1 || milliseconds() - start < kBudgetMs); ++round) {
     load_inputs(executor, round);
+    const double empty_ms = launch_latency_ms(empty, 3);
     int last = 0;
     for (const Place& place : places_of(executor.program())) {
       const compiler::Step& planned = executor.program().groups[place.first].steps[place.second];
@@ -134,12 +138,12 @@ std::vector<double> Scheduler::time_kernels(Executor& executor, double latency_m
       if (!planned.kernel || planned.kernel->choice < 0) continue;
       if (round == 1) kernels.push_back(&*planned.kernel);
       samples.resize(kernels.size());
-      samples[last = planned.kernel->choice].push_back(ms);
+      samples[last = planned.kernel->choice].push_back(ms - empty_ms);
     }
   }
   std::vector<double> times;
   for (size_t i = 0; i < kernels.size(); ++i) {
-    times.push_back(std::max(stats::quantile(samples[i], 0.3), latency_ms) - kHiddenShare * latency_ms);
+    times.push_back(std::max(stats::quantile(samples[i], 0.3), 0.0) + (1 - kHiddenShare) * latency_ms);
     fmt::print("{:.1f} us: {}, in {}\n", times.back() * 1e3, kernels[i]->name,
                kernels[i]->summary);  // For --worker-log.
   }
@@ -174,7 +178,8 @@ std::vector<std::unique_ptr<Executor>> Scheduler::prepare(
 
 compiler::Schedule Scheduler::search(double seconds) {
   const double end = milliseconds() + seconds * 1e3;
-  const double latency_ms = launch_latency_ms();
+  compiler::runtime::Kernel empty = empty_kernel();
+  const double latency_ms = launch_latency_ms(empty, 25);
   double batch_ms = 0;
   const auto time = [&](const std::vector<compiler::Schedule>& schedules) {
     const double start = milliseconds();
@@ -188,7 +193,7 @@ compiler::Schedule Scheduler::search(double seconds) {
     return timings;
   };
   return compiler_.search(
-      machine_, {time, [&] { return milliseconds() + batch_ms / 2 < end; }, std::min<size_t>(builders(), 2)});
+      machine_, {time, [&] { return milliseconds() + batch_ms / 2 < end; }, std::min<size_t>(builders(), 4)});
 }
 
 compiler::Schedule Scheduler::fit(compiler::Schedule wanted) {

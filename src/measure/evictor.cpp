@@ -27,7 +27,7 @@ int rows_for(uint64_t cache_bytes, uint64_t most_bytes) {
 void Evictor::open_device() {
   // It writes only if the sum is one that the bytes cannot give, so that no compiler drops the reads.
   constexpr const char* kSource = R"(
-__kernel void evict_caches(__global uint4* cells, int step, int offset) {
+__kernel void evict_caches(__global uint4* cells) {
   uint sum = 0;
   for (int i = get_local_id(0); i < 4096; i += get_local_size(0)) sum |= cells[get_group_id(0) * 4096 + i].x;
   if (sum == 2) cells[0].y = sum;

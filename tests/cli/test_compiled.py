@@ -7,7 +7,7 @@ import cv2
 import numpy
 import pytest
 
-from harness import CANNY, PIPELINES, SMALL, Run, command, environment, linux_only, pipeline
+from harness import CANNY, PIPELINES, SMALL, Run, command, environment, linux_only, pipeline, tapibench
 from random_pipelines import faults, random_pipeline
 
 NATIVE = ["--lanes", "mat,native"]
@@ -78,6 +78,23 @@ def test_hysteresis_follows_a_long_spiral(write, tmp_path):
     cv2.imwrite(str(tmp_path / "spiral.png"), picture)
     spec = write(pipeline("op: Canny, threshold1: 20, threshold2: 130", inputs="a: {file: spiral.png}"))
     assert_exact(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case)
+
+
+def test_hysteresis_joins_noise_across_tiles_of_an_odd_picture(write):
+    spec = write(pipeline("op: Canny, threshold1: 100, threshold2: 1100",
+                          inputs="a: {generate: noise, size: 203x391, type: 8UC1}"))
+    assert_exact(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case)
+
+
+def test_sums_that_share_a_word_do_not_carry_into_each_other(write, tmp_path):
+    """Black and white take each sum to both ends of its range."""
+    cv2.imwrite(str(tmp_path / "a.png"), 255 * numpy.random.default_rng(1).integers(0, 2, (240, 320, 3), "uint8"))
+    spec = write(pipeline("op: GaussianBlur, in: a, ksize: 5, borderType: CONSTANT", "op: blur, in: a, ksize: 3x7",
+                          "op: filter2D, in: a, ddepth: 16U, kernel: [[-9], [60], [-30], [158]], delta: 9945",
+                          inputs="a: {file: a.png}"))
+    assert_exact(Run(spec, *FUSED, "--schedule", "safe", counts=ONCE).case)
+    header = tapibench("export", spec, "--device", "opencl-cpu", "--schedule", "safe", "-o", "-").stdout
+    assert str(0x00FF00FF) in header
 
 
 def test_a_sum_does_not_overflow(write):

@@ -34,11 +34,12 @@ struct Binding {
 struct Kernel {
   std::string name;
   std::string source;
-  std::vector<int> slots;  ///< Each is passed as its pointer, step and offset.
+  std::vector<int> slots;  ///< Each is passed as its pointer.
   int reads = 0;           ///< How many of them, from the first on, it leaves as they are.
   int groups = 1;
-  int group_size = 1;  ///< A power of two. Any smaller one gives the same result.
-  int choice = -1;     ///< Its place among the schedule's kernels, if it is generated.
+  int group_size = 1;   ///< A power of two. Any smaller one gives the same result.
+  unsigned placed = 0;  ///< A bit for each slot whose step and offset follow its pointer.
+  int choice = -1;      ///< Its place among the schedule's kernels, if it is generated.
   std::string summary;
 };
 

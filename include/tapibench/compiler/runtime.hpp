@@ -51,9 +51,16 @@ inline bool launch_directly(const cv::ocl::Kernel&, size_t, size_t) { return fal
 // A generated kernel, on the calling thread's context and queue. It is built when it is first needed.
 class Kernel {
  public:
-  // The first `reads` images are only read.
-  Kernel(const std::string& name, const std::string& source, int groups, int group_size, int reads)
-      : name_(name), source_(source), groups_(groups), group_size_(group_size), reads_(reads) {}
+  // It takes a pointer for each image, of which the first `reads` are only read. Image i is followed by an
+  // int2, its step and offset, if `placed` has bit i: every argument adds to the cost of a launch.
+  Kernel(const std::string& name, const std::string& source, int groups, int group_size, int reads,
+         unsigned placed = 0)
+      : name_(name),
+        source_(source),
+        groups_(groups),
+        group_size_(group_size),
+        reads_(reads),
+        placed_(placed) {}
 
   void build() {
     if (!kernel_.empty()) return;
@@ -91,14 +98,10 @@ class Kernel {
       if (memory == nullptr) CV_Error(cv::Error::StsNoMem, "the OpenCL device has no memory for an image");
       borrows = borrows || image.u->tempUMat();
       argument = kernel.set(argument, memory);
-      const std::pair<size_t, size_t> place(image.step[0], image.offset);
-      if (argument >= 0 && launches_directly() && place == places_[i]) {
-        argument += 2;
-        continue;
-      }
+      if ((placed_ >> i & 1) == 0 || argument < 0) continue;
+      const cv::Vec2i place(static_cast<int>(image.step[0]), static_cast<int>(image.offset));
+      argument = launches_directly() && place == places_[i] ? argument + 1 : kernel.set(argument, place);
       places_[i] = place;
-      argument =
-          kernel.set(kernel.set(argument, static_cast<int>(place.first)), static_cast<int>(place.second));
     }
     size_t items = groups_ * group;
     const bool launched = argument >= 0 && (launches_directly() ? launch_directly(kernel, items, group)
@@ -116,9 +119,10 @@ class Kernel {
   size_t groups_;
   size_t group_size_;
   size_t reads_;
+  unsigned placed_;
   cv::ocl::Program program_;
   cv::ocl::Kernel kernel_;
-  std::vector<std::pair<size_t, size_t>> places_;  // The steps and offsets that it has.
+  std::vector<cv::Vec2i> places_;  // The steps and offsets that it has.
 };
 
 // Host memory that the device copies from and to at its full rate.

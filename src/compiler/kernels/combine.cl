@@ -1,7 +1,6 @@
 // One work-group combines the INPUT_ROWS rows of a reduction's partial results, of COLUMNS each, into one
 // row. With ADDS they are floats to add, and else integers of which to keep the least.
-__kernel void combine_partials(__global const uchar* partials, int step, int offset, __global uchar* totals,
-                               int totals_step, int totals_offset) {
+__kernel void combine_partials(__global const uchar* partials, __global uchar* totals, int2 place) {
   const int id = get_local_id(0);
 #if ADDS
   __local float room[256];

@@ -2,31 +2,39 @@
 // one.
 //
 // It is a union-find, so an edge of any length takes the same three launches, and no work-item waits for
-// another. A cell is 16 pixels of a row, and a node is one of its runs of candidates: node 8 c + i of a tile
-// starts at pixel 2 i or 2 i + 1 of the tile's cell c. A parent is always less than its child, and node 0
-// stands for every strong pixel, so a run is an edge exactly if its root is 0. A tile's own nodes start at
-// NODES (tile + 1).
+// another. A cell is 16 columns of two rows. Candidates in neighbouring columns of it always touch, so a node
+// is a run of its columns that have one: node 8 c + i of a tile starts at column 2 i or 2 i + 1 of the tile's
+// cell c. A parent is always less than its child, and node 0 stands for every strong pixel, so a run is an edge
+// exactly if its root is 0. A tile's own nodes start at NODES (tile + 1).
 //
-// `masks` has a word for each cell: its candidates, and above them those that are already known to be edges.
+// A cell's mask is two words. The first has its upper row's candidates, and above them its lower row's. The
+// second has the columns with either, and above them those that are already known to be edges. Its
+// `roots` give each of its other nodes' root within the tile, in 16 bits. Only those roots have `parents`.
 #define CELLS ((WIDTH + 15) / 16)
+#define STRIPS ((HEIGHT + 1) / 2)
 #define MASKS_PITCH ((CELLS + 15) / 16 * 16)
 #define TILES_ACROSS ((CELLS + TILE_CELLS - 1) / TILE_CELLS)
-#define TILE_SIZE (TILE_CELLS * TILE_ROWS)
+#define TILE_SIZE (TILE_CELLS * TILE_STRIPS)
 #define NODES (8 * TILE_SIZE)
 #define STRONG 0u
-#define ARGUMENTS                                                                                     \
-  __global const uint4 *restrict classes, int classes_step, int classes_offset, __global uint *masks, \
-      int masks_step, int masks_offset, __global uint *parents, int parents_step, int parents_offset, \
-      __global uchar *restrict edges, int step, int offset
+#define ARGUMENTS \
+  __global const uint4 *restrict classes, __global uint2 *masks, __global uint4 *roots, __global uint *parents, \
+      __global uchar *restrict edges, int2 place
 #define EACH_CELL(cell) for (int cell = get_local_id(0); cell < TILE_SIZE; cell += get_local_size(0))
 
 int cell_column(int cell) { return (int)get_group_id(0) % TILES_ACROSS * TILE_CELLS + cell % TILE_CELLS; }
-int cell_row(int cell) { return (int)get_group_id(0) / TILES_ACROSS * TILE_ROWS + cell / TILE_CELLS; }
+int cell_strip(int cell) { return (int)get_group_id(0) / TILES_ACROSS * TILE_STRIPS + cell / TILE_CELLS; }
 
-// The lowest bit of each of 16 bytes. The product gathers a word's four in its top byte.
-uint low_bits(uint4 bytes) {
-  const uint4 nibbles = (bytes & 0x01010101u) * 0x01020408u >> 24;
-  return nibbles.x | nibbles.y << 4 | nibbles.z << 8 | nibbles.w << 12;
+// The candidates among 16 pixels of a row, and above them the strong ones.
+uint row_mask(__global const uint4* classes, int column, int y) {
+  const bool inside = column < CELLS && y < HEIGHT;
+  const uint4 bytes = classes[inside ? y * CELLS + column : 0];
+  // Each product gathers the lowest bits of a word's bytes in its top byte.
+  const uint4 weak = (bytes & 0x01010101u) * 0x01020408u >> 24;
+  const uint4 strong = (bytes & 0x02020202u) * 0x00810204u >> 24;
+  const uint4 both = weak | strong << 16;
+  const uint wanted = inside ? ((1u << min(WIDTH - 16 * column, 16)) - 1) * 0x10001u : 0;
+  return (both.x | both.y << 4 | both.z << 8 | both.w << 12) & wanted;
 }
 
 uint lowest_pixel(uint pixels) { return pixels & -pixels; }
@@ -59,20 +67,22 @@ uint runs_with(uint candidates, uint seeds) {
 DEFINE_UNITE(unite_in_tile, __local, 1)
 DEFINE_UNITE(unite, __global, 0)
 
-// Two runs first touch where one of them starts, so each pair has one bit in these. `over` is the row above,
-// from one pixel to the left on. The bits are for a neighbour up and left, straight up, and up and right.
+// Two rows' runs first touch where one of them starts, so each pair has one bit in these. `over` is the row
+// above, from one pixel to the left on. The bits are for a neighbour up and left, straight up, and up and
+// right.
 uint3 links_upward(uint own, uint over) {
   const uint starts = own & ~(own << 1);
   return (uint3)(starts & over, starts & (over >> 1) & ~over, own & (over >> 2) & ~(over >> 1));
 }
 
-// The masks of a cell's three neighbours in the row above, within its tile.
-uint3 cells_above(__local const uint* cells, int cell) {
+// One word of the masks of a cell's three neighbours above, within its tile.
+uint3 words_above(__local const uint* words, int cell) {
   const int up = cell - TILE_CELLS;
-  return (uint3)(up >= 0 && cell % TILE_CELLS > 0 ? cells[up - 1] : 0, up >= 0 ? cells[up] : 0,
-                 up >= 0 && (cell + 1) % TILE_CELLS > 0 ? cells[up + 1] : 0);
+  return (uint3)(up >= 0 && cell % TILE_CELLS > 0 ? words[up - 1] : 0, up >= 0 ? words[up] : 0,
+                 up >= 0 && (cell + 1) % TILE_CELLS > 0 ? words[up + 1] : 0);
 }
-uint row_over(uint3 above) { return (above.x >> 15 & 1) | (above.y & 0xFFFFu) << 1 | (above.z & 1) << 17; }
+// Their upper halves, as `over`.
+uint row_over(uint3 above) { return above.x >> 31 | above.y >> 16 << 1 | (above.z & 0x10000u) << 1; }
 
 // The node, within the tile, of one bit of `over`.
 uint node_above(uint3 above, int cell, uint bit) {
@@ -84,127 +94,140 @@ uint node_above(uint3 above, int cell, uint bit) {
 // Joins the runs within each tile in local memory, where its nodes count from 1.
 __kernel void hysteresis_label(ARGUMENTS) {
   __local uint own_parents[NODES];
-  __local uint cells[TILE_SIZE];
+  __local uint rows[TILE_SIZE];
+  __local uint runs[TILE_SIZE];
   __local uint2 other_links[TILE_SIZE];
   EACH_CELL(cell) {
-    const int column = cell_column(cell);
-    const int row = cell_row(cell);
-    const bool inside = column < CELLS && row < HEIGHT;
-    const uint4 bytes = classes[inside ? row * CELLS + column : 0];
-    const uint own = inside ? low_bits(bytes) & ((1u << min(WIDTH - 16 * column, 16)) - 1) : 0;
-    cells[cell] = own | runs_with(own, low_bits(bytes >> 1) & own) << 16;
+    const uint upper = row_mask(classes, cell_column(cell), 2 * cell_strip(cell));
+    const uint lower = row_mask(classes, cell_column(cell), 2 * cell_strip(cell) + 1);
+    const uint own = (upper | lower) & 0xFFFFu;
+    rows[cell] = (upper & 0xFFFFu) | lower << 16;
+    runs[cell] = own | runs_with(own, (upper | lower) >> 16) << 16;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   // A weak run's first link needs no atomic: it is the parent that the run starts with.
   EACH_CELL(cell) {
-    const uint own = cells[cell] & 0xFFFFu;
-    const uint strong = cells[cell] >> 16;
-    const uint3 above = cells_above(cells, cell);
-    const uint strong_over = row_over(above >> 16);
-    uint3 links = links_upward(own, row_over(above)) &
+    const uint own = runs[cell] & 0xFFFFu;
+    const uint strong = runs[cell] >> 16;
+    const uint3 above = words_above(runs, cell);
+    const uint strong_over = row_over(above);
+    uint3 links = links_upward(rows[cell] & 0xFFFFu, row_over(words_above(rows, cell))) &
                   ~(strong & (uint3)(strong_over, strong_over >> 1, strong_over >> 2));
+    const uint linked = (links.x | links.y | links.z) & ~strong;
+    uint firsts = 0;
     for (uint rest = own; rest != 0;) {
       const uint run = lowest_run(rest);
       const uint node = 8 * cell + (31 - clz(lowest_pixel(rest))) / 2;
-      const uint3 mine = links & run & ~strong;
-      const uint right = (mine.x | mine.y) != 0 ? 0 : lowest_pixel(mine.z);
-      const uint bit = mine.x | mine.y << 1 | right << 2;
+      const uint pixel = lowest_pixel(linked & run);
+      const uint bit = (pixel & links.x) != 0 ? pixel : (pixel & links.y) != 0 ? pixel << 1 : pixel << 2;
       own_parents[node] = (run & strong) != 0 ? STRONG : bit != 0 ? node_above(above, cell, bit) : node + 1;
-      links ^= (uint3)(mine.x, mine.y, right);
+      firsts |= pixel;
       rest ^= run;
     }
-    const uint left = cell % TILE_CELLS > 0 ? cells[cell - 1] : 0;
+    links &= ~(uint3)(firsts, firsts, firsts & ~(links.x | links.y));
+    const uint left = cell % TILE_CELLS > 0 ? runs[cell - 1] : 0;
     const uint sideways = own & left >> 15 & ~(strong & left >> 31) & 1;
     other_links[cell] = (uint2)(links.x | links.y << 16, links.z | sideways << 16);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH_CELL(cell) {
-    const uint3 above = cells_above(cells, cell);
+    const uint3 above = words_above(runs, cell);
     for (uint2 links = other_links[cell]; (links.x | links.y) != 0;) {
       const uint taken = lowest_pixel(links.x != 0 ? links.x : links.y);
       const uint way = (links.x != 0 ? 0 : 2) + (taken >> 16 != 0 ? 1 : 0);
       const uint pixel = (taken | taken >> 16) & 0xFFFFu;
       links ^= way < 2 ? (uint2)(taken, 0) : (uint2)(0, taken);
-      const uint other = way == 3 ? 8 * (cell - 1) + node_of(cells[cell - 1], 1u << 15) + 1
+      const uint other = way == 3 ? 8 * (cell - 1) + node_of(runs[cell - 1], 1u << 15) + 1
                                   : node_above(above, cell, pixel << way);
-      unite_in_tile(own_parents, 8 * cell + node_of(cells[cell], pixel) + 1, other);
+      unite_in_tile(own_parents, 8 * cell + node_of(runs[cell], pixel) + 1, other);
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint first = NODES * (get_group_id(0) + 1);
   EACH_CELL(cell) {
-    uint mask = cells[cell];
+    if (cell_column(cell) >= CELLS || cell_strip(cell) >= STRIPS) continue;
+    const int index = cell_strip(cell) * MASKS_PITCH + cell_column(cell);
+    uint mask = runs[cell];
     for (uint rest = mask & 0xFFFFu & ~(mask >> 16); rest != 0; rest ^= lowest_run(rest)) {
       const uint node = 8 * cell + (31 - clz(lowest_pixel(rest))) / 2;
       uint root = node + 1;
       for (uint parent = own_parents[node]; parent != root;
            parent = own_parents[max(root, 1u) - 1] * min(root, 1u))
         root = parent;
-      if (root != STRONG) parents[first + node] = first + root - 1;
+      ((__global ushort*)(roots + index))[node % 8] = root - 1;
+      if (root == node + 1) parents[first + node] = first + node;
       mask |= root == STRONG ? lowest_run(rest) << 16 : 0;
     }
-    if (cell_column(cell) < CELLS && cell_row(cell) < HEIGHT)
-      masks[cell_row(cell) * MASKS_PITCH + cell_column(cell)] = mask;
+    masks[index] = (uint2)(rows[cell], mask);
   }
 }
 
-// The node of the candidate at (x, y), whose cell has `mask`.
-uint node_at(int x, int y, uint mask) {
-  const int column = x / 16;
-  const uint tile = y / TILE_ROWS * TILES_ACROSS + column / TILE_CELLS;
-  const uint node = NODES * (tile + 1) + 8 * (y % TILE_ROWS * TILE_CELLS + column % TILE_CELLS) +
-                    node_of(mask, 1u << x % 16);
-  return (mask >> (16 + x % 16) & 1) != 0 ? STRONG : node;
+// The root within its tile of one of a cell's weak nodes.
+uint tile_root(uint4 roots, uint tile, uint node) {
+  const uint pair = node < 4 ? (node < 2 ? roots.x : roots.y) : (node < 6 ? roots.z : roots.w);
+  return NODES * (tile + 1) + (pair >> node % 2 * 16 & 0xFFFFu);
+}
+
+#define NO_NODE 0xFFFFFFFFu
+
+// The node of the pixel at (x, y), which need not be a candidate or in the image.
+uint node_at(__global const uint2* masks, __global const uint4* roots, int x, int y) {
+  const bool inside = (uint)x < WIDTH && (uint)y < HEIGHT;
+  const uint column = (uint)x / 16;
+  const uint strip = (uint)y / 2;
+  const uint pixel = 1u << (x & 15);
+  const uint index = inside ? strip * MASKS_PITCH + column : 0;
+  const uint2 mask = masks[index];
+  const uint node = tile_root(roots[index], strip / TILE_STRIPS * TILES_ACROSS + column / TILE_CELLS, node_of(mask.y, pixel));
+  return !inside || (mask.x >> 16 * (y & 1) & pixel) == 0 ? NO_NODE : (mask.y >> 16 & pixel) != 0 ? STRONG : node;
 }
 
 // Joins runs across the top and the left side of each tile. A work-item takes one pixel there, and its three
 // neighbours beyond that side.
 __kernel void hysteresis_link(ARGUMENTS) {
-  for (int i = get_local_id(0); i < 16 * TILE_CELLS + TILE_ROWS; i += get_local_size(0)) {
+  for (int i = get_local_id(0); i < 16 * TILE_CELLS + 2 * TILE_STRIPS; i += get_local_size(0)) {
     const bool on_top = i < 16 * TILE_CELLS;
     const int x = 16 * cell_column(0) + (on_top ? i : 0);
-    const int y = cell_row(0) + (on_top ? 0 : i - 16 * TILE_CELLS);
-    if (x >= WIDTH || y >= HEIGHT) continue;
-    const uint own = masks[y * MASKS_PITCH + x / 16];
-    uint others[3];
-    uint touching = 0;
-    for (int k = 0; k < 3; ++k) {
-      const int other_x = on_top ? x + k - 1 : x - 1;
-      const int other_y = on_top ? y - 1 : y + k - 1;
-      const bool inside = other_x >= 0 && other_x < WIDTH && other_y >= 0 && other_y < HEIGHT;
-      const uint mask = inside ? masks[other_y * MASKS_PITCH + other_x / 16] : 0;
-      others[k] = node_at(max(other_x, 0), max(other_y, 0), mask);
-      touching |= (mask >> (other_x & 15) & own >> (x & 15) & 1) << k;
-    }
+    const int y = 2 * cell_strip(0) + (on_top ? 0 : i - 16 * TILE_CELLS);
+    const uint node = node_at(masks, roots, x, y);
+    const uint before = node_at(masks, roots, x - 1, y - 1);
+    const uint middle = node_at(masks, roots, on_top ? x : x - 1, on_top ? y - 1 : y);
+    const uint after = node_at(masks, roots, on_top ? x + 1 : x - 1, on_top ? y - 1 : y + 1);
     // The middle neighbour touches the other two, so it will do for all.
-    const uint node = node_at(x, y, own);
-    if (touching != 0)
-      unite(parents, node, (touching & 2) != 0 ? others[1] : (touching & 1) != 0 ? others[0] : others[2]);
-    if (touching == 5) unite(parents, node, others[2]);
+    const uint one = middle != NO_NODE ? middle : min(before, after);
+    const uint another = middle != NO_NODE ? NO_NODE : max(before, after);
+    if (node != NO_NODE && one != NO_NODE) unite(parents, node, one);
+    if (node != NO_NODE && another != NO_NODE) unite(parents, node, another);
   }
+}
+
+void draw_row(__global uchar* out, int pixels, uint drawn) {
+#if ALIGNMENT == 16
+  // The first product moves each of four bits to the bottom of its own byte.
+  *(__global uint4*)out = ((((uint4)(drawn) >> (uint4)(0, 4, 8, 12)) & 15u) * 0x00204081u & 0x01010101u) * 255u;
+#else
+  for (int i = 0; i < pixels; ++i) out[i] = (drawn >> i & 1) * 255;
+#endif
 }
 
 // Draws the runs whose root is strong.
 __kernel void hysteresis_draw(ARGUMENTS) {
   EACH_CELL(cell) {
     const int column = cell_column(cell);
-    const int row = cell_row(cell);
-    if (column >= CELLS || row >= HEIGHT) continue;
-    const uint mask = masks[row * MASKS_PITCH + column];
-    uint drawn = mask >> 16;
-    for (uint rest = mask & 0xFFFFu & ~drawn; rest != 0; rest ^= lowest_run(rest)) {
-      uint node = NODES * (get_group_id(0) + 1) + 8 * cell + node_of(mask, lowest_pixel(rest));
+    const int strip = cell_strip(cell);
+    if (column >= CELLS || strip >= STRIPS) continue;
+    const uint2 mask = masks[strip * MASKS_PITCH + column];
+    const uint4 own_roots = roots[strip * MASKS_PITCH + column];
+    uint drawn = mask.y >> 16;
+    for (uint rest = mask.y & 0xFFFFu & ~drawn; rest != 0; rest ^= lowest_run(rest)) {
+      uint node = tile_root(own_roots, get_group_id(0), node_of(mask.y, lowest_pixel(rest)));
       for (uint parent = parents[node]; parent != node; parent = node == STRONG ? STRONG : parents[node])
         node = parent;
       drawn |= node == STRONG ? lowest_run(rest) : 0;
     }
-    __global uchar* const out = edges + offset + row * step + 16 * column;
-#if ALIGNMENT == 16
-    // The first product moves each of four bits to the bottom of its own byte.
-    *(__global uint4*)out =
-        ((((uint4)(drawn) >> (uint4)(0, 4, 8, 12)) & 15u) * 0x00204081u & 0x01010101u) * 255u;
-#else
-    for (int i = 0; i < min(WIDTH - 16 * column, 16); ++i) out[i] = (drawn >> i & 1) * 255;
-#endif
+    __global uchar* const out = edges + place.y + 2 * strip * place.x + 16 * column;
+    const int pixels = min(WIDTH - 16 * column, 16);
+    draw_row(out, pixels, drawn & mask.x);
+    if (2 * strip + 1 < HEIGHT) draw_row(out + place.x, pixels, drawn & mask.x >> 16);
   }
 }
