@@ -5,28 +5,42 @@ For Halide's column, build tapibench-halide first. Other arguments go to `tapibe
 """
 import argparse
 import json
+import statistics
 from pathlib import Path
 from typing import Any, Optional
 
-from common import FIVE, PROGRAMS, first_input, judged, output_of, pipeline, run
+from common import FIVE, PROGRAMS, first_input, judged, output_of, pipeline, ratio, run
 
 HALIDE = ["camera_to_network", "motion", "document"]
 WHOLE = ["canny", *HALIDE]
 OVER_NPP, EACH_OVER_NPP, OVER_HALIDE = 2, 0.95, 1
+HALIDE_TURNS = 5
 # Halide's warp has coordinates in floats, which moves a few of the document's pixels across a threshold.
 MOST_WRONG = 0.001
 
 
-def halide_ms(name: str, device: str) -> Optional[float]:
-    """Its fastest tiling."""
+def over_halide(name: str, device: str) -> str:
+    """Its fastest tiling against `fused`, in fresh processes by turns, since the cost of a launch drifts."""
     if name not in HALIDE or not (PROGRAMS / "tapibench-halide").exists():
-        return None
+        return "not measured"
+
+    def halide_ms(*arguments: object) -> list[float]:
+        printed = output_of("tapibench-halide", name, *arguments,
+                            env={"HL_OCL_DEVICE_TYPE": device.removeprefix("opencl-")})
+        tilings = [[float(word) for word in line.split()] for line in printed.splitlines()]
+        if any(wrong > MOST_WRONG for _, wrong in tilings):
+            raise SystemExit(f"{name}: Halide's output is wrong")
+        return [time_ms for time_ms, _ in tilings]
+
+    ours, theirs = [], []
     with first_input(name) as image:
-        printed = output_of("tapibench-halide", name, image, env={"HL_OCL_DEVICE_TYPE": device})
-    tilings = [[float(word) for word in line.split()] for line in printed.splitlines()]
-    if any(wrong > MOST_WRONG for _, wrong in tilings):
-        raise SystemExit(f"{name}: Halide's output is wrong")
-    return min(time_ms for time_ms, _ in tilings)
+        each = halide_ms(image)
+        for _ in range(HALIDE_TURNS):
+            result = run(pipeline(name), "--lanes", "fused", "--device", device, "--quick", "--processes", 1)
+            ours.append(result["cases"][0]["lanes"]["fused"]["resident"]["median_ms"])
+            theirs += halide_ms(image, each.index(min(each)))
+    gain, error = ratio(theirs, ours)
+    return f"{judged(gain, OVER_HALIDE)} ±{error:.0%}, at {statistics.geometric_mean(theirs):.3g} ms"
 
 
 def cells(ours: Any, theirs: Any, target: Optional[float]) -> str:
@@ -59,9 +73,8 @@ def main() -> None:
             if not stage["once"]:
                 print(f"| {name}: {stage['name']} | {cells(stage['time'], theirs['time'], each)} | |", flush=True)
         if name in WHOLE:
-            fused, halide = lanes["fused"]["resident"], halide_ms(name, options.device.removeprefix("opencl-"))
-            print(f"| {name} | {cells(fused, peer['resident'], whole)} "
-                  f"| {judged(halide and halide / fused['median_ms'], OVER_HALIDE)} |", flush=True)
+            print(f"| {name} | {cells(lanes['fused']['resident'], peer['resident'], whole)} "
+                  f"| {over_halide(name, options.device)} |", flush=True)
     print(results[0]["device"]["name"])
 
 

@@ -1,10 +1,12 @@
 // Times each tiling of one of generate.cpp's pipelines as `tapibench run` times a resident iteration, and
 // checks its result against OpenCV's. HL_OCL_DEVICE_TYPE chooses the device.
 //
-//   tapibench-halide NAME IMAGE    prints, for each tiling, the median in milliseconds and the share of wrong
-//   values
+//   tapibench-halide NAME IMAGE [TILING]
+//
+// prints, for each tiling or for that one, the median in milliseconds and the share of wrong values.
 #include <HalideBuffer.h>
 
+#include <array>
 #include <deque>
 #include <iostream>
 #include <opencv2/imgcodecs.hpp>
@@ -80,10 +82,16 @@ void measure(const std::string& name, const cv::Mat& pixels, int (*function)(voi
     CameraToNetwork().reference(pixels, expected[0], expected[1], expected[2]);
     for (int i = 0; i < 3; ++i) wrong += wrong_share(images[i + 1].fetched(), expected[i]) / 3;
   }
-  // As in tapibench, a pipeline with several frames gets a new one before each iteration.
+  // As in tapibench, a pipeline with several frames has a new one read and uploaded before each iteration.
+  // That empties the CPU's caches, which can double the cost of a launch.
+  const std::array frames = {pixels.clone(), pixels.clone(), pixels.clone(), pixels.clone()};
+  size_t iteration = 0;
   const auto prepare = [&] {
     Halide::Runtime::Buffer<>& frame = images[0].buffer;
-    if (name != "document") frame.set_host_dirty();
+    if (name != "document") {
+      frames.at(iteration++ % frames.size()).copyTo(images[0].mat);
+      frame.set_host_dirty();
+    }
     frame.copy_to_device(frame.raw_buffer()->device_interface);
     frame.device_sync();
   };
@@ -93,13 +101,14 @@ void measure(const std::string& name, const cv::Mat& pixels, int (*function)(voi
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
+  if (argc != 3 && argc != 4) return 2;
   const std::string name = argv[1];
   const cv::Mat pixels = cv::imread(argv[2], cv::IMREAD_UNCHANGED);
-  for (int tiling = 0;; ++tiling) {
-    void* const function =
-        tapibench::os::first_symbol((name + "_" + std::to_string(tiling) + "_argv").c_str());
-    if (function == nullptr) return tiling == 0 ? 2 : 0;
-    measure(name, pixels, reinterpret_cast<int (*)(void**)>(function));
-  }
+  const auto measured = [&](const std::string& tiling) {
+    void* const function = tapibench::os::first_symbol((name + "_" + tiling + "_argv").c_str());
+    if (function != nullptr) measure(name, pixels, reinterpret_cast<int (*)(void**)>(function));
+    return function != nullptr;
+  };
+  if (!measured(argc == 4 ? argv[3] : "0")) return 2;
+  for (int tiling = 1; argc == 3 && measured(std::to_string(tiling));) ++tiling;
 }
