@@ -52,7 +52,7 @@ while read -r source; do
   absent+=(":!${source#"$root"/}")
 done < <(sed -n 's/^#include "\(.*\)"$/\1/p' "${merged[@]}" /dev/null)
 {
-  find build/lint -name 'unity_*.cxx' -print0
+  for unit in "${merged[@]}"; do printf '%s\0' "$unit"; done
   files '*.cpp' ':!tests/fuzz' "${absent[@]}"
 } | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet \
   --extra-arg="-I$root/build/exported" --extra-arg="-isystem$opencv" 2> >(grep -v 'warnings\? generated' >&2)

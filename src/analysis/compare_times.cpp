@@ -109,7 +109,9 @@ void judge_paired(Figure& figure, size_t gated, double threshold, int pairs) {
   change.note =
       needed <= kMostPairs
           ? fmt::format("about --pairs {:.0f} would settle it", std::exp2(std::ceil(std::log2(needed))))
-          : "it is too noisy, or too near the threshold, for even 256 pairs; use another --threshold";
+          : fmt::format(
+                "it is too noisy, or too near the threshold, for even {:.0f} pairs; use another --threshold",
+                kMostPairs);
 }
 
 }  // namespace tapibench::analysis

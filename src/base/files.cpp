@@ -150,6 +150,8 @@ Names expand_folders(const Names& paths, const Names& extensions) {
   return files;
 }
 
+std::string program_folder() { return folder_of(os::program_path()); }
+
 std::string library_name(const std::string& part) {
   return "libtapibench-" + part + os::platform().library_suffix;
 }
@@ -157,7 +159,7 @@ std::string library_name(const std::string& part) {
 Names companions() {
   Names names;
   for (const char* folder : kCompanionFolders) {
-    for (std::string& name : names_if_there(folder_of(os::program_path()) + "/" + folder))
+    for (std::string& name : names_if_there(program_folder() + "/" + folder))
       names.push_back(std::move(name));
   }
   std::sort(names.begin(), names.end());
@@ -166,7 +168,7 @@ Names companions() {
 
 std::string find_companion(const std::string& name) {
   for (const char* folder : kCompanionFolders) {
-    std::string path = resolve_path(folder_of(os::program_path()) + "/" + folder, name);
+    std::string path = resolve_path(program_folder() + "/" + folder, name);
     if (path_exists(path)) return path;
   }
   return {};

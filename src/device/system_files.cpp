@@ -37,8 +37,10 @@ std::optional<std::string> value_of(const std::string& text, const std::string& 
   return std::nullopt;
 }
 
+bool SystemFiles::exist() const { return os::platform().has_system_files || !root.empty(); }
+
 std::string SystemFiles::read(const std::string& path) const {
-  return os::platform().has_system_files || !root.empty() ? read_if_there(root + path) : "";
+  return exist() ? read_if_there(root + path) : "";
 }
 
 std::optional<double> SystemFiles::memory_limit() const {
@@ -84,7 +86,7 @@ std::optional<std::string> SystemFiles::cpu_name() const {
 }
 
 Names SystemFiles::matching(const std::string& pattern) const {
-  if (!os::platform().has_system_files && root.empty()) return {};
+  if (!exist()) return {};
   const size_t star = pattern.find('*');
   if (star == std::string::npos) return path_exists(root + pattern) ? Names{pattern} : Names{};
   const size_t start = pattern.rfind('/', star) + 1;

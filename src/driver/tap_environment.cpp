@@ -26,8 +26,7 @@ bool attach_tap(os::Environment& environment) {
   if (runtime == "disabled") return true;
   if (stem_of(runtime) != stem_of(tap)) environment[tap::kRuntimeVariable] = runtime;
   runtime = tap;
-  if (os::platform().preload == nullptr) {
-    // There OpenCV reads its variable in the program's code page, which may not spell the folder.
+  if (os::platform().has_code_pages) {  // OpenCV could misread the folder.
     prepend(environment, os::platform().library_path, native_path(folder_of(tap)));
     runtime = name_of_file(tap);
   }

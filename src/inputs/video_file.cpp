@@ -3,13 +3,19 @@
 #include "tapibench/base/error.hpp"
 #include "tapibench/base/files.hpp"
 #include "tapibench/ops/op.hpp"
+#include "tapibench/os/paths.hpp"
 
 namespace tapibench::inputs {
 
 double read_video(const std::string& path, const TakeFrame& take) {
-  if (!is_plain_file(path))
-    throw InputError(
-        path + ": cannot read it: " + (path_exists(path) ? "it is no plain file" : "there is no such file"));
+  try {
+    const os::Kind kind = os::kind_of(path);
+    if (kind != os::Kind::kRegular)
+      throw InputError(path + ": cannot read it: " +
+                       (kind == os::Kind::kMissing ? "there is no such file" : "it is no plain file"));
+  } catch (const std::system_error& error) {
+    throw unreadable(path, error);
+  }
   if (find_companion(library_name("videoio")).empty())
     throw InputError(path + ": a video " + ops::missing_module("videoio"));
   void* const entry = ops::module_entry("videoio", "tapibench_read_video");

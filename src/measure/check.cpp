@@ -9,10 +9,6 @@
 
 namespace tapibench::measure {
 
-// Generated kernels repeat the arithmetic of OpenCV's x86 code. Other CPUs have code that may round
-// differently.
-constexpr bool kOpenCvIsX86 = os::kIsX86;
-
 /// A pipeline with frames or state is checked on several, since its first may be trivial: a frame minus
 /// itself. A model of the background takes longer to form.
 int Checker::iterations() const { return case_.has_history() ? 10 : case_.varies() ? 3 : 1; }
@@ -77,7 +73,9 @@ void Checker::check_stage(size_t index) {
   lanes::Inspector& reference = *reference_.buffers;
   const lanes::Unit& unit = enter(other_, at).units()[index];
   Allowance allowance = allowance_of(stage);
-  if (kOpenCvIsX86 && unit.exact) allowance.tolerance = {};
+  // Generated kernels repeat the arithmetic of OpenCV's x86 code. Other CPUs have code that may round
+  // differently.
+  if (os::kIsX86 && unit.exact) allowance.tolerance = {};
   for (const int buffer : stage.reads()) other_.buffers->load(buffer, reference.fetch(buffer));
   for (const ops::Value& operand : stage.on_mat().operands) {
     if (operand.buffer >= 0) allowance.note_operand(reference.fetch(operand.buffer));

@@ -7,7 +7,6 @@
 #include "params.hpp"
 #include "parts.hpp"
 #include "tapibench/base/files.hpp"
-#include "tapibench/os/paths.hpp"
 #include "tapibench/spec/load.hpp"
 
 namespace tapibench::spec {
@@ -92,7 +91,7 @@ ops::Value read_array(const ops::Param& param, const Field& field, const Scope& 
 std::string find_file(const Field& field, const Scope& scope) {
   const std::string name = field.text();
   Names places = {scope.path_of(name)};
-  for (const std::string& prefix : Names{folder_of(folder_of(os::program_path())), "/usr/local", "/usr"}) {
+  for (const std::string& prefix : Names{folder_of(program_folder()), "/usr/local", "/usr"}) {
     for (const char* folder : {"/share/opencv4/haarcascades/", "/share/opencv4/lbpcascades/"})
       places.push_back(prefix + folder + name);
   }

@@ -135,8 +135,10 @@ def test_what_each_side_loaded_is_told_and_a_setting_without_effect_is_warned_of
     assert f"only BASE loaded {library}" in other["environment"]
 
 
-def test_a_device_that_one_side_lacks_is_exit_3(write):
-    done = tapibench("ab", write(NOT), *FEW, "--new-env", "OPENCV_OPENCL_RUNTIME=disabled", code=3)
+@pytest.mark.parametrize("setting", ["OPENCV_OPENCL_RUNTIME=disabled",
+                                     pytest.param("OCL_ICD_VENDORS={}", marks=linux_only("its loader's variable"))])
+def test_a_device_that_one_side_lacks_is_exit_3(setting, write, tmp_path):
+    done = tapibench("ab", write(NOT), *FEW, "--new-env", setting.format(tmp_path), code=3)
     assert "NEW: " in done.stderr
 
 

@@ -49,6 +49,12 @@ def test_a_damaged_video_is_named_as_that(clip, write):
     assert "decodes no frame" in tapibench("check", CANNY, "--input", write("hello", "text.mp4"), code=2).stderr
 
 
+@linux_only("it makes a link")
+def test_a_video_that_cannot_be_reached_is_not_called_missing(tmp_path):
+    (tmp_path / "loop.mp4").symlink_to("loop.mp4")
+    assert "symbolic links" in tapibench("check", CANNY, "--input", tmp_path / "loop.mp4", code=2).stderr
+
+
 @pytest.mark.parametrize("path, numbers", [("shots", [1, 2, 10]), ("shots/*", [1, 2, 10]), ("'shots/f?.png'", [1, 2]),
                                            ("shots/f%d.png", [1, 2, 10]), ("shots/f%02d.png", [10]),
                                            ("shots, frames: 2", [1, 2])])

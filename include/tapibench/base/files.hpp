@@ -48,6 +48,7 @@ Names names_in(const std::string& folder);
 Names names_if_there(const std::string& folder);
 /// `paths`, with each folder replaced by its files that have one of `extensions`, in name order.
 Names expand_folders(const Names& paths, const Names& extensions);
+std::string program_folder();
 /// "libtapibench-tap.so" for "tap".
 std::string library_name(const std::string& part);
 /// A file installed with the program: beside it, or in its prefix. Empty if it is in neither.

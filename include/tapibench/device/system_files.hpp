@@ -11,6 +11,7 @@ namespace tapibench::device {
 struct SystemFiles {
   std::string root;
 
+  bool exist() const;
   /// Trimmed; empty if there is no such file, as on other systems.
   std::string read(const std::string& path) const;
   /// The tightest limit of its control group and of those above it, as systemd's MemoryMax sets.

@@ -15,6 +15,7 @@ struct Platform {
   /// The variable that puts a library before all others, which lets it stand in for their functions. Null
   /// where there is no such thing.
   const char* preload;
+  bool has_code_pages;      ///< In which a program may read its variables, and which cannot spell every path.
   bool has_system_files;    ///< /proc and /sys.
   bool has_fine_cpu_clock;  ///< Otherwise `cpu_ms` is true only over seconds.
   bool has_peer_lanes;      ///< Whether the bundled ones can be built.

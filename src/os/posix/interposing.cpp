@@ -7,15 +7,20 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include <climits>
+#include <system_error>
+
+#include "tapibench/os/paths.hpp"
 
 namespace tapibench::os {
 namespace {
 
 /// Empty if it is unknown. Nothing may be thrown into the user's program.
 std::string own_program() {
-  std::vector<char> path(PATH_MAX);
-  return ::readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "";
+  try {
+    return program_path();
+  } catch (const std::system_error&) {
+    return "";
+  }
 }
 
 }  // namespace

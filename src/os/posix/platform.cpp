@@ -11,6 +11,7 @@ const Platform& platform() {
                     ':',
                     "LD_LIBRARY_PATH",
                     "LD_PRELOAD",
+                    false,
                     true,
                     true,
                     true,

@@ -10,6 +10,7 @@ const Platform& platform() {
                                                ';',
                                                "PATH",
                                                nullptr,
+                                               true,
                                                false,
                                                false,
                                                false,
