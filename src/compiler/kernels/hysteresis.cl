@@ -4,8 +4,8 @@
 // It is a union-find, so an edge of any length takes the same three launches, and no work-item waits for
 // another. A cell is 16 columns of two rows. Candidates in neighbouring columns of it always touch, so a node
 // is a run of its columns that have one: node 8 c + i of a tile starts at column 2 i or 2 i + 1 of the tile's
-// cell c. A parent is always less than its child, and node 0 stands for every strong pixel, so a run is an edge
-// exactly if its root is 0. A tile's own nodes start at NODES (tile + 1).
+// cell c. A parent is always less than its child, and node 0 stands for every strong pixel, so a run is an
+// edge exactly if its root is 0. A tile's own nodes start at NODES (tile + 1).
 //
 // A cell's mask is two words. The first has its upper row's candidates, and above them its lower row's. The
 // second has the columns with either, and above them those that are already known to be edges. Its
@@ -17,9 +17,9 @@
 #define TILE_SIZE (TILE_CELLS * TILE_STRIPS)
 #define NODES (8 * TILE_SIZE)
 #define STRONG 0u
-#define ARGUMENTS \
-  __global const uint4 *restrict classes, __global uint2 *masks, __global uint4 *roots, __global uint *parents, \
-      __global uchar *restrict edges, int2 place
+#define ARGUMENTS                                                                       \
+  __global const uint4 *restrict classes, __global uint2 *masks, __global uint4 *roots, \
+      __global uint *parents, __global uchar *restrict edges, int2 place
 #define EACH_CELL(cell) for (int cell = get_local_id(0); cell < TILE_SIZE; cell += get_local_size(0))
 
 int cell_column(int cell) { return (int)get_group_id(0) % TILES_ACROSS * TILE_CELLS + cell % TILE_CELLS; }
@@ -178,8 +178,11 @@ uint node_at(__global const uint2* masks, __global const uint4* roots, int x, in
   const uint pixel = 1u << (x & 15);
   const uint index = inside ? strip * MASKS_PITCH + column : 0;
   const uint2 mask = masks[index];
-  const uint node = tile_root(roots[index], strip / TILE_STRIPS * TILES_ACROSS + column / TILE_CELLS, node_of(mask.y, pixel));
-  return !inside || (mask.x >> 16 * (y & 1) & pixel) == 0 ? NO_NODE : (mask.y >> 16 & pixel) != 0 ? STRONG : node;
+  const uint node = tile_root(roots[index], strip / TILE_STRIPS * TILES_ACROSS + column / TILE_CELLS,
+                              node_of(mask.y, pixel));
+  return !inside || (mask.x >> 16 * (y & 1) & pixel) == 0 ? NO_NODE
+         : (mask.y >> 16 & pixel) != 0                    ? STRONG
+                                                          : node;
 }
 
 // Joins runs across the top and the left side of each tile. A work-item takes one pixel there, and its three
@@ -204,7 +207,8 @@ __kernel void hysteresis_link(ARGUMENTS) {
 void draw_row(__global uchar* out, int pixels, uint drawn) {
 #if ALIGNMENT == 16
   // The first product moves each of four bits to the bottom of its own byte.
-  *(__global uint4*)out = ((((uint4)(drawn) >> (uint4)(0, 4, 8, 12)) & 15u) * 0x00204081u & 0x01010101u) * 255u;
+  *(__global uint4*)out =
+      ((((uint4)(drawn) >> (uint4)(0, 4, 8, 12)) & 15u) * 0x00204081u & 0x01010101u) * 255u;
 #else
   for (int i = 0; i < pixels; ++i) out[i] = (drawn >> i & 1) * 255;
 #endif
