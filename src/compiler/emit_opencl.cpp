@@ -261,6 +261,19 @@ class KernelWriter {
     return lines;
   }
 
+  /// In a loop, since PoCL takes minutes to compile a dozen loops with barriers one after another.
+  void finish_float_sums(const std::string& name, size_t count) {
+    Names mine;
+    for (size_t c = 0; c < count; ++c) mine.push_back(fmt::format("{}_mine{}", name, c));
+    body_ += fmt::format(
+        "  const float {0}_mine[] = {{{2}}};\n"
+        "  for (int c = 0; c < {1}; ++c) {{\n"
+        "    const float sum = group_sum({0}_ours, {0}_mine[c]);\n"
+        "    if (get_local_id(0) == 0) ((__global float*){0})[(int)get_group_id(0) * {1} + c] = sum;\n"
+        "  }}\n",
+        name, count, join(mine, ", "));
+  }
+
   void finish_reduction(int result) {
     const Func& func = ir_[result];
     const std::string name = image_name(result);
@@ -273,17 +286,10 @@ class KernelWriter {
                    name);
       return;
     }
+    if (func.depth() == CV_32F) return finish_float_sums(name, count);
     const bool adds = func.kind == Func::Kind::kSums;
-    for (size_t c = 0; c < count; c += adds ? 1 : 2) {
-      body_ += func.depth() != CV_32F ? fmt::format("  atomic_{2}({0}_ours + {1}, {0}_mine{1});\n", name, c,
-                                                    adds ? "add" : "min")
-                                      : fmt::format(
-                                            "  {0}_mine{1} = group_sum({0}_ours, {0}_mine{1});\n"
-                                            "  if (get_local_id(0) == 0) ((__global "
-                                            "float*){0})[(int)get_group_id(0) * {2} + {1}] = {0}_mine{1};\n",
-                                            name, c, count);
-    }
-    if (func.depth() == CV_32F) return;
+    for (size_t c = 0; c < count; c += adds ? 1 : 2)
+      body_ += fmt::format("  atomic_{2}({0}_ours + {1}, {0}_mine{1});\n", name, c, adds ? "add" : "min");
     body_ += kBarrier;
     for (size_t c = 0; !adds && c < count; c += 2)
       body_ += fmt::format("  if ({0}_mine{1} == {0}_ours[{1}]) atomic_min({0}_ours + {2}, {0}_mine{2});\n",

@@ -102,6 +102,11 @@ def test_a_sum_does_not_overflow(write):
     assert_exact(Run(spec, *NATIVE, counts=ONCE, POCL_MAX_PTHREAD_COUNT=1).case)
 
 
+def test_a_deviation_of_four_channels_of_floats(write):
+    spec = write(pipeline("op: meanStdDev", inputs="a: {generate: noise, size: 129x26, type: 32FC4}"))
+    assert faults(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case) == []
+
+
 def test_a_large_box_rounds_as_opencv_does_in_every_column(write):
     spec = write(pipeline("op: blur, ksize: 22x14", "op: blur, in: a, ksize: 301x3",
                           inputs="a: {generate: noise, size: 47x900, type: 8UC1}"))
