@@ -31,11 +31,16 @@ __kernel void copy_cells(__global const uint4* from, __global uint4* to) {
   compiler::runtime::Kernel copy("copy_cells", kSource, rows * (kRowBytes / kGroupBytes), 256, 1);
   result::Floor floor;
   floor.launch_ms = finished([&] { nothing.run({&to}); });
-  const double copy_ms = std::min(finished([&] {
-                                    copy.run({&from, &to});
-                                  }),
-                                  finished([&] { from.copyTo(to); }));
-  if (copy_ms > floor.launch_ms) floor.copy_gb_per_s = 2 * rate(copy_ms - floor.launch_ms);
+  // Each way to copy has a latency of its own.
+  const cv::Rect few(0, 0, 16, 1);
+  const cv::UMat few_from = from(few);
+  const cv::UMat few_to = to(few);
+  for (const double ms : {finished([&] {
+                            copy.run({&from, &to});
+                          }) - floor.launch_ms,
+                          finished([&] { from.copyTo(to); }) - finished([&] { few_from.copyTo(few_to); })}) {
+    if (ms > 0) floor.copy_gb_per_s = std::max(floor.copy_gb_per_s.value_or(0), 2 * rate(ms));
+  }
   if (shares_memory()) return floor;
   const compiler::runtime::PinnedMemory pinned(from.total());
   cv::Mat host = pinned.as_image(from.size(), from.type());
