@@ -67,7 +67,9 @@ const Fault* wanted(const char* action) {
 void crash_or_hang(bool crash, bool hang) {
   if (crash) {
     std::signal(SIGSEGV, SIG_DFL);  // PoCL's LLVM has a handler, which would swallow it.
-    std::raise(SIGSEGV);
+    // A real fault. On Windows, `raise` would unload the libraries in order, which can hang.
+    static std::atomic<volatile int*> nowhere{nullptr};
+    *nowhere = 0;
   }
   if (!hang) return;
   while (true) std::this_thread::sleep_for(std::chrono::hours(1));
