@@ -31,14 +31,15 @@ __kernel void copy_cells(__global const uint4* from, __global uint4* to) {
   compiler::runtime::Kernel copy("copy_cells", kSource, rows * (kRowBytes / kGroupBytes), 256, 1);
   result::Floor floor;
   floor.launch_ms = finished([&] { nothing.run({&to}); });
-  // Each way to copy has a latency of its own.
-  const cv::Rect few(0, 0, 16, 1);
-  const cv::UMat few_from = from(few);
-  const cv::UMat few_to = to(few);
-  for (const double ms : {finished([&] {
-                            copy.run({&from, &to});
-                          }) - floor.launch_ms,
-                          finished([&] { from.copyTo(to); }) - finished([&] { few_from.copyTo(few_to); })}) {
+  // Each way to copy has a latency of its own. A ROI would not show the buffer copy's, since OpenCV copies
+  // it with another call.
+  cv::UMat few_from;
+  cv::UMat few_to(1, 16, CV_8UC1);
+  cv::Mat(few_to.size(), CV_8UC1, cv::Scalar(1)).copyTo(few_from);
+  const double by_kernel_ms = finished([&] { copy.run({&from, &to}); });
+  const double by_buffer_ms = finished([&] { from.copyTo(to); });
+  const double buffer_latency_ms = finished([&] { few_from.copyTo(few_to); });
+  for (const double ms : {by_kernel_ms - floor.launch_ms, by_buffer_ms - buffer_latency_ms}) {
     if (ms > 0) floor.copy_gb_per_s = std::max(floor.copy_gb_per_s.value_or(0), 2 * rate(ms));
   }
   if (shares_memory()) return floor;
