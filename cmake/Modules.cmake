@@ -8,7 +8,6 @@ target_link_libraries(tapibench_declarations PRIVATE tapibench::ops fmt::fmt)
 tapibench_build_quickly(tapibench_declarations "")
 target_sources(tapibench_catalogue PRIVATE $<TARGET_OBJECTS:tapibench_declarations>)
 
-set(TAPIBENCH_PLUGINS "")
 # Makes libtapibench-MODULE.so of these sources, if OpenCV has the module as a shared library.
 macro(tapibench_plugin module)
   if(WIN32 AND OpenCV_SHARED AND TARGET opencv_${module})  # There a library's name has the version in it.
@@ -17,11 +16,10 @@ macro(tapibench_plugin module)
   find_library(TAPIBENCH_OPENCV_${module} ${CMAKE_SHARED_LIBRARY_PREFIX}opencv_${module}${CMAKE_SHARED_LIBRARY_SUFFIX}
     PATHS ${TAPIBENCH_OPENCV_LIBRARIES} NO_DEFAULT_PATH)
   if(TAPIBENCH_MODULES AND TAPIBENCH_OPENCV_${module} AND EXISTS ${TAPIBENCH_OPENCV_INCLUDE}/opencv2/${module}.hpp)
-    add_library(tapibench-${module} MODULE ${ARGN})
+    tapibench_loadable(tapibench-${module} ${ARGN})
     target_compile_definitions(tapibench-${module} PRIVATE TAPIBENCH_MODULE_OPS=${module}_ops)
     target_link_libraries(tapibench-${module} PRIVATE tapibench::ops fmt::fmt ${TAPIBENCH_OPENCV_${module}})
     tapibench_build_quickly(tapibench-${module} "")
-    list(APPEND TAPIBENCH_PLUGINS tapibench-${module})
   else()
     file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtapibench-${module}${CMAKE_SHARED_MODULE_SUFFIX})
     message(STATUS "Without OpenCV's ${module} module (libopencv-${module}-dev)")

@@ -18,12 +18,10 @@ function(tapibench_peer lane header)
     return()
   endif()
   file(GLOB sources CONFIGURE_DEPENDS peers/${lane}/*.cpp)
-  add_library(tapibench-lane-${lane} MODULE ${sources})
-  target_include_directories(tapibench-lane-${lane} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  tapibench_loadable(tapibench-lane-${lane} ${sources})
   target_include_directories(tapibench-lane-${lane} SYSTEM PRIVATE ${folders})
   target_link_libraries(tapibench-lane-${lane} PRIVATE opencv::core opencv::imgproc opencl::headers ${found} tapibench::os)
   tapibench_build_quickly(tapibench-lane-${lane} TRUE)
-  set(TAPIBENCH_LANES ${TAPIBENCH_LANES} tapibench-lane-${lane} PARENT_SCOPE)
 endfunction()
 
 tapibench_peer(npp npp.h HEADERS cuda_runtime_api.h PATHS /usr/local/cuda ENV CUDA_PATH

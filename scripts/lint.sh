@@ -16,8 +16,8 @@ cmake -S . -B build/lint -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON -DTAPIBENCH_Q
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
-if git grep -l '<filesystem>' src include ':!src/os' ':!src/base/files.cpp'; then
-  echo "These use std::filesystem, which misreads UTF-8 on Windows; use base/files.hpp." >&2 && exit 1
+if git grep -l '<filesystem>' src include ':!src/core/os' ':!src/core/base/files.cpp'; then
+  echo "These use std::filesystem, which misreads UTF-8 on Windows; use core/base/files.hpp." >&2 && exit 1
 fi
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 /usr/bin/python3 -m flake8
@@ -38,13 +38,13 @@ done
 opencv=$(sed -n 's/^TAPIBENCH_OPENCV_INCLUDE:PATH=//p' build/CMakeCache.txt)
 # The Windows sources are only compiled here; scripts/windows.sh runs them. The rest of /usr/include is Linux's.
 mkdir -p build/mingw && ln -sfn -t build/mingw /usr/include/{boost,CL}
-windows=(src/os/windows/*.cpp tests/wine_runtime/*.cpp)
+windows=(src/core/os/windows/*.cpp tests/wine_runtime/*.cpp)
 printf '%s\0' "${windows[@]}" | xargs -0 -n 1 -P "$(nproc)" x86_64-w64-mingw32-g++-posix -std=c++17 -fsyntax-only \
-  -Wall -Wextra -Wno-missing-field-initializers -Wno-ignored-attributes -Werror -Iinclude -Isrc/tap -isystem build/mingw \
+  -Wall -Wextra -Wno-missing-field-initializers -Wno-ignored-attributes -Werror -Isrc -isystem build/mingw \
   -DNOMINMAX -DWIN32_LEAN_AND_MEAN -D_WIN32_WINNT=0x0A00 -DCL_TARGET_OPENCL_VERSION=200
 # A peer's sources can be read only where its library is installed.
 absent=("${windows[@]/#/:!}")
-for folder in src/peers/*/ bench/halide/; do
+for folder in src/harness/peers/*/ bench/halide/; do
   grep -rqF --include=compile_commands.json --include='unity_*' "$root/$folder" build/lint || absent+=(":!$folder")
 done
 mapfile -t merged < <(find build/lint -name 'unity_*.cxx')

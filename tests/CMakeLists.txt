@@ -2,9 +2,8 @@ find_package(GTest REQUIRED)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(tapibench-unit-tests ${unit_tests})
-target_link_libraries(tapibench-unit-tests PRIVATE tapibench::capture tapibench::driver tapibench::measure tapibench::report
+target_link_libraries(tapibench-unit-tests PRIVATE tapibench::profile tapibench::driver tapibench::measure tapibench::report
   tapibench_program GTest::GTest GTest::Main)
-target_include_directories(tapibench-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(tapibench-unit-tests PRIVATE $<IF:$<BOOL:${MSVC}>,/Od,-O0>)  # They compile three times as fast.
 if(TAPIBENCH_QUICK_BUILD)
   target_precompile_headers(tapibench-unit-tests PRIVATE <gtest/gtest.h> <opencv2/core.hpp> <fmt/format.h>)
@@ -53,8 +52,7 @@ find_library(TAPIBENCH_OPENCL_LOADER NAMES OpenCL libOpenCL.so.1)
 add_executable(tapibench-threaded-program programs/threaded.cpp)
 add_executable(tapibench-tap-threads programs/tap_threads.cpp)
 foreach(program tapibench-threaded-program tapibench-tap-threads)
-  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${program} PRIVATE opencl::headers ${TAPIBENCH_OPENCL_LOADER} Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${program} PRIVATE tapibench_sources opencl::headers ${TAPIBENCH_OPENCL_LOADER} Threads::Threads ${CMAKE_DL_LIBS})
   add_dependencies(${program} tapibench-tap)
 endforeach()
 add_test(NAME tap-threads COMMAND tapibench-tap-threads)

@@ -13,9 +13,9 @@
 
 #include "../median_ms.hpp"
 #include "camera_to_network.hpp"
+#include "core/os/interposing.hpp"
 #include "document.hpp"
 #include "motion.hpp"
-#include "tapibench/os/interposing.hpp"
 
 namespace {
 

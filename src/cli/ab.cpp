@@ -2,12 +2,12 @@
 
 #include <memory>
 
-#include "ab_cases.hpp"
-#include "bench.hpp"
-#include "gate_options.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/base/output_file.hpp"
-#include "tapibench/driver/pairing.hpp"
+#include "cli/ab_cases.hpp"
+#include "cli/bench.hpp"
+#include "cli/gate_options.hpp"
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
+#include "harness/driver/pairing.hpp"
 
 namespace tapibench::cli {
 namespace {

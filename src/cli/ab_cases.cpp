@@ -1,12 +1,12 @@
-#include "ab_cases.hpp"
+#include "cli/ab_cases.hpp"
 
 #include <algorithm>
 #include <functional>
 
-#include "bundled.hpp"
-#include "tapibench/base/error.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/result/json.hpp"
+#include "cli/bundled.hpp"
+#include "core/base/error.hpp"
+#include "core/base/files.hpp"
+#include "result/json.hpp"
 
 namespace tapibench::cli {
 namespace {

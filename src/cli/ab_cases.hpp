@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tapibench/spec/load.hpp"
+#include "pipeline/spec/load.hpp"
 
 namespace tapibench::cli {
 

@@ -1,14 +1,14 @@
-#include "bench.hpp"
+#include "cli/bench.hpp"
 
 #include <fmt/chrono.h>
 
 #include <algorithm>
 #include <functional>
 
-#include "tapibench/analysis/findings.hpp"
-#include "tapibench/analysis/gate.hpp"
-#include "tapibench/lanes/registry.hpp"
-#include "tapibench/report/summary.hpp"
+#include "cli/report/summary.hpp"
+#include "harness/analysis/findings.hpp"
+#include "harness/analysis/gate.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::cli {
 device::OpenCv describe_opencv(const os::Environment& environment) {

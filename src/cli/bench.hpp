@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "bench_options.hpp"
-#include "tapibench/driver/driver.hpp"
-#include "trace_file.hpp"
+#include "cli/bench_options.hpp"
+#include "cli/trace_file.hpp"
+#include "harness/driver/driver.hpp"
 
 namespace tapibench::cli {
 

@@ -1,4 +1,4 @@
-#include "bench_options.hpp"
+#include "cli/bench_options.hpp"
 
 #include <fmt/format.h>
 
@@ -6,11 +6,11 @@
 #include <limits>
 #include <set>
 
-#include "tapibench/analysis/gate.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/lanes/registry.hpp"
-#include "tapibench/os/paths.hpp"
-#include "tapibench/os/platform.hpp"
+#include "core/base/files.hpp"
+#include "core/os/paths.hpp"
+#include "core/os/platform.hpp"
+#include "harness/analysis/gate.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::cli {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "command.hpp"
-#include "tapibench/lanes/registry.hpp"
-#include "tapibench/result/result.hpp"
-#include "tapibench/spec/load.hpp"
+#include "cli/command.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
+#include "pipeline/spec/load.hpp"
+#include "result/result.hpp"
 
 namespace tapibench::cli {
 

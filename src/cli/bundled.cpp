@@ -1,10 +1,10 @@
-#include "bundled.hpp"
+#include "cli/bundled.hpp"
 
 #include <algorithm>
 
-#include "tapibench/base/files.hpp"
-#include "tapibench/device/info.hpp"
-#include "tapibench/inputs/store.hpp"
+#include "core/base/files.hpp"
+#include "harness/device/info.hpp"
+#include "pipeline/inputs/store.hpp"
 
 namespace tapibench::cli {
 

@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "bench.hpp"
-#include "bundled.hpp"
-#include "tapibench/result/json.hpp"
+#include "cli/bench.hpp"
+#include "cli/bundled.hpp"
+#include "result/json.hpp"
 
 namespace tapibench::cli {
 namespace {

@@ -1,10 +1,10 @@
-#include "cli.hpp"
+#include "cli/cli.hpp"
 
 #include <memory>
 
-#include "parser.hpp"
-#include "tapibench/base/error.hpp"
-#include "tapibench/driver/driver.hpp"
+#include "cli/parser.hpp"
+#include "core/base/error.hpp"
+#include "harness/driver/driver.hpp"
 
 namespace tapibench::cli {
 

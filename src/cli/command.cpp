@@ -1,10 +1,10 @@
-#include "command.hpp"
+#include "cli/command.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "tapibench/base/error.hpp"
+#include "core/base/error.hpp"
 
 namespace tapibench::cli {
 

@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "console.hpp"
-#include "tapibench/base/text.hpp"
-#include "tapibench/os/process.hpp"
+#include "cli/console.hpp"
+#include "core/base/text.hpp"
+#include "core/os/process.hpp"
 
 namespace tapibench::cli {
 

@@ -4,10 +4,10 @@
 #include <cctype>
 #include <memory>
 
-#include "gate_options.hpp"
-#include "tapibench/base/error.hpp"
-#include "tapibench/lanes/registry.hpp"
-#include "tapibench/result/json.hpp"
+#include "cli/gate_options.hpp"
+#include "core/base/error.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
+#include "result/json.hpp"
 
 namespace tapibench::cli {
 namespace {

@@ -1,11 +1,11 @@
-#include "console.hpp"
+#include "cli/console.hpp"
 
 #include <system_error>
 #include <utility>
 
-#include "tapibench/base/error.hpp"
-#include "tapibench/base/output_file.hpp"
-#include "tapibench/base/text.hpp"
+#include "core/base/error.hpp"
+#include "core/base/output_file.hpp"
+#include "core/base/text.hpp"
 
 namespace tapibench::cli {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "tapibench/os/terminal.hpp"
+#include "core/os/terminal.hpp"
 
 namespace tapibench::cli {
 

@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "bench.hpp"
-#include "tapibench/report/listings.hpp"
-#include "tapibench/result/json.hpp"
+#include "cli/bench.hpp"
+#include "cli/report/listings.hpp"
+#include "result/json.hpp"
 
 namespace tapibench::cli {
 namespace {

@@ -1,16 +1,16 @@
-#include "tapibench/compiler/export.hpp"
+#include "compiler/export/export.hpp"
 
 #include <fmt/format.h>
 
-#include "bench.hpp"
-#include "bundled.hpp"
-#include "command.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/base/output_file.hpp"
-#include "tapibench/compiler/compiler.hpp"
-#include "tapibench/lanes/registry.hpp"
-#include "tapibench/report/groups.hpp"
-#include "tapibench/report/summary.hpp"
+#include "cli/bench.hpp"
+#include "cli/bundled.hpp"
+#include "cli/command.hpp"
+#include "cli/report/groups.hpp"
+#include "cli/report/summary.hpp"
+#include "compiler/compiler.hpp"
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::cli {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "command.hpp"
-#include "tapibench/base/error.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/os/paths.hpp"
-#include "tapibench/report/formats.hpp"
+#include "cli/command.hpp"
+#include "cli/report/formats.hpp"
+#include "core/base/error.hpp"
+#include "core/base/files.hpp"
+#include "core/os/paths.hpp"
 
 namespace tapibench::cli {
 

@@ -1,4 +1,4 @@
-#include "gate_options.hpp"
+#include "cli/gate_options.hpp"
 
 namespace tapibench::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format_options.hpp"
+#include "cli/format_options.hpp"
 
 namespace tapibench::cli {
 

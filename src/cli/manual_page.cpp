@@ -1,4 +1,4 @@
-#include "manual_page.hpp"
+#include "cli/manual_page.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "command.hpp"
-#include "tapibench/base/error.hpp"
-#include "tapibench/report/listings.hpp"
+#include "cli/command.hpp"
+#include "cli/report/listings.hpp"
+#include "core/base/error.hpp"
 
 namespace tapibench::cli {
 namespace {

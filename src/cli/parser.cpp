@@ -1,5 +1,5 @@
 // The one file that includes CLI11, which is slow to compile.
-#include "parser.hpp"
+#include "cli/parser.hpp"
 
 #include <fmt/format.h>
 
@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "manual_page.hpp"
-#include "tapibench/base/error.hpp"
-#include "tapibench/report/page.hpp"
+#include "cli/manual_page.hpp"
+#include "cli/report/page.hpp"
+#include "core/base/error.hpp"
 
 namespace tapibench::cli {
 namespace {

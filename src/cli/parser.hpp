@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "command.hpp"
+#include "cli/command.hpp"
 
 namespace tapibench::cli {
 

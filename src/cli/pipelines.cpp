@@ -1,9 +1,9 @@
 #include <memory>
 
-#include "bundled.hpp"
-#include "command.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/report/page.hpp"
+#include "cli/bundled.hpp"
+#include "cli/command.hpp"
+#include "cli/report/page.hpp"
+#include "core/base/files.hpp"
 
 namespace tapibench::cli {
 namespace {

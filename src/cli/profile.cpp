@@ -1,13 +1,13 @@
-#include "tapibench/capture/profile.hpp"
+#include "watch/profile/profile.hpp"
 
 #include <algorithm>
 #include <memory>
 
-#include "tapibench/base/error.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/base/output_file.hpp"
-#include "tapibench/report/profile.hpp"
-#include "watched.hpp"
+#include "cli/report/profile.hpp"
+#include "cli/watched.hpp"
+#include "core/base/error.hpp"
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
 
 namespace tapibench::cli {
 

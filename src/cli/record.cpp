@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "tapibench/base/files.hpp"
-#include "tapibench/base/output_file.hpp"
-#include "tapibench/capture/recording.hpp"
-#include "tapibench/driver/driver.hpp"
-#include "tapibench/report/page.hpp"
-#include "tapibench/spec/load.hpp"
-#include "watched.hpp"
+#include "cli/report/page.hpp"
+#include "cli/watched.hpp"
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
+#include "harness/driver/driver.hpp"
+#include "pipeline/spec/load.hpp"
+#include "watch/record/recording.hpp"
 
 namespace tapibench::cli {
 

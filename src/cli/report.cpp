@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "format_options.hpp"
-#include "tapibench/base/error.hpp"
-#include "tapibench/result/json.hpp"
+#include "cli/format_options.hpp"
+#include "core/base/error.hpp"
+#include "result/json.hpp"
 
 namespace tapibench::cli {
 namespace {

@@ -1,15 +1,15 @@
-#include "result_file.hpp"
+#include "cli/result_file.hpp"
 
 #include <fmt/chrono.h>
 
 #include <algorithm>
 
-#include "tapibench/base/error.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/base/output_file.hpp"
-#include "tapibench/driver/worker.hpp"
-#include "tapibench/os/paths.hpp"
-#include "tapibench/result/json.hpp"
+#include "core/base/error.hpp"
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
+#include "core/os/paths.hpp"
+#include "harness/driver/worker.hpp"
+#include "result/json.hpp"
 
 namespace tapibench::cli {
 namespace {

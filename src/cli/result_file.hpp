@@ -1,7 +1,7 @@
 #pragma once
 
-#include "console.hpp"
-#include "tapibench/result/result.hpp"
+#include "cli/console.hpp"
+#include "result/result.hpp"
 
 namespace tapibench::cli {
 

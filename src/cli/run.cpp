@@ -3,11 +3,11 @@
 #include <cmath>
 #include <memory>
 
-#include "bench.hpp"
-#include "bundled.hpp"
-#include "result_file.hpp"
-#include "tapibench/analysis/crossover.hpp"
-#include "tapibench/report/summary.hpp"
+#include "cli/bench.hpp"
+#include "cli/bundled.hpp"
+#include "cli/report/summary.hpp"
+#include "cli/result_file.hpp"
+#include "harness/analysis/crossover.hpp"
 
 namespace tapibench::cli {
 namespace {

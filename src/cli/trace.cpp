@@ -1,7 +1,7 @@
 #include <memory>
 
-#include "tapibench/report/listings.hpp"
-#include "watched.hpp"
+#include "cli/report/listings.hpp"
+#include "cli/watched.hpp"
 
 namespace tapibench::cli {
 namespace {

@@ -1,9 +1,9 @@
-#include "trace_file.hpp"
+#include "cli/trace_file.hpp"
 
 #include <fmt/format.h>
 
-#include "result_file.hpp"
-#include "tapibench/base/error.hpp"
+#include "cli/result_file.hpp"
+#include "core/base/error.hpp"
 
 namespace tapibench::cli {
 namespace {

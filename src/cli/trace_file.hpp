@@ -1,8 +1,8 @@
 #pragma once
 
-#include "console.hpp"
-#include "tapibench/base/output_file.hpp"
-#include "tapibench/report/chrome_trace.hpp"
+#include "cli/console.hpp"
+#include "cli/report/chrome_trace.hpp"
+#include "core/base/output_file.hpp"
 
 namespace tapibench::cli {
 

@@ -1,15 +1,15 @@
 #include <algorithm>
 #include <memory>
 
-#include "bench.hpp"
-#include "bundled.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/base/output_file.hpp"
-#include "tapibench/driver/pairing.hpp"
-#include "tapibench/lanes/registry.hpp"
-#include "tapibench/report/summary.hpp"
-#include "tapibench/report/tuning.hpp"
-#include "tapibench/spec/limits.hpp"
+#include "cli/bench.hpp"
+#include "cli/bundled.hpp"
+#include "cli/report/summary.hpp"
+#include "cli/report/tuning.hpp"
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
+#include "harness/driver/pairing.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
+#include "pipeline/spec/limits.hpp"
 
 namespace tapibench::cli {
 namespace {

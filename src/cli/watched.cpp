@@ -1,12 +1,12 @@
-#include "watched.hpp"
+#include "cli/watched.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "tapibench/driver/driver.hpp"
-#include "tapibench/observe/describe.hpp"
-#include "tapibench/report/summary.hpp"
+#include "cli/report/summary.hpp"
+#include "harness/driver/driver.hpp"
+#include "watch/observe/describe.hpp"
 
 namespace tapibench::cli {
 

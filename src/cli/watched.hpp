@@ -1,10 +1,10 @@
 #pragma once
 
-#include "command.hpp"
-#include "tapibench/capture/frames.hpp"
-#include "tapibench/driver/tracer.hpp"
-#include "tapibench/observe/totals.hpp"
-#include "trace_file.hpp"
+#include "cli/command.hpp"
+#include "cli/trace_file.hpp"
+#include "harness/driver/tracer.hpp"
+#include "watch/log/frames.hpp"
+#include "watch/observe/totals.hpp"
 
 namespace tapibench::cli {
 

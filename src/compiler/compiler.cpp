@@ -1,8 +1,8 @@
 #include <climits>
 #include <stdexcept>
 
-#include "emit_opencl.hpp"
-#include "lowered.hpp"
+#include "compiler/codegen/emit_opencl.hpp"
+#include "compiler/schedule/lowered.hpp"
 
 namespace tapibench::compiler {
 

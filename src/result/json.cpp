@@ -1,6 +1,6 @@
-#include "tapibench/result/json.hpp"
+#include "result/json.hpp"
 
-#include "tapibench/result/fields.hpp"
+#include "result/fields.hpp"
 
 namespace tapibench::result {
 

@@ -1,4 +1,4 @@
-#include "tapibench/result/observation.hpp"
+#include "result/observation.hpp"
 
 #include <tuple>
 

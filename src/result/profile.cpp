@@ -1,6 +1,6 @@
-#include "tapibench/result/profile.hpp"
+#include "result/profile.hpp"
 
-#include "tapibench/result/fields.hpp"
+#include "result/fields.hpp"
 
 namespace tapibench::result {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <fstream>
 
-#include "tapibench/base/error.hpp"
-#include "tapibench/base/files.hpp"
-#include "tapibench/result/fields.hpp"
-#include "tapibench/result/json.hpp"
+#include "core/base/error.hpp"
+#include "core/base/files.hpp"
+#include "result/fields.hpp"
+#include "result/json.hpp"
 
 namespace tapibench::result {
 namespace {

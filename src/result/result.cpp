@@ -1,10 +1,10 @@
-#include "tapibench/result/result.hpp"
+#include "result/result.hpp"
 
 #include <algorithm>
 #include <tuple>
 
-#include "tapibench/lanes/registry.hpp"
-#include "tapibench/stats/stats.hpp"
+#include "core/stats/stats.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::result {
 

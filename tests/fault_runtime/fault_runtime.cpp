@@ -30,7 +30,7 @@
 #include <thread>
 #include <vector>
 
-#include "runtime.hpp"
+#include "watch/tap/runtime.hpp"
 
 const char* tapibench::tap::runtime_variable() { return "TAPIBENCH_FAULT_RUNTIME"; }
 

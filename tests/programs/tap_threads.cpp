@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <thread>
 
-#include "tapibench/tap/record.hpp"
 #include "threaded.hpp"
+#include "watch/tap/record.hpp"
 
 int main() {
   using tapibench::tap::Kind;

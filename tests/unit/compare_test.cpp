@@ -1,4 +1,4 @@
-#include "tapibench/analysis/compare.hpp"
+#include "harness/analysis/compare.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tapibench/analysis/crossover.hpp"
+#include "harness/analysis/crossover.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tapibench/measure/difference.hpp"
+#include "harness/measure/difference.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,11 +1,11 @@
 // Generated inputs must be the same bytes on every machine, and in every release: baselines hold their
 // digests.
-#include "tapibench/spec/digest.hpp"
+#include "pipeline/spec/digest.hpp"
 
 #include <gtest/gtest.h>
 
 #include "parse_all.hpp"
-#include "tapibench/spec/generate.hpp"
+#include "pipeline/spec/generate.hpp"
 
 namespace tapibench {
 

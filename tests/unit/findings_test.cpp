@@ -1,10 +1,10 @@
 // Each finding on a case that has it, and on a near one that does not.
-#include "tapibench/analysis/findings.hpp"
+#include "harness/analysis/findings.hpp"
 
 #include <gtest/gtest.h>
 
+#include "harness/analysis/gate.hpp"
 #include "results.hpp"
-#include "tapibench/analysis/gate.hpp"
 
 namespace tapibench::analysis {
 namespace {

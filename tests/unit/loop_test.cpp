@@ -1,4 +1,4 @@
-#include "tapibench/capture/loop.hpp"
+#include "watch/cvtap/loop.hpp"
 
 #include <gtest/gtest.h>
 

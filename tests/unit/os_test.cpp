@@ -5,14 +5,14 @@
 #include <system_error>
 #include <thread>
 
-#include "tapibench/device/info.hpp"
-#include "tapibench/os/environment.hpp"
-#include "tapibench/os/file.hpp"
-#include "tapibench/os/library.hpp"
-#include "tapibench/os/paths.hpp"
-#include "tapibench/os/platform.hpp"
-#include "tapibench/os/system.hpp"
-#include "tapibench/os/thread.hpp"
+#include "core/os/environment.hpp"
+#include "core/os/file.hpp"
+#include "core/os/library.hpp"
+#include "core/os/paths.hpp"
+#include "core/os/platform.hpp"
+#include "core/os/system.hpp"
+#include "core/os/thread.hpp"
+#include "harness/device/info.hpp"
 
 namespace tapibench::os {
 namespace {

@@ -1,4 +1,4 @@
-#include "tapibench/report/page.hpp"
+#include "cli/report/page.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tapibench/spec/load.hpp"
+#include "pipeline/spec/load.hpp"
 
 namespace tapibench {
 

@@ -1,11 +1,11 @@
-#include "tapibench/measure/places.hpp"
+#include "harness/measure/places.hpp"
 
 #include <gtest/gtest.h>
 
 #include <opencv2/core.hpp>
 #include <utility>
 
-#include "tapibench/stats/growth.hpp"
+#include "core/stats/growth.hpp"
 
 namespace tapibench::measure {
 namespace {

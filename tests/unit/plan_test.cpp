@@ -1,4 +1,4 @@
-#include "driver/plan.hpp"
+#include "harness/driver/plan.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tapibench/result/result.hpp"
+#include "result/result.hpp"
 
 namespace tapibench {
 

@@ -3,9 +3,9 @@
 
 #include <opencv2/core.hpp>
 
-#include "tapibench/inputs/store.hpp"
-#include "tapibench/lanes/make.hpp"
-#include "tapibench/tune/remedies.hpp"
+#include "harness/lanes/make.hpp"
+#include "harness/tune/remedies.hpp"
+#include "pipeline/inputs/store.hpp"
 
 namespace tapibench::tune {
 namespace {

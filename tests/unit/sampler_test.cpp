@@ -1,4 +1,4 @@
-#include "tapibench/measure/sampler.hpp"
+#include "harness/measure/sampler.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,7 +9,7 @@
 #include <opencv2/core/mat.hpp>
 #include <utility>
 
-#include "tapibench/stats/stats.hpp"
+#include "core/stats/stats.hpp"
 
 namespace tapibench::measure {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "compiler/compiler.hpp"
 #include "parse_all.hpp"
-#include "tapibench/compiler/compiler.hpp"
 
 namespace tapibench::compiler {
 namespace {

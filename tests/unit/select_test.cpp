@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "tapibench/base/error.hpp"
-#include "tapibench/device/info.hpp"
+#include "core/base/error.hpp"
+#include "harness/device/info.hpp"
 
 namespace tapibench::device {
 

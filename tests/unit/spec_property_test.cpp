@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "core/base/files.hpp"
 #include "parse_all.hpp"
-#include "tapibench/base/files.hpp"
 
 namespace tapibench {
 namespace {

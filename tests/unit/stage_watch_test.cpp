@@ -1,8 +1,8 @@
-#include "tapibench/observe/stage_watch.hpp"
+#include "watch/observe/stage_watch.hpp"
 
 #include <gtest/gtest.h>
 
-#include "tapibench/observe/describe.hpp"
+#include "watch/observe/describe.hpp"
 
 namespace tapibench::observe {
 namespace {

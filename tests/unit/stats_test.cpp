@@ -1,4 +1,4 @@
-#include "tapibench/stats/stats.hpp"
+#include "core/stats/stats.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tapibench/device/system_files.hpp"
+#include "harness/device/system_files.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "tapibench/device/info.hpp"
+#include "harness/device/info.hpp"
 
 namespace tapibench::device {
 namespace {

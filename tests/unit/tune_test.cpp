@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "harness/tune/search.hpp"
 #include "parse_all.hpp"
 #include "results.hpp"
-#include "tapibench/tune/search.hpp"
 
 namespace tapibench::tune {
 namespace {

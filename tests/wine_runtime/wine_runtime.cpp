@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime.hpp"
+#include "watch/tap/runtime.hpp"
 
 const char* tapibench::tap::runtime_variable() { return "TAPIBENCH_WINE_RUNTIME"; }
 

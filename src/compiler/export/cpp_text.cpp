@@ -1,0 +1,86 @@
+#include "compiler/export/cpp_text.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <cmath>
+
+#include "pipeline/ops/call.hpp"
+
+namespace tapibench::compiler {
+
+std::string double_text(double value) {
+  if (std::isfinite(value)) return std::abs(value) < 1e9 ? number_text(value) : fmt::format("{:.17e}", value);
+  return std::isnan(value) ? "std::nan(\"\")" : value > 0 ? "HUGE_VAL" : "-HUGE_VAL";
+}
+
+std::string list_text(const std::vector<double>& values) {
+  constexpr size_t kLineLength = 100;
+  std::string text;
+  size_t line_start = 0;
+  for (const double value : values) {
+    if (!text.empty()) text += text.size() - line_start > kLineLength ? ",\n      " : ", ";
+    if (text.size() - line_start > kLineLength + 2) line_start = text.size();
+    text += double_text(value);
+  }
+  return text;
+}
+
+std::string identifier(const std::string& text) {
+  std::string name;
+  for (const char letter : text) {
+    const bool plain = static_cast<unsigned char>(letter) < 128 && std::isalnum(letter) != 0;
+    if (plain || (!name.empty() && name.back() != '_')) name += plain ? letter : '_';
+  }
+  if (!name.empty() && name.back() == '_') name.pop_back();
+  return name.empty() ? "unnamed" : std::isdigit(name[0]) != 0 ? "n" + name : name;
+}
+
+std::string comment(const std::string& text) {
+  std::string safe = text;
+  // A backslash would join the next line, and so would the trigraph ??/ for one.
+  for (char& letter : safe)
+    letter = letter < ' ' || letter > '~' || letter == '\\' || letter == '?' ? '_' : letter;
+  return safe;
+}
+
+std::string type_text(int type) {
+  return CV_MAT_CN(type) <= 4
+             ? "CV_" + ops::type_name(type)
+             : fmt::format("CV_{}C({})", ops::depth_name(CV_MAT_DEPTH(type)), CV_MAT_CN(type));
+}
+
+std::string matrix_text(const cv::Mat& content) {
+  cv::Mat_<double> values;
+  content.clone().reshape(1, 1).convertTo(values, CV_64F);
+  const std::vector<double> all(values.begin(), values.end());
+  const auto channels = static_cast<size_t>(content.channels());
+  if (channels <= 4 && std::equal(all.begin() + static_cast<long>(channels), all.end(), all.begin())) {
+    return fmt::format("cv::Mat({}, {}, {}, cv::Scalar({}))", content.rows, content.cols,
+                       type_text(content.type()),
+                       list_text({all.begin(), all.begin() + static_cast<long>(channels)}));
+  }
+  return fmt::format("matrix({}, {}, {{{}}})", content.rows, type_text(content.type()), list_text(all));
+}
+
+std::string string_text(const std::string& source) {
+  constexpr size_t kLongestPiece = 12000;
+  std::string text = "std::string()";
+  for (size_t start = 0, end = 0; start < source.size(); start = end) {
+    end = std::min(source.find('\n', start + kLongestPiece), source.size() - 1) + 1;
+    text += " + R\"opencl(" + source.substr(start, end - start) + ")opencl\"";
+  }
+  return text;
+}
+
+std::string list_member(ops::Holds holds) {
+  return Names{"", "", "", "rects", "key_points", "matches", "contours"}[static_cast<size_t>(holds)];
+}
+
+std::string vector_type(ops::Holds holds) {
+  const Names entries = {
+      "", "double", "", "cv::Rect", "cv::KeyPoint", "cv::DMatch", "std::vector<cv::Point>"};
+  return "std::vector<" + entries[static_cast<size_t>(holds)] + ">";
+}
+
+}  // namespace tapibench::compiler

@@ -1,0 +1,264 @@
+#include <fmt/format.h>
+
+#include <cctype>
+#include <set>
+
+#include "compiler/codegen/emit_opencl.hpp"
+#include "compiler/export/cpp_text.hpp"
+#include "compiler/export/header_parts.hpp"
+#include "pipeline/ops/call.hpp"
+
+namespace tapibench::compiler {
+
+namespace {
+
+constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL kernels.
+// Made by `tapibench export`. It needs OpenCV 4.5 or newer ({modules}), and C++11.
+// {note}
+//
+//     {class} pipeline{construction};
+//     pipeline({arguments});  // cv::UMat or cv::Mat, ROIs too.
+//     pipeline.reference({arguments});  // The plain OpenCV calls on cv::Mat, with a state of their own.
+//
+{shapes}//
+// A call queues its work on the calling thread's cv::ocl queue, as any UMat call does. The first one builds the
+// kernels and allocates all device memory. Use an object from one thread at a time.
+#ifndef TAPIBENCH_EXPORTED_{class}
+#define TAPIBENCH_EXPORTED_{class}
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <opencv2/core.hpp>
+#include <opencv2/core/ocl.hpp>
+#include <opencv2/imgproc.hpp>
+{module_headers}#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+#if CV_VERSION_MAJOR >= 5
+#include <opencv2/features.hpp>
+#include <opencv2/geometry.hpp>
+#endif
+
+// Below are the code that all exported pipelines have, then this one's class, and last its kernels and tables.
+namespace {class}_detail {{
+{support}
+inline std::vector<Kernel> make_kernels();
+inline cv::Mat table(int index);
+
+class Pipeline {{
+ public:
+  {explicit}Pipeline({constructor_parameters}) {{
+{constructor}  }}
+  Pipeline(Pipeline&&) = default;
+  Pipeline& operator=(Pipeline&&) = default;
+
+  void operator()({parameters}) {{
+{checks}    if (!is_open_) open();
+{call}  }}
+
+  void reference({parameters}) {{
+{checks}{reference}  }}
+
+ private:
+  void open() {{
+{first_call}    is_open_ = true;
+  }}
+
+  std::map<int, cv::Mat> given_;  // The inputs that are no arguments of a call.
+  bool is_open_ = false;
+{set_up}  Images images_;
+  std::vector<std::vector<double>> numbers_;
+  std::vector<Lists> lists_;
+  std::vector<Kernel> kernels_;
+  std::map<int, std::shared_ptr<void>> objects_;
+  // These are the reference's.
+  std::vector<cv::Mat> kept_images_;
+  std::vector<std::vector<double>> kept_numbers_;
+  std::vector<Lists> kept_lists_;
+  std::map<int, std::shared_ptr<void>> reference_objects_;
+}};
+
+{data}
+}}  // namespace {class}_detail
+
+using {class} = {class}_detail::Pipeline;
+
+#endif
+)";
+
+/// What is inside the namespace of an embedded header.
+std::string support_text(const std::string& file) {
+  const std::string text = embedded_file(file);
+  const size_t start = text.find('\n', text.find("\nnamespace ") + 1);
+  return text.substr(start + 1, text.rfind("\n}  // namespace") - start - 1);
+}
+
+std::string shape_check(const std::string& name, const cv::Mat& like) {
+  return fmt::format("    require_shape({0}_in, \"{0}\", {1}, {2}, {3});\n", name, like.cols, like.rows,
+                     type_text(like.type()));
+}
+
+struct Constructor {
+  Names parameters;
+  Names required;
+  std::string body;
+};
+
+Constructor constructor_of(const Export& source, const Interface& interface) {
+  Constructor made;
+  for (const Origin origin : {Origin::kConstructor, Origin::kOptional, Origin::kInside}) {
+    for (int input = 0; input < static_cast<int>(interface.origins.size()); ++input) {
+      if (interface.origins[input] != origin) continue;
+      const cv::Mat& content = source.first_frames[input];
+      const std::string name = interface.input_name(input);
+      const std::string assign = "    " + interface.given(input) + " = ";
+      if (origin == Origin::kInside) {
+        made.body += assign + matrix_text(content) + ";\n";
+        continue;
+      }
+      const bool optional = origin == Origin::kOptional;
+      made.parameters.push_back("cv::InputArray " + name + (optional ? " = cv::noArray()" : ""));
+      if (!optional) made.required.push_back(interface.names[input]);
+      const std::string zeros = matrix_text(cv::Mat::zeros(content.size(), content.type()));
+      made.body += (optional ? "    if (!" + name + ".empty())\n  " : "") +
+                   shape_check(interface.names[input], content) + assign +
+                   (optional ? name + ".empty() ? " + zeros + " : " : "") + "copy_of(" + name + ");\n";
+    }
+  }
+  return made;
+}
+
+std::string shapes_text(const Export& source, const Interface& interface) {
+  const Names origins = {"an input", "an input, for the constructor",
+                         "a state; it starts as zeros unless the constructor is given it",
+                         "inside the object"};
+  std::string lines;
+  for (size_t input = 0; input < interface.origins.size(); ++input) {
+    lines +=
+        fmt::format("// {}: {}, {}.\n", interface.names[input], ops::shape_of(source.first_frames[input]),
+                    origins[static_cast<size_t>(interface.origins[input])]);
+  }
+  for (size_t i = 0; i < source.pipeline.outputs.size(); ++i) {
+    const Binding& output = source.program.outputs[i];
+    const Slot slot = output.slot >= 0 ? source.program.slots[output.slot] : Slot{};
+    const cv::Size size =
+        output.part.empty() ? cv::Size(slot.layout.cols, slot.layout.rows) : output.part.size();
+    lines += fmt::format(
+        "// {}: {}, an output.\n", interface.names[source.pipeline.outputs[i]],
+        is_list(slot.holds) ? name_of(slot.holds)
+        : slot.is_on_host()
+            ? counted(size.width, "number") + " (into an int, double, cv::Scalar or std::vector<double>)"
+        : size.empty() ? "as long as OpenCV makes it"
+                       : fmt::format("{}x{} {}", size.width, size.height, ops::type_name(slot.layout.type)));
+  }
+  return lines;
+}
+
+}  // namespace
+
+Interface::Interface(const Export& source) {
+  const spec::Case& pipeline = source.pipeline;
+  std::set<std::string> taken;
+  for (const spec::Buffer& buffer : pipeline.buffers) {
+    std::string name = identifier(buffer.name);
+    for (int number = 2; !taken.insert(name).second; ++number)
+      name = identifier(buffer.name) + std::to_string(number);
+    names.push_back(name);
+  }
+  Names declared;
+  for (int index = 0; index < static_cast<int>(pipeline.inputs.size()); ++index) {
+    const spec::Input& input = pipeline.inputs[index];
+    const bool spelled_out =
+        input.source == spec::Input::Source::kFill || input.source == spec::Input::Source::kValues;
+    origins.push_back(spelled_out      ? Origin::kInside
+                      : input.state    ? Origin::kOptional
+                      : input.resident ? Origin::kConstructor
+                                       : Origin::kArgument);
+    if (origins.back() != Origin::kArgument) continue;
+    declared.push_back("cv::InputArray " + input_name(index));
+    shape_checks += shape_check(names[index], source.first_frames[index]);
+  }
+  for (const int buffer : pipeline.outputs)
+    declared.push_back((pipeline.buffers[buffer].holds == spec::Buffer::Holds::kScalars ? "const Numbers& "
+                        : is_list(pipeline.buffers[buffer].holds)
+                            ? vector_type(pipeline.buffers[buffer].holds) + "& "
+                            : "cv::OutputArray ") +
+                       output_name(buffer));
+  parameters = join(declared, ", ");
+}
+
+std::string default_class_name(const std::string& pipeline_name) {
+  std::string name;
+  for (std::string word : split(identifier(pipeline_name), '_')) {
+    if (std::none_of(word.begin(), word.end(), [](char letter) { return std::islower(letter) != 0; }))
+      word = tapibench::lower(word);
+    word[0] = static_cast<char>(std::toupper(word[0]));
+    name += word;
+  }
+  return name;
+}
+
+bool is_class_name(const std::string& name) {
+  const Names taken = split(
+      "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t "
+      "class compl concept const "
+      "consteval constexpr constinit const_cast continue co_await co_return co_yield decltype default delete "
+      "do double dynamic_cast else "
+      "enum explicit export extern false float for friend goto if inline int long mutable namespace new "
+      "noexcept not not_eq nullptr "
+      "operator or or_eq private protected public register reinterpret_cast requires return short signed "
+      "sizeof static static_assert "
+      "static_cast struct switch template this thread_local throw true try typedef typeid typename union "
+      "unsigned using virtual void "
+      "volatile wchar_t while xor xor_eq cv std main NULL EOF",
+      ' ');
+  return name == identifier(name) && !contains(taken, name);
+}
+
+std::string emit_header(const Export& source) {
+  const Interface interface(source);
+  const RunText run = run_text(source, interface);
+  const Constructor constructor = constructor_of(source, interface);
+  Names arguments;
+  for (size_t input = 0; input < interface.origins.size(); ++input) {
+    if (interface.origins[input] == Origin::kArgument) arguments.push_back(interface.names[input]);
+  }
+  for (const int buffer : source.pipeline.outputs) arguments.push_back(interface.names[buffer]);
+  Names modules = {"core", "imgproc"};
+  std::string module_headers;
+  bool has_own_kernel = false;
+  for (const spec::Stage& stage : source.pipeline.stages) {
+    has_own_kernel = has_own_kernel || stage.op->is_own_kernel;
+    const std::string& module = stage.on_mat().op->module;
+    if (!module.empty() && !contains(modules, module))
+      module_headers += "#include <opencv2/" + modules.emplace_back(module) + ".hpp>\n";
+  }
+  return fmt::format(
+      kTemplate, fmt::arg("class", source.class_name), fmt::arg("id", comment(source.pipeline.id)),
+      fmt::arg("note", comment(source.schedule_note)),
+      fmt::arg("construction",
+               constructor.required.empty() ? "" : "(" + join(constructor.required, ", ") + ")"),
+      fmt::arg("arguments", join(arguments, ", ")), fmt::arg("shapes", shapes_text(source, interface)),
+      fmt::arg("support", support_text("runtime.hpp") + support_text("arguments.hpp") +
+                              support_text("lists.hpp") + support_text("helpers.hpp") +
+                              (has_own_kernel ? support_text("own_kernel.hpp") : "")),
+      fmt::arg("modules", join(modules, ", ")), fmt::arg("module_headers", module_headers),
+      fmt::arg("constructor_parameters", join(constructor.parameters, ", ")),
+      fmt::arg("explicit", constructor.parameters.empty() ? "" : "explicit "),
+      fmt::arg("constructor", constructor.body), fmt::arg("parameters", interface.parameters),
+      fmt::arg("checks", interface.shape_checks), fmt::arg("call", run.call),
+      fmt::arg("reference", reference_text(source, interface)), fmt::arg("first_call", run.first_call),
+      fmt::arg("set_up",
+               run.call.find("is_set_up_ = true") != std::string::npos ? "  bool is_set_up_ = false;\n" : ""),
+      fmt::arg("data", run.data));
+}
+
+}  // namespace tapibench::compiler

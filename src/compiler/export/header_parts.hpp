@@ -1,0 +1,41 @@
+#pragma once
+
+#include "compiler/export/export.hpp"
+
+namespace tapibench::compiler {
+
+/// Where an input's pixels come from in an exported class.
+enum class Origin {
+  kArgument,
+  kConstructor,
+  kOptional,  ///< A state whose first content the pipeline does not spell out. The constructor may be given
+              ///< it.
+  kInside,
+};
+
+/// The class's interface, which both of its ways to run share.
+struct Interface {
+  explicit Interface(const Export& source);
+
+  std::vector<Origin> origins;  ///< By input.
+  Names names;                  ///< By buffer: distinct identifiers that still need a suffix.
+
+  std::string parameters;  ///< Of a call.
+  std::string shape_checks;
+  std::string input_name(int input) const { return names[input] + "_in"; }
+  std::string output_name(int buffer) const { return names[buffer] + "_out"; }
+  /// The member that holds an input which is no argument.
+  std::string given(int input) const { return "given_[" + std::to_string(input) + "]"; }
+};
+
+/// The body of `reference`: the pipeline's own calls on cv::Mat.
+std::string reference_text(const Export& source, const Interface& interface);
+/// The bodies of the two functions that run the compiled program.
+struct RunText {
+  std::string first_call;
+  std::string call;
+  std::string data;  ///< The definitions of the functions that hold the kernels and the tables.
+};
+RunText run_text(const Export& source, const Interface& interface);
+
+}  // namespace tapibench::compiler

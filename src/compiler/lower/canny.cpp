@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <opencv2/imgproc.hpp>
+
+#include "compiler/lower/builder.hpp"
+
+namespace tapibench::compiler {
+
+namespace {
+
+/// The cells of 16x2 pixels, across and down, that one work-group of kernels/hysteresis.cl labels.
+constexpr int kTileCells = 4;
+constexpr int kTileStrips = 64;
+
+/// Keeps the candidates that are joined to a strong one. A pixel of `classes` is 0, 1 for weak, or 3 for
+/// strong.
+Image hysteresis(Builder& builder, const Image& classes) {
+  const auto parts = [](int count, int each) { return (count + each - 1) / each; };
+  const auto [width, height] = classes.size();
+  const int cells = parts(width, 16);
+  const int strips = parts(height, 2);
+  const cv::Size tiles(parts(cells, kTileCells), parts(strips, kTileStrips));
+  const Image masks = builder.declare("candidates", Func::Kind::kGiven, {cells, strips}, CV_32SC2);
+  const Image roots = builder.declare("roots", Func::Kind::kGiven, {cells, strips}, CV_32SC4);
+  const Image parents = builder.declare("parents", Func::Kind::kGiven,
+                                        {kTileCells * kTileStrips * 8, tiles.area() + 1}, CV_32SC1);
+  const Image edges = builder.declare("edges", Func::Kind::kLibrary, classes.size(), CV_8UC1,
+                                      {classes.func, masks.func, roots.func, parents.func});
+  builder.edit(edges).library = {
+      "hysteresis.cl",
+      {{"WIDTH", width}, {"HEIGHT", height}, {"TILE_CELLS", kTileCells}, {"TILE_STRIPS", kTileStrips}},
+      {{"hysteresis_label", tiles.area()},
+       {"hysteresis_link", tiles.area()},
+       {"hysteresis_draw", tiles.area()}},
+      1};
+  return edges;
+}
+
+void canny(StageBuilder& s) {
+  cover(!s.is_image(1), "derivatives that are given");
+  const int aperture = s.call.integer("apertureSize");
+  const bool squared = s.call.flag("L2gradient");
+  const double scale = aperture == 7 ? 1.0 / 16 : 1;
+  const auto level = [&](double threshold) {
+    threshold = std::clamp(threshold * scale, -1.0, squared ? 32767.0 : 1e6);
+    return cvFloor(squared && threshold > 0 ? threshold * threshold : threshold);
+  };
+  const int low = level(std::min(s.call.real("threshold1"), s.call.real("threshold2")));
+  const int high = level(std::max(s.call.real("threshold1"), s.call.real("threshold2")));
+  const auto length = [&](const Pixel& g) {
+    return squared ? g[0] * g[0] + g[1] * g[1] : abs(g[0]) + abs(g[1]);
+  };
+
+  const Image across = derivative(s, s.image(), {1, 0}, aperture, scale, 0, {});
+  const Image down = derivative(s, s.image(), {0, 1}, aperture, scale, 0, {});
+  const Image gradient = s.define("gradient", s.size(), CV_16S, [&](const Expr& x, const Expr& y) {
+    Pixel best;
+    for (int c = 0; c < s.channels(across); ++c) {
+      const Pixel own = {saturate(s.at(across, x, y, c), CV_16S), saturate(s.at(down, x, y, c), CV_16S)};
+      if (best.empty()) best = own;
+      const Expr longer = length(own) > length(best);
+      best = {select(longer, own[0], best[0]), select(longer, own[1], best[1])};
+    }
+    return best;
+  });
+  const Image lengths =
+      s.define("magnitude", s.size(), Builder::kAnyDepth,
+               [&](const Expr& x, const Expr& y) { return Pixel{length(s.at(gradient, x, y))}; });
+  const Image padded = s.pad(lengths, {1, 1}, {1, 1}, {cv::BORDER_CONSTANT});
+  const Image classes = s.define("peaks", s.size(), CV_8U, [&](const Expr& x, const Expr& y) {
+    constexpr int kTangent = 13573;  // Of 22.5 degrees, in 15 bits.
+    const auto at = [&](int dx, int dy) { return s.at(padded, x + 1 + dx, y + 1 + dy, 0); };
+    const Pixel g = s.at(gradient, x, y);
+    const Expr rise = abs(g[1]) * (1 << 15);
+    const Expr diagonal = select((g[0] ^ g[1]) >= 0, max(at(-1, -1), at(1, 1)), max(at(1, -1), at(-1, 1)));
+    const Expr rival =
+        select(rise < abs(g[0]) * kTangent, max(at(-1, 0), at(1, 0) - 1),
+               select(rise > abs(g[0]) * (kTangent + (1 << 16)), max(at(0, -1), at(0, 1) - 1), diagonal));
+    return Pixel{select(at(0, 0) > max(rival, low), select(at(0, 0) > high, 3, 1), 0)};
+  });
+  s.results.push_back(hysteresis(s, classes));
+  s.exact = true;
+}
+
+}  // namespace
+
+Rules canny_rules() { return {{"Canny", canny}}; }
+
+}  // namespace tapibench::compiler

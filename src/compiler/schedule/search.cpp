@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/schedule/lowered.hpp"
+
+namespace tapibench::compiler {
+
+// Kernels are timed one by one, so a schedule that is tried holds a candidate for each of its kernels at
+// once, and the best of all that were seen can be put together.
+
+namespace {
+
+using Span = std::pair<int, int>;
+using Kernels = std::vector<KernelChoice>;
+
+std::vector<Span> spans_of(const Kernels& kernels) {
+  std::vector<Span> spans;
+  for (const KernelChoice& kernel : kernels) spans.emplace_back(kernel.first, kernel.last);
+  return spans;
+}
+
+/// In how many of its choices one style differs from another, and by how much.
+double distance(const Style& a, const Style& b) {
+  const auto steps = [](double x, double y) { return std::min(std::abs(std::log2(x / y)), 2.0); };
+  return steps(a.group_size, b.group_size) + steps(a.tile_width, b.tile_width) +
+         steps(a.block_pixels, b.block_pixels) + steps(a.block_width, b.block_width) / 2 +
+         (a.most_recompute != b.most_recompute ? 1 : 0);
+}
+
+class Search {
+ public:
+  Search(const Lowered& lowered, const Machine& machine, const Compiler::Bench& bench)
+      : lowered_(lowered), machine_(machine), bench_(bench) {}
+
+  Kernels run(const Kernels& start) {
+    constexpr int kMostTries = 48;
+    std::vector<Kernels> cuts = other_cuts(start);
+    cuts.insert(cuts.begin(), start);
+    for (size_t i = 0; i < cuts.size() && (i == 0 || bench_.has_time()); i += bench_.batch)
+      time({cuts.begin() + i, cuts.begin() + std::min(cuts.size(), i + bench_.batch)});
+    for (size_t tries = 0; tries < kMostTries && !best().empty() && bench_.has_time();) {
+      const std::vector<Kernels> leaders = contenders(cuts);
+      std::vector<Kernels> queue;
+      for (const size_t end = tries + bench_.batch; tries < end; ++tries) {
+        Kernels next = leaders[tries % leaders.size()];
+        if (std::count_if(next.begin(), next.end(), [&](KernelChoice& kernel) { return vary(kernel); }) > 0)
+          queue.push_back(next);
+      }
+      if (!queue.empty()) time(queue);
+    }
+    return best().empty() ? start : best();
+  }
+
+ private:
+  struct Candidates {
+    std::vector<std::pair<double, Style>> untried;  ///< With the model's cost.
+    std::optional<std::pair<double, Style>> fastest;
+  };
+
+  Candidates& candidates(Span span) {
+    const auto [place, is_new] = spans_.try_emplace(span);
+    if (is_new)
+      place->second.untried = rank_styles(lowered_, machine_, span.first, span.second, kLargestBlock);
+    return place->second;
+  }
+
+  /// What the model picks if launches cost more or less than it thinks, and each stage on its own.
+  std::vector<Kernels> other_cuts(const Kernels& start) {
+    const SegmentCost model = modelled_cost(lowered_, machine_, kLargestBlock);
+    std::vector<std::vector<Span>> seen = {spans_of(start)};
+    std::vector<Kernels> found;
+    const auto add = [&](const SegmentCost& cost) {
+      Kernels kernels = cheapest_cuts(lowered_, cost);
+      if (kernels.empty() || std::count(seen.begin(), seen.end(), spans_of(kernels)) > 0) return;
+      seen.push_back(spans_of(kernels));
+      for (KernelChoice& kernel : kernels) {
+        const auto& ranked = candidates({kernel.first, kernel.last}).untried;
+        if (!ranked.empty()) kernel.style = ranked.front().second;
+      }
+      found.push_back(kernels);
+    };
+    add([&](int first, int last) {
+      return lowered_.ir[first].stage == lowered_.ir[last].stage ? model(first, last) : std::nullopt;
+    });
+    for (const double power : {0.8, 1.2, 0.5, 1.5, 0.1}) {
+      add([&](int first, int last) {
+        auto cost = model(first, last);
+        if (cost) cost->first = std::pow(cost->first, power);
+        return cost;
+      });
+    }
+    return found;
+  }
+
+  /// Gives each kernel its fastest style so far, and returns their time. It is infinite if one has never run.
+  double take_fastest(Kernels& kernels) {
+    double total = 0;
+    for (KernelChoice& kernel : kernels) {
+      const auto& fastest = candidates({kernel.first, kernel.last}).fastest;
+      if (!fastest) return HUGE_VAL;
+      total += fastest->first;
+      kernel.style = fastest->second;
+    }
+    return total;
+  }
+
+  /// The best schedule, and the next of `cuts` if better styles could still put that ahead.
+  std::vector<Kernels> contenders(std::vector<Kernels> cuts) {
+    constexpr double kGainOfStyles = 1.15;
+    std::vector<Kernels> leaders = {best()};
+    double limit = kGainOfStyles * take_fastest(leaders[0]);
+    for (Kernels& kernels : cuts) {
+      const double total = take_fastest(kernels);
+      if (total >= limit || spans_of(kernels) == spans_of(leaders[0])) continue;
+      limit = total;
+      leaders = {leaders[0], kernels};
+    }
+    return leaders;
+  }
+
+  /// Moves to the untried style that is most promising by the model, and nearest to the fastest so far.
+  bool vary(KernelChoice& kernel) {
+    constexpr double kCostOfStep = 0.06;
+    Candidates& own = candidates({kernel.first, kernel.last});
+    const auto score = [&](const std::pair<double, Style>& one) {
+      return std::log(one.first) + kCostOfStep * distance(one.second, kernel.style);
+    };
+    const auto next = std::min_element(own.untried.begin(), own.untried.end(),
+                                       [&](const auto& a, const auto& b) { return score(a) < score(b); });
+    if (next == own.untried.end()) return false;
+    kernel.style = next->second;
+    own.untried.erase(next);
+    return true;
+  }
+
+  void time(const std::vector<Kernels>& tries) {
+    std::vector<Schedule> schedules;
+    for (const auto& kernels : tries) schedules.push_back({"searched", kernels, lowered_.calls});
+    const Compiler::Timings timings = bench_.time(schedules);
+    for (size_t i = 0; i < tries.size(); ++i) {
+      for (size_t k = 0; k < tries[i].size(); ++k) {
+        const KernelChoice& kernel = tries[i][k];
+        Candidates& own = candidates({kernel.first, kernel.last});
+        const auto is_it = [&](const auto& one) { return one.second == kernel.style; };
+        own.untried.erase(std::remove_if(own.untried.begin(), own.untried.end(), is_it), own.untried.end());
+        if (timings[i] && (!own.fastest || (*timings[i])[k] < own.fastest->first))
+          own.fastest = {(*timings[i])[k], kernel.style};
+      }
+    }
+  }
+
+  Kernels best() const {
+    return cheapest_cuts(lowered_, [&](int first, int last) {
+      const auto found = spans_.find({first, last});
+      return found == spans_.end() ? std::nullopt : found->second.fastest;
+    });
+  }
+
+  const Lowered& lowered_;
+  const Machine& machine_;
+  const Compiler::Bench& bench_;
+  std::map<Span, Candidates> spans_;
+};
+
+}  // namespace
+
+Schedule Compiler::search(const Machine& machine, const Bench& bench) const {
+  return {"searched", Search(*lowered_, machine, bench).run(default_schedule(machine).kernels),
+          lowered_->calls};
+}
+
+}  // namespace tapibench::compiler

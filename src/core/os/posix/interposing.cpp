@@ -1,0 +1,84 @@
+#include "core/os/interposing.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <system_error>
+
+#include "core/os/paths.hpp"
+
+namespace tapibench::os {
+namespace {
+
+/// Empty if it is unknown. Nothing may be thrown into the user's program.
+std::string own_program() {
+  try {
+    return program_path();
+  } catch (const std::system_error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+void* first_symbol(const char* name) { return ::dlsym(RTLD_DEFAULT, name); }
+
+void* next_symbol(const char* name) { return ::dlsym(RTLD_NEXT, name); }
+
+void* symbol_if_loaded(const char* library, const char* name) {
+  void* const handle = ::dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  return handle != nullptr ? ::dlsym(handle, name) : nullptr;
+}
+
+void forget_loader_errors() { ::dlerror(); }
+
+const char* symbol_at(const void* address) {
+  Dl_info info{};
+  return ::dladdr(address, &info) != 0 ? info.dli_sname : nullptr;
+}
+
+std::vector<Code> loaded_code() {
+  std::vector<Code> code;
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t /*size*/, void* into) {
+        for (int i = 0; i < info->dlpi_phnum; ++i) {
+          const ElfW(Phdr)& part = info->dlpi_phdr[i];
+          const uintptr_t start = info->dlpi_addr + part.p_vaddr;
+          if (part.p_type == PT_LOAD && (part.p_flags & PF_X) != 0)
+            static_cast<std::vector<Code>*>(into)->push_back(
+                {start, start + part.p_memsz, info->dlpi_addr,
+                 *info->dlpi_name != '\0' ? info->dlpi_name : own_program()});
+        }
+        return 0;
+      },
+      &code);
+  return code;
+}
+
+void walk_stack(bool (*visit)(uintptr_t address, void* data), void* data) {
+  auto step = [&](uintptr_t after_call) { return after_call != 0 && visit(after_call - 1, data); };
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* call) {
+        return (*static_cast<decltype(step)*>(call))(_Unwind_GetIP(context)) ? _URC_NO_REASON
+                                                                             : _URC_END_OF_STACK;
+      },
+      &step);
+}
+
+bool make_writable(void* address) {
+  const auto page = static_cast<uintptr_t>(::sysconf(_SC_PAGESIZE));
+  return ::mprotect(static_cast<char*>(address) - reinterpret_cast<uintptr_t>(address) % page, page,
+                    PROT_READ | PROT_WRITE) == 0;
+}
+
+void start_again(char** arguments) { ::execv(own_program().c_str(), arguments); }
+
+ThreadEnd::ThreadEnd(void (*call)(void*)) { ::pthread_key_create(&key_, call); }
+
+void ThreadEnd::ask(void* argument) const { ::pthread_setspecific(key_, argument); }
+
+}  // namespace tapibench::os

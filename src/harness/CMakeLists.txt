@@ -1,0 +1,20 @@
+tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core)
+tapibench_library(lanes TIMED PUBLIC tapibench::compiler tapibench::result PRIVATE Threads::Threads)
+include(${PROJECT_SOURCE_DIR}/cmake/Peers.cmake)
+tapibench_library(protocol PUBLIC tapibench::result PRIVATE opencv::core nlohmann_json::nlohmann_json)
+
+tapibench_library(measure TIMED EXCEPT measure/worker_main.cpp
+  PUBLIC tapibench::device tapibench::lanes tapibench::observe tapibench::protocol
+  PRIVATE Threads::Threads)
+target_compile_definitions(tapibench_measure PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
+# Results are compared across releases by the calibration loads, so their machine code must do the same work.
+tapibench_build_optimised(measure/calibration.cpp)
+
+# The worker leaves out imgcodecs, whose many libraries would add 150 ms to the start of every process.
+add_executable(tapibench-worker measure/worker_main.cpp)
+target_link_libraries(tapibench-worker PRIVATE tapibench::measure tapibench_program)
+target_compile_definitions(tapibench-worker PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
+
+tapibench_library(driver PUBLIC tapibench::device tapibench::inputs tapibench::protocol)
+tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
+tapibench_library(tune PUBLIC tapibench::result tapibench::spec)

@@ -1,0 +1,212 @@
+// Findings about work that did not stay on the device.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/base/units.hpp"
+#include "harness/analysis/finders.hpp"
+#include "harness/analysis/findings.hpp"
+#include "result/json.hpp"
+
+namespace tapibench::analysis {
+namespace {
+
+using result::Failure;
+using result::Stage;
+
+/// The line of a compiler's log that says most.
+std::string first_error(const std::string& log) {
+  constexpr size_t kLongest = 160;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (lower(line).find("error") != std::string::npos) return trim(line).substr(0, kLongest);
+  }
+  return log.substr(0, std::min(log.find('\n'), kLongest));
+}
+
+bool lacks_memory(const Failure& failure) {
+  return failure.call == Failure::Call::kAllocation || failure.error == "CL_MEM_OBJECT_ALLOCATION_FAILURE";
+}
+
+void report_failure(const LaneContext& context, const Failure& failure) {
+  const Stage* stage = failure.stage ? context.lane.stage(*failure.stage) : nullptr;
+  const bool build = failure.call == Failure::Call::kBuild;
+  const char* advice =
+      stage != nullptr && stage->op == "kernel" && !lacks_memory(failure)
+          ? "Correct the kernel, or the stage's keys."
+      : lacks_memory(failure) ? "Use smaller images or fewer buffers, or give the GPU more memory."
+      : build ? "The whole log is in the result. Try another driver or OpenCV version, or another type."
+              : "Try another driver or OpenCV version, or other parameters, which may pick another kernel.";
+  const bool fell_back = stage != nullptr && stage->fell_back();
+  context
+      .add(code_of(failure).c_str(), stage,
+           fmt::format("In {}, {}{}. {}", stage != nullptr ? stage->name : "the upload or download",
+                       describe(failure, context.run.device),
+                       fell_back ? "; OpenCV went on with the CPU"
+                       : stage != nullptr && stage->generated && !context.lane.failed()
+                           ? "; a smaller work-group was used"
+                           : "",
+                       advice),
+           evidence_of(failure, context.run.device))
+      .cost_ms = fell_back && stage->time ? std::optional(stage->time->median_ms) : std::nullopt;
+}
+
+void report_setback(const LaneContext& context, const compiler::Setback& setback) {
+  const Stage* stage = context.lane.stage(setback.stage);
+  context.add(
+      setback.in_build ? "kernel-build-failed" : "kernel-launch-failed", stage,
+      fmt::format(
+          "On {}, the generated kernel {} {}, so {} {}. Try another driver.", context.title(), setback.kernel,
+          setback.in_build ? "did not build (" + first_error(setback.message) + ")" : "did not launch",
+          setback.stage,
+          stage != nullptr && stage->uncovered ? "runs as its UMat call"
+                                               : "has a smaller schedule, which may be slower"),
+      {{"kernel", setback.kernel}, {"log", setback.message}});
+}
+
+/// "25.0 MB to the host and 25.0 MB back, which takes 7.10 ms".
+std::string movement(const LaneContext& context, const Stage& stage) {
+  const std::string time = stage.transfer_ms ? format_ms(*stage.transfer_ms) : "an unknown time";
+  const std::string bytes = format_bytes(stage.bytes_to_host.value_or(0));
+  if (context.run.device && context.run.device->unified_memory && stage.bytes_mapped == stage.bytes_to_host) {
+    return fmt::format("maps {} to the host, which copies nothing but waits for the device ({})", bytes,
+                       time);
+  }
+  return fmt::format("downloads {}{}, which takes {}", bytes,
+                     stage.bytes_to_device > 0 ? " and uploads " + format_bytes(*stage.bytes_to_device) : "",
+                     time);
+}
+
+std::map<std::string, Plain> movement_evidence(const Stage& stage) {
+  std::map<std::string, Plain> evidence = {{"ran_on", result::name_of(stage.ran_on)}};
+  for (const auto& [key, value] :
+       {std::pair("bytes_to_host", stage.bytes_to_host), std::pair("bytes_to_device", stage.bytes_to_device),
+        std::pair("transfer_ms", stage.transfer_ms), std::pair("device_ms", stage.device_ms)}) {
+    if (value) evidence[key] = *value;
+  }
+  return evidence;
+}
+
+/// What was seen of calls that differ in one thing.
+std::string advice_from(const result::Nearby& nearby) {
+  Names ways;
+  bool keeps_output = false;
+  for (const result::NearbyCall& call : nearby.on_device) {
+    const std::string value = plain_text(call.value);
+    ways.push_back((call.parameter == result::kInputType
+                        ? "an input of " + value
+                        : call.parameter + (call.is_largest ? " up to " : ": ") + value) +
+                   (call.same_output ? ", with the same output" : ""));
+    keeps_output = keeps_output || call.same_output;
+  }
+  if (!ways.empty())
+    return "It runs on the device with " + join(ways, "; or with ") +
+           (keeps_output      ? "."
+            : ways.size() > 1 ? ". Each changes the output."
+                              : ", which changes the output.");
+  const char* const remedy = "Keep it on Mat, at one end of the pipeline if you can.";
+  return nearby.tried == 0 ? remedy
+                           : fmt::format("It stayed on the CPU in {} with one thing changed. {}",
+                                         counted(nearby.tried, "call"), remedy);
+}
+
+void report_fallback(const LaneContext& context, const Stage& stage) {
+  const auto& failures = context.lane.failures;
+  const bool failed = failures && std::any_of(failures->begin(), failures->end(),
+                                              [&](const Failure& f) { return f.stage == stage.name; });
+  const char* cause = failed                                    ? ", after an OpenCL call failed"
+                      : stage.kernels && stage.kernels->empty() ? ": OpenCV launched no kernel for it"
+                                                                : "";
+  const bool has_way = stage.nearby && !stage.nearby->on_device.empty();
+  const std::string advice =
+      contains(stage.allow, "fallback")
+          ? (has_way ? advice_from(*stage.nearby) + " " : "") + "The pipeline allows it."
+      : stage.op == "mean" && !has_way ? "If it has no mask, divide cv::sum by the pixel count instead."
+      : failed                         ? "Keep it on Mat until that is cured."
+      : stage.once ? "It is set-up, so no frame pays for that; `run_on: cpu` says that it is meant."
+                   : advice_from(stage.nearby.value_or(result::Nearby{}));
+  std::map<std::string, Plain> evidence = movement_evidence(stage);
+  if (stage.nearby) evidence["runs_on_device_with"] = result::to_raw_json(stage.nearby->on_device);
+  context
+      .add("cpu-fallback", &stage,
+           fmt::format("{}{} ran {}on the CPU{}.{} {}",
+                       context.lane_name == lanes::kUMat ? "" : "On " + context.title() + ", ", stage.name,
+                       stage.ran_on == result::RanOn::kMixed ? "partly " : "", cause,
+                       stage.bytes_to_host > 0 ? " Each call " + movement(context, stage) + "." : "", advice),
+           evidence)
+      .cost_ms = stage.time ? std::optional(stage.time->median_ms) : std::nullopt;
+}
+
+void report_hidden_transfer(const LaneContext& context, const Stage& stage) {
+  context
+      .add("hidden-transfer", &stage,
+           fmt::format("{} runs on the device, yet each call {}{}. {}", stage.name, movement(context, stage),
+                       stage.device_ms ? ", around " + format_ms(*stage.device_ms) + " of kernels" : "",
+                       stage.op == "GaussianBlur"
+                           ? "Add BORDER_ISOLATED to its borderType, unless its input is a ROI."
+                           : "`tapibench tune` tries ways around it."),
+           movement_evidence(stage))
+      .cost_ms = stage.once ? std::nullopt : stage.transfer_ms;
+}
+
+}  // namespace
+
+std::map<std::string, Plain> evidence_of(const Failure& failure, const std::optional<device::Info>& device) {
+  std::map<std::string, Plain> evidence = {{"error", failure.error},
+                                           {"count", static_cast<double>(failure.count)}};
+  if (failure.kernel) evidence["kernel"] = *failure.kernel;
+  if (failure.log) evidence["log"] = *failure.log;
+  if (failure.bytes) evidence["bytes"] = static_cast<double>(*failure.bytes);
+  if (failure.local_size.empty()) return evidence;
+  evidence["local_size"] = result::size_text(failure.local_size);
+  if (failure.work_group_limit)
+    evidence["kernel_work_group_limit"] = static_cast<double>(*failure.work_group_limit);
+  if (device) evidence["device_work_group_limit"] = static_cast<double>(device->max_work_group_size);
+  return evidence;
+}
+
+std::string code_of(const Failure& failure) {
+  return lacks_memory(failure)                   ? "allocation-failed"
+         : failure.call == Failure::Call::kBuild ? "kernel-build-failed"
+                                                 : "kernel-launch-failed";
+}
+
+std::string describe(const Failure& failure, const std::optional<device::Info>& device) {
+  switch (failure.call) {
+    case Failure::Call::kBuild:
+      return fmt::format("the program of {} did not build ({}: {})", failure.kernel.value_or("a kernel"),
+                         failure.error, first_error(failure.log.value_or("")));
+    case Failure::Call::kAllocation:
+      return fmt::format("allocating {} failed with {}",
+                         failure.bytes ? format_bytes(static_cast<double>(*failure.bytes)) : "an image",
+                         failure.error);
+    case Failure::Call::kLaunch:
+      break;
+    default:
+      return fmt::format("a {} failed with {}", result::name_of(failure.call), failure.error);
+  }
+  Names limits;
+  if (device) limits.push_back(fmt::format("the device's limit is {}", device->max_work_group_size));
+  if (failure.work_group_limit)
+    limits.push_back(fmt::format("this kernel's is {}", *failure.work_group_limit));
+  const std::string group =
+      fmt::format(" (it asked for a work-group of {}{}{})", result::size_text(failure.local_size),
+                  limits.empty() ? "" : "; ", join(limits, ", and "));
+  return fmt::format("the kernel {} failed with {}{}", failure.kernel.value_or(""), failure.error,
+                     failure.local_size.empty() ? "" : group);
+}
+
+void find_fallbacks(const LaneContext& context) {
+  if (!context.on_opencl()) return;
+  for (const Failure& failure : context.lane.failures.value_or(std::vector<Failure>{}))
+    report_failure(context, failure);
+  for (const compiler::Setback& setback : context.lane.schedule.value_or(compiler::Schedule{}).setbacks)
+    report_setback(context, setback);
+  for (const Stage& stage : context.lane.stages) {
+    if (stage.fell_back()) report_fallback(context, stage);
+    if (stage.hides_transfer()) report_hidden_transfer(context, stage);
+  }
+}
+
+}  // namespace tapibench::analysis

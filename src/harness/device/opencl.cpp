@@ -1,0 +1,131 @@
+#include "harness/device/opencl.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <opencv2/core/ocl.hpp>
+#include <stdexcept>
+
+#include "core/base/files.hpp"
+#include "core/os/library.hpp"
+#include "core/os/platform.hpp"
+
+namespace tapibench::device {
+namespace {
+
+struct Found {
+  cv::ocl::Device device;
+  std::string platform;
+};
+
+std::vector<Found> find_devices() {
+  std::vector<Found> found;
+  if (!cv::ocl::haveOpenCL()) return found;
+  std::vector<cv::ocl::PlatformInfo> platforms;
+  cv::ocl::getPlatfomsInfo(platforms);
+  for (const cv::ocl::PlatformInfo& platform : platforms) {
+    for (int i = 0; i < platform.deviceNumber(); ++i) {
+      found.push_back({{}, platform.name()});
+      platform.getDevice(found.back().device, i);
+    }
+  }
+  return found;
+}
+
+Info describe(const Found& found, int index) {
+  const cv::ocl::Device& device = found.device;
+  Info info;
+  info.index = index;
+  info.name = trim(device.name());
+  // A simulator such as Oclgrind claims every type, so the CPU bit wins.
+  info.type = (device.type() & cv::ocl::Device::TYPE_CPU) != 0   ? Type::kCpu
+              : (device.type() & cv::ocl::Device::TYPE_GPU) != 0 ? Type::kGpu
+                                                                 : Type::kAccelerator;
+  info.vendor = device.vendorName();
+  info.driver = device.driverVersion();
+  info.version = trim(device.version());
+  info.platform = found.platform;
+  info.compute_units = device.maxComputeUnits();
+  info.clock_mhz = device.maxClockFrequency();
+  info.memory_bytes = device.globalMemSize();
+  info.max_allocation_bytes = device.maxMemAllocSize();
+  info.local_memory_bytes = device.localMemSize();
+  info.max_work_group_size = device.maxWorkGroupSize();
+  info.unified_memory = device.hostUnifiedMemory();
+  info.double_precision = device.doubleFPConfig() > 0;
+  if (!device.available()) {
+    info.problem =
+        "its driver reports it unavailable; check that nothing holds it exclusively, and your access to it";
+  } else if (!device.compilerAvailable()) {
+    info.problem = "its driver has no kernel compiler, which OpenCV needs; install the vendor's full runtime";
+  }
+  return info;
+}
+
+std::string why_none(const std::string& runtime) {
+  if (!describe_opencv().opencl) {
+    return "this OpenCV was built without OpenCL; build tapibench against one configured with "
+           "-DWITH_OPENCL=ON, such as Debian's";
+  }
+  if (runtime == "disabled") return "OPENCV_OPENCL_RUNTIME=disabled turns OpenCL off; unset it";
+  const os::Platform& system = os::platform();
+  const auto loads = [](const char* name) { return os::Library::try_to_load(name).has_value(); };
+  if (!runtime.empty()) {
+    try {
+      if (os::Library(runtime, true).find<void*>("clEnqueueReadBufferRect") == nullptr)
+        return "OPENCV_OPENCL_RUNTIME names a library without OpenCL 1.1; correct or unset it";
+    } catch (const std::runtime_error& error) {
+      return fmt::format("OPENCV_OPENCL_RUNTIME cannot be loaded ({}); correct or unset it", error.what());
+    }
+  } else if (std::none_of(system.opencl_loaders.begin(), system.opencl_loaders.end(), loads)) {
+    return fmt::format(
+        "there is no OpenCL loader ({}); {}, or point OPENCV_OPENCL_RUNTIME at the vendor's library",
+        system.opencl_loaders.back(), system.how_to_get_loader);
+  }
+  return fmt::format("the OpenCL loader finds no driver with a device; {}, or install {} for a CPU device",
+                     system.how_to_get_gpu_driver, system.cpu_driver);
+}
+
+std::string library_at(const void* address) { return real_path(os::library_at(address)); }
+
+}  // namespace
+
+Survey survey(const std::string& runtime) {
+  Survey result;
+  try {
+    for (const Found& found : find_devices())
+      result.devices.push_back(describe(found, static_cast<int>(result.devices.size())));
+    if (result.devices.empty()) result.problem = why_none(runtime);
+  } catch (const cv::Exception& error) {
+    result.problem =
+        "the OpenCL driver refused to list its devices (" + error.err + "); check it with clinfo";
+  }
+  return result;
+}
+
+Loaded describe_loaded(const Survey& found) {
+  Loaded loaded{describe_opencv(), library_at(&cv::getBuildInformation())};
+  // A driver's handles start with the address of its table of functions, as the loader requires.
+  for (const Found& one : found.devices.empty() ? std::vector<Found>{} : find_devices())
+    loaded.driver_libraries.push_back(library_at(*static_cast<void**>(one.device.ptr())));
+  for (const std::string& library : os::loaded_libraries()) {
+    if (const std::string path = real_path(library); !path.empty()) loaded.libraries.push_back(path);
+  }
+  std::sort(loaded.libraries.begin(), loaded.libraries.end());
+  return loaded;
+}
+
+void keep_closed() { cv::ocl::setUseOpenCL(false); }
+
+void bind(int index, const std::string& name) {
+  const std::vector<Found> found = find_devices();
+  if (static_cast<size_t>(index) >= found.size() || trim(found[index].device.name()) != name) {
+    throw std::runtime_error("the device " + name + " is no longer there");
+  }
+  const cv::ocl::Context context = cv::ocl::Context::fromDevice(found[index].device);
+  if (context.ptr() == nullptr) throw std::runtime_error("the driver cannot make a context on " + name);
+  cv::ocl::OpenCLExecutionContext::create(context, context.device(0)).bind();
+  if (!cv::ocl::useOpenCL()) throw std::runtime_error("OpenCV declines to use " + name);
+}
+
+}  // namespace tapibench::device

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/os/environment.hpp"
+
+namespace tapibench::driver {
+
+/// Puts the tap between OpenCV and the runtime that `environment` would have given it.
+/// Returns false, and changes nothing, if the tap's library is missing.
+bool attach_tap(os::Environment& environment);
+
+/// Puts an entry first in a list of paths.
+void prepend(os::Environment& environment, const char* key, const std::string& entry);
+void preload(os::Environment& environment, const std::string& library);
+
+}  // namespace tapibench::driver

@@ -1,0 +1,53 @@
+#include "harness/driver/tracer.hpp"
+
+#include <system_error>
+
+#include "core/base/error.hpp"
+#include "core/base/files.hpp"
+#include "core/os/paths.hpp"
+#include "core/os/platform.hpp"
+#include "core/os/thread.hpp"
+#include "harness/driver/tap_environment.hpp"
+#include "harness/driver/worker.hpp"
+#include "watch/cvtap/events.hpp"
+#include "watch/tap/record.hpp"
+
+namespace tapibench::driver {
+
+LogFolder::LogFolder() : path_(resolve_path(".", os::make_private_folder())) {}
+
+LogFolder::~LogFolder() { remove_folder(path_); }
+
+bool sees_opencv_calls() { return os::platform().preload != nullptr; }
+
+os::Ending trace_program(const Names& command, os::Environment environment, const os::File& out,
+                         const LogFolder& logs, std::optional<int> frame) {
+  constexpr int kTickMs = 20;
+  const auto required = [](const std::string& library) {
+    std::string path = find_companion(library);
+    if (path.empty()) throw InputError(library + " is missing; keep it beside tapibench");
+    return path;
+  };
+  const std::string tap = required(library_name(tap::kLibrary));
+  if (sees_opencv_calls()) preload(environment, required(cvtap::kLibrary));
+  attach_tap(environment);
+  if (environment["OPENCV_OPENCL_RUNTIME"] == "disabled")
+    preload(environment, tap);  // It still writes the log.
+  if (const std::string python = find_companion("python"); !python.empty())
+    prepend(environment, "PYTHONPATH", python);
+  environment[tap::kLogVariable] = logs.path();
+  environment.erase(cvtap::kRecordVariable);
+  if (frame) environment[cvtap::kRecordVariable] = std::to_string(*frame);
+  try {
+    os::Child child(command, environment, {nullptr, &out}, false);
+    while (!child.poll()) {
+      os::sleep_ms(kTickMs);
+      child.pass_on_interrupt();
+    }
+    return *child.poll();
+  } catch (const std::system_error& error) {
+    throw cannot_start(command[0], error);
+  }
+}
+
+}  // namespace tapibench::driver

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compiler/program.hpp"
+#include "harness/lanes/make.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
+
+namespace tapibench::lanes {
+
+/// The native and fused lanes. They differ in their programs, and in the memory that frames start and end in.
+std::unique_ptr<InspectableLane> make_compiled_lane(const Kind& kind, const spec::Case& pipeline,
+                                                    const Source& source, compiler::Program program);
+
+}  // namespace tapibench::lanes

@@ -1,0 +1,72 @@
+#include "harness/measure/schedules.hpp"
+
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
+#include "core/os/paths.hpp"
+#include "harness/device/opencl.hpp"
+#include "harness/lanes/scheduler.hpp"
+#include "pipeline/spec/digest.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
+
+namespace tapibench::measure {
+
+namespace {
+
+/// Empty if the user has no cache folder.
+std::string cache_file(std::string identity) {
+  const std::string folder = os::cache_folder().value_or("");
+  identity += TAPIBENCH_VERSION;
+  spec::Digest digest;
+  digest.add(cv::Mat(1, static_cast<int>(identity.size()), CV_8U, identity.data()));
+  return folder.empty()
+             ? ""
+             : folder + "/tapibench/schedules/" + digest.text().substr(digest.text().find(':') + 1) + ".json";
+}
+
+compiler::Schedule choose(lanes::Scheduler& scheduler, std::string wanted, double seconds) {
+  if (wanted == "safe") return scheduler.fit(scheduler.safe());
+  if (strip_prefix(wanted, "random:")) return scheduler.fit(scheduler.random(std::stoul(wanted)));
+  const std::string path = cache_file(scheduler.identity());
+  if (auto cached = decode_schedule(read_if_there(path)); cached && scheduler.accepts(*cached)) {
+    cached->origin = "cached";
+    return scheduler.fit(*cached);
+  }
+  if (wanted == "cached") return scheduler.fit(scheduler.safe());
+  compiler::Schedule found = scheduler.fit(scheduler.search(seconds));
+  try {
+    if (!path.empty() && found.setbacks.empty()) {
+      make_folder(folder_of(path));
+      write_file(path, encode(found));
+    }
+  } catch (const std::runtime_error&) {  // A read-only home only means searching again.
+  }
+  return found;
+}
+
+}  // namespace
+
+void choose_schedules(const Job& job, const spec::Case& pipeline, const lanes::Source& source,
+                      Progress& progress, Report& report, const std::function<void()>& publish) {
+  constexpr double kSearchSeconds = 9;
+  progress.phase = Phase::kOpeningDevice;
+  device::bind(job.device_index, job.device_name);
+  progress.phase = Phase::kScheduling;
+  std::map<std::string, lanes::Scheduler> schedulers;
+  double searches = 0;
+  for (const auto& [lane, wanted] : job.wanted_schedules) {
+    const auto beat = [&](int stage) { progress.at_stage(stage); };
+    report.kernel_schedules[lane] =
+        schedulers.try_emplace(lane, pipeline, source, job.shapes, lanes::kind_of(lane).merges_stages, beat)
+            .first->second.safe();
+    searches += wanted == "search" ? 1 : 0;
+  }
+  for (const auto& [lane, wanted] : job.wanted_schedules) {
+    publish();
+    report.kernel_schedules[lane] =
+        choose(schedulers.at(lane), wanted, kSearchSeconds / std::max(searches, 1.0));
+  }
+  report.done = true;
+  publish();
+}
+
+}  // namespace tapibench::measure

@@ -1,0 +1,135 @@
+#pragma once
+
+// Copied into each exported header: how a caller's images and numbers reach the kernels and come back.
+
+#include <functional>
+
+#include "runtime/runtime.hpp"
+
+namespace tapibench::compiler::runtime {
+
+// An output that is no image. It takes as many of the numbers as its type has room for.
+class Numbers {
+ public:
+  Numbers(int& one)
+      : store_([&one](const std::vector<double>& all) { one = cv::saturate_cast<int>(all.at(0)); }) {}
+  Numbers(double& one) : store_([&one](const std::vector<double>& all) { one = all.at(0); }) {}
+  Numbers(std::vector<double>& list) : store_([&list](const std::vector<double>& all) { list = all; }) {}
+  template <int kCount>
+  Numbers(cv::Vec<double, kCount>& some)  // A cv::Scalar is one of these.
+      : store_([&some](const std::vector<double>& all) {
+          for (size_t i = 0; i < kCount; ++i) some.val[i] = i < all.size() ? all[i] : 0;
+        }) {}
+
+  void set(const std::vector<double>& all) const { store_(all); }
+
+ private:
+  std::function<void(const std::vector<double>&)> store_;
+};
+
+inline void require_shape(cv::InputArray image, const char* name, int cols, int rows, int type) {
+  if (image.dims() <= 2 && image.size() == cv::Size(cols, rows) && image.type() == type) return;
+  const cv::Size given = image.dims() <= 2 ? image.size() : cv::Size();
+  CV_Error(
+      cv::Error::StsBadArg,
+      cv::format("'%s' is %dx%d %s, but this pipeline was exported for %dx%d %s. Convert the image, or run "
+                 "`tapibench export` again with --set or --input for its size and type",
+                 name, given.width, given.height, cv::typeToString(image.type()).c_str(), cols, rows,
+                 cv::typeToString(type).c_str()));
+}
+
+inline void lacks_reference(const char* stage) {
+  CV_Error(cv::Error::StsNotImplemented,
+           cv::format("the kernel stage %s has no `same_as`, so the pipeline has no reference", stage));
+}
+
+// A pipeline's images on the device. All are allocated at once. During a call, a caller's own UMat takes the
+// place of one if the kernels can address it, and is copied otherwise.
+class Images {
+ public:
+  cv::UMat& operator[](size_t slot) { return current_[slot]; }
+  cv::Mat read_partials(size_t slot) const { return transfers_.read_partials(current_[slot]); }
+  // For a state, which is never a caller's image.
+  void swap(size_t a, size_t b) { std::swap(current_[a], current_[b]); }
+
+  // The sizes are those of the largest argument and the largest partial results.
+  void allocate_all(size_t argument_bytes, size_t partial_bytes, const std::vector<Layout>& layouts) {
+    require_device();
+    transfers_.reserve(argument_bytes, partial_bytes);
+    context_ = cv::ocl::Context::getDefault();
+    layouts_ = layouts;
+    own_.clear();
+    for (const Layout& layout : layouts) own_.push_back(layout.cols > 0 ? allocate(layout) : cv::UMat());
+    current_ = own_;
+  }
+
+  // Holds the caller's images for one call, and lets go of them however it ends.
+  class Call {
+   public:
+    explicit Call(Images& images) : images_(images) {
+      require_device();
+      if (cv::ocl::Context::getDefault().ptr() != images.context_.ptr())
+        CV_Error(cv::Error::OpenCLInitError,
+                 "this pipeline object was first used on another OpenCL context; make one for each");
+    }
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call() {
+      for (const size_t slot : lent_) images_[slot] = images_.own_[slot];
+    }
+
+    // `whole` says that an OpenCV call sees the image, and would read beyond a ROI.
+    void input(size_t slot, cv::InputArray given, bool whole) {
+      if (given.isUMat()) inputs_.push_back(given.getUMat());
+      if (!given.isUMat()) return images_.transfers_.upload(given.getMat(), images_[slot]);
+      if (!lend(slot, inputs_.back(), whole)) given.copyTo(images_[slot]);
+    }
+    void output(size_t slot, cv::OutputArray wanted, bool whole) {
+      if (!wanted.isUMat()) return;
+      const Layout& layout = images_.layouts_[slot];
+      wanted.create(layout.rows, layout.cols, layout.type);
+      const cv::UMat image = wanted.getUMat();
+      const auto shares_memory = [&](const cv::UMat& input) { return input.u == image.u; };
+      if (std::none_of(inputs_.begin(), inputs_.end(), shares_memory)) lend(slot, image, whole);
+    }
+    // Copies a result out, unless it is there already.
+    void deliver(const cv::UMat& result, cv::OutputArray wanted) const {
+      if (!wanted.needed()) return;
+      const cv::UMat there = wanted.isUMat() ? wanted.getUMat() : cv::UMat();
+      if (result.empty() || there.u != result.u || there.offset != result.offset)
+        images_.transfers_.download(result, wanted);
+    }
+
+   private:
+    bool lend(size_t slot, const cv::UMat& image, bool whole) {
+      const bool addressable = image.u->handle != nullptr &&
+                               (image.step[0] | image.offset) % images_.layouts_[slot].alignment() == 0 &&
+                               image.offset + image.step[0] * image.rows < INT_MAX;
+      if (!addressable || (whole && image.isSubmatrix())) return false;
+      lent_.push_back(slot);
+      images_[slot] = image;
+      return true;
+    }
+
+    Images& images_;
+    std::vector<cv::UMat> inputs_;
+    std::vector<size_t> lent_;
+  };
+
+ private:
+  static void require_device() {
+    if (cv::ocl::useOpenCL() && cv::ocl::Device::getDefault().endianLittle()) return;
+    CV_Error(
+        cv::Error::OpenCLInitError,
+        "OpenCV is using no little-endian OpenCL device. Install a driver, name a device that is no GPU in "
+        "OPENCV_OPENCL_DEVICE (such as :CPU:), or call reference() to run on the CPU");
+  }
+
+  cv::ocl::Context context_;
+  Transfers transfers_;
+  std::vector<Layout> layouts_;
+  std::vector<cv::UMat> own_;
+  std::vector<cv::UMat> current_;
+};
+
+}  // namespace tapibench::compiler::runtime

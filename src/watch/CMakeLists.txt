@@ -1,0 +1,6 @@
+add_subdirectory(tap)
+add_subdirectory(cvtap)
+tapibench_library(observe PUBLIC tapibench::result)
+tapibench_library(log PUBLIC tapibench::spec tapibench_loop PRIVATE tapibench_debug_info)
+tapibench_library(profile PUBLIC tapibench::log tapibench::observe PRIVATE tapibench::analysis)
+tapibench_library(record PUBLIC tapibench::log tapibench::inputs PRIVATE opencv::imgcodecs opencv::imgproc)

@@ -1,0 +1,41 @@
+# Finds a program's frame loop: here while it runs, and later in its log.
+add_library(tapibench_loop STATIC loop.cpp)
+target_link_libraries(tapibench_loop PUBLIC tapibench_sources)
+set_target_properties(tapibench_loop PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
+if(WIN32)  # The rest stands in for OpenCV's functions, which only ELF allows.
+  return()
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Wrappers.cmake)
+set(found "")
+foreach(module video features2d objdetect calib3d)
+  if(TARGET tapibench-${module})
+    list(APPEND found ${module})
+  endif()
+endforeach()
+tapibench_write_wrappers(${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp ${found})
+
+tapibench_loadable(tapibench-cvtap call.cpp methods.cpp python.cpp regions.cpp runtime.cpp sites.cpp transfers.cpp values.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp)
+target_include_directories(tapibench-cvtap SYSTEM PRIVATE $<TARGET_PROPERTY:opencv::core,INTERFACE_INCLUDE_DIRECTORIES>)
+list(TRANSFORM found PREPEND TAPIBENCH_HAS_)
+# CVAPI_EXPORTS makes what OpenCV's headers declare visible, and so the wrappers.
+target_compile_definitions(tapibench-cvtap PRIVATE NDEBUG CVAPI_EXPORTS ${found})
+# A wrapper finds its own name from an address inside it, so no function may be split in two, as -O2 would.
+target_compile_options(tapibench-cvtap PRIVATE -O1 -fvisibility=hidden -fvisibility-inlines-hidden)
+# It is loaded into every child of a user's program, so it may need nothing of OpenCV's, nor choose their C++ library.
+# The unwinder stays shared, since their exceptions pass through it.
+target_link_libraries(tapibench-cvtap PRIVATE tapibench::os tapibench_loop -static-libstdc++ -shared-libgcc)
+target_link_options(tapibench-cvtap PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-z,nodelete
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Where regions.cpp declares a class of OpenCV's for itself, no other file's declaration may be beside it.
+set_source_files_properties(regions.cpp ${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(tapibench-cvtap PROPERTIES UNITY_BUILD ${TAPIBENCH_QUICK_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+
+tapibench_loadable(tapibench-pixels pixels.cpp)
+target_link_libraries(tapibench-pixels PRIVATE tapibench::ops fmt::fmt)
+tapibench_build_quickly(tapibench-pixels "")
+
+configure_file(python/sitecustomize.py ${PROJECT_BINARY_DIR}/python/sitecustomize.py COPYONLY)
+install(FILES python/sitecustomize.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench/python)

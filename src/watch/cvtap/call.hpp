@@ -1,0 +1,31 @@
+#pragma once
+
+#include "watch/cvtap/argument.hpp"
+#include "watch/cvtap/sites.hpp"
+
+namespace tapibench::cvtap {
+
+/// Whether a call that starts now is the program's own, or does its work.
+bool wants_call(const char* wrapped);
+
+/// Logs a wrapped call's start, and its end however it ends. Calls within it belong to it.
+class WrappedCall {
+ public:
+  WrappedCall(const Name& name, Argument* arguments, size_t count) noexcept;
+  WrappedCall(const WrappedCall&) = delete;
+  WrappedCall& operator=(const WrappedCall&) = delete;
+  ~WrappedCall();
+
+  /// It did not throw. `returned` may be null.
+  void complete(const Argument* returned) noexcept;
+
+ private:
+  Argument* arguments_;
+  size_t count_;
+  Site* site_ = nullptr;
+  End end_;
+  bool is_inner_ = false;
+  const char* outer_region_;
+};
+
+}  // namespace tapibench::cvtap

@@ -1,0 +1,141 @@
+#include "watch/cvtap/sites.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+
+#include "core/os/interposing.hpp"
+#include "watch/cvtap/events.hpp"
+#include "watch/cvtap/python.hpp"
+#include "watch/cvtap/runtime.hpp"
+#include "watch/tap/log.hpp"
+
+namespace tapibench::cvtap {
+
+namespace {
+
+std::atomic<uint32_t> next_id{1};
+
+}  // namespace
+
+/// The frames just outside OpenCV. The first may still be an inline function of its headers, so there are a
+/// few.
+struct Sites::Stack {
+  size_t wanted = 0;
+  std::array<uintptr_t, 32> frames{};
+  size_t count = 0;
+  uintptr_t entry = 0;  ///< The outermost frame in OpenCV's libraries.
+  bool is_python = false;
+  Sites* sites = nullptr;
+};
+
+const Sites::Module& Sites::module_at(uintptr_t address) {
+  const auto known = [&]() -> const Module* {
+    const auto after = modules_.upper_bound(address);
+    return after != modules_.begin() && address < std::prev(after)->second.end ? &std::prev(after)->second
+                                                                               : nullptr;
+  };
+  if (const Module* module = known()) return *module;
+  for (const os::Code& code : os::loaded_code()) {
+    const std::string name = code.path.substr(code.path.rfind('/') + 1);
+    const auto is = [&](const char* prefix) { return name.rfind(prefix, 0) == 0; };
+    const Owner owner = is("libtapibench-")                                                 ? Owner::kOurs
+                        : is("libopencv_")                                                  ? Owner::kOpenCv
+                        : is("cv2.") && name.find(".so") != std::string::npos               ? Owner::kBindings
+                        : is("libtbb") || is("libgomp") || is("libomp")                     ? Owner::kThreads
+                        : is("libc.so") || is("ld-") || is("libpthread") || is("libstdc++") ? Owner::kSystem
+                                                                                            : Owner::kProgram;
+    modules_.emplace(code.start, Module{code.end, code.bias, owner, code.path});
+  }
+  const Module* module = known();
+  return module != nullptr ? *module : modules_[address] = {address + 1};
+}
+
+bool Sites::is_in_opencv(const void* address) {
+  return module_at(reinterpret_cast<uintptr_t>(address)).owner == Owner::kOpenCv;
+}
+
+void Sites::walk(Stack& stack) {
+  stack.sites = this;
+  os::walk_stack(
+      [](uintptr_t address, void* data) {
+        Stack& found = *static_cast<Stack*>(data);
+        const Owner owner = found.sites->module_at(address).owner;
+        if (owner == Owner::kSystem) return false;
+        if (found.count == 0 && owner != Owner::kProgram) {
+          if (owner == Owner::kOpenCv) found.entry = address;
+          found.is_python = owner == Owner::kBindings;
+          return !found.is_python;
+        }
+        found.frames[found.count++] = address;
+        return found.count < found.wanted;
+      },
+      &stack);
+}
+
+Site& Sites::define(Site& site, const std::vector<std::string>& texts) {
+  site.use.site = site.id = next_id++;
+  std::string all;
+  for (const std::string& text : texts) all.append(text).push_back('\0');
+  log_event(kSiteEvent, tap::bytes_of(site.id), all);
+  return site;
+}
+
+Site* Sites::find(const Name& name, bool is_stray) {
+  constexpr size_t kFrames = 3;
+  Stack stack;
+  stack.wanted = is_stray ? stack.frames.size() : kFrames;
+  walk(stack);
+  if (stack.count == 0 && !stack.is_python) return nullptr;
+  // A stray may hold a lock of OpenCV's, which the thread that has Python's is waiting for.
+  const ScriptLine script = stack.is_python ? ScriptLine::now(!is_stray) : ScriptLine{};
+  key_.assign(tap::bytes_of(name))
+      .append(tap::bytes_of(script.code))
+      .append(tap::bytes_of(script.line))
+      .append(tap::bytes_of(script.callers))
+      .append(tap::bytes_of(stack.entry));
+  key_.append(tap::bytes_of(stack.frames).substr(0, stack.count * sizeof(uintptr_t)));
+  Site& site = sites_[key_];
+  if (site.id != 0) return &site;
+
+  const int error = errno;
+  const char* const entry = os::symbol_at(reinterpret_cast<const void*>(stack.entry));
+  std::vector<std::string> texts;
+  for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry})
+    texts.emplace_back(text != nullptr ? text : "");
+  texts.insert(texts.end(), {script.text("co_filename"), std::to_string(script.line), script.text("co_name"),
+                             std::to_string(script.callers[0]) + " " + std::to_string(script.callers[1])});
+  for (size_t i = 0; i < stack.count; ++i) {
+    const Module& module = module_at(stack.frames[i]);
+    texts.insert(texts.end(), {module.path, std::to_string(stack.frames[i] - module.bias)});
+  }
+  site.is_handed_on = texts[kEntry].empty() || hands_on(texts[kEntry], texts[kWrapped]);
+  errno = error;
+  return &define(site, texts);
+}
+
+Site& Sites::of_script(const char* function, const char* script, int line, const char* caller) {
+  Site& site = sites_[key_.assign(function).append(tap::bytes_of(line)).append(script)];
+  return site.id != 0 ? site
+                      : define(site, {function, "", "", "", "", script, std::to_string(line), caller, ""});
+}
+
+uint32_t Sites::variant_of(Site& site, const std::string& values) {
+  constexpr size_t kMostVariants = 8;
+  const size_t hash = std::hash<std::string>()(values);
+  for (const auto& [known, id] : site.variants) {
+    if (known == hash) return id;
+  }
+  if (site.variants.size() == kMostVariants) return 0;
+  const uint32_t id = site.variants.emplace_back(hash, next_id++).second;
+  log_event(kVariantEvent, tap::bytes_of(id), values);
+  return id;
+}
+
+std::vector<capture::SiteUse> Sites::uses() const {
+  std::vector<capture::SiteUse> all;
+  for (const auto& entry : sites_) all.push_back(entry.second.use);
+  return all;
+}
+
+}  // namespace tapibench::cvtap

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "watch/cvtap/loop.hpp"
+
+namespace tapibench::cvtap {
+
+/// What a call is known by. Any of these may be null.
+struct Name {
+  const char* wrapped = nullptr;
+  const char* parameters = nullptr;
+  const char* region = nullptr;
+  const char* region_file = nullptr;
+};
+
+struct Site {
+  uint32_t id = 0;
+  bool is_handed_on = true;  ///< The wrapper does the work of whatever the program called.
+  std::vector<std::pair<size_t, uint32_t>> variants;  ///< A hash of the arguments, and their id.
+  capture::SiteUse use;
+};
+
+/// The places from which one thread has called OpenCV. Each is logged when it is first met.
+class Sites {
+ public:
+  /// The site of the call that is being made; null in one of OpenCV's own threads.
+  /// A stray is an OpenCL call outside any known call, and may be deep inside OpenCV.
+  Site* find(const Name& name, bool is_stray);
+  /// For a Python that reports its own calls.
+  Site& of_script(const char* function, const char* script, int line, const char* caller);
+  /// 0 once the site has had too many.
+  static uint32_t variant_of(Site& site, const std::string& values);
+  bool is_in_opencv(const void* address);
+  std::vector<capture::SiteUse> uses() const;
+
+ private:
+  enum class Owner { kProgram, kOurs, kOpenCv, kBindings, kThreads, kSystem };
+  struct Module {
+    uintptr_t end = 0;
+    uintptr_t bias = 0;
+    Owner owner = Owner::kProgram;
+    std::string path;
+  };
+  struct Stack;
+
+  const Module& module_at(uintptr_t address);
+  void walk(Stack& stack);
+  static Site& define(Site& site, const std::vector<std::string>& texts);
+
+  std::map<uintptr_t, Module> modules_;  ///< By start.
+  std::unordered_map<std::string, Site> sites_;
+  std::string key_;
+};
+
+}  // namespace tapibench::cvtap

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "watch/cvtap/loop.hpp"
+#include "watch/log/log.hpp"
+
+namespace tapibench::capture {
+
+/// Finds each thread's frame loop in one reading of a log, and places calls in frames during later ones.
+class Frames {
+ public:
+  using Strand = std::pair<int, int>;
+
+  /// Reading and writing pictures does not make a loop the main one.
+  void learn(const Call& call, bool is_io);
+  /// Ends the learning, or starts another reading.
+  void rewind();
+  /// Counts from 1; 0 outside the loop. Every call must be given, in order.
+  uint64_t frame_of(const Call& call);
+
+  /// Of the loops, that of the thread which spends most time in one.
+  std::optional<std::pair<Strand, Loop>> main_loop() const;
+  /// Whether the frame is whole, and past the warm-up.
+  bool is_steady(const Strand& strand, uint64_t frame) const {
+    const Loop& loop = *strands_.at(strand).loop;
+    return frame > loop.warm_up && frame <= loop.frames;
+  }
+
+ private:
+  struct State {
+    std::map<size_t, SiteUse> uses;
+    std::optional<Loop> loop;
+    uint64_t calls = 0;
+    uint64_t anchors = 0;
+    uint64_t frame = 0;
+  };
+  std::map<Strand, State> strands_;
+};
+
+}  // namespace tapibench::capture

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <opencv2/core/mat.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/text.hpp"
+#include "watch/cvtap/events.hpp"
+#include "watch/tap/record.hpp"
+
+namespace tapibench::capture {
+
+/// A place from which the program calls OpenCV, by one chain of its own calls.
+struct Site {
+  std::string function;  ///< What the program called: "GaussianBlur", "UMat::getMat".
+  std::string wrapped;   ///< The wrapper that saw it, if one did.
+  Names parameters;      ///< That wrapper's.
+  std::optional<std::string> file;
+  std::optional<int> line;
+  std::optional<std::string> caller;
+  bool is_script = false;
+  bool is_io = false;  ///< It reads, writes or shows a picture.
+
+  /// Whether it only ends an object or a buffer, or starts a matrix expression, and so computes nothing.
+  bool is_housekeeping() const;
+  /// "main.cpp:42", or the calling function.
+  std::string place() const;
+};
+
+struct Value : cvtap::Value {
+  std::vector<double> numbers;
+  std::string text;
+
+  bool has_pixels() const { return form >= Form::kMat && form < Form::kUnreadable; }
+};
+
+/// One call of OpenCV, with what it asked of OpenCL.
+struct Call {
+  int process = 0;
+  int thread = 0;
+  size_t site = 0;
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
+  bool is_stray = false;     ///< It is one OpenCL call, made outside any call that was seen.
+  bool has_ended = false;    ///< Else the program died in it.
+  bool is_recorded = false;  ///< It returned, and has its values.
+  const std::vector<Value>* arguments = nullptr;  ///< Their shapes and numbers, if known.
+  std::vector<uint64_t> operands;                 ///< As in observe::StageTrace.
+  std::vector<uint64_t> results;
+  std::vector<tap::Record> records;
+  std::string build_log;  ///< If one of them is a failed build.
+  std::vector<Value> values;
+  std::vector<Call> inner;
+
+  double ms() const { return static_cast<double>(end_ns - start_ns) / 1e6; }
+  std::pair<int, int> strand() const { return {process, thread}; }
+};
+
+/// The logs that a program's processes have left in a folder. They can be read any number of times.
+class Log {
+ public:
+  struct Reader {
+    /// In each thread's order, once the device's times are in.
+    std::function<void(Call&)> call;
+    std::function<void(int process, const tap::Record&, std::string_view log)> record;
+  };
+
+  explicit Log(std::string folder);
+  ~Log();
+
+  void read(const Reader& reader);
+  /// From now on, the device's times are left out.
+  void distrust_clock() { trusts_clock_ = false; }
+
+  const Site& site(size_t index) const { return sites_[index]; }
+  /// What could not be seen, and why.
+  const Names& notes() const { return notes_; }
+  /// The pixels of a value's parent. Throws std::runtime_error if they are gone.
+  cv::Mat pixels(int process, const Value& value) const;
+
+ private:
+  class Process;
+  class Symbols;
+
+  size_t site_of(std::string_view definition);
+
+  std::string folder_;
+  bool trusts_clock_ = true;
+  std::unique_ptr<Symbols> symbols_;
+  std::vector<Site> sites_;
+  std::map<std::string, size_t, std::less<>> site_indices_;
+  std::map<std::string, std::vector<Value>, std::less<>> variants_;
+  Names notes_;
+};
+
+}  // namespace tapibench::capture

@@ -1,0 +1,84 @@
+#include "watch/log/symbols.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace tapibench::capture {
+
+namespace {
+
+void erase_all(std::string& text, const std::string& word) {
+  for (size_t at = 0; (at = text.find(word, at)) != std::string::npos;) text.erase(at, word.size());
+}
+
+/// "virtual void {anonymous}::A::f<int>(int) const" as "A::f".
+std::string bare_name(std::string text) {
+  for (const char* word : {"(anonymous namespace)::", "{anonymous}::"}) erase_all(text, word);
+  std::string name;
+  int depth = 0;
+  for (size_t i = 0; i < text.size() && (text[i] != '(' || depth > 0); ++i) {
+    if (depth == 0 && text.compare(i, 8, "operator") == 0)
+      return name + text.substr(i, text.find('(', i + 9) - i);
+    depth += text[i] == '<' ? 1 : 0;
+    if (depth == 0) name = text[i] == ' ' ? "" : name + text[i];
+    depth -= text[i] == '>' ? 1 : 0;
+  }
+  return name;
+}
+
+/// As OpenCV's documentation has it, which knows no CLAHE_Impl.
+std::string public_name(const std::string& text) {
+  std::string name = bare_name(text);
+  for (const char* word : {"cv::", "_Impl", "Impl"}) erase_all(name, word);
+  if (!name.empty() && name.back() == '_') name.pop_back();
+  return name;
+}
+
+bool is_opencv(const os::Frame& frame) {
+  return bare_name(frame.function).rfind("cv::", 0) == 0 ||
+         frame.file.value_or("").find("/opencv2/") != std::string::npos;
+}
+
+}  // namespace
+
+Site Log::Symbols::site_of(const Names& texts) {
+  using namespace cvtap;
+  using os::Frame;
+  Site site;
+  site.wrapped = texts[kWrapped];
+  if (!texts[kParameters].empty()) site.parameters = split(texts[kParameters], ' ');
+  site.function = public_name(!texts[kEntry].empty() ? os::demangled(texts[kEntry].c_str())
+                              : site.wrapped.empty() ? texts[kRegion]
+                                                     : site.wrapped);
+  // A matrix expression enters through a class of its own, and then makes the call that users know.
+  if (site.function.rfind("MatOp", 0) == 0 && !site.wrapped.empty()) site.function = site.wrapped;
+  for (const char* module : {"/imgcodecs/", "/videoio/", "/highgui/"})
+    site.is_io = site.is_io || texts[kRegionFile].find(module) != std::string::npos;
+  if (!texts[kScript].empty()) {
+    site.is_script = true;
+    site.file = texts[kScript];
+    site.line = static_cast<int>(parse_number(texts[kScriptLine]).value_or(0));
+    site.caller = texts[kScriptFunction];
+  }
+  std::vector<Frame> frames;
+  for (size_t i = kSiteTexts; i + 1 < texts.size(); i += 2) {
+    for (Frame& frame : debug_info_.frames_at(texts[i], std::strtoull(texts[i + 1].c_str(), nullptr, 10)))
+      frames.push_back(std::move(frame));
+  }
+  auto own = std::find_if(frames.begin(), frames.end(), [](const Frame& frame) {
+    return !is_opencv(frame) && frame.file.value_or("").find("/include/c++/") == std::string::npos;
+  });
+  if (own == frames.end()) own = std::find_if_not(frames.begin(), frames.end(), is_opencv);
+  // Where OpenCV is linked into the program, its unnamed functions lie between its named ones.
+  const bool is_static = texts[kWrapped].empty() && texts[kRegion].empty() && texts[kEntry].empty();
+  if (is_static) own = std::find_if(frames.rbegin(), frames.rend(), is_opencv).base();
+  if (is_static && own != frames.begin()) site.function = public_name(std::prev(own)->function);
+  if (site.function.empty()) site.function = "(OpenCL)";
+  if (own == frames.end()) return site;
+  site.file = own->file;
+  site.line = own->line;
+  if (!own->function.empty()) site.caller = bare_name(own->function);
+  return site;
+}
+
+}  // namespace tapibench::capture

@@ -1,0 +1,268 @@
+#include "watch/profile/profile.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "core/base/units.hpp"
+#include "harness/analysis/findings.hpp"
+#include "watch/log/naming.hpp"
+#include "watch/observe/describe.hpp"
+#include "watch/observe/stage_watch.hpp"
+#include "watch/profile/tally.hpp"
+
+namespace tapibench::capture {
+
+namespace {
+
+using result::RanOn;
+using tap::Kind;
+
+/// Gathers a log's calls into rows.
+class Profiler {
+ public:
+  Profiler(const Log& log, Frames& frames) : log_(log), frames_(frames), main_(frames.main_loop()) {}
+
+  void add(Call& call) {
+    const uint64_t frame = frames_.frame_of(call);
+    Strand& strand = strands_[call.strand()];
+    if (frame != 0 && frame != strand.frame) close_frame(call.strand(), strand, call.start_ns, frame);
+    const bool counts = main_ ? frame != 0 && frames_.is_steady(call.strand(), frame) : true;
+    const size_t row = row_of(call, frame != 0);
+    Tally& tally = tallies_[row];
+    if (!call.has_ended) died_in_.push_back(tally.row.title());
+    const Work work = work_of(call, tally, counts);
+    if (tally.all.calls == 0) tally.row.first_call_ms = rounded_ms(work.wall_ms);
+    tally.all.add(work);
+    ++tally.arguments[call.arguments];
+    if (frame != 0) strand.inside_ms += work.wall_ms;
+    if (!counts) return;
+    tally.steady.add(work);
+    strand.work[row].add(work);
+    // A wait is a sync point once more device work follows it.
+    if (work.kernels > 0) {
+      for (const size_t waiter : std::exchange(strand.waiters, {})) ++tallies_[waiter].steady.sync_points;
+      strand.device_has_work = true;
+    }
+    const auto waits = [](const tap::Record& record) {
+      return record.blocking && !record.on_device && record.kind != Kind::kWrite;
+    };
+    if (strand.device_has_work && std::any_of(call.records.begin(), call.records.end(), waits) &&
+        strand.waiters.size() < kMostWaiters)
+      strand.waiters.push_back(row);
+  }
+
+  void fill(result::Profile& profile) {
+    for (auto& [key, strand] : strands_) close_frame(key, strand, std::nullopt, 0);
+    if (main_) profile.frames = main_->second.frames;
+    profile.frame_ms = rounded(frame_ms_.median());
+    profile.outside_ms = rounded(outside_ms_.median());
+    profile.first_frame_ms = first_frame_ms_;
+    for (const std::string& title : died_in_)
+      profile.notes.push_back("The program ended inside " + title + ".");
+    for (Tally& tally : tallies_) {
+      profile.sites.push_back(finished_row(tally));
+      find_at_site(tally, profile.sites.size() - 1, profile);
+    }
+  }
+
+ private:
+  static constexpr size_t kMostWaiters = 1000;
+
+  struct Strand {
+    uint64_t frame = 0;
+    int64_t start_ns = 0;
+    double inside_ms = 0;
+    std::map<size_t, Work> work;  ///< By row, in this frame.
+    std::vector<size_t> waiters;
+    bool device_has_work = false;
+  };
+
+  static std::optional<double> rounded(const std::optional<double>& ms) {
+    return ms ? std::optional(rounded_ms(*ms)) : std::nullopt;
+  }
+
+  size_t row_of(const Call& call, bool in_frame) {
+    const auto [known, is_new] = rows_by_site_.try_emplace({call.site, in_frame});
+    if (!is_new) return known->second;
+    const Site& site = log_.site(call.site);
+    // Without lines, the calls of one function from one caller are told apart by their sites.
+    const auto [row, is_new_row] = rows_.try_emplace(
+        {site.function, site.file.value_or(""), site.line.value_or(0), site.file ? 0 : call.site, in_frame},
+        tallies_.size());
+    if (is_new_row) {
+      tallies_.push_back({site,
+                          {site.function, site.file, site.line, site.caller,
+                           in_frame ? result::SitePhase::kFrame : result::SitePhase::kSetup}});
+      tallies_.back().is_stray = call.is_stray;
+    }
+    return known->second = row->second;
+  }
+
+  static Work work_of(Call& call, Tally& tally, bool counts) {
+    Work work{1, call.ms()};
+    RanOn place = RanOn::kCpu;
+    tally.has_umat = tally.has_umat || !call.operands.empty() || !call.results.empty();
+    if (!call.records.empty()) place = observe_records(call, tally, work);
+    if (counts && tally.steady.calls == 0) tally.places.clear();
+    if (counts || tally.steady.calls == 0) ++tally.places[place];
+    return work;
+  }
+
+  static RanOn observe_records(Call& call, Tally& tally, Work& work) {
+    observe::StageTrace trace{std::move(call.records), call.operands, call.results};
+    for (const Value& value : call.arguments != nullptr ? *call.arguments : std::vector<Value>{})
+      trace.input_bytes = std::max<uint64_t>(
+          trace.input_bytes, uint64_t{1} * value.rows * value.cols * CV_ELEM_SIZE(value.type));
+    if (trace.operands.empty() && trace.results.empty()) observe::infer_buffers(trace);
+    for (const tap::Record& record : trace.records) {
+      if (record.status != 0)
+        result::add_failure(tally.failures, observe::failure_of(record, call.build_log));
+      if (record.on_device || record.status != 0) continue;
+      const auto bytes = static_cast<double>(record.moved_bytes());
+      const auto run =
+          std::find_if(trace.records.begin(), trace.records.end(),
+                       [&](const tap::Record& other) { return other.on_device && other.id == record.id; });
+      const auto waited = observe::waited_ms(record, run != trace.records.end() ? &*run : nullptr);
+      work.wait_ms = waited && work.wait_ms ? std::optional(*work.wait_ms + *waited) : std::nullopt;
+      if (record.to_host()) work.bytes_to_host += bytes;
+      if (record.to_device()) work.bytes_to_device += bytes;
+      if (record.kind >= Kind::kRead && record.kind <= Kind::kUnmap)
+        work.transfer_ms += record.ms() - waited.value_or(0);
+      if (record.kind >= Kind::kBuild) work.once_ms += record.ms();
+      if (record.kind == Kind::kAllocate && !record.host_data &&
+          std::count(call.results.begin(), call.results.end(), record.buffers[0]) > 0)
+        work.new_outputs = 1;
+      if (record.computes()) ++work.kernels;
+      tally.has_umat = tally.has_umat || record.kind <= Kind::kAllocate;
+    }
+    trace.has_failed = !tally.failures.empty();
+    const result::Observation seen = observe::summarise({trace});
+    work.device_ms = seen.device_ms;
+    work.image_bytes_to_host = std::min(*seen.image_bytes_to_host, work.bytes_to_host);
+    work.allocations = *seen.allocations;
+    work.allocated_bytes = *seen.allocated_bytes;
+    work.allocation_ms = seen.allocation_ms.value_or(0);
+    if (seen.aliased_kernel) tally.aliased_kernel = seen.aliased_kernel;
+    std::vector<result::Kernel>& kernels = tally.row.kernels;
+    for (const result::Kernel& kernel : *seen.kernels) {
+      const auto known = std::find_if(kernels.begin(), kernels.end(),
+                                      [&](const result::Kernel& other) { return other.name == kernel.name; });
+      if (known == kernels.end()) {
+        kernels.push_back(kernel);
+        continue;
+      }
+      known->count += kernel.count;
+      if (kernel.device_ms) known->device_ms = known->device_ms.value_or(0) + *kernel.device_ms;
+    }
+    call.records = std::move(trace.records);
+    return seen.ran_on;
+  }
+
+  /// The last frame has no known end.
+  void close_frame(const Frames::Strand& key, Strand& strand, std::optional<int64_t> end_ns, uint64_t next) {
+    for (const auto& [row, work] : main_ ? strand.work : std::map<size_t, Work>{}) {
+      tallies_[row].frame_ms.add(work.wall_ms);
+      tallies_[row].cost_ms.add(work.cost_ms());
+      strands_of_row_[row].insert(key);
+    }
+    if (!strand.work.empty()) ++steady_frames_[key];
+    if (end_ns && strand.frame != 0 && key == main_->first) {
+      const double ms = static_cast<double>(*end_ns - strand.start_ns) / 1e6;
+      const bool is_steady = frames_.is_steady(key, strand.frame);
+      if (strand.frame == 1) first_frame_ms_ = rounded_ms(ms);
+      if (is_steady) frame_ms_.add(ms);
+      if (is_steady) outside_ms_.add(std::max(ms - strand.inside_ms, 0.0));
+    }
+    strand = {next, end_ns.value_or(0)};
+  }
+
+  result::ProfileSite finished_row(Tally& tally) {
+    result::ProfileSite& row = tally.row;
+    const Work& all = tally.all;
+    const auto commonest =
+        std::max_element(tally.arguments.begin(), tally.arguments.end(), [](const auto& a, const auto& b) {
+          return std::pair(a.first != nullptr, a.second) < std::pair(b.first != nullptr, b.second);
+        });
+    const std::vector<Value> values = commonest->first != nullptr ? *commonest->first : std::vector<Value>{};
+    row.arguments = describe_arguments(tally.site, values);
+    tally.has_umat = tally.has_umat || contains(row.arguments, "UMat");
+    row.is_transfer =
+        is_transfer(tally.site, values) ||
+        ((tally.is_stray || (tally.has_umat && tally.site.is_housekeeping())) && all.kernels == 0);
+    row.is_io = tally.site.is_io;
+    row.calls = static_cast<uint64_t>(all.calls);
+    row.wall_ms = rounded_ms(all.wall_ms);
+    row.wait_ms = rounded(all.wait_ms);
+    row.device_ms = rounded(all.device_ms);
+    row.bytes_to_host = all.bytes_to_host;
+    row.bytes_to_device = all.bytes_to_device;
+    row.allocations = all.allocations;
+    // Of a call that was not seen, only its OpenCL calls are known, and not what the host did between them.
+    row.ran_on = tally.is_stray                      ? (all.kernels > 0 ? RanOn::kDevice : RanOn::kUnknown)
+                 : row.is_transfer && tally.has_umat ? RanOn::kDevice
+                 : tally.places.size() == 1          ? tally.places.begin()->first
+                                                     : RanOn::kMixed;
+    const Work& steady = tally.steady;
+    if (steady.calls == 0) return row;
+    double frames = main_ ? 0 : 1;
+    for (const Frames::Strand& key : strands_of_row_[&tally - tallies_.data()]) frames += steady_frames_[key];
+    const auto each = [&](const std::optional<double>& ms) {
+      return rounded(ms ? std::optional(*ms / steady.calls) : std::nullopt);
+    };
+    row.steady = {steady.calls / frames,
+                  steady.kernels / steady.calls,
+                  (steady.bytes_to_host + steady.bytes_to_device) / steady.calls,
+                  steady.allocations / steady.calls,
+                  each(steady.wait_ms),
+                  each(steady.device_ms)};
+    row.frame_ms = rounded(tally.frame_ms.median());
+    row.cost_ms =
+        rounded_ms(main_ ? *tally.cost_ms.median() * static_cast<double>(tally.cost_ms.count()) / frames
+                         : steady.cost_ms());
+    return row;
+  }
+
+  const Log& log_;
+  Frames& frames_;
+  std::optional<std::pair<Frames::Strand, Loop>> main_;
+  std::map<Frames::Strand, Strand> strands_;
+  std::map<Frames::Strand, double> steady_frames_;
+  std::map<size_t, std::set<Frames::Strand>> strands_of_row_;
+  std::map<std::pair<size_t, bool>, size_t> rows_by_site_;
+  std::map<std::tuple<std::string, std::string, int, size_t, bool>, size_t> rows_;
+  std::vector<Tally> tallies_;
+  Series frame_ms_;
+  Series outside_ms_;
+  std::optional<double> first_frame_ms_;
+  Names died_in_;
+};
+
+}  // namespace
+
+result::Profile make_profile(Log& log, Frames& frames, const observe::Totals& totals) {
+  result::Profile profile;
+  profile.devices = totals.devices;
+  profile.notes = log.notes();
+  if (totals.startup.count > 0) profile.startup_ms = rounded_ms(totals.startup.ms);
+  profile.build_ms = rounded_ms(totals.builds.ms + totals.cached_builds.ms);
+  frames.rewind();
+  Profiler profiler(log, frames);
+  log.read({[&](Call& call) { profiler.add(call); }});
+  profiler.fill(profile);
+  if (profile.startup_ms >= analysis::kSlowStartupMs)
+    profile.findings.push_back({"slow-startup",
+                                {},
+                                {},
+                                {},
+                                analysis::describe_slow_startup(*profile.startup_ms),
+                                {},
+                                {{"startup_ms", *profile.startup_ms}}});
+  std::stable_sort(profile.findings.begin(), profile.findings.end(), [](const auto& a, const auto& b) {
+    return std::pair(a.code == "in-place-hazard", a.cost_ms) >
+           std::pair(b.code == "in-place-hazard", b.cost_ms);
+  });
+  return profile;
+}
+
+}  // namespace tapibench::capture

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "result/profile.hpp"
+#include "watch/log/log.hpp"
+
+namespace tapibench::capture {
+
+/// The median of any number of values, in bounded memory: of a long series, every 2^k-th is kept.
+class Series {
+ public:
+  void add(double value);
+  std::optional<double> median() const;
+  uint64_t count() const { return count_; }
+
+ private:
+  std::vector<double> kept_;
+  uint64_t count_ = 0;
+  uint64_t stride_ = 1;
+};
+
+/// What one call did, or several together.
+struct Work {
+  double calls = 0;
+  double wall_ms = 0;
+  std::optional<double> wait_ms = 0;  ///< Nothing if a blocking transfer's wait cannot be told from its copy.
+  std::optional<double> device_ms = 0;
+  double once_ms = 0;  ///< Start-up and builds.
+  double kernels = 0;
+  double bytes_to_host = 0;
+  double bytes_to_device = 0;
+  double image_bytes_to_host = 0;  ///< Its operands, or as much.
+  double transfer_ms = 0;
+  double allocations = 0;
+  double allocated_bytes = 0;
+  double allocation_ms = 0;
+  double new_outputs = 0;  ///< Calls that had to allocate their own output.
+  double sync_points = 0;
+
+  void add(const Work& other);
+  double cost_ms() const {
+    return std::max(wall_ms - wait_ms.value_or(0) - once_ms, 0.0) + device_ms.value_or(0);
+  }
+};
+
+/// All that is gathered about one row of a profile.
+struct Tally {
+  Site site;
+  result::ProfileSite row;
+  Work all;
+  Work steady;  ///< Without a loop, all calls again.
+  Series frame_ms;
+  Series cost_ms;
+  std::map<const std::vector<Value>*, uint64_t> arguments;
+  std::map<result::RanOn, uint64_t> places;  ///< Of the steady calls, once there are some.
+  bool has_umat = false;
+  bool is_stray = false;
+  std::optional<std::string> aliased_kernel;
+  std::vector<result::Failure> failures;
+};
+
+/// Adds the findings about the profile's site at this index.
+void find_at_site(const Tally& tally, size_t index, result::Profile& profile);
+
+}  // namespace tapibench::capture
