@@ -19,6 +19,15 @@ files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
 if git grep -l '<filesystem>' src include ':!src/core/os' ':!src/core/base/files.cpp'; then
   echo "These use std::filesystem, which misreads UTF-8 on Windows; use core/base/files.hpp." >&2 && exit 1
 fi
+# A folder of src/ includes only those before it, and the runtime, which is copied into users' programs, only itself.
+folders=(core runtime pipeline compiler result watch harness cli)
+for i in "${!folders[@]}"; do
+  allowed=("${folders[@]:0:i+1}")
+  [[ ${folders[i]} != runtime ]] || allowed=(runtime)
+  if git grep -nE '#include "[^"]*/' "src/${folders[i]}" | grep -vE "#include \"($(IFS='|' && echo "${allowed[*]}")|tapibench)/"; then
+    echo "src/${folders[i]} may not include these; docs/architecture.md gives the order of the folders." >&2 && exit 1
+  fi
+done
 files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 /usr/bin/python3 -m flake8
 files '*.py' ':!tests' | xargs -0 -r /usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy

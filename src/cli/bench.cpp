@@ -8,6 +8,8 @@
 #include "cli/report/summary.hpp"
 #include "harness/analysis/findings.hpp"
 #include "harness/analysis/gate.hpp"
+#include "harness/device/host.hpp"
+#include "harness/device/select.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::cli {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/files.hpp"
-#include "harness/device/info.hpp"
+#include "harness/device/host.hpp"
 #include "pipeline/inputs/store.hpp"
 
 namespace tapibench::cli {

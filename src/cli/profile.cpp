@@ -22,11 +22,11 @@ class Profile : public Command {
         {{"-o,--output", "FILE", "Also write the profile as JSON.", into(output_)},
          {"--trace", "FILE", "Also write a time line of its calls and kernels, for Perfetto.", into(trace_)},
          {"--fail-on", "LIST",
-          "The findings that give exit 1, among " + join(capture::profile_codes(), ", ") + ".",
+          "The findings that give exit 1, among " + join(watch::profile_codes(), ", ") + ".",
           [this](const std::string& text) {
             for (const std::string& word : split(text, ','))
               fail_on_.push_back(
-                  choose(same_name(word, "fallback") ? "cpu-fallback" : word, capture::profile_codes()));
+                  choose(same_name(word, "fallback") ? "cpu-fallback" : word, watch::profile_codes()));
           },
           true},
          program_option(command_)},
@@ -44,7 +44,7 @@ class Profile : public Command {
     std::optional<TraceFile> trace;
     if (!trace_.empty()) trace.emplace(trace_);
     Watched program(command_, context);
-    result::Profile profile = capture::make_profile(program.log(), program.frames(), program.totals());
+    result::Profile profile = watch::make_profile(program.log(), program.frames(), program.totals());
     profile.command = command_;
     profile.exit_code = program.exit_code();
     const Names notes = program.notes();

@@ -42,7 +42,7 @@ class Record : public Command {
       for (const std::string& note : notes) page.item("Note", note);
     };
     try {
-      const capture::Take take = capture::take_frame(program.log(), program.frames(), frame_);
+      const watch::Take take = watch::take_frame(program.log(), program.frames(), frame_);
       record(program, take, context, page);
       show(take.notes);
     } catch (const InputError&) {
@@ -65,19 +65,19 @@ class Record : public Command {
     const bool is_script = command_.size() > 1 && extension_of(command_[1]) == ".py";
     const std::string stem = stem_of(command_[is_script ? 1 : 0]);
     std::string name = stem + ".yaml";
-    for (int number = 2; path_exists(name) || path_exists(capture::input_folder_of(name)); ++number)
+    for (int number = 2; path_exists(name) || path_exists(watch::input_folder_of(name)); ++number)
       name = fmt::format("{}-{}.yaml", stem, number);
     return name;
   }
 
   /// Drafts the pipeline until OpenCV takes it, each time without the call that was refused.
-  void record(Watched& program, const capture::Take& take, Context& context, report::Page& page) const {
+  void record(Watched& program, const watch::Take& take, Context& context, report::Page& page) const {
     const driver::LogFolder scratch;
     const std::string draft = scratch.path() + "/draft.yaml";
     const std::string description =
         fmt::format("Recorded from {}: {}.", printable(join(command_, " ")), take.title);
     for (std::map<size_t, std::string> refused;;) {
-      const capture::Recording recording = make_recording(program.log(), take, refused);
+      const watch::Recording recording = make_recording(program.log(), take, refused);
       if (recording.stages() == 0) {
         for (const std::string& note : recording.notes) page.item("Note", note);
         throw InputError("no call in " + take.title + " can be a stage, so nothing was written");
@@ -104,7 +104,7 @@ class Record : public Command {
   }
 
   /// Runs the pipeline where the program ran, since Mat and a device round differently.
-  static std::string replay(const capture::Recording& recording, const std::string& path,
+  static std::string replay(const watch::Recording& recording, const std::string& path,
                             const Watched& program, Context& context) {
     spec::Case pipeline = spec::expand(spec::load_documents({path}, {})).at(0);
     driver::Driver driver({}, {context.environment});

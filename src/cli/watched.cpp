@@ -21,8 +21,8 @@ Watched::Watched(const Names& command, Context& context, std::optional<int> fram
     totals_.add(record, text);
     has_device_times = has_device_times || record.on_device;
   };
-  log_.read({[&](capture::Call& call) {
-               const capture::Site& site = log_.site(call.site);
+  log_.read({[&](watch::Call& call) {
+               const watch::Site& site = log_.site(call.site);
                frames_.learn(call, site.is_io);
                calls_ += call.is_stray ? 0 : 1;
                lacks_lines_ = lacks_lines_ || (!call.is_stray && !site.file && !site.is_housekeeping());
@@ -73,8 +73,8 @@ Names Watched::notes() const {
 void Watched::draw(TraceFile& file) {
   const auto title = [](int process) { return fmt::format("process {}", process); };
   // A viewer shows tracks in the order of their first spans.
-  log_.read({[&](capture::Call& call) {
-    const capture::Site& site = log_.site(call.site);
+  log_.read({[&](watch::Call& call) {
+    const watch::Site& site = log_.site(call.site);
     if (!call.is_stray)
       file.add(title(call.process), {site.function,
                                      "opencv",

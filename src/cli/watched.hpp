@@ -24,16 +24,16 @@ class Watched {
   /// OpenCV's calls above OpenCL's, and the device's work.
   void draw(TraceFile& file);
 
-  capture::Log& log() { return log_; }
-  capture::Frames& frames() { return frames_; }
+  watch::Log& log() { return log_; }
+  watch::Frames& frames() { return frames_; }
   const observe::Totals& totals() const { return totals_; }
   bool has_calls() const { return calls_ > 0; }
 
  private:
   driver::LogFolder folder_;
   os::Ending ending_;
-  capture::Log log_;
-  capture::Frames frames_;
+  watch::Log log_;
+  watch::Frames frames_;
   observe::Totals totals_;
   uint64_t calls_ = 0;
   bool lacks_lines_ = false;

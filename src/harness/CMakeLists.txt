@@ -1,4 +1,4 @@
-tapibench_library(device PUBLIC tapibench::base PRIVATE opencv::core)
+tapibench_library(device PUBLIC tapibench::result PRIVATE opencv::core)
 tapibench_library(lanes TIMED PUBLIC tapibench::compiler tapibench::result PRIVATE Threads::Threads)
 include(${PROJECT_SOURCE_DIR}/cmake/Peers.cmake)
 tapibench_library(protocol PUBLIC tapibench::result PRIVATE opencv::core nlohmann_json::nlohmann_json)

@@ -11,7 +11,7 @@
 
 #include "compiler/schedule/schedule.hpp"
 #include "core/base/plain.hpp"
-#include "harness/device/info.hpp"
+#include "result/machine.hpp"
 #include "result/observation.hpp"
 #include "result/peer_call.hpp"
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace tapibench::capture {
+namespace tapibench::cvtap {
 namespace {
 
 /// Each letter is a call from that site.
@@ -37,4 +37,4 @@ TEST(Loop, FramesStartAtTheLoopsFirstCall) {
 }
 
 }  // namespace
-}  // namespace tapibench::capture
+}  // namespace tapibench::cvtap

@@ -12,7 +12,7 @@
 #include "core/os/platform.hpp"
 #include "core/os/system.hpp"
 #include "core/os/thread.hpp"
-#include "harness/device/info.hpp"
+#include "harness/device/host.hpp"
 
 namespace tapibench::os {
 namespace {

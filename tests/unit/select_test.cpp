@@ -1,7 +1,8 @@
+#include "harness/device/select.hpp"
+
 #include <gtest/gtest.h>
 
 #include "core/base/error.hpp"
-#include "harness/device/info.hpp"
 
 namespace tapibench::device {
 

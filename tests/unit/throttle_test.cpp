@@ -1,6 +1,6 @@
-#include <gtest/gtest.h>
+#include "harness/device/throttle.hpp"
 
-#include "harness/device/info.hpp"
+#include <gtest/gtest.h>
 
 namespace tapibench::device {
 namespace {

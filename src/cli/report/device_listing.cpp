@@ -3,6 +3,7 @@
 #include "cli/report/listings.hpp"
 #include "core/base/units.hpp"
 #include "core/os/platform.hpp"
+#include "harness/device/select.hpp"
 
 namespace tapibench::report {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/report/page.hpp"
-#include "harness/device/info.hpp"
 #include "pipeline/ops/op.hpp"
+#include "result/machine.hpp"
 #include "watch/observe/totals.hpp"
 
 namespace tapibench::report {

@@ -4,7 +4,7 @@
 
 #include "cli/report/listings.hpp"
 #include "core/base/units.hpp"
-#include "harness/analysis/findings.hpp"
+#include "result/findings.hpp"
 
 namespace tapibench::report {
 namespace {
@@ -69,12 +69,12 @@ void add_trace_summary(Page& page, const observe::Totals& totals) {
   page.table(call_table(totals));
   if (!totals.unsplit.empty())
     page.paragraph("Without the device's times, a transfer's time includes its wait for earlier kernels.");
-  if (totals.startup.ms >= analysis::kSlowStartupMs)
-    page.item("slow-startup", analysis::describe_slow_startup(totals.startup.ms));
+  if (totals.startup.ms >= result::kSlowStartupMs)
+    page.item("slow-startup", result::describe_slow_startup(totals.startup.ms));
   page.item("Peak device memory", format_bytes(static_cast<double>(totals.peak_bytes)));
   if (totals.failures.empty()) page.item("Failures", "none");
   for (const result::Failure& failure : totals.failures) {
-    page.item("Failure", fmt::format("{}, {}.", analysis::describe(failure, std::nullopt),
+    page.item("Failure", fmt::format("{}, {}.", result::describe(failure, std::nullopt),
                                      counted(static_cast<double>(failure.count), "time")));
   }
 }

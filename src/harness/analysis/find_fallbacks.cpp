@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "core/base/units.hpp"
 #include "harness/analysis/finders.hpp"
@@ -14,20 +13,6 @@ namespace {
 
 using result::Failure;
 using result::Stage;
-
-/// The line of a compiler's log that says most.
-std::string first_error(const std::string& log) {
-  constexpr size_t kLongest = 160;
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    if (lower(line).find("error") != std::string::npos) return trim(line).substr(0, kLongest);
-  }
-  return log.substr(0, std::min(log.find('\n'), kLongest));
-}
-
-bool lacks_memory(const Failure& failure) {
-  return failure.call == Failure::Call::kAllocation || failure.error == "CL_MEM_OBJECT_ALLOCATION_FAILURE";
-}
 
 void report_failure(const LaneContext& context, const Failure& failure) {
   const Stage* stage = failure.stage ? context.lane.stage(*failure.stage) : nullptr;
@@ -56,12 +41,13 @@ void report_setback(const LaneContext& context, const compiler::Setback& setback
   const Stage* stage = context.lane.stage(setback.stage);
   context.add(
       setback.in_build ? "kernel-build-failed" : "kernel-launch-failed", stage,
-      fmt::format(
-          "On {}, the generated kernel {} {}, so {} {}. Try another driver.", context.title(), setback.kernel,
-          setback.in_build ? "did not build (" + first_error(setback.message) + ")" : "did not launch",
-          setback.stage,
-          stage != nullptr && stage->uncovered ? "runs as its UMat call"
-                                               : "has a smaller schedule, which may be slower"),
+      fmt::format("On {}, the generated kernel {} {}, so {} {}. Try another driver.", context.title(),
+                  setback.kernel,
+                  setback.in_build ? "did not build (" + result::first_error(setback.message) + ")"
+                                   : "did not launch",
+                  setback.stage,
+                  stage != nullptr && stage->uncovered ? "runs as its UMat call"
+                                                       : "has a smaller schedule, which may be slower"),
       {{"kernel", setback.kernel}, {"log", setback.message}});
 }
 
@@ -151,51 +137,6 @@ void report_hidden_transfer(const LaneContext& context, const Stage& stage) {
 }
 
 }  // namespace
-
-std::map<std::string, Plain> evidence_of(const Failure& failure, const std::optional<device::Info>& device) {
-  std::map<std::string, Plain> evidence = {{"error", failure.error},
-                                           {"count", static_cast<double>(failure.count)}};
-  if (failure.kernel) evidence["kernel"] = *failure.kernel;
-  if (failure.log) evidence["log"] = *failure.log;
-  if (failure.bytes) evidence["bytes"] = static_cast<double>(*failure.bytes);
-  if (failure.local_size.empty()) return evidence;
-  evidence["local_size"] = result::size_text(failure.local_size);
-  if (failure.work_group_limit)
-    evidence["kernel_work_group_limit"] = static_cast<double>(*failure.work_group_limit);
-  if (device) evidence["device_work_group_limit"] = static_cast<double>(device->max_work_group_size);
-  return evidence;
-}
-
-std::string code_of(const Failure& failure) {
-  return lacks_memory(failure)                   ? "allocation-failed"
-         : failure.call == Failure::Call::kBuild ? "kernel-build-failed"
-                                                 : "kernel-launch-failed";
-}
-
-std::string describe(const Failure& failure, const std::optional<device::Info>& device) {
-  switch (failure.call) {
-    case Failure::Call::kBuild:
-      return fmt::format("the program of {} did not build ({}: {})", failure.kernel.value_or("a kernel"),
-                         failure.error, first_error(failure.log.value_or("")));
-    case Failure::Call::kAllocation:
-      return fmt::format("allocating {} failed with {}",
-                         failure.bytes ? format_bytes(static_cast<double>(*failure.bytes)) : "an image",
-                         failure.error);
-    case Failure::Call::kLaunch:
-      break;
-    default:
-      return fmt::format("a {} failed with {}", result::name_of(failure.call), failure.error);
-  }
-  Names limits;
-  if (device) limits.push_back(fmt::format("the device's limit is {}", device->max_work_group_size));
-  if (failure.work_group_limit)
-    limits.push_back(fmt::format("this kernel's is {}", *failure.work_group_limit));
-  const std::string group =
-      fmt::format(" (it asked for a work-group of {}{}{})", result::size_text(failure.local_size),
-                  limits.empty() ? "" : "; ", join(limits, ", and "));
-  return fmt::format("the kernel {} failed with {}{}", failure.kernel.value_or(""), failure.error,
-                     failure.local_size.empty() ? "" : group);
-}
 
 void find_fallbacks(const LaneContext& context) {
   if (!context.on_opencl()) return;

@@ -19,7 +19,7 @@ void find_churn(const LaneContext& context, const Stage& stage) {
   const double idle = stage.time->median_ms - stage.device_ms.value_or(0) - stage.transfer_ms.value_or(0);
   const double cost = std::min(stage.allocation_ms.value_or(0), idle);
   if (!(stage.allocations > 0) || cost < kShareOfStage * stage.time->median_ms ||
-      cost < kMaterialShare * context.lane.resident->median_ms)
+      cost < result::kMaterialShare * context.lane.resident->median_ms)
     return;
   context
       .add("allocation-churn", &stage,
@@ -40,7 +40,7 @@ void find_launch_bound(const LaneContext& context, const Stage& stage) {
   const double time = stage.time->median_ms;
   const double rest =
       time - *stage.device_ms - stage.transfer_ms.value_or(0) - stage.allocation_ms.value_or(0);
-  if (rest < time / 2 || rest < 2 * kMaterialShare * context.lane.resident->median_ms) return;
+  if (rest < time / 2 || rest < 2 * result::kMaterialShare * context.lane.resident->median_ms) return;
   context
       .add("launch-bound", &stage,
            fmt::format(
@@ -117,21 +117,13 @@ void find_compile_cost(const LaneContext& context) {
 
 }  // namespace
 
-std::string describe_slow_startup(double ms) {
-  return fmt::format(
-      "Loading OpenCL and making a context take {} in each process. Do it early, in a thread of its own, or "
-      "keep the process alive. Remove the OpenCL drivers that you do not "
-      "use (on Linux, from /etc/OpenCL/vendors), and on NVIDIA turn persistence mode on.",
-      format_ms(ms));
-}
-
 void find_overheads(const LaneContext& context) {
   // All of a process's lanes share one start.
   const bool is_first =
       std::none_of(context.findings.begin(), context.findings.end(),
                    [](const result::Finding& other) { return other.code == "slow-startup"; });
-  if (context.lane.startup_ms >= kSlowStartupMs && is_first)
-    context.add("slow-startup", nullptr, describe_slow_startup(*context.lane.startup_ms),
+  if (context.lane.startup_ms >= result::kSlowStartupMs && is_first)
+    context.add("slow-startup", nullptr, result::describe_slow_startup(*context.lane.startup_ms),
                 {{"startup_ms", *context.lane.startup_ms}});
   if (!context.on_opencl() || !context.lane.resident || !context.lane.end_to_end) return;
   find_compile_cost(context);

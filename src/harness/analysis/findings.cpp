@@ -20,7 +20,8 @@ std::vector<const result::Finding*> leading_findings(const result::Case& measure
   for (const result::Finding& finding : measured.findings) {
     const result::Lane* lane = finding.lane ? measured.lane(*finding.lane) : nullptr;
     const bool slight = finding.code == "hidden-transfer" && finding.cost_ms && lane != nullptr &&
-                        lane->resident && *finding.cost_ms < kMaterialShare * lane->resident->median_ms;
+                        lane->resident &&
+                        *finding.cost_ms < result::kMaterialShare * lane->resident->median_ms;
     const bool is_repeat =
         finding.code == "cpu-fallback" && std::any_of(leading.begin(), leading.end(), [&](const auto* other) {
           return other->code == finding.code && other->stage == finding.stage;

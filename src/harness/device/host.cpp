@@ -1,3 +1,5 @@
+#include "harness/device/host.hpp"
+
 #include <algorithm>
 #include <limits>
 #include <opencv2/core/utility.hpp>
@@ -6,7 +8,6 @@
 #include "core/base/files.hpp"
 #include "core/os/library.hpp"
 #include "core/os/system.hpp"
-#include "harness/device/info.hpp"
 #include "harness/device/system_files.hpp"
 
 namespace tapibench::device {

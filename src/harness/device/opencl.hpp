@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/device/info.hpp"
+#include "result/machine.hpp"
 
 /// These load the OpenCL driver, which may crash or hang, so only workers call them.
 namespace tapibench::device {

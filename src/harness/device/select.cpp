@@ -1,22 +1,12 @@
+#include "harness/device/select.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/base/error.hpp"
-#include "harness/device/info.hpp"
 
 namespace tapibench::device {
-
-const Names& names_of(Type /*type*/) {
-  static const Names names = {"gpu", "cpu", "accelerator"};
-  return names;
-}
-
-std::string Info::label() const {
-  return name + (type == Type::kGpu   ? " (GPU)"
-                 : type == Type::kCpu ? " (OpenCL CPU device, not a GPU)"
-                                      : " (accelerator)");
-}
 
 std::optional<Info> select(const Survey& survey, const std::string& wanted) {
   const std::string word = lower(wanted);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "harness/device/info.hpp"
+#include "result/machine.hpp"
 
 namespace tapibench::device {
 

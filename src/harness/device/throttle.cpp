@@ -1,7 +1,8 @@
+#include "harness/device/throttle.hpp"
+
 #include <sstream>
 #include <tuple>
 
-#include "harness/device/info.hpp"
 #include "harness/device/system_files.hpp"
 
 namespace tapibench::device {

@@ -7,6 +7,8 @@
 #include <functional>
 
 #include "core/base/files.hpp"
+#include "harness/device/host.hpp"
+#include "harness/device/throttle.hpp"
 #include "harness/driver/gather.hpp"
 #include "harness/driver/plan.hpp"
 #include "harness/driver/tap_environment.hpp"

@@ -4,7 +4,7 @@
 #include <opencv2/core/utility.hpp>
 
 #include "core/os/system.hpp"
-#include "harness/device/info.hpp"
+#include "harness/device/host.hpp"
 
 namespace tapibench::measure {
 

@@ -6,7 +6,7 @@
 
 namespace tapibench::lanes {
 
-/// What a lane is: all that the rest of the program may know of it. This header needs no other of its folder.
+/// What a lane is: all that pipelines, results and reports may know of it. The lanes are in harness/lanes.
 struct Kind {
   enum class Engine {
     kOpenCv,    ///< The pipeline's own calls, on Mat or on UMat.

@@ -48,7 +48,7 @@ int wanted_frame() {
 void count_call(Thread& thread, Site& site) {
   if (wanted_frame() < 0) return;
   site.use.add(++thread.calls, 0);
-  const std::vector<capture::Loop> loops = capture::find_loops(thread.sites.uses());
+  const std::vector<Loop> loops = find_loops(thread.sites.uses());
   const auto lap = static_cast<int64_t>(site.use.count > 1 && !loops.empty() ? loops.back().frames : 1);
   thread.is_keeping = lap <= kFirstFrames || (lap >= wanted_frame() - 2 && lap <= wanted_frame());
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace tapibench::capture {
+namespace tapibench::cvtap {
 
 namespace {
 
@@ -71,4 +71,4 @@ std::vector<Loop> find_loops(std::vector<SiteUse> uses) {
   return loops;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::cvtap

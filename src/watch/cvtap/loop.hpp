@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-namespace tapibench::capture {
+namespace tapibench::cvtap {
 
 /// How one thread has used one call site.
 struct SiteUse {
@@ -36,4 +36,4 @@ struct Loop {
 /// span over half of it, the earliest starts its frames, unless it is called too seldom, or in an inner loop.
 std::vector<Loop> find_loops(std::vector<SiteUse> uses);
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::cvtap

@@ -132,8 +132,8 @@ uint32_t Sites::variant_of(Site& site, const std::string& values) {
   return id;
 }
 
-std::vector<capture::SiteUse> Sites::uses() const {
-  std::vector<capture::SiteUse> all;
+std::vector<SiteUse> Sites::uses() const {
+  std::vector<SiteUse> all;
   for (const auto& entry : sites_) all.push_back(entry.second.use);
   return all;
 }

@@ -23,7 +23,7 @@ struct Site {
   uint32_t id = 0;
   bool is_handed_on = true;  ///< The wrapper does the work of whatever the program called.
   std::vector<std::pair<size_t, uint32_t>> variants;  ///< A hash of the arguments, and their id.
-  capture::SiteUse use;
+  SiteUse use;
 };
 
 /// The places from which one thread has called OpenCV. Each is logged when it is first met.
@@ -37,7 +37,7 @@ class Sites {
   /// 0 once the site has had too many.
   static uint32_t variant_of(Site& site, const std::string& values);
   bool is_in_opencv(const void* address);
-  std::vector<capture::SiteUse> uses() const;
+  std::vector<SiteUse> uses() const;
 
  private:
   enum class Owner { kProgram, kOurs, kOpenCv, kBindings, kThreads, kSystem };

@@ -6,7 +6,7 @@
 #include "watch/cvtap/loop.hpp"
 #include "watch/log/log.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// Finds each thread's frame loop in one reading of a log, and places calls in frames during later ones.
 class Frames {
@@ -21,17 +21,17 @@ class Frames {
   uint64_t frame_of(const Call& call);
 
   /// Of the loops, that of the thread which spends most time in one.
-  std::optional<std::pair<Strand, Loop>> main_loop() const;
+  std::optional<std::pair<Strand, cvtap::Loop>> main_loop() const;
   /// Whether the frame is whole, and past the warm-up.
   bool is_steady(const Strand& strand, uint64_t frame) const {
-    const Loop& loop = *strands_.at(strand).loop;
+    const cvtap::Loop& loop = *strands_.at(strand).loop;
     return frame > loop.warm_up && frame <= loop.frames;
   }
 
  private:
   struct State {
-    std::map<size_t, SiteUse> uses;
-    std::optional<Loop> loop;
+    std::map<size_t, cvtap::SiteUse> uses;
+    std::optional<cvtap::Loop> loop;
     uint64_t calls = 0;
     uint64_t anchors = 0;
     uint64_t frame = 0;
@@ -39,4 +39,4 @@ class Frames {
   std::map<Strand, State> strands_;
 };
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -12,7 +12,7 @@
 #include "watch/log/symbols.hpp"
 #include "watch/tap/log.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -220,4 +220,4 @@ cv::Mat Log::pixels(int process, const Value& value) const {
   return whole;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

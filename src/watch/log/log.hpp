@@ -12,7 +12,7 @@
 #include "watch/cvtap/events.hpp"
 #include "watch/tap/record.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// A place from which the program calls OpenCV, by one chain of its own calls.
 struct Site {
@@ -97,4 +97,4 @@ class Log {
   Names notes_;
 };
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

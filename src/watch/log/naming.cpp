@@ -7,7 +7,7 @@
 
 #include "pipeline/spec/load.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 const ops::Op* op_of(const std::string& wrapped) {
   using Role = ops::Function::Role;
@@ -66,4 +66,4 @@ Names describe_arguments(const Site& site, const std::vector<Value>& values) {
   return texts;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

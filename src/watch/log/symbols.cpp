@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -81,4 +81,4 @@ Site Log::Symbols::site_of(const Names& texts) {
   return site;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -3,7 +3,7 @@
 #include "core/os/debug_info.hpp"
 #include "watch/log/log.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// Turns the addresses in a site's definition into names and lines.
 class Log::Symbols {
@@ -15,4 +15,4 @@ class Log::Symbols {
   os::DebugInfo debug_info_;
 };
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -1,4 +1,4 @@
-#include "harness/analysis/findings.hpp"
+#include "result/findings.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "watch/profile/profile.hpp"
 #include "watch/profile/tally.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 // The findings of `run`, at a line of a program.
 
@@ -60,14 +60,14 @@ class SiteFinder {
 
   void find_failures() const {
     for (const result::Failure& failure : tally_.failures) {
-      const std::string code = analysis::code_of(failure);
+      const std::string code = result::code_of(failure);
       add(code.c_str(),
-          fmt::format("In {}, {}, {}. {}", row_.function, analysis::describe(failure, std::nullopt),
+          fmt::format("In {}, {}, {}. {}", row_.function, result::describe(failure, std::nullopt),
                       counted(static_cast<double>(failure.count), "time"),
                       code == "allocation-failed"
                           ? "Use smaller images or fewer buffers."
                           : "Try another driver or OpenCV version, or other parameters."),
-          {}, analysis::evidence_of(failure, std::nullopt));
+          {}, result::evidence_of(failure, std::nullopt));
     }
   }
 
@@ -123,7 +123,7 @@ class SiteFinder {
     const bool remakes_output = can_be_kept && work_.new_outputs > work_.calls / 2;
     const bool is_slow =
         work_.allocations > 0 && work_.allocation_ms >= kShareOfCall * work_.cost_ms() &&
-        per_frame(work_.allocation_ms) >= analysis::kMaterialShare * profile_.frame_ms.value_or(HUGE_VAL);
+        per_frame(work_.allocation_ms) >= result::kMaterialShare * profile_.frame_ms.value_or(HUGE_VAL);
     if (!remakes_output && !is_slow) return;
     add("allocation-churn",
         fmt::format(
@@ -158,4 +158,4 @@ const Names& profile_codes() {
   return codes;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "core/base/units.hpp"
-#include "harness/analysis/findings.hpp"
+#include "result/findings.hpp"
 #include "watch/log/naming.hpp"
 #include "watch/observe/describe.hpp"
 #include "watch/observe/stage_watch.hpp"
 #include "watch/profile/tally.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -225,7 +225,7 @@ class Profiler {
 
   const Log& log_;
   Frames& frames_;
-  std::optional<std::pair<Frames::Strand, Loop>> main_;
+  std::optional<std::pair<Frames::Strand, cvtap::Loop>> main_;
   std::map<Frames::Strand, Strand> strands_;
   std::map<Frames::Strand, double> steady_frames_;
   std::map<size_t, std::set<Frames::Strand>> strands_of_row_;
@@ -250,12 +250,12 @@ result::Profile make_profile(Log& log, Frames& frames, const observe::Totals& to
   Profiler profiler(log, frames);
   log.read({[&](Call& call) { profiler.add(call); }});
   profiler.fill(profile);
-  if (profile.startup_ms >= analysis::kSlowStartupMs)
+  if (profile.startup_ms >= result::kSlowStartupMs)
     profile.findings.push_back({"slow-startup",
                                 {},
                                 {},
                                 {},
-                                analysis::describe_slow_startup(*profile.startup_ms),
+                                result::describe_slow_startup(*profile.startup_ms),
                                 {},
                                 {{"startup_ms", *profile.startup_ms}}});
   std::stable_sort(profile.findings.begin(), profile.findings.end(), [](const auto& a, const auto& b) {
@@ -265,4 +265,4 @@ result::Profile make_profile(Log& log, Frames& frames, const observe::Totals& to
   return profile;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -2,7 +2,7 @@
 
 #include "core/stats/stats.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 void Series::add(double value) {
   constexpr size_t kMostKept = 2048;
@@ -31,4 +31,4 @@ void Work::add(const Work& other) {
                                                      : std::nullopt;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -6,7 +6,7 @@
 #include "result/profile.hpp"
 #include "watch/log/log.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// The median of any number of values, in bounded memory: of a long series, every 2^k-th is kept.
 class Series {
@@ -64,4 +64,4 @@ struct Tally {
 /// Adds the findings about the profile's site at this index.
 void find_at_site(const Tally& tally, size_t index, result::Profile& profile);
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -5,7 +5,7 @@
 #include "watch/log/naming.hpp"
 #include "watch/record/literals.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -128,4 +128,4 @@ Arguments::Arguments(const Log& log, int process, const Step& step, const ops::O
   if (results.empty()) throw Inexpressible("it gave nothing");
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -6,7 +6,7 @@
 #include "pipeline/ops/op.hpp"
 #include "watch/record/take.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// An array that a call read or wrote.
 struct Array {
@@ -39,4 +39,4 @@ struct Arguments {
   uint64_t object = 0;          ///< The address of a method's object.
 };
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -6,7 +6,7 @@
 
 #include "watch/record/literals.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 std::string Buffers::unique(const std::string& name) {
   std::string made = name;
@@ -82,4 +82,4 @@ std::optional<Buffers::Match> Buffers::find_slice(const Array& array, uint64_t s
   return Match{place.buffer, false, rect};
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

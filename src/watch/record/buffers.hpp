@@ -5,7 +5,7 @@
 
 #include "watch/record/arguments.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// Follows content through a program's memory. The pixels' hash says what an array holds, and its address
 /// tells equal ones apart.
@@ -59,4 +59,4 @@ class Buffers {
   Names names_ = {"none", "null", "true", "false", "min", "max", "abs", "pi"};
 };
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -10,7 +10,7 @@
 #include "core/base/files.hpp"
 #include "pipeline/spec/load.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -140,4 +140,4 @@ std::optional<Node> literal_input(const cv::Mat& pixels) {
   return input;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -7,7 +7,7 @@
 #include "pipeline/spec/node.hpp"
 #include "watch/log/log.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 // How a pipeline writes what a program passed.
 
@@ -33,4 +33,4 @@ std::optional<spec::Node> literal_input(const cv::Mat& pixels);
 std::vector<double> numbers_in(const cv::Mat& array);
 bool is_uniform(const cv::Mat& pixels);
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -7,7 +7,7 @@
 #include "watch/record/literals.hpp"
 #include "watch/record/recording.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -80,4 +80,4 @@ std::string compare_replay(const Recording& recording, const std::map<std::strin
   return join(sentences, " ");
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

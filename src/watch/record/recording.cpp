@@ -13,7 +13,7 @@
 #include "watch/record/source_line.hpp"
 #include "watch/record/states.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -396,4 +396,4 @@ Recording make_recording(const Log& log, const Take& take, const std::map<size_t
   return Recorder(log, take, refused).finish();
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

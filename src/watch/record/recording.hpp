@@ -8,7 +8,7 @@
 #include "pipeline/spec/node.hpp"
 #include "watch/record/take.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// A program's frame as a pipeline, with what the program computed in it.
 struct Recording {
@@ -51,4 +51,4 @@ std::string input_folder_of(const std::string& path);
 /// Says, in a sentence or two, how a replay's buffers compare with the program's.
 std::string compare_replay(const Recording& recording, const std::map<std::string, cv::Mat>& replayed);
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -6,7 +6,7 @@
 
 #include "core/base/files.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -71,4 +71,4 @@ std::string SourceLine::variable(size_t argument, bool is_result) const {
   return place < arguments.size() ? variable_in(arguments[place]) : "";
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -4,7 +4,7 @@
 
 #include "watch/log/log.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// The text of the line from which a call was made, if its file can be read.
 class SourceLine {
@@ -21,4 +21,4 @@ class SourceLine {
   std::string text_;
 };
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -4,7 +4,7 @@
 
 #include "watch/record/literals.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 std::optional<Key> carrier_of(const Log& log, const Take& take, const Key& place, const Array& array) {
   std::optional<Key> copied;
@@ -65,4 +65,4 @@ void carry_states(const std::vector<std::pair<size_t, Key>>& carriers, const std
   }
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

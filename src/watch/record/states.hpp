@@ -9,7 +9,7 @@
 #include "watch/record/buffers.hpp"
 #include "watch/record/recording.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 // What a program carries from frame to frame.
 
@@ -25,4 +25,4 @@ std::optional<Key> carrier_of(const Log& log, const Take& take, const Key& place
 void carry_states(const std::vector<std::pair<size_t, Key>>& carriers, const std::map<Key, size_t>& holders,
                   Buffers& buffers, std::vector<Recording::Line>& lines);
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -6,7 +6,7 @@
 
 #include "core/base/error.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -154,4 +154,4 @@ Take take_frame(Log& log, Frames& frames, std::optional<int> wanted) {
   return take;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -6,7 +6,7 @@
 
 #include "watch/log/frames.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 /// One call of a recorded frame.
 struct Step {
@@ -31,4 +31,4 @@ struct Take {
 /// Takes the `wanted` frame, or else an early one of the commonest kind. Throws InputError if there is none.
 Take take_frame(Log& log, Frames& frames, std::optional<int> wanted);
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -9,7 +9,7 @@
 #include "watch/record/literals.hpp"
 #include "watch/record/recording.hpp"
 
-namespace tapibench::capture {
+namespace tapibench::watch {
 
 namespace {
 
@@ -68,4 +68,4 @@ std::map<int, size_t> write_recording(const Recording& recording, const std::str
   return sites;
 }
 
-}  // namespace tapibench::capture
+}  // namespace tapibench::watch

@@ -1,5 +1,7 @@
 #pragma once
 
+// The machine that a result was measured on, as plain data. harness/device fills it in.
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -95,46 +97,5 @@ struct Throttling {
 
 /// A stolen share above this makes a comparison at the default threshold unreliable.
 constexpr double kMuchStolen = 0.1;
-
-/// The clock ticks in which the machine's cores worked, and those in which a hypervisor kept them waiting.
-struct Ticks {
-  double worked = 0;
-  double stolen = 0;
-
-  /// Nothing if too few passed to tell.
-  std::optional<double> stolen_share() const;
-};
-
-/// The text of /proc/stat.
-std::string read_ticks();
-/// None if the two readings do not say.
-Ticks ticks_between(const std::string& stat_before, const std::string& stat_after);
-
-/// What holds the machine back, from its construction on.
-class ThrottleWatch {
- public:
-  ThrottleWatch();
-  /// Call it often. ARM boards count no thermal events, and show only whether they are throttling now.
-  void look(double now_s);
-  Throttling finish();
-
- private:
-  void note_cooling();
-
-  Throttling seen_;  ///< With the counters as they were at the start.
-  std::string stat_at_start_;
-  double next_look_s_ = 0;
-};
-
-/// What `--device` means among these devices; nothing for Mat alone. Throws DeviceMissing.
-std::optional<Info> select(const Survey& survey, const std::string& wanted);
-
-Host describe_host();
-/// Loads no OpenCL driver, and leaves `settings` to the caller.
-OpenCv describe_opencv();
-/// From OpenCV's build information, and the path of its core library.
-std::optional<std::string> build_type_of(const std::string& information, const std::string& library);
-/// The memory that this process could still get, from the system and its control group.
-uint64_t available_memory();
 
 }  // namespace tapibench::device

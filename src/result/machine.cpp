@@ -1,0 +1,16 @@
+#include "result/machine.hpp"
+
+namespace tapibench::device {
+
+const Names& names_of(Type /*type*/) {
+  static const Names names = {"gpu", "cpu", "accelerator"};
+  return names;
+}
+
+std::string Info::label() const {
+  return name + (type == Type::kGpu   ? " (GPU)"
+                 : type == Type::kCpu ? " (OpenCL CPU device, not a GPU)"
+                                      : " (accelerator)");
+}
+
+}  // namespace tapibench::device
