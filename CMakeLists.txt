@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(tapibench VERSION 0.1.0 LANGUAGES CXX
+project(tapibench VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Times and checks OpenCV pipelines on cv::Mat and cv::UMat")
 
 option(TAPIBENCH_TESTS "Build the tests" OFF)

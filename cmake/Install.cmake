@@ -2,16 +2,16 @@
 set(data ${CMAKE_INSTALL_DATADIR}/tapibench)
 install(TARGETS tapibench DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(TARGETS tapibench-worker tapibench-tap DESTINATION ${TAPIBENCH_PRIVATE_FOLDER})
-install(DIRECTORY pipelines kernels DESTINATION ${data})
+install(DIRECTORY pipelines DESTINATION ${data})
 install(DIRECTORY scripts/tapiplot DESTINATION ${data} FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/plot.py scripts/board-ci.sh DESTINATION ${data})
 install(FILES include/tapibench/lanes/peer.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tapibench/lanes)
 install(FILES docs/result.schema.json DESTINATION ${data})
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTERN *.md PATTERN *.png)
 
 if(WIN32)  # Where links need privileges.
-  file(COPY pipelines kernels DESTINATION ${PROJECT_BINARY_DIR})
+  file(COPY pipelines DESTINATION ${PROJECT_BINARY_DIR})
   return()
 endif()
 

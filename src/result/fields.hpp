@@ -10,7 +10,7 @@ namespace tapibench::device {
 TAPIBENCH_FIELDS(Info, index, name, type, vendor, driver, version, platform, compute_units, clock_mhz,
                  memory_bytes, max_allocation_bytes, local_memory_bytes, max_work_group_size, unified_memory,
                  double_precision, problem)
-TAPIBENCH_FIELDS(Throttling, quota_stall_ms, thermal_events, cooling, stolen_share, dropped_processes)
+TAPIBENCH_FIELDS(Throttling, quota_stall_ms, thermal_events, cooling, stolen_share)
 TAPIBENCH_FIELDS(Survey, devices, problem)
 TAPIBENCH_FIELDS(Abilities, lanes, missing_lanes)
 TAPIBENCH_FIELDS(Devfreq, name, governor, min_hz, max_hz)
@@ -62,8 +62,8 @@ TAPIBENCH_FIELDS(Streams, count, frames_per_s, latency, alone_frames_per_s, own_
                  steps, check)
 TAPIBENCH_FIELDS(Lane, status, error, warmed_up, settled, quiet, resident, end_to_end, pipelined,
                  pipelined_depth, upload, download, first_call_ms, startup_ms, cpu_ms, cpu_load,
-                 peak_device_bytes, speedup, speedup_over, speedup_over_umat, host_memory, schedule, stages,
-                 groups, chain, variants, builds, failures, unobserved, untimed_stage, soak, streams)
+                 peak_device_bytes, speedup, speedup_over, host_memory, schedule, stages, groups, chain,
+                 variants, builds, failures, unobserved, untimed_stage, soak, streams)
 TAPIBENCH_FIELDS(Finding, code, lane, stage, message, cost_ms, evidence)
 TAPIBENCH_FIELDS(Floor, launch_ms, copy_gb_per_s, upload_gb_per_s, download_gb_per_s)
 TAPIBENCH_FIELDS(Calibration, compute, memory, compute_cpu)

@@ -92,7 +92,6 @@ struct Throttling {
   std::optional<double> thermal_events;
   Names cooling;  ///< The cooling devices that were seen lowering a CPU's or a GPU's clock.
   std::optional<double> stolen_share;  ///< Of the time that the cores wanted, what a hypervisor withheld.
-  int dropped_processes = 0;           ///< Left out of the times. Only saved results can have any.
 };
 
 /// A stolen share above this makes a comparison at the default threshold unreliable.

@@ -5,6 +5,7 @@
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
 #include "result/fields.hpp"
 #include "result/json.hpp"
 
@@ -98,6 +99,15 @@ void check_case(const Json& json, const Case& measured, const std::string& path)
   }
 }
 
+/// Release 0.1 gave the speed-up over UMat a field of its own, and at first had no other.
+void migrate_lane(const Json& json, Lane& lane, const std::string& path) {
+  const auto old = json.find("speedup_over_umat");
+  if (old == json.end()) return;
+  LaneSpeedup over;
+  codec::decode_child(*old, over, path + ".speedup_over_umat");
+  if (over.resident || over.end_to_end) lane.speedup_over.emplace(lanes::kUMat, over);
+}
+
 bool opens_with(const std::string& path, const char* text) {
   std::string start(64, '\0');
   std::ifstream(path).read(start.data(), static_cast<std::streamsize>(start.size()));
@@ -121,8 +131,12 @@ Result from_json(const std::string& text, const std::string& source) {
     require(json, {"cases"}, "");
     Result run;
     codec::decode(json, run);
-    for (size_t i = 0; i < run.cases.size(); ++i)
-      check_case(json["cases"][i], run.cases[i], fmt::format(".cases[{}]", i));
+    for (size_t i = 0; i < run.cases.size(); ++i) {
+      const std::string path = fmt::format(".cases[{}]", i);
+      check_case(json["cases"][i], run.cases[i], path);
+      for (auto& [name, lane] : run.cases[i].lanes)
+        migrate_lane(json["cases"][i]["lanes"][name], lane, fmt::format("{}.lanes.{}", path, name));
+    }
     return run;
   } catch (const Misfit& misfit) {
     throw InputError(fmt::format("{}: the result is damaged: {} must be {}", source, misfit.path.substr(1),

@@ -219,7 +219,6 @@ struct Lane {
   std::optional<uint64_t> peak_device_bytes;
   LaneSpeedup speedup;
   std::map<std::string, LaneSpeedup> speedup_over;  ///< By lane.
-  LaneSpeedup speedup_over_umat;                    ///< The same as that entry, under its released name.
   std::optional<std::string> host_memory;           ///< "ordinary" or "pinned".
   std::optional<compiler::Schedule> schedule;
   std::optional<std::vector<Group>> groups;

@@ -49,7 +49,7 @@ def test_the_five_pipelines_are_exact(copying):
         assert all(stage["ran_on"] == "device" and stage["allocations"] == 0 for stage in lane["stages"])
         assert all(stage["floor_ms"] > case["floor"]["launch_ms"] > 0 for stage in lane["stages"])
         assert (case["floor"]["upload_gb_per_s"] is None) == (not copying)
-        assert lane["speedup_over"]["umat"] == lane["speedup_over_umat"] and lane["host_memory"] == "pinned"
+        assert lane["speedup_over"]["umat"]["resident"] and lane["host_memory"] == "pinned"
     assert run.stage("cvtColor", "native")["data_bytes"] == run.stage("cvtColor")["data_bytes"] == 160 * 120 * 4
     assert "End to end: native (pinned memory)" in run.text and "than UMat" in run.text and "floor" in run.text
 

@@ -136,16 +136,6 @@ def test_kernels_are_conservative_opencl(tmp_path):
                     "-cl-ext=-all,+cl_khr_byte_addressable_store", *files], cwd=tmp_path, check=True)
 
 
-def test_the_hand_kernels_still_compile():
-    options = {"gray": "CHANNELS=3 BLUE=0", "multiply": "", "sum": "", "canny": "BORDER=1 HALO=2 ROWS=2",
-               "separable": "ACROSS=-1,0,1 DOWN=1,2,1 HALO=1 REACH=1 SHIFT=0 ROWS=8",
-               "box": "BOX_WIDTH=131 BOX_HEIGHT=31 ANCHOR_X=65 ANCHOR_Y=15 SUM=ushort SCALE=0.000246245f"}
-    for name, defines in options.items():
-        source = "".join((ROOT / f"kernels/{file}.cl").read_text() for file in ("common", name))
-        subprocess.run(["clang", "-fsyntax-only", "-x", "cl", "-cl-std=CL1.2", "-",
-                        *(f"-D{define}" for define in defines.split())], input=source, text=True, check=True)
-
-
 def test_without_a_device_it_takes_the_safe_schedule_and_says_so():
     done = tapibench("export", CANNY, *SMALL, "--class", "Edges", OCL_ICD_VENDORS=os.devnull)
     assert "no device to time on" in done.stderr and "no device to time on" in done.stdout

@@ -44,7 +44,7 @@ def test_real_results_fit_the_schema_and_it_lists_every_field():
     results = [Run(CANNY, *SMALL, "--lanes", "mat,umat,native,fused", "--fps", "200", fault="fail:stage1:-5").result,
                Run(CANNY, *SMALL, fault="crash:stage1", code=4).result,
                Run(CANNY, "--sweep", "size=160x120,8x8", "--lanes", "mat,native").result,
-               Run(CANNY, *SMALL, "--lanes", "mat").result, fixture()]
+               Run(CANNY, *SMALL, "--lanes", "mat").result]
     for result in results + [json.loads(path.read_text()) for path in (ROOT / "results").glob("*.json")]:
         validator.validate(result)
     results[0]["cases"][0]["lanes"]["umat"]["stages"][0]["ran_on"] = "gpu"
@@ -59,6 +59,15 @@ def test_a_released_result_opens_whole_and_its_specs_still_give_its_inputs(write
         for name in ("mat", "umat", "native") for stage in case["lanes"][name]["stages"]]
     assert resolved(write(json.dumps(cases[0]["spec"]), "spec.json"))[0]["spec"] == cases[0]["spec"]
     assert "with mean on the CPU" in " ".join(report(FIXTURE, kind="table").split())
+
+
+def test_a_released_result_with_fields_that_have_gone_keeps_its_speed_up_over_umat(write):
+    result = fixture()
+    case = result["cases"][0]
+    case["lanes"]["native"]["speedup_over_umat"]["resident"] = {"ratio": 7.77, "low": 7.5, "high": 8}
+    case["throttling"] = {"dropped_processes": 2}
+    jsonschema.validate(result, json.loads((ROOT / "docs/result.schema.json").read_text()))
+    assert "native is 7.77x faster than UMat" in report(write(json.dumps(result), "r.json"), kind="table")
 
 
 def test_unknown_fields_are_ignored(write):

@@ -98,8 +98,9 @@ void add_figure(Page& page, const result::Case& measured, bool rough, const char
                              : ratio ? verdict(title, *ratio, "Mat", rough)
                                      : title + " takes " + time;
     page.item(label, text + (!lanes::on_device(name) ? "" : caveats(lane)), kLabelWidth);
-    if (const auto& over = lane.speedup_over_umat.*speedup)
-      page.item(label, verdict(title, *over, "UMat", rough) + caveats(lane), kLabelWidth);
+    if (const auto umat = lane.speedup_over.find(lanes::kUMat);
+        umat != lane.speedup_over.end() && umat->second.*speedup)
+      page.item(label, verdict(title, *(umat->second.*speedup), "UMat", rough) + caveats(lane), kLabelWidth);
     for (const auto& [other, over] : lane.speedup_over) {
       const result::Lane* rival = measured.lane(other);
       if (rival == nullptr || rival->stages.empty() || !rival->stages[0].peer || !(over.*speedup)) continue;

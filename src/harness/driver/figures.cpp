@@ -217,7 +217,7 @@ void forget_totals(result::Case& measured, const std::string& name, const std::s
     lane.upload = lane.download = std::nullopt;
     lane.chain.reset();
   }
-  lane.speedup = lane.speedup_over_umat = {};
+  lane.speedup = {};
   lane.speedup_over.clear();
   for (auto& entry : measured.lanes) {
     if (!lanes::on_device(name)) entry.second.speedup = {};

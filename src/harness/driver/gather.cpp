@@ -164,7 +164,6 @@ result::Lane Gatherer::lane(const std::string& name) const {
     lane.speedup_over[other] = {speedup(&records_.at(other), records, &LaneRecord::resident_ms),
                                 speedup(&records_.at(other), records, &LaneRecord::end_to_end_ms)};
   }
-  if (lane.speedup_over.count(lanes::kUMat) != 0) lane.speedup_over_umat = lane.speedup_over.at(lanes::kUMat);
   lane.host_memory = kind.pinned ? "pinned" : "ordinary";
   lane.first_call_ms = stats::median_of(records, &LaneRecord::first_call_ms);
   lane.startup_ms = stats::median_of(records, &LaneRecord::startup_ms);
