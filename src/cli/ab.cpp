@@ -115,8 +115,13 @@ class Ab : public Command {
         new_.bench->result().cases.push_back(driver::describe_case(new_.cases[i]));
     }
 
-    const analysis::Comparison comparison =
+    analysis::Comparison comparison =
         analysis::compare_paired(base_.outcome(), new_.outcome(), pairs, gate_.threshold);
+    for (AbSide* side : {&base_, &new_}) {
+      const driver::Target& target = side->bench->target();
+      if (!target.device && lanes::need_device(target.lanes))
+        comparison.warnings.push_back(side->title + " was measured on Mat alone: " + target.reason);
+    }
     gate_.output.write(comparison, {}, context.console);
     return base_.bench->finish_files(comparison.interrupted            ? kInterrupted
                                      : base_.failed() || new_.failed() ? kLaneFailed

@@ -11,6 +11,7 @@
 #include "harness/device/host.hpp"
 #include "harness/device/select.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
+#include "result/shareable.hpp"
 
 namespace tapibench::cli {
 device::OpenCv describe_opencv(const os::Environment& environment) {
@@ -18,6 +19,7 @@ device::OpenCv describe_opencv(const os::Environment& environment) {
   for (const auto& [key, value] : environment) {
     if (key.rfind("OPENCV_", 0) == 0) opencv.settings[key] = value;
   }
+  opencv.settings = result::shareable_settings(opencv.settings);
   return opencv;
 }
 
@@ -41,13 +43,9 @@ Bench::Bench(const BenchOptions& options, Console& console, const driver::Site& 
   result_.host = device::describe_host();
   result_.opencv = describe_opencv(site.environment);
 
+  options.require_judgeable(cases);
   const bool mat_alone = same_name(options.device, "cpu");
-  if (mat_alone && !contains(options.lanes, lanes::kMat))
-    throw InputError("--device cpu runs Mat alone, which --lanes leaves out");
   target_.lanes = mat_alone ? Names{lanes::kMat} : options.lanes;
-  if (contains(options.settings.fail_on, "slower") &&
-      (!contains(target_.lanes, lanes::kMat) || options.settings.processes == 1))
-    console_.warning("--fail-on slower cannot fail without the mat lane and at least two processes");
   const bool lists = !mat_alone && !(!lanes::need_device(target_.lanes) && same_name(options.device, "auto"));
   if (lists || site.is_paired) driver_.start_listing(lists);
 
@@ -85,8 +83,9 @@ void Bench::choose_device(const BenchOptions& options, const driver::Listing& li
   if (lanes::need_device(target_.lanes)) result_.device = target_.device;
   if (target_.device) return;
   target_.reason = listing.survey.problem.value_or("no OpenCL device is usable; see `tapibench devices`");
-  if (!contains(target_.lanes, lanes::kMat))
-    throw DeviceMissing("--lanes needs an OpenCL device, but " + target_.reason);
+  if (options.insists_on_device())
+    throw DeviceMissing(fmt::format("{} needs an OpenCL device, but {}",
+                                    options.names_lanes ? "--lanes" : "--fail-on mismatch", target_.reason));
 }
 
 driver::Watch Bench::watch(const std::string& step, const std::string& name) {

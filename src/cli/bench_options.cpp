@@ -25,11 +25,13 @@ Names read_lanes(const std::string& text) {
   return lanes;
 }
 
-void add_gates(Names& gates, const std::string& text) {
+void add_gates(BenchOptions& options, const std::string& text) {
+  Names& gates = options.settings.fail_on;
   Names choices = analysis::gate_names();
   choices.emplace_back("none");
   for (const std::string& word : split(text, ',')) {
     const std::string gate = choose(word, choices);
+    if (gate == "none" || gate == "mismatch") options.names_mismatch = gate == "mismatch";
     if (gate == "none") {
       gates.clear();
     } else if (!contains(gates, gate)) {
@@ -77,7 +79,10 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
         "opencl-cpu; an index; or part of a name.",
         into(device)},
        {"--lanes", "LIST", "Among " + join(tapibench::lanes::names(), ", ") + "; the default is mat,umat.",
-        [this](const std::string& text) { lanes = read_lanes(text); }}});
+        [this](const std::string& text) {
+          lanes = read_lanes(text);
+          names_lanes = true;
+        }}});
   for (Option& option : override_options(overrides)) own.push_back(std::move(option));
   own.insert(
       own.end(),
@@ -115,8 +120,40 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
        {"--label", "TEXT", "A name for this run, such as a commit or a board.", into(label)},
        {"--fail-on", "LIST",
         "What else gives exit 1, beside mismatch: fallback, slower. none clears the list.",
-        [this](const std::string& text) { add_gates(settings.fail_on, text); }, true}});
+        [this](const std::string& text) { add_gates(*this, text); }, true}});
   return own;
+}
+
+bool BenchOptions::insists_on_device() const {
+  // Mat is the reference for every check, and is itself checked only when it runs in several streams.
+  const bool checks_device = names_mismatch && !settings.streams;
+  return (names_lanes && tapibench::lanes::need_device(lanes)) || checks_device;
+}
+
+void BenchOptions::require_judgeable(const std::vector<spec::Case>& cases) const {
+  const bool mat_alone = same_name(device, "cpu");
+  for (const std::string& lane : mat_alone&& names_lanes ? lanes : Names{}) {
+    if (tapibench::lanes::on_device(lane))
+      throw InputError("--device cpu runs Mat alone, so the " + lane +
+                       " lane cannot run; for OpenCL on the CPU, give --device opencl-cpu");
+  }
+  const bool has_device_lane = !mat_alone && tapibench::lanes::need_device(lanes);
+  for (const std::string& gate : settings.fail_on) {
+    if (!has_device_lane && (gate != "mismatch" || insists_on_device()))
+      throw InputError(fmt::format("--fail-on {} judges the lanes on a device, and {} runs Mat alone", gate,
+                                   mat_alone ? "--device cpu" : "--lanes"));
+  }
+  if (contains(settings.fail_on, "slower") && !contains(lanes, tapibench::lanes::kMat))
+    throw InputError("--fail-on slower compares with the mat lane, which --lanes leaves out");
+  if (contains(settings.fail_on, "slower") && settings.processes == 1)
+    throw InputError("--fail-on slower needs an interval, which takes --processes 2 or more");
+  for (const spec::Case& pipeline : cases) {
+    for (const spec::Stage& stage : pipeline.stages) {
+      if (names_mismatch && stage.is_unchecked() && !contains(stage.allow, "mismatch"))
+        throw InputError(stage.where, "--fail-on mismatch cannot judge " + stage.name +
+                                          "; give it a `same_as`, or exempt it with `allow: [mismatch]`");
+    }
+  }
 }
 
 void BenchOptions::require_distinct_files(const std::string& output,

@@ -16,6 +16,8 @@ struct BenchOptions {
   result::Settings settings;
   std::string device = "auto";
   Names lanes = {lanes::kMat, lanes::kUMat};
+  bool names_lanes = false;     ///< The user gave --lanes, so none may be left out.
+  bool names_mismatch = false;  ///< The user asked for this gate, which is also on by default.
   std::optional<std::string> label;
   std::string trace;
   std::string worker_log;
@@ -23,6 +25,10 @@ struct BenchOptions {
 
   /// Throws InputError if `output`, the trace or the log would replace each other, or a file of the cases.
   void require_distinct_files(const std::string& output, const std::vector<spec::Case>& cases) const;
+  /// Throws InputError if a lane or a gate that the user named could not be run or judged with these options.
+  void require_judgeable(const std::vector<spec::Case>& cases) const;
+  /// Whether the run is an error without a device, and not one of Mat alone.
+  bool insists_on_device() const;
   /// `own` and these.
   std::vector<Option> declare(std::vector<Option> own);
 };

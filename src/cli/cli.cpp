@@ -4,6 +4,7 @@
 
 #include "cli/parser.hpp"
 #include "core/base/error.hpp"
+#include "core/base/scratch_folder.hpp"
 #include "harness/driver/driver.hpp"
 
 namespace tapibench::cli {
@@ -15,6 +16,7 @@ int run(int argc, char** argv) {
   // crash.
   os::set_variable("OPENCV_OPENCL_RUNTIME", "disabled");
   try {
+    ScratchFolder::remove_abandoned();
     std::vector<std::unique_ptr<Command>> commands;
     for (const auto make : {profile_command, record_command, run_command, check_command, devices_command,
                             ops_command, pipelines_command, tune_command, export_command, trace_command,

@@ -8,6 +8,7 @@
 #include "core/base/error.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 #include "result/json.hpp"
+#include "result/shareable.hpp"
 
 namespace tapibench::cli {
 namespace {
@@ -58,7 +59,9 @@ class Compare : public Command {
     if (gate_.threshold != GateOptions::kDefaultThreshold)
       add("--threshold", fmt::format("{:g}%", 100 * gate_.threshold));
     for (const auto& [option, run] : {std::pair("--base-env", &base), std::pair("--new-env", &fresh)}) {
-      for (const auto& [key, value] : run->opencv.settings) add(option, key + "=" + value);
+      for (const auto& [key, value] : run->opencv.settings) {
+        if (result::is_known_setting(key)) add(option, key + "=" + value);
+      }
     }
     std::transform(words.begin(), words.end(), words.begin(), os::shell_word);
     return join(words, " ");

@@ -25,6 +25,21 @@ std::vector<cv::Mat> first_frames(const inputs::Store& store) {
   return frames;
 }
 
+/// For the limits that every device of note meets. `wanted` is the value of --schedule.
+compiler::Schedule schedule_without_device(const compiler::Compiler& compiler, std::string wanted) {
+  return strip_prefix(wanted, "random:") ? compiler.random_schedule({}, std::stoul(wanted))
+                                         : compiler.default_schedule({});
+}
+
+std::string note_on(const compiler::Schedule& schedule, const std::optional<device::Info>& device) {
+  if (!device)
+    return "There was no device to time on, so it has the " + schedule.origin +
+           " schedule, and its kernels are unchecked.";
+  if (schedule.origin == "searched" || schedule.origin == "cached")
+    return "Its schedule was timed, and its output checked, on " + device->name + ".";
+  return "It has the " + schedule.origin + " schedule, and its output was checked on " + device->name + ".";
+}
+
 class Export : public Command {
  public:
   Declaration declare() override {
@@ -83,16 +98,11 @@ class Export : public Command {
       if (const int code = bench.conclude(); code != kDone) return bench.finish_files(code);
       schedule = measured.lane(lanes::kFused)->schedule;
     }
-    const std::string note =
-        !schedule
-            ? "There was no device to time on, so it has the safe schedule, and its kernels are unchecked."
-        : schedule->origin == "searched" || schedule->origin == "cached"
-            ? "Its schedule was timed, and its output checked, on " + bench.target().device->name + "."
-            : "It has the " + schedule->origin + " schedule, and its output was checked on " +
-                  bench.target().device->name + ".";
     const compiler::Compiler compiler(pipeline, shapes, true,
                                       schedule ? schedule->calls : std::vector<int>{});
-    const compiler::Program program = compiler.build(schedule ? *schedule : compiler.default_schedule({}));
+    if (!schedule) schedule = schedule_without_device(compiler, options_.settings.schedule);
+    const compiler::Program program = compiler.build(*schedule);
+    const std::string note = note_on(*schedule, bench.target().device);
 
     report::Page page;
     if (explains_) report::add_groups(page, pipeline, program);

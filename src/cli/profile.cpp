@@ -8,10 +8,13 @@
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
 #include "core/base/output_file.hpp"
+#include "result/shareable.hpp"
 
 namespace tapibench::cli {
 
 namespace {
+
+constexpr FileKind kProfileKind{"profile", "\"tapibench.profile/"};
 
 class Profile : public Command {
  public:
@@ -30,22 +33,23 @@ class Profile : public Command {
           },
           true},
          program_option(command_)},
-        "the program's own, or 128 plus the signal that ended it. If that is 0: 1 for a finding in "
-        "--fail-on, and 2 if a file could not be written. 2 if it could not start."};
+        "the program's own, or 128 plus the signal that ended it. If that is 0: 1 if --fail-on finds "
+        "what it names or cannot judge, and 2 if a file could not be written. 2 if it could not start."};
   }
 
   int run(Context& context) override {
     Watched::require_calls("profile");
     Console& console = context.console;
     if (output_ == "-") throw InputError("standard output is the program's, so the profile needs a file");
-    if (!output_.empty()) OutputFile::require_writable(output_);
+    require_replaceable(output_, kProfileKind, command_);
+    require_replaceable(trace_, kTraceKind, command_);
     if (!output_.empty() && !trace_.empty() && resolve_path(".", output_) == resolve_path(".", trace_))
       throw InputError(output_ + ": two options would write this file");
     std::optional<TraceFile> trace;
     if (!trace_.empty()) trace.emplace(trace_);
     Watched program(command_, context);
     result::Profile profile = watch::make_profile(program.log(), program.frames(), program.totals());
-    profile.command = command_;
+    profile.command = result::shareable_command(command_);
     profile.exit_code = program.exit_code();
     const Names notes = program.notes();
     profile.notes.insert(profile.notes.begin(), notes.begin(), notes.end());
@@ -54,9 +58,12 @@ class Profile : public Command {
     report::add_profile(page, profile);
     const bool is_breached = judge(profile, program, page);
     console.show("\n" + page.text());
-    if (trace) program.draw(*trace);
-    const bool has_trace = !trace || trace->finish(console);
-    const bool is_saved = save(profile, console) && has_trace;
+    const bool has_profile = save(profile, console);
+    if (trace) {
+      require_replaceable(trace_, kTraceKind, command_);
+      program.draw(*trace);
+    }
+    const bool is_saved = (!trace || trace->finish(console)) && has_profile;
     return profile.exit_code != kDone ? profile.exit_code
            : is_breached              ? kGateFailed
            : is_saved                 ? kDone
@@ -64,19 +71,25 @@ class Profile : public Command {
   }
 
  private:
-  bool judge(const result::Profile& profile, const Watched& program, report::Page& page) const {
+  /// Whether the gate fails: by a finding, or because the run was not seen well enough to rule one out.
+  bool judge(const result::Profile& profile, Watched& program, report::Page& page) const {
+    if (fail_on_.empty()) return false;
     Names found;
     for (const result::ProfileFinding& finding : profile.findings) {
       if (contains(fail_on_, finding.code) && !contains(found, finding.code)) found.push_back(finding.code);
     }
-    if (!found.empty()) page.item("Failed", "--fail-on " + join(found, ",") + ".");
-    if (!fail_on_.empty() && !program.has_calls())
-      page.item("Warning", "--fail-on has no call of OpenCV to judge.");
-    return !found.empty();
+    const std::string failure = !found.empty() ? "--fail-on " + join(found, ",") + "."
+                                : program.log().is_cut_short()
+                                    ? "--fail-on cannot judge a run whose log is cut short."
+                                : !program.has_calls() ? "--fail-on has no call of OpenCV to judge."
+                                                       : "";
+    if (!failure.empty()) page.item("Failed", failure);
+    return !failure.empty();
   }
 
   bool save(const result::Profile& profile, Console& console) const {
     try {
+      require_replaceable(output_, kProfileKind, command_);  // The program may have written it meanwhile.
       if (!output_.empty()) write_file(output_, to_json(profile));
     } catch (const InputError& error) {
       console.error(error.what());

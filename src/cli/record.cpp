@@ -5,14 +5,16 @@
 #include "cli/report/page.hpp"
 #include "cli/watched.hpp"
 #include "core/base/files.hpp"
-#include "core/base/output_file.hpp"
 #include "harness/driver/driver.hpp"
 #include "pipeline/spec/load.hpp"
+#include "result/shareable.hpp"
 #include "watch/record/recording.hpp"
 
 namespace tapibench::cli {
 
 namespace {
+
+constexpr FileKind kRecording{"recording", "description: \"Recorded from "};
 
 class Record : public Command {
  public:
@@ -35,7 +37,7 @@ class Record : public Command {
     if (output_ == "-" || extension_of(output_) == ".json")
       throw InputError("--output: a recording is a YAML file, with comments and with its inputs beside it");
     if (output_.empty()) output_ = free_name();
-    OutputFile::require_writable(output_);
+    require_replaceable(output_, kRecording, command_);
     Watched program(command_, context, frame_.value_or(0));
     report::Page page;
     const auto show = [&](const Names& notes) {
@@ -62,8 +64,7 @@ class Record : public Command {
 
  private:
   std::string free_name() const {
-    const bool is_script = command_.size() > 1 && extension_of(command_[1]) == ".py";
-    const std::string stem = stem_of(command_[is_script ? 1 : 0]);
+    const std::string stem = stem_of(result::shareable_command(command_).back());
     std::string name = stem + ".yaml";
     for (int number = 2; path_exists(name) || path_exists(watch::input_folder_of(name)); ++number)
       name = fmt::format("{}-{}.yaml", stem, number);
@@ -72,10 +73,10 @@ class Record : public Command {
 
   /// Drafts the pipeline until OpenCV takes it, each time without the call that was refused.
   void record(Watched& program, const watch::Take& take, Context& context, report::Page& page) const {
-    const driver::LogFolder scratch;
+    const ScratchFolder scratch;
     const std::string draft = scratch.path() + "/draft.yaml";
-    const std::string description =
-        fmt::format("Recorded from {}: {}.", printable(join(command_, " ")), take.title);
+    const std::string description = fmt::format(
+        "Recorded from {}: {}.", printable(join(result::shareable_command(command_), " ")), take.title);
     for (std::map<size_t, std::string> refused;;) {
       const watch::Recording recording = make_recording(program.log(), take, refused);
       if (recording.stages() == 0) {
@@ -93,6 +94,7 @@ class Record : public Command {
         if (site != sites.end() && refused.emplace(site->second, cause).second) continue;
         verdict = "It does not run as it is: " + cause + ".";
       }
+      require_replaceable(output_, kRecording, command_);  // The program may have written it meanwhile.
       write_recording(recording, output_, description);
       page.item("Recorded", fmt::format("{} as {}, with {} and {}.", take.title, output_,
                                         counted(static_cast<double>(recording.stages()), "stage"),

@@ -19,6 +19,7 @@ class Trace : public Command {
   }
 
   int run(Context& context) override {
+    require_replaceable(output_, kTraceKind, command_);
     TraceFile file(output_);
     Watched program(command_, context);
     program.draw(file);
@@ -28,6 +29,7 @@ class Trace : public Command {
     }
     report::add_trace_summary(page, program.totals());
     context.console.show("\n" + page.text());
+    require_replaceable(output_, kTraceKind, command_);  // The program may have written it meanwhile.
     return !file.finish(context.console) && program.exit_code() == kDone ? kBadInput : program.exit_code();
   }
 

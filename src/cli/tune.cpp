@@ -38,6 +38,10 @@ class Tune : public Command {
                        "; choose one with --set");
     if (same_name(options_.device, "cpu") || !contains(options_.lanes, lanes::kUMat))
       throw InputError("tune works on the umat lane, which these options leave out");
+    for (const std::string& lane : options_.lanes) {
+      if (lane != lanes::kMat && lane != lanes::kUMat)
+        throw InputError("tune does not measure the " + lane + " lane; give that to `tapibench run`");
+    }
     options_.require_distinct_files(output_, cases);
     if (output_ == "-") console.reserve_out();
     if (!output_.empty() && output_ != "-") OutputFile::require_writable(output_);

@@ -5,10 +5,30 @@
 #include <algorithm>
 
 #include "cli/report/summary.hpp"
+#include "core/base/files.hpp"
+#include "core/os/paths.hpp"
 #include "harness/driver/driver.hpp"
 #include "watch/observe/describe.hpp"
 
 namespace tapibench::cli {
+
+void require_replaceable(const std::string& path, const FileKind& kind, const Names& command) {
+  if (path.empty() || path == "-") return;
+  if (is_plain_file(path)) {
+    const auto names_it = [&](const std::string& word) {
+      return os::is_same_file(word, path) || os::is_same_file(word.substr(word.find('=') + 1), path);
+    };
+    if (std::any_of(command.begin(), command.end(), names_it))
+      throw InputError(path + ": the program's command names this file, and it would be overwritten");
+    const std::string start = start_of_file(path);
+    if (!start.empty() && start.find(kind.mark) == std::string::npos)
+      throw InputError(
+          fmt::format("{}: this file is no {} of tapibench's, and would be overwritten; remove it, or choose "
+                      "another name",
+                      path, kind.name));
+  }
+  OutputFile::require_writable(path);
+}
 
 Watched::Watched(const Names& command, Context& context, std::optional<int> frame)
     : ending_(

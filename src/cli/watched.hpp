@@ -30,7 +30,7 @@ class Watched {
   bool has_calls() const { return calls_ > 0; }
 
  private:
-  driver::LogFolder folder_;
+  ScratchFolder folder_;
   os::Ending ending_;
   watch::Log log_;
   watch::Frames frames_;
@@ -39,6 +39,17 @@ class Watched {
   bool lacks_lines_ = false;
   bool has_true_clock_ = true;
 };
+
+/// A kind of file that a command writes about a program.
+struct FileKind {
+  const char* name;
+  const char* mark;  ///< Text near the start of each such file.
+};
+constexpr FileKind kTraceKind{"trace", "\"traceEvents\""};
+
+/// Throws InputError unless `path` can be written and nothing would be lost by that: a file that is there
+/// must be empty or of this kind, and not named in the `command`. An empty path is no file.
+void require_replaceable(const std::string& path, const FileKind& kind, const Names& command);
 
 inline Option program_option(Names& command) {
   return {"command", "-- COMMAND...", "The program and its arguments.", into(command), true};

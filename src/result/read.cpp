@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
@@ -109,9 +108,7 @@ void migrate_lane(const Json& json, Lane& lane, const std::string& path) {
 }
 
 bool opens_with(const std::string& path, const char* text) {
-  std::string start(64, '\0');
-  std::ifstream(path).read(start.data(), static_cast<std::streamsize>(start.size()));
-  return start.find(text) != std::string::npos;
+  return start_of_file(path).find(text) != std::string::npos;
 }
 
 /// `trace` also writes to results/ by default.

@@ -137,6 +137,7 @@ def test_the_end_of_a_mapping_is_no_fallback(tmp_path):
 
 
 def test_bare_opencl_calls_are_no_fallback(tmp_path):
-    profile = Profile(tmp_path, BUILD / "tapibench-threaded-program", 9, options=["--fail-on", "cpu-fallback"])
+    profile = Profile(tmp_path, BUILD / "tapibench-threaded-program", 9)
+    assert "cpu-fallback" not in [finding["code"] for finding in profile.json["findings"]]
     assert {site["ran_on"] for site in profile.json["sites"]} == {"device", "unknown"}
     assert "Only OpenCL calls were seen" in profile.text

@@ -3,7 +3,8 @@ import sys
 import pytest
 import yaml
 
-from harness import BUILD, tapibench
+from harness import BUILD, Run, tapibench
+from random_pipelines import faults
 from test_profile import PLANTED, line_of
 
 HEAD = "import cv2, numpy\nfor number in range(5):\n" \
@@ -46,8 +47,8 @@ def test_set_up_views_masks_objects_and_state(tmp_path, mode):
 def test_the_example_goes_the_whole_way(tmp_path):
     made = Recording(tmp_path, BUILD / "tapibench-example-app", 8, 160, 120)
     assert made.is_proven and made.stage("morphologyEx")["kernel"] == {"shape": "RECT", "ksize": "15x15"}
-    tapibench("run", made.path, "--device", "cpu", "--lanes", "mat,fused", "--quick", "--fail-on", "mismatch",
-              "-o", tmp_path / "r.json")
+    run = Run(made.path, "--lanes", "mat,fused", "--fail-on", "mismatch")
+    assert faults(run.case) == [] and all(group["kernels"] for group in run.case["lanes"]["fused"]["groups"])
     tapibench("export", made.path, "--device", "cpu", "-o", tmp_path / "app.hpp")
 
 

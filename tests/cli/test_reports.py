@@ -135,13 +135,6 @@ def test_a_trace_among_results_is_passed_over(write, tmp_path):
     plot(tmp_path, "-o", tmp_path / "p.svg")
 
 
-@pytest.mark.parametrize("gate", ["fallback", "slower"])
-def test_a_gate_on_the_device_fails_when_the_device_has_gone(gate, tmp_path):
-    run = Run(PIPELINES / "multiply.yaml", *SMALL, "--fail-on", gate, counts=BRIEF[2:], code=1,
-              OCL_ICD_VENDORS=tmp_path)
-    assert "nothing ran on a device" in run.text
-
-
 def test_boards_go_side_by_side_with_fallbacks_marked(write):
     other = fixture()
     other["device"]["name"] = "Mali-G72"

@@ -48,6 +48,16 @@ std::string read_if_there(const std::string& path) {
   }
 }
 
+std::string start_of_file(const std::string& path) {
+  std::string start(64, '\0');
+  try {
+    start.resize(os::File(path, os::File::Mode::kRead).read(start.data(), start.size()));
+  } catch (const std::system_error& error) {
+    throw unreadable(path, error);
+  }
+  return start;
+}
+
 bool path_exists(const std::string& path) {
   std::error_code error;
   return fs::exists(fs::u8path(path), error);

@@ -15,6 +15,8 @@ namespace tapibench {
 std::string read_file(const std::string& path, size_t limit);
 /// A small file, trimmed; empty if it cannot be read.
 std::string read_if_there(const std::string& path);
+/// The first 64 bytes, which are enough to tell its kind. Throws InputError if it cannot be read.
+std::string start_of_file(const std::string& path);
 InputError unreadable(const std::string& path, const std::system_error& error);
 
 // Use these, and not std::filesystem, which on Windows does not take a string as UTF-8. The paths that they

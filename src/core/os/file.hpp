@@ -61,6 +61,8 @@ class File {
   void clear() const;
   /// Extends it with disk space of its own, so that writing there cannot fail.
   void reserve(uint64_t offset, size_t size) const;
+  /// Whether it got the file's one lock, which it keeps until it is closed or its process ends.
+  bool try_lock() const;
   /// Returns once it is on the disk.
   void flush() const;
 

@@ -18,7 +18,10 @@ std::string program_path();
 std::string temporary_folder();
 /// The user's, if they have one.
 std::optional<std::string> cache_folder();
-/// Makes a new folder for large temporary files, which only this user can enter. Throws std::system_error.
+/// Where large temporary files go.
+std::string scratch_parent();
+/// Makes a new folder there, whose name starts with "tapibench-", and which only this user can enter. Throws
+/// std::system_error.
 std::string make_private_folder();
 
 }  // namespace tapibench::os

@@ -5,6 +5,7 @@
 #include "core/base/files.hpp"
 #include "harness/analysis/comparing.hpp"
 #include "pipeline/ops/op.hpp"
+#include "result/shareable.hpp"
 
 namespace tapibench::analysis {
 namespace {
@@ -127,7 +128,7 @@ Properties clocks_of(const result::Result& run) {
 }
 
 Properties environment_of(const result::Result& run) {
-  Properties properties = run.opencv.settings;
+  Properties properties = result::shareable_settings(run.opencv.settings);  // Older results have all values.
   properties.insert({{"the driver", run.device ? run.device->driver : ""},
                      {"OpenCV", run.opencv.version},
                      {"OpenCV's build type", run.opencv.build_type.value_or("")},

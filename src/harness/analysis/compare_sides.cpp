@@ -7,6 +7,7 @@
 #include "core/base/files.hpp"
 #include "core/os/platform.hpp"
 #include "harness/analysis/comparing.hpp"
+#include "result/shareable.hpp"
 
 namespace tapibench::analysis {
 namespace {
@@ -51,13 +52,24 @@ void list_libraries(const char* title, Names libraries, Names& lines) {
                               more > 0 ? fmt::format(" and {} more", more) : ""));
 }
 
+Names variable_differences(const PairedRun& base, const PairedRun& fresh) {
+  Names lines = differences(result::shareable_settings(base.environment),
+                            result::shareable_settings(fresh.environment), "");
+  for (const auto& [name, value] : base.environment) {
+    const auto other = fresh.environment.find(name);
+    if (!result::is_known_setting(name) && other != fresh.environment.end() && other->second != value)
+      lines.push_back(name + " differs; its values are hidden");
+  }
+  return lines;
+}
+
 }  // namespace
 
 void describe_sides(const PairedRun& base, const PairedRun& fresh, Comparison& comparison) {
   const Setup& a = comparison.sides["base"] = setup_of(base);
   const Setup& b = comparison.sides["new"] = setup_of(fresh);
   Names& lines = comparison.environment;
-  for (const std::string& line : differences(base.environment, fresh.environment, "")) {
+  for (const std::string& line : variable_differences(base, fresh)) {
     if (!contains(lines, line)) lines.push_back(line);
   }
   for (const std::string& line :

@@ -16,23 +16,21 @@ const Names& gate_names() {
 
 namespace {
 
-/// It is held against the last lane that was not skipped.
+/// It is held against the last lane, and no other stands in if that one did not run.
 std::vector<Breach> missed_deadline(const result::Settings& settings, const result::Case& measured) {
   const Names order = measured.lane_order();
-  const auto last = std::find_if(order.rbegin(), order.rend(), [&](const std::string& name) {
-    return measured.lane(name)->status != result::Status::kSkipped;
-  });
   if (!settings.deadline_ms || order.empty()) return {};
-  if (last == order.rend()) return {{order.back(), std::nullopt, "no lane ran, so none met the deadline"}};
-  const result::Lane& lane = *measured.lane(*last);
+  const std::string& name = order.back();
+  const result::Lane& lane = *measured.lane(name);
+  const auto breach = [&](const std::string& message) { return std::vector<Breach>{{name, {}, message}}; };
   if (lane.untimed_stage)
-    return {{*last, std::nullopt,
-             fmt::format("{} cannot run {}, so it meets no deadline", result::lane_title(*last),
-                         *lane.untimed_stage)}};
-  if (meets_deadline(settings, lane) != false) return {};
-  return {{*last, std::nullopt,
-           fmt::format("{}'s end-to-end p95 of {} is over the deadline of {}", lanes::end_to_end_title(*last),
-                       format_ms(lane.end_to_end->p95_ms), format_ms(*settings.deadline_ms))}};
+    return breach(fmt::format("{} cannot run {}, so it meets no deadline", result::lane_title(name),
+                              *lane.untimed_stage));
+  if (!lane.end_to_end) return breach(result::lane_title(name) + " was not timed, so it meets no deadline");
+  if (*meets_deadline(settings, lane)) return {};
+  return breach(fmt::format("{}'s end-to-end p95 of {} is over the deadline of {}",
+                            lanes::end_to_end_title(name), format_ms(lane.end_to_end->p95_ms),
+                            format_ms(*settings.deadline_ms)));
 }
 
 /// A job that guards the device's work must not pass because the device has gone.
@@ -89,6 +87,11 @@ std::vector<Breach> breaches(const result::Settings& settings, const result::Cas
       found.push_back(
           {name, std::nullopt,
            fmt::format("{} is {} slower than Mat end to end", title, format_ratio(1 / speedup->ratio))});
+    }
+    const bool is_compared = lanes::on_device(name) && lane.status == result::Status::kOk;
+    if (contains(settings.fail_on, "slower") && is_compared && !(speedup && speedup->high)) {
+      found.push_back({name, std::nullopt,
+                       title + " has no end-to-end interval against Mat, which --fail-on slower asks about"});
     }
   }
   return found;

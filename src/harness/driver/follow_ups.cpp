@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/files.hpp"
+#include "core/base/scratch_folder.hpp"
 #include "harness/driver/driver.hpp"
-#include "harness/driver/tracer.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::driver {
@@ -69,7 +69,7 @@ void Driver::probe(spec::Case& pipeline, const Target& target, const Watch& watc
 }
 
 Replay Driver::replay(spec::Case& pipeline, const std::optional<device::Info>& device) {
-  const LogFolder folder;
+  const ScratchFolder folder;
   protocol::Job job = job_for(pipeline, protocol::Task::kReplay);
   job.lanes = {device ? lanes::kUMat : lanes::kMat};
   job.folder = folder.path();

@@ -4,7 +4,6 @@
 
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
-#include "core/os/paths.hpp"
 #include "core/os/platform.hpp"
 #include "core/os/thread.hpp"
 #include "harness/driver/tap_environment.hpp"
@@ -14,14 +13,10 @@
 
 namespace tapibench::driver {
 
-LogFolder::LogFolder() : path_(resolve_path(".", os::make_private_folder())) {}
-
-LogFolder::~LogFolder() { remove_folder(path_); }
-
 bool sees_opencv_calls() { return os::platform().preload != nullptr; }
 
 os::Ending trace_program(const Names& command, os::Environment environment, const os::File& out,
-                         const LogFolder& logs, std::optional<int> frame) {
+                         const ScratchFolder& logs, std::optional<int> frame) {
   constexpr int kTickMs = 20;
   const auto required = [](const std::string& library) {
     std::string path = find_companion(library);

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <deque>
 #include <unordered_map>
+#include <utility>
 
 #include "core/base/files.hpp"
 #include "core/os/file.hpp"
@@ -193,10 +194,11 @@ void Log::read(const Reader& reader) {
   }
   std::string chunk(tap::kChunkBytes, '\0');
   for (const auto& [key, path] : paths) {
-    const std::string full =
-        "The disk had no more room for the log, so the end of the run is missing. TMPDIR names another place "
-        "for it.";
-    if (extension_of(path) == tap::kCutShort && !contains(notes_, full)) notes_.push_back(full);
+    if (extension_of(path) == tap::kCutShort && !std::exchange(is_cut_short_, true))
+      notes_.emplace_back(
+          "The disk had no more room for the log, so the end of the run is missing. TMPDIR names another "
+          "place "
+          "for it.");
     const os::File file(path, os::File::Mode::kRead);
     Process process(*this, key.first, reader);
     for (uint64_t at = 0, size = file.size(); at + chunk.size() <= size; at += chunk.size()) {

@@ -79,6 +79,8 @@ class Log {
   const Site& site(size_t index) const { return sites_[index]; }
   /// What could not be seen, and why.
   const Names& notes() const { return notes_; }
+  /// Whether a process stopped logging for want of disk space.
+  bool is_cut_short() const { return is_cut_short_; }
   /// The pixels of a value's parent. Throws std::runtime_error if they are gone.
   cv::Mat pixels(int process, const Value& value) const;
 
@@ -90,6 +92,7 @@ class Log {
 
   std::string folder_;
   bool trusts_clock_ = true;
+  bool is_cut_short_ = false;
   std::unique_ptr<Symbols> symbols_;
   std::vector<Site> sites_;
   std::map<std::string, size_t, std::less<>> site_indices_;

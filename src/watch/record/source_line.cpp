@@ -40,7 +40,10 @@ SourceLine::SourceLine(const Site& site) : site_(site) {
 
 std::string SourceLine::comment() const {
   constexpr size_t kLongest = 100;
-  std::string text = printable(site_.place() + (text_.empty() ? "" : "  " + text_.substr(0, kLongest)));
+  // Quoted text may be an address with a password, so the line ends where any starts.
+  const size_t quote = text_.find_first_of("\"'");
+  const std::string code = text_.substr(0, std::min(quote, kLongest)) + (quote < kLongest ? "..." : "");
+  std::string text = printable(site_.place() + (code.empty() ? "" : "  " + code));
   // A source file may be in any encoding, and a pipeline must be in one.
   std::replace_if(
       text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) > 127; }, '?');

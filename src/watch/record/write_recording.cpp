@@ -15,19 +15,40 @@ namespace {
 
 using spec::Node;
 
+bool holds_bytes(const std::string& path, std::string_view bytes) {
+  try {
+    return is_plain_file(path) && read_file(path, bytes.size()) == bytes;
+  } catch (const InputError&) {
+    return false;  // It is longer, or cannot be read.
+  }
+}
+
+/// Returns the name of a file in `folder` that has these bytes. It replaces none, since a file there may be
+/// the user's own, or an input of any other pipeline.
+std::string keep_file(const std::string& folder, const std::string& stem, const char* extension,
+                      std::string_view bytes) {
+  make_folder(folder);
+  for (int number = 1;; ++number) {
+    const std::string name = stem + (number > 1 ? fmt::format("-{}", number) : "") + extension;
+    const std::string path = join_path(folder, name);
+    if (path_exists(path) && !holds_bytes(path, bytes)) continue;
+    if (!path_exists(path)) write_file(path, bytes);
+    return name;
+  }
+}
+
 Node file_input(const Recording::Input& input, const std::string& folder) {
   const cv::Mat& pixels = input.pixels;
   const bool fits_png = (pixels.depth() == CV_8U || pixels.depth() == CV_16U) && pixels.channels() != 2 &&
                         pixels.channels() <= 4;
   std::vector<uchar> png;
   if (fits_png) cv::imencode(".png", pixels, png);
-  const std::string name = "/" + input.name + (fits_png ? ".png" : ".raw");
-  make_folder(folder);
-  write_file(folder + name, fits_png
-                                ? std::string_view(reinterpret_cast<const char*>(png.data()), png.size())
-                                : std::string_view(pixels.ptr<char>(), pixels.total() * pixels.elemSize()));
+  const std::string name =
+      fits_png
+          ? keep_file(folder, input.name, ".png", {reinterpret_cast<const char*>(png.data()), png.size()})
+          : keep_file(folder, input.name, ".raw", {pixels.ptr<char>(), pixels.total() * pixels.elemSize()});
   Node node = Node::map();
-  node.set(fits_png ? "file" : "raw", literal_text(name_of_file(folder) + name));
+  node.set(fits_png ? "file" : "raw", literal_text(name_of_file(folder) + "/" + name));
   if (!fits_png) node.set("size", Node::of(fmt::format("{}x{}", pixels.cols, pixels.rows)));
   node.set("type", Node::of(ops::type_name(pixels.type())));
   return node;

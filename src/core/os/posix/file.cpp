@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -106,6 +107,8 @@ void File::reserve(uint64_t offset, size_t size) const {
   if (const int error = ::posix_fallocate(fd(*this), static_cast<off_t>(offset), static_cast<off_t>(size)))
     fail(error);
 }
+
+bool File::try_lock() const { return ::flock(fd(*this), LOCK_EX | LOCK_NB) == 0; }
 
 void File::flush() const {
   if (::fsync(fd(*this)) != 0 && errno != EINVAL) fail();

@@ -45,10 +45,13 @@ std::optional<std::string> cache_folder() {
   return home ? std::optional(*home + "/.cache") : std::nullopt;
 }
 
+// On a board /tmp is often memory.
+std::string scratch_parent() {
+  return variable("TMPDIR").value_or(::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp");
+}
+
 std::string make_private_folder() {
-  // On a board /tmp is often memory.
-  const std::string parent =
-      variable("TMPDIR").value_or(::access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp");
+  const std::string parent = scratch_parent();
   std::string path = parent + "/tapibench-XXXXXX";
   if (::mkdtemp(path.data()) == nullptr)
     throw std::system_error(errno, std::generic_category(), "cannot make a folder in " + parent);

@@ -142,6 +142,12 @@ void File::clear() const { set_end(*this, 0); }
 
 void File::reserve(uint64_t offset, size_t size) const { set_end(*this, offset + size); }
 
+bool File::try_lock() const {
+  OVERLAPPED start{};
+  return ::LockFileEx(handle_of(*this), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0,
+                      &start) != FALSE;
+}
+
 void File::flush() const { check(::FlushFileBuffers(handle_of(*this))); }
 
 // Only a named pipe can be waited on for a limited time.

@@ -55,6 +55,8 @@ std::optional<std::string> cache_folder() {
   return chosen ? chosen : variable("LOCALAPPDATA");
 }
 
+std::string scratch_parent() { return temporary_folder(); }
+
 // The temporary folder is the user's own.
 std::string make_private_folder() {
   std::string path = temporary_folder() + "/" + unique_name();

@@ -1,0 +1,54 @@
+#include "result/shareable.hpp"
+
+#include <algorithm>
+
+#include "core/base/files.hpp"
+#include "core/os/platform.hpp"
+
+namespace tapibench::result {
+
+Names shareable_command(const Names& command) {
+  const auto is_script = [](const std::string& word) {
+    return contains({".py", ".pyc", ".pyw", ".pyz", ".sh", ".bash"}, extension_of(word)) &&
+           is_plain_file(word);
+  };
+  Names kept = {name_of_file(command.at(0))};
+  const auto script = std::find_if(command.begin(), command.end(), is_script);
+  if (script != command.end() && script != command.begin()) kept.push_back(name_of_file(*script));
+  return kept;
+}
+
+bool is_known_setting(const std::string& name) {
+  // Whole names, since a prefix would also admit variables that nobody has looked at.
+  static const Names of_opencv = split(
+      "BUFFER_AREA_ALWAYS_SAFE CPU_DISABLE ENABLE_MEMALIGN FOR_OPENMP_DYNAMIC_DISABLE FOR_THREADS_NUM IPP "
+      "KMEANS_PARALLEL_GRANULARITY OPENCL_ABORT_ON_BUILD_ERROR OPENCL_ALIGNMENT_MEM_USE_HOST_PTR "
+      "OPENCL_BUFFERPOOL_LIMIT OPENCL_BUFFER_FORCE_COPYING OPENCL_BUFFER_FORCE_MAPPING "
+      "OPENCL_BUILD_EXTRA_OPTIONS OPENCL_CACHE_CLEANUP OPENCL_CACHE_ENABLE OPENCL_CACHE_LOCK_ENABLE "
+      "OPENCL_CACHE_WRITE OPENCL_DEVICE OPENCL_DEVICE_MAX_WORK_GROUP_SIZE "
+      "OPENCL_DISABLE_BUFFER_RECT_OPERATIONS OPENCL_ENABLE_MEM_USE_HOST_PTR OPENCL_FORCE "
+      "OPENCL_HOST_PTR_BUFFERPOOL_LIMIT OPENCL_IMGPROC_MORPH_SPECIAL_KERNEL OPENCL_PERF_CHECK_BYPASS "
+      "OPENCL_PROGRAM_CACHE OPENCL_RAISE_ERROR OPENCL_RUNTIME OPENCL_SVM_BUFFERPOOL_LIMIT OPENCL_SVM_DISABLE "
+      "OPENCL_VALIDATE_BINARY_PROGRAMS PARALLEL_BACKEND PARALLEL_PRIORITY_LIST THREAD_POOL_ACTIVE_WAIT_MAIN "
+      "THREAD_POOL_ACTIVE_WAIT_PAUSE_LIMIT THREAD_POOL_ACTIVE_WAIT_THREADS_LIMIT "
+      "THREAD_POOL_ACTIVE_WAIT_WORKER TRACE",
+      ' ');
+  static const Names of_others = split(
+      "CUDA_CACHE_DISABLE CUDA_VISIBLE_DEVICES GLIBC_TUNABLES LD_PRELOAD MESA_SHADER_CACHE_DISABLE "
+      "NEO_CACHE_PERSISTENT OCL_ICD_FILENAMES OCL_ICD_VENDORS OMP_NUM_THREADS OPENCL_VENDOR_PATH "
+      "POCL_CPU_MAX_CU_COUNT POCL_DEVICES POCL_KERNEL_CACHE POCL_MAX_PTHREAD_COUNT POCL_MAX_WORK_GROUP_SIZE "
+      "RUSTICL_ENABLE",
+      ' ');
+  std::string rest = name;
+  if (strip_prefix(rest, "OPENCV_")) return contains(of_opencv, rest);
+  return contains(of_others, name) || name == os::platform().library_path;
+}
+
+std::map<std::string, std::string> shareable_settings(std::map<std::string, std::string> variables) {
+  for (auto& [name, value] : variables) {
+    if (!is_known_setting(name)) value = "(hidden)";
+  }
+  return variables;
+}
+
+}  // namespace tapibench::result
