@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -141,3 +142,18 @@ def test_bare_opencl_calls_are_no_fallback(tmp_path):
     assert "cpu-fallback" not in [finding["code"] for finding in profile.json["findings"]]
     assert {site["ran_on"] for site in profile.json["sites"]} == {"device", "unknown"}
     assert "Only OpenCL calls were seen" in profile.text
+
+
+def test_each_declared_function_has_a_wrapper_under_opencvs_own_symbol():
+    def exported(library, *options):
+        listing = subprocess.run(["nm", "-D", "--defined-only", *options, library], capture_output=True, text=True)
+        return {line.split(maxsplit=2)[2] for line in listing.stdout.splitlines()}
+
+    cvtap = BUILD / "libtapibench-cvtap.so"
+    wrapped = {re.search(r"(\w+)\(", name)[1] for name in exported(cvtap, "-C") if "(" in name}
+    entries = (BUILD / "src/watch/cvtap/signatures.inc").read_text()
+    declared = set(re.findall(r'WRAP_FUNCTION\(.*", (\w+),', entries))
+    assert {"HoughLines", "GaussianBlur", "calcOpticalFlowFarneback"} < declared <= wrapped
+    plugins = subprocess.run(["ldd", *BUILD.glob("libtapibench-*.so")], capture_output=True, text=True).stdout
+    of_opencv = set().union(*map(exported, set(re.findall(r"=> (\S*libopencv_\S+)", plugins))))
+    assert {name for name in exported(cvtap) if name.startswith("_Z")} <= of_opencv

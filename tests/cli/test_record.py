@@ -125,3 +125,9 @@ def test_a_history_of_two_frames_is_handed_on_oldest_first(tmp_path, write):
 def test_an_inner_loop_or_a_helper_is_part_of_one_frame(tmp_path, write, lines, ops):
     made = Recording(tmp_path, *script(write, *lines))
     assert made.is_proven and "frame 3 of 5" in made.said and made.ops == ["blur", *ops]
+
+
+def test_calls_to_which_later_releases_have_added_parameters(tmp_path, write):
+    made = Recording(tmp_path, *script(write, "edges = cv2.Canny(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), 5, 20)",
+                                       "lines = cv2.HoughLines(edges, 1, 0.1, 9)"))
+    assert made.is_proven and made.ops == ["blur", "cvtColor", "Canny", "HoughLines"], made.said

@@ -1,3 +1,5 @@
+import json
+
 import cv2
 import numpy
 import pytest
@@ -139,3 +141,21 @@ def test_a_norm_divides_every_channel(write):
               "op: divide, in: [image, 8], variant: number"]
     variants = Run(write(pipeline(*stages, inputs=inputs)), "--lanes", "mat").mat["variants"]
     assert variants[1]["max_abs_diff"] == 0
+
+
+@pytest.mark.parametrize("layout", [{}, {"indent": "\t"}, {"separators": (",", ":")}, {"ensure_ascii": False}], ids=str)
+def test_json_is_read_as_python_writes_it(layout, write):
+    words = "a/b \U0001F600 \u00e9\u0085\u00a0"
+    spec = {"description": words, "inputs": {"a": {"fill": -1.5e-3, "size": [8, 4], "type": "32FC1", "state": False}},
+            "stages": [{"name": "\U0001F4F7", "op": "flip", "flipCode": -1}]}
+    case, = resolved(write(json.dumps(spec, **layout), "a.json"))
+    assert (case["spec"]["description"], case["spec"]["stages"][0]["name"]) == (words, "\U0001F4F7")
+    assert case["spec"]["inputs"]["a"]["fill"] == -0.0015 and case["spec"]["stages"][0]["flipCode"] == -1
+
+
+def test_a_fault_in_json_has_its_line_and_column(write):
+    text = ('{"description": "\\ud83d\\ude00", "inputs": {"a": {"fill": 1, "size": [8,4], "type": "8UC1"}},\n'
+            ' "stages": [{"op": "blur", "anchor": [1,1],  "ksize":  true}]}')
+    assert "a.json:2:56: " in tapibench("check", write(text, "a.json"), code=2).stderr
+    twice = write('{"inputs": {},\n "inputs": {}}', "b.json")
+    assert "b.json:2:2: duplicate key" in tapibench("check", twice, code=2).stderr

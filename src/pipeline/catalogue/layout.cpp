@@ -71,14 +71,14 @@ std::vector<Op> layout_ops() {
         Op("clone", "Copies into a new buffer, on every call.")
             .returning("dst")
             .replacing_result()
-            .is(TAPIBENCH_MEMBER(UMat, clone, ())),
+            .is(TAPIBENCH_UNWATCHED(TAPIBENCH_MEMBER(UMat, clone, ()))),
         Op("setTo", "Sets all pixels of a buffer, or those under a mask.")
             .reading({"dst", "value"})
             .or_scalars()
             .with({mask()})
             .updating()
             .writing({"dst"})
-            .is(TAPIBENCH_MEMBER(UMat&, setTo, (InputArray value, InputArray mask))),
+            .is(TAPIBENCH_CHANGING_MEMBER(setTo, (InputArray value, InputArray mask))),
         Op("split", "Gives each channel a buffer. With one `out`, N, they are N, N.1, N.2 and N.3.")
 
             .writing({"dst0", "dst1", "dst2", "dst3"}, 3)

@@ -14,16 +14,18 @@ std::vector<Op> setup_ops() {
                              c.array("dst").size() == cv::Size(2, 4);
                     }})
           .returning("M")
-          .is(TAPIBENCH_FUNCTION(Mat, getPerspectiveTransform,
-                                 (InputArray src, InputArray dst, int solveMethod))),
+          .is(TAPIBENCH_UNWATCHED(TAPIBENCH_FUNCTION(Mat, getPerspectiveTransform,
+                                                     (InputArray src, InputArray dst, int solveMethod)))),
       Op("getAffineTransform", "Makes the 2x3 transform that takes three points to three others.")
           .with(corners)
           .returning("M")
-          .is(TAPIBENCH_FUNCTION(Mat, getAffineTransform, (InputArray src, InputArray dst))),
+          .is(TAPIBENCH_UNWATCHED(
+              TAPIBENCH_FUNCTION(Mat, getAffineTransform, (InputArray src, InputArray dst)))),
       Op("getRotationMatrix2D", "Makes the 2x3 transform that turns and scales about a place.")
           .with({{"center", Kind::kPlace}, real("angle"), real("scale", "1")})
           .returning("M")
-          .is(TAPIBENCH_FUNCTION(Mat, getRotationMatrix2D, (Point2f center, double angle, double scale))),
+          .is(TAPIBENCH_UNWATCHED(
+              TAPIBENCH_FUNCTION(Mat, getRotationMatrix2D, (Point2f center, double angle, double scale)))),
       Op("invertAffineTransform", "Inverts a 2x3 transform.")
           .with({{"M", Kind::kTransform}})
           .is(TAPIBENCH_FUNCTION(void, invertAffineTransform, (InputArray M, OutputArray iM))),
@@ -32,7 +34,8 @@ std::vector<Op> setup_ops() {
                  real("sigma"),
                  {"ktype", Kind::kDepth, "64F"}})
           .returning("kernel")
-          .is(TAPIBENCH_FUNCTION(Mat, getGaussianKernel, (int ksize, double sigma, int ktype))),
+          .is(TAPIBENCH_UNWATCHED(
+              TAPIBENCH_FUNCTION(Mat, getGaussianKernel, (int ksize, double sigma, int ktype)))),
       Op("convertMaps", "Converts remap's maps, as to its faster fixed-point form.")
           .with({{"dstmap1type", Kind::kType}, flag("nninterpolation")})
           .optional("map2")

@@ -1,9 +1,6 @@
 #pragma once
 
-// Turns a signature into an op's body. In each macro, `parameters` is the function's parameter list in
-// brackets, without defaults. A later OpenCV may have more parameters, as long as they have defaults.
-// cmake/Wrappers.cmake reads the same macros, to write the wrappers with which `record` sees a program's
-// calls.
+// Turns a signature, as signature_macros.hpp has it written, into an op's body.
 
 #include <optional>
 #include <type_traits>
@@ -11,38 +8,7 @@
 
 #include "pipeline/ops/call.hpp"
 #include "pipeline/ops/helpers.hpp"
-
-// A module's file is compiled twice: into every program for its declarations alone, and into its plug-in.
-#ifdef TAPIBENCH_DECLARE_ONLY
-#define TAPIBENCH_BIND(returns, parameters, ...) nullptr
-#else
-#define TAPIBENCH_BIND(returns, parameters, ...)                                      \
-  [](Call& c, const Function& f) {                                                    \
-    Binder<returns parameters>::call(c, f, [&](auto&&... a) { return __VA_ARGS__; }); \
-  }
-#endif
-
-#define TAPIBENCH_FUNCTION(returns, name, parameters)                      \
-  Function(Function::Role::kFree, "", #returns, "cv::" #name, #parameters, \
-           TAPIBENCH_BIND(returns, parameters, cv::name(a...)))
-#define TAPIBENCH_HELPER(returns, name, parameters)                   \
-  Function(Function::Role::kHelper, "", #returns, #name, #parameters, \
-           TAPIBENCH_BIND(returns, parameters, helpers::name(a...)))
-#define TAPIBENCH_WRAPPED(returns, name, parameters) \
-  Function(Function::Role::kWrapped, "", #returns, "cv::" #name, #parameters, nullptr)
-#define TAPIBENCH_MEMBER(returns, name, parameters)                   \
-  Function(Function::Role::kMember, "", #returns, #name, #parameters, \
-           TAPIBENCH_BIND(void, parameters, on_subject(c, [&](auto& image) { return image.name(a...); })))
-#define TAPIBENCH_FACTORY(owner, name, parameters)                                         \
-  Function(Function::Role::kFactory, "cv::" #owner, "Ptr<" #owner ">", #name, #parameters, \
-           TAPIBENCH_BIND(void, parameters, void(c.kept.object = std::shared_ptr<cv::owner>(name(a...)))))
-#define TAPIBENCH_OF_OBJECT(role, owner, name, parameters)                  \
-  Function(Function::Role::role, "cv::" #owner, "void", #name, #parameters, \
-           TAPIBENCH_BIND(void, parameters, static_cast<cv::owner*>(c.kept.object.get())->name(a...)))
-#define TAPIBENCH_SETTER(owner, name, parameters) TAPIBENCH_OF_OBJECT(kSetter, owner, name, parameters)
-#define TAPIBENCH_METHOD(owner, name, parameters) TAPIBENCH_OF_OBJECT(kMethod, owner, name, parameters)
-/// A method that is not called through the object's virtual table, so that no wrapper can be put there.
-#define TAPIBENCH_DIRECT_METHOD(owner, name, parameters) TAPIBENCH_OF_OBJECT(kMethod, owner, name, parameters)
+#include "pipeline/ops/signature_macros.hpp"
 
 namespace tapibench::ops {
 

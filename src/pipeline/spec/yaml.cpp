@@ -11,6 +11,7 @@
 #include <sstream>
 #include <utility>
 
+#include "pipeline/spec/json_events.hpp"
 #include "pipeline/spec/limits.hpp"
 #include "pipeline/spec/node.hpp"
 #include "pipeline/spec/source_text.hpp"
@@ -216,9 +217,10 @@ std::string plain_words(const std::string& message) {
 
 Node parse_yaml(const std::string& bytes, const std::string& source) {
   const std::string text = decode_source(bytes, source);
+  Builder builder(source);
+  if (read_json(text, builder)) return builder.take();
   const std::optional<Location> long_quote = inspect_source(text, source);
   std::istringstream stream(text);
-  Builder builder(source);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

@@ -7,17 +7,31 @@ if(WIN32)  # The rest stands in for OpenCV's functions, which only ELF allows.
   return()
 endif()
 
-include(${PROJECT_SOURCE_DIR}/cmake/Wrappers.cmake)
+set(catalogue ${PROJECT_SOURCE_DIR}/src/pipeline/catalogue)
+file(GLOB declarations CONFIGURE_DEPENDS ${catalogue}/*.cpp)
 set(found "")
 foreach(module video features2d objdetect calib3d)
   if(TARGET tapibench-${module})
     list(APPEND found ${module})
+    list(APPEND declarations ${catalogue}/modules/${module}.cpp)
   endif()
 endforeach()
-tapibench_write_wrappers(${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp ${found})
+
+# The preprocessor lists the catalogue's signatures, so a cross-build still runs nothing that it builds. With -E, this
+# library's one object file is that output.
+add_library(tapibench_signatures OBJECT ${declarations})
+target_compile_options(tapibench_signatures PRIVATE -E -P)
+target_compile_definitions(tapibench_signatures PRIVATE TAPIBENCH_LIST_SIGNATURES)
+target_include_directories(tapibench_signatures PRIVATE $<TARGET_PROPERTY:tapibench_catalogue,INCLUDE_DIRECTORIES>)
+set_target_properties(tapibench_signatures PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
+set(lister ${PROJECT_SOURCE_DIR}/cmake/ListSignatures.cmake)
+add_custom_command(OUTPUT signatures.inc VERBATIM
+  COMMAND ${CMAKE_COMMAND} "-DPREPROCESSED=$<TARGET_OBJECTS:tapibench_signatures>" -DLIST=signatures.inc -P ${lister}
+  DEPENDS tapibench_signatures $<TARGET_OBJECTS:tapibench_signatures> ${lister})
 
 tapibench_loadable(tapibench-cvtap call.cpp methods.cpp python.cpp regions.cpp runtime.cpp sites.cpp transfers.cpp values.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp)
+  wrappers.cpp signatures.inc)
+target_include_directories(tapibench-cvtap PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(tapibench-cvtap SYSTEM PRIVATE $<TARGET_PROPERTY:opencv::core,INTERFACE_INCLUDE_DIRECTORIES>)
 list(TRANSFORM found PREPEND TAPIBENCH_HAS_)
 # CVAPI_EXPORTS makes what OpenCV's headers declare visible, and so the wrappers.
@@ -26,11 +40,11 @@ target_compile_definitions(tapibench-cvtap PRIVATE NDEBUG CVAPI_EXPORTS ${found}
 target_compile_options(tapibench-cvtap PRIVATE -O1 -fvisibility=hidden -fvisibility-inlines-hidden)
 # It is loaded into every child of a user's program, so it may need nothing of OpenCV's, nor choose their C++ library.
 # The unwinder stays shared, since their exceptions pass through it.
-target_link_libraries(tapibench-cvtap PRIVATE tapibench::os tapibench_loop -static-libstdc++ -shared-libgcc)
+target_link_libraries(tapibench-cvtap PRIVATE tapibench::os tapibench_loop boost::headers -static-libstdc++ -shared-libgcc)
 target_link_options(tapibench-cvtap PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Where regions.cpp declares a class of OpenCV's for itself, no other file's declaration may be beside it.
-set_source_files_properties(regions.cpp ${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(regions.cpp wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(tapibench-cvtap PROPERTIES UNITY_BUILD ${TAPIBENCH_QUICK_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 
 tapibench_loadable(tapibench-pixels pixels.cpp)

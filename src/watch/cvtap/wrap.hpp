@@ -1,10 +1,8 @@
 #pragma once
 
-// What the wrappers are made of. cmake/Wrappers.cmake writes one for each function that the catalogue
-// declares.
+// What the wrappers are made of.
 
 #include <atomic>
-#include <cstring>
 
 #include "watch/cvtap/call.hpp"
 #include "watch/cvtap/runtime.hpp"
@@ -46,17 +44,5 @@ Returns watch(const char* function, const char* parameters, Returns (*real)(Type
 /// Puts `wrapper` in the place of a virtual method for the object's whole class, and the method in
 /// `original`. `member` is the bytes of a pointer to that method.
 void replace_method(const void* object, const void* member, void* wrapper, std::atomic<void*>& original);
-
-template <class... Types>
-struct Method {
-  /// Picks the overload with these parameters.
-  template <class Class, class Owner, class Wrapper>
-  static void replace(const Class* object, void (Owner::*member)(Types...), Wrapper* wrapper,
-                      std::atomic<void*>& original) {
-    const Owner* const owner = object;
-    if (owner == static_cast<const void*>(object))
-      replace_method(owner, &member, reinterpret_cast<void*>(wrapper), original);
-  }
-};
 
 }  // namespace tapibench::cvtap

@@ -144,12 +144,13 @@ Ways split(const Stage& s) {
            }}};
 }
 
-/// Of an 8UC1 image. `function` takes it, the scratch memory and the result.
-template <class Number, class Function>
-Ways reduction(const Stage& s, const char* name, decltype(&nppiSumGetBufferHostSize_8u_C1R_Ctx) size_of,
+/// Of an 8UC1 image. `function` takes it, the scratch memory and the result. `Bytes` is int up to CUDA 12.3,
+/// and size_t since.
+template <class Number, class Bytes, class Function>
+Ways reduction(const Stage& s, const char* name, NppStatus (*size_of)(NppiSize, Bytes*, NppStreamContext),
                Function function) {
   if (!is_between(s, 1, CV_8UC1, -1)) return {};
-  size_t bytes = 0;
+  Bytes bytes = 0;
   check(size_of(s.in().size, &bytes, s.context));
   auto* const result = static_cast<Number*>(s.pinned(sizeof(Number)));
   return {{name, "",

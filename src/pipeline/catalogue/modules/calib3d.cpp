@@ -85,9 +85,9 @@ std::vector<Op> calib3d_ops() {
                Size size, int m1type, OutputArray map1, OutputArray map2))),
       Op("fisheye::initUndistortRectifyMap", "Makes remap's maps that remove a fisheye lens's distortion.")
           .with({matrix("K"), matrix("D"), matrix("R", "none"), matrix("P"), size, map_type})
-          .is(TAPIBENCH_FUNCTION(void, fisheye::initUndistortRectifyMap,
-                                 (InputArray K, InputArray D, InputArray R, InputArray P, const Size& size,
-                                  int m1type, OutputArray map1, OutputArray map2))),
+          .is(TAPIBENCH_SCOPED_FUNCTION(void, fisheye, initUndistortRectifyMap,
+                                        (InputArray K, InputArray D, InputArray R, InputArray P,
+                                         const Size& size, int m1type, OutputArray map1, OutputArray map2))),
   };
 }
 

@@ -54,9 +54,9 @@ std::vector<Op> features2d_ops() {
                  flag("crossCheck"), mask()})
           .within(kLongSum)
           .is(TAPIBENCH_FACTORY(BFMatcher, cv::BFMatcher::create, (int normType, bool crossCheck)))
-          .is(TAPIBENCH_DIRECT_METHOD(BFMatcher, match,
-                                      (InputArray queryDescriptors, InputArray trainDescriptors,
-                                       std::vector<DMatch> & matches, InputArray mask))),
+          .is(TAPIBENCH_UNWATCHED(TAPIBENCH_METHOD(BFMatcher, match,
+                                                   (InputArray queryDescriptors, InputArray trainDescriptors,
+                                                    std::vector<DMatch> & matches, InputArray mask)))),
   };
 }
 

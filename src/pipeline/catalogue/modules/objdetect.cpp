@@ -24,20 +24,22 @@ std::vector<Op> objdetect_ops() {
                  extent("minSize"),
                  extent("maxSize")})
           .within(same_objects)
-          .is(TAPIBENCH_FACTORY(CascadeClassifier, loaded<cv::CascadeClassifier>, (const String& filename)))
-          .is(TAPIBENCH_DIRECT_METHOD(CascadeClassifier, detectMultiScale,
-                                      (InputArray image, std::vector<Rect> & objects, double scaleFactor,
-                                       int minNeighbors, int flags, Size minSize, Size maxSize))),
+          .is(TAPIBENCH_UNWATCHED(
+              TAPIBENCH_FACTORY(CascadeClassifier, loaded<cv::CascadeClassifier>, (const String& filename))))
+          .is(TAPIBENCH_UNWATCHED(
+              TAPIBENCH_METHOD(CascadeClassifier, detectMultiScale,
+                               (InputArray image, std::vector<Rect> & objects, double scaleFactor,
+                                int minNeighbors, int flags, Size minSize, Size maxSize)))),
       Op("HOGDescriptor", "Finds people, with OpenCV's default detector of 64x128 pixels.")
           .with({real("hitThreshold", "0"), extent("winStride"), extent("padding").within(0, 1024),
                  real("scale", "1.05").within(1, 16), real("groupThreshold", "2").within(0),
                  flag("useMeanshiftGrouping")})
           .within(same_objects)
-          .is(TAPIBENCH_FACTORY(HOGDescriptor, people_detector<cv::HOGDescriptor>, ()))
-          .is(TAPIBENCH_DIRECT_METHOD(
+          .is(TAPIBENCH_UNWATCHED(TAPIBENCH_FACTORY(HOGDescriptor, people_detector<cv::HOGDescriptor>, ())))
+          .is(TAPIBENCH_UNWATCHED(TAPIBENCH_METHOD(
               HOGDescriptor, detectMultiScale,
               (InputArray img, std::vector<Rect> & foundLocations, double hitThreshold, Size winStride,
-               Size padding, double scale, double groupThreshold, bool useMeanshiftGrouping))),
+               Size padding, double scale, double groupThreshold, bool useMeanshiftGrouping)))),
   };
 }
 
