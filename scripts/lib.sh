@@ -34,9 +34,13 @@ require_recent_system() {
   exit 2
 }
 
+# Apart from OpenCV's.
+build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libyaml-cpp-dev libfmt-dev libboost-dev libdw-dev
+  opencl-headers)
+test_packages=(pocl-opencl-icd libgtest-dev python3-{pytest,yaml,jsonschema,matplotlib} clang make)
+
 need_build_packages() {
-  local packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libyaml-cpp-dev libfmt-dev libboost-dev libdw-dev
-    opencl-headers)
+  local packages=("${build_packages[@]}")
   require_recent_system
   # A vendor's own OpenCV is what its user wants to measure.
   if [[ -z ${OpenCV_DIR:-} ]] && ! compgen -G '/usr/local/include/opencv[45]' >/dev/null; then
@@ -46,8 +50,8 @@ need_build_packages() {
 }
 
 need_test_packages() {
-  need_build_packages pocl-opencl-icd libgtest-dev python3-{pytest,opencv,yaml,jsonschema,matplotlib} oclgrind clang make \
-    opencv-data libopencv-{video,features2d,objdetect,calib3d,videoio}-dev
+  need_build_packages "${test_packages[@]}" oclgrind python3-opencv opencv-data \
+    libopencv-{video,features2d,objdetect,calib3d,videoio}-dev
 }
 
 # Builds in build/, with these CMake options. All output goes to standard error.

@@ -43,7 +43,7 @@ trap 'wineserver --kill' EXIT
 wineboot >/dev/null 2>&1
 wine "$bin/tapibench.exe" run canny --device cpu --quick -o "$folder/as-unpacked.json"
 
-cp "$folder"/build/{tapibench-unit-tests.exe,tapibench-example-app.exe,libtapibench-faults.dll,compiler.txt,opencv-flags.txt} "$bin"
+cp "$folder"/build/{tapibench-unit-tests.exe,tapibench-example-app.exe,libtapibench-faults.dll,{compiler,opencv-flags,opencv-version}.txt} "$bin"
 cp "$folder/build/libtapibench-wine.dll" "$bin/OpenCL.dll"
 wine "$bin/tapibench-unit-tests.exe" --gtest_brief=1
 cd "$root/tests/cli"

@@ -32,6 +32,7 @@ foreach(module core imgproc)
   endif()
 endforeach()
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/opencv-flags.txt CONTENT "${flags}")
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/opencv-version.txt CONTENT "${opencv_version}")
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/compiler.txt CONTENT "${CMAKE_CXX_COMPILER}")
 
 if(WIN32)  # scripts/windows.sh runs the command-line tests, on the unpacked zip.

@@ -32,6 +32,9 @@ class Assembler {
     for (const Image& output : ir_.outputs) program_.outputs.push_back(stored(output));
     for (const auto& [before, after] : ir_.states)
       program_.states.emplace_back(slot_of_[before], slot_of_[after]);
+    for (const auto& [output, func] : ir_.earlier_outputs) {
+      if (slot_of_[func] >= 0) program_.earlier_outputs[output] = slot_of_[func];
+    }
     for (const LoweredStage& stage : ir_.stages) program_.stages.push_back(stage.facts);
     form_groups();
     return std::move(program_);

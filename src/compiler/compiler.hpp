@@ -11,6 +11,9 @@ namespace tapibench::compiler {
 
 struct Lowered;
 
+/// Whether kernels are generated for an op, with at least some types and parameters.
+bool has_rule(const std::string& op);
+
 /// Compiles one case. It is safe to use from several threads, and the case must outlive it.
 class Compiler {
  public:

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pipeline/ops/content.hpp"
+#include "pipeline/ops/param.hpp"
 #include "runtime/runtime.hpp"
 
 namespace tapibench::compiler {
@@ -77,10 +78,27 @@ struct Group {
   std::string why_it_ends;
 };
 
+/// A stage's call on tiny images; runtime/probe.hpp says what for.
+struct Probe {
+  struct Input {
+    cv::Mat pixels;
+    /// If it is runtime::noise, with its buffer as the seed: the low and the high.
+    std::optional<std::pair<double, double>> noise;
+  };
+  std::vector<ops::Value> values;  ///< Of the op's parameters. None is a buffer.
+  std::map<int, Input> inputs;     ///< By the buffers that the stage reads.
+  bool updates = false;            ///< Its result is one of those, changed.
+  cv::Mat result;                  ///< What the stage's kernels give.
+  double allowed = 0;              ///< How far OpenCV's result may be from that.
+};
+
 struct StageFacts {
   std::string uncovered;  ///< Why it runs as its UMat call; empty if it does not.
-  bool exact = false;     ///< It repeats the integer arithmetic of OpenCV's x86 code.
-  bool reorders = false;  ///< It adds floats in an order that depends on the schedule.
+  /// It equals Mat on any pixels: it is integer arithmetic, one correctly rounded float operation, or a table
+  /// that OpenCV fills alike in its vector and its scalar code.
+  bool exact = false;
+  bool reorders = false;      ///< It adds floats in an order that depends on the schedule.
+  std::vector<Probe> probes;  ///< Those that OpenCV has passed.
 };
 
 struct Program {
@@ -90,6 +108,9 @@ struct Program {
   std::vector<int> inputs;       ///< A slot for each.
   std::vector<Binding> outputs;  ///< One for each. In a fused program, each image has a whole slot to itself.
   std::vector<std::pair<int, int>> states;  ///< After an iteration, each of these pairs of slots is swapped.
+  /// By output: the slot for what it held before the call, if a stage keeps some of that, as a mask does. It
+  /// has zeros unless a caller brings such content.
+  std::map<int, int> earlier_outputs;
 
   size_t largest_partials_bytes() const {
     size_t most = 0;

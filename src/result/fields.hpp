@@ -45,7 +45,7 @@ TAPIBENCH_FIELDS(Build, stage, kernels, time_ms, cache_hit)
 TAPIBENCH_FIELDS(Failure, stage, call, error, kernel, count, while_timing, bytes, local_size,
                  work_group_limit, log)
 TAPIBENCH_FIELDS(PeerCall, calls, differences, tried_ms)
-TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, generated, uncovered, allow, time,
+TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, generated, exact, uncovered, allow, time,
                  without_transfers, enqueue_ms, first_call_ms, speedup, check, floor_ms, nearby, peer,
                  TAPIBENCH_OBSERVED)
 TAPIBENCH_FIELDS(Group, stages, time, kernels, device_ms, check, why_it_ends)

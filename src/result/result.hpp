@@ -102,8 +102,9 @@ struct Stage : Observation {
   std::string op;
   bool once = false;
   bool in_place = false;
-  bool placed_on_cpu = false;            ///< By the pipeline's `run_on`, so it is no fallback.
-  bool generated = false;                ///< It ran as the compiler's kernels.
+  bool placed_on_cpu = false;  ///< By the pipeline's `run_on`, so it is no fallback.
+  bool generated = false;      ///< It ran as the compiler's kernels.
+  std::optional<bool> exact;   ///< Of a generated stage: it is held to equal Mat, with no tolerance.
   std::optional<std::string> uncovered;  ///< Why a compiled lane ran its UMat call instead.
   Names allow;
   std::optional<Timing> time;

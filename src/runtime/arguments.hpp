@@ -2,8 +2,10 @@
 
 // Copied into each exported header: how a caller's images and numbers reach the kernels and come back.
 
+#include <cstdint>
 #include <functional>
 
+#include "runtime/held_images.hpp"
 #include "runtime/runtime.hpp"
 
 namespace tapibench::compiler::runtime {
@@ -43,6 +45,22 @@ inline void lacks_reference(const char* stage) {
            cv::format("the kernel stage %s has no `same_as`, so the pipeline has no reference", stage));
 }
 
+// The address of the Mat's memory that a UMat from getUMat stands for; 0 for any other UMat.
+inline uintptr_t borrowed_address(const cv::UMat& image) {
+  return image.u->tempUMat() ? reinterpret_cast<uintptr_t>(image.u->origdata) : 0;
+}
+
+// Whether two images may have bytes in common. Two UMats from one Mat have buffers of their own, on the same
+// memory.
+inline bool overlap(const cv::UMat& a, const cv::UMat& b) {
+  if (a.u != b.u && (borrowed_address(a) == 0 || borrowed_address(b) == 0)) return false;
+  const auto start = [](const cv::UMat& image) { return borrowed_address(image) + image.offset; };
+  const auto end = [&](const cv::UMat& image) {
+    return start(image) + image.step[0] * (image.rows - 1) + image.cols * image.elemSize();
+  };
+  return start(a) < end(b) && start(b) < end(a);
+}
+
 // A pipeline's images on the device. All are allocated at once. During a call, a caller's own UMat takes the
 // place of one if the kernels can address it, and is copied otherwise.
 class Images {
@@ -61,9 +79,11 @@ class Images {
     own_.clear();
     for (const Layout& layout : layouts) own_.push_back(layout.cols > 0 ? allocate(layout) : cv::UMat());
     current_ = own_;
+    is_blank_.assign(own_.size(), true);
+    held_.reset(new HeldImages(own_));
   }
 
-  // Holds the caller's images for one call, and lets go of them however it ends.
+  // Puts the caller's images in place for one call, and takes them out however it ends.
   class Call {
    public:
     explicit Call(Images& images) : images_(images) {
@@ -71,39 +91,67 @@ class Images {
       if (cv::ocl::Context::getDefault().ptr() != images.context_.ptr())
         CV_Error(cv::Error::OpenCLInitError,
                  "this pipeline object was first used on another OpenCL context; make one for each");
+      images_.held_->begin_call();
     }
     Call(const Call&) = delete;
     Call& operator=(const Call&) = delete;
     ~Call() {
       for (const size_t slot : lent_) images_[slot] = images_.own_[slot];
+      for (size_t slot = 0; slot < images_.own_.size(); ++slot) {
+        if (images_[slot].u != images_.own_[slot].u)
+          images_.held_->hold(images_[slot]);  // A UMat call made it.
+      }
+      // The Mat behind a getUMat may be freed as soon as the call returns, and no UMat of it may outlast it.
+      if (std::any_of(callers_.begin(), callers_.end(), borrowed_address)) {
+        images_.held_->wait();
+      } else {
+        for (const cv::UMat& image : callers_) images_.held_->hold(image);
+      }
     }
 
     // `whole` says that an OpenCV call sees the image, and would read beyond a ROI.
     void input(size_t slot, cv::InputArray given, bool whole) {
-      if (given.isUMat()) inputs_.push_back(given.getUMat());
       if (!given.isUMat()) return images_.transfers_.upload(given.getMat(), images_[slot]);
-      if (!lend(slot, inputs_.back(), whole)) given.copyTo(images_[slot]);
+      callers_.push_back(given.getUMat());
+      if (!lend(slot, callers_.back(), whole)) given.copyTo(images_[slot]);
     }
+    // For a stage that keeps some of an output's pixels. As in OpenCV, an output of another shape starts as
+    // zeros.
+    void earlier_output(size_t slot, cv::OutputArray wanted, bool whole) {
+      const Layout& layout = images_.layouts_[slot];
+      if (wanted.needed() && wanted.dims() <= 2 && wanted.size() == cv::Size(layout.cols, layout.rows) &&
+          wanted.type() == layout.type) {
+        input(slot, wanted, whole);
+        if (images_[slot].u == images_.own_[slot].u) images_.is_blank_[slot] = false;
+      } else if (!images_.is_blank_[slot]) {
+        images_[slot].setTo(0);
+        images_.is_blank_[slot] = true;
+      }
+    }
+    // Kernels write straight into it, unless it overlaps an input or an output that came before.
     void output(size_t slot, cv::OutputArray wanted, bool whole) {
       if (!wanted.isUMat()) return;
       const Layout& layout = images_.layouts_[slot];
       wanted.create(layout.rows, layout.cols, layout.type);
       const cv::UMat image = wanted.getUMat();
-      const auto shares_memory = [&](const cv::UMat& input) { return input.u == image.u; };
-      if (std::none_of(inputs_.begin(), inputs_.end(), shares_memory)) lend(slot, image, whole);
+      const auto overlaps = [&](const cv::UMat& other) { return overlap(other, image); };
+      if (std::none_of(callers_.begin(), callers_.end(), overlaps)) lend(slot, image, whole);
+      callers_.push_back(image);
     }
     // Copies a result out, unless it is there already.
-    void deliver(const cv::UMat& result, cv::OutputArray wanted) const {
+    void deliver(const cv::UMat& result, cv::OutputArray wanted) {
       if (!wanted.needed()) return;
       const cv::UMat there = wanted.isUMat() ? wanted.getUMat() : cv::UMat();
-      if (result.empty() || there.u != result.u || there.offset != result.offset)
-        images_.transfers_.download(result, wanted);
+      if (!result.empty() && there.u == result.u && there.offset == result.offset) return;
+      images_.transfers_.download(result, wanted);
+      if (wanted.isUMat() && !wanted.empty()) callers_.push_back(wanted.getUMat());
     }
 
    private:
     bool lend(size_t slot, const cv::UMat& image, bool whole) {
+      const size_t alignment = images_.layouts_[slot].alignment();
       const bool addressable = image.u->handle != nullptr &&
-                               (image.step[0] | image.offset) % images_.layouts_[slot].alignment() == 0 &&
+                               (borrowed_address(image) | image.step[0] | image.offset) % alignment == 0 &&
                                image.offset + image.step[0] * image.rows < INT_MAX;
       if (!addressable || (whole && image.isSubmatrix())) return false;
       lent_.push_back(slot);
@@ -112,7 +160,7 @@ class Images {
     }
 
     Images& images_;
-    std::vector<cv::UMat> inputs_;
+    std::vector<cv::UMat> callers_;  // The caller's UMats that this call uses.
     std::vector<size_t> lent_;
   };
 
@@ -130,6 +178,8 @@ class Images {
   std::vector<Layout> layouts_;
   std::vector<cv::UMat> own_;
   std::vector<cv::UMat> current_;
+  std::vector<bool> is_blank_;  // Of a slot for an earlier output: its own image still has its zeros.
+  std::unique_ptr<HeldImages> held_;
 };
 
 }  // namespace tapibench::compiler::runtime

@@ -75,6 +75,7 @@ class Kernel {
     while (group_size_ > 1 && group_size_ > most) group_size_ /= 2;
   }
 
+  // It holds no reference to the images, so the caller keeps them until the queue has run it.
   void run(const std::vector<const cv::UMat*>& images) {
     build();
     // A smaller work-group gives the same result, and may fit where the planned one does not.
@@ -89,14 +90,12 @@ class Kernel {
  private:
   bool launch(const std::vector<const cv::UMat*>& images, size_t group) {
     cv::ocl::Kernel kernel = launches_directly() ? kernel_ : cv::ocl::Kernel(name_.c_str(), program_);
-    bool borrows = false;
     int argument = 0;
     places_.resize(images.size());
     for (size_t i = 0; i < images.size(); ++i) {
       const cv::UMat& image = *images[i];
       void* const memory = image.handle(i < reads_ ? cv::ACCESS_READ : cv::ACCESS_RW);
       if (memory == nullptr) CV_Error(cv::Error::StsNoMem, "the OpenCL device has no memory for an image");
-      borrows = borrows || image.u->tempUMat();
       argument = kernel.set(argument, memory);
       if ((placed_ >> i & 1) == 0 || argument < 0) continue;
       const cv::Vec2i place(static_cast<int>(image.step[0]), static_cast<int>(image.offset));
@@ -104,10 +103,8 @@ class Kernel {
       places_[i] = place;
     }
     size_t items = groups_ * group;
-    const bool launched = argument >= 0 && (launches_directly() ? launch_directly(kernel, items, group)
-                                                                : kernel.run(1, &items, &group, false));
-    if (borrows) cv::ocl::finish();  // The Mat behind a getUMat may be freed as soon as this returns.
-    return launched;
+    if (argument < 0) return false;
+    return launches_directly() ? launch_directly(kernel, items, group) : kernel.run(1, &items, &group, false);
   }
 
   void fail(const std::string& what) const {
@@ -199,11 +196,12 @@ class Transfers {
 // How a reduction's numbers follow from its partial results, of which each work-group writes a row.
 struct Formula {
   enum Kind { kSum, kMean, kDeviation, kExtremes };
+  enum { kFloatDigitBits = 82 };  // A float's second digit counts in units of 2 to this power.
   Kind kind;
   int channels;
-  // For each channel, a row has the sums of this many bytes of the values. For a deviation it then has those
-  // of twice as many of their squares; or of floats, the squares and then the centre that both are taken
-  // about.
+  // For each channel, a row has the sums of this many digits of the values. An integer's digits are its
+  // bytes. For a deviation it then has those of their squares; and of floats, those of the centre that both
+  // are taken about.
   int digits;
   bool floats;
   int count;  // Of the pixels, or 0 if the last column counts them. For extremes, the image's width.
@@ -247,18 +245,19 @@ inline std::vector<double> finish_reduction(const cv::Mat& partials, const Formu
   const double count = formula.count > 0 ? formula.count : totals.back();
   const double scale = formula.kind == Formula::kSum ? 1 : count > 0 ? 1 / count : 0;
   size_t column = 0;
-  const auto next = [&](int digits) -> double {
+  const auto next = [&](int digits, int digit_bits) -> double {
     double total = 0;
-    for (int digit = 0; digit < digits; ++digit) total += std::ldexp(totals[column++], 8 * digit);
+    for (int digit = 0; digit < digits; ++digit) total += std::ldexp(totals[column++], digit_bits * digit);
     return total * scale;
   };
+  const int bits = formula.floats ? Formula::kFloatDigitBits : 8;
   std::vector<double> numbers(formula.kind == Formula::kDeviation ? 2 * formula.channels : formula.channels);
   for (int channel = 0; channel < formula.channels; ++channel) {
-    const double mean = numbers[channel] = next(formula.digits);
+    const double mean = numbers[channel] = next(formula.digits, bits);
     if (formula.kind != Formula::kDeviation) continue;
-    numbers[formula.channels + channel] =
-        std::sqrt(std::max(next(formula.floats ? 1 : 2 * formula.digits) - mean * mean, 0.0));
-    if (formula.floats) numbers[channel] += next(1);
+    const double square = formula.floats ? next(formula.digits, 2 * bits) : next(2 * formula.digits, bits);
+    numbers[formula.channels + channel] = std::sqrt(std::max(square - mean * mean, 0.0));
+    if (formula.floats) numbers[channel] += next(formula.digits, bits);
   }
   return numbers;
 }

@@ -11,6 +11,7 @@ from pathlib import Path
 
 DEPTHS = ["8U", "8U", "8U", "16U", "16S", "32F"]
 BORDERS = ["REFLECT_101", "REFLECT", "REPLICATE", "CONSTANT"]
+THIN_SHARE = 0.1  # Of the pipelines that start from an image which is all border.
 
 
 @dataclass(frozen=True)
@@ -300,8 +301,9 @@ class Maker:
         return result
 
     def pipeline(self, stages):
-        size = self.pick((1, 1), (2, 37), (35, 1), (64, 48), (160, 33), (96, 72),
-                         *[(self.draw.randint(3, 200), self.draw.randint(3, 90))] * 5)
+        size = self.pick((64, 48), (160, 33), (96, 72), *[(self.draw.randint(17, 300), self.draw.randint(9, 90))] * 3)
+        if self.draw.random() < THIN_SHARE:
+            size = self.pick((1, 1), (2, 37), (35, 1), (3, 3))
         image = self.add_input(Image("", *size, self.pick(*DEPTHS), self.pick(1, 1, 1, 2, 3, 3, 4)),
                                frames=self.pick(1, 2))
         self.images[image.name] = image

@@ -65,7 +65,7 @@ def test_the_deployed_pipelines_fuse_and_are_right(name):
     assert all(group["time"]["median_ms"] > 0 and group["kernels"] for group in lane["groups"])
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(16))
 def test_random_pipelines_on_random_schedules(seed, write):
     run = Run(write(random_pipeline(seed)), *BOTH, "--schedule", f"random:{seed}", counts=ONCE, **UNCACHED)
     assert faults(run.case) == []

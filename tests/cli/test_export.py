@@ -3,14 +3,16 @@ import os
 import re
 import subprocess
 
+import cv2
+import numpy
 import pytest
 
 from generated_kernels import write_kernels
 from harness import (BUILD, CANNY, PIPELINES, ROOT, SMALL, WINDOWS, environment, linux_only, pipeline, program,
                      resolved, tapibench)
+from toolchain import COMPILER, OPENCV, OPENCV_FLAGS, opencv_4_only
 
 NO_DEVICE = ["--device", "cpu"]
-COMPILER = (BUILD / "compiler.txt").read_text()
 
 
 def export(spec, folder, *arguments):
@@ -19,17 +21,24 @@ def export(spec, folder, *arguments):
     return header.read_text()
 
 
-def run_program(path):
-    # Groups of a GPU's size. In PoCL's own, of 4096, OpenCV's HoughLines writes past its buffer.
-    env = environment(OPENCV_OPENCL_DEVICE=":CPU:", OPENCV_OPENCL_CACHE_ENABLE=0, POCL_MAX_WORK_GROUP_SIZE=256)
+def run_program(path, **settings):
+    env = environment(OPENCV_OPENCL_DEVICE=":CPU:", OPENCV_OPENCL_CACHE_ENABLE=0, **settings)
     return subprocess.run(["wine"] * WINDOWS + [path], env=env, capture_output=True, text=True, check=True).stdout
 
 
-def build_and_run(source, folder, *flags):
+def libraries_for(header):
+    """Those that the header says it needs."""
+    always, _, from_5 = re.search(r"It needs OpenCV .*\((.*)\)", header)[1].partition("; from 5.0 also ")
+    modules = always.split(", ") + (from_5.split(", ") if from_5 and OPENCV >= (5, 0) else [])
+    return [f"-lopencv_{module}" for module in modules if module not in ("core", "imgproc")]
+
+
+def build_and_run(source, folder, *flags, **settings):
     path = program(folder.name) if WINDOWS else folder / "program"  # Beside the DLLs.
-    subprocess.run([COMPILER, "-Wall", "-Wextra", "-Werror", *flags, "-pthread", f"-I{folder}",
-                    source, "-o", path, *(BUILD / "opencv-flags.txt").read_text().split()], check=True)
-    return run_program(path)
+    libraries = [library for header in folder.glob("*.hpp") for library in libraries_for(header.read_text())]
+    subprocess.run([COMPILER, "-Wall", "-Wextra", "-Werror", *flags, "-pthread", f"-I{folder}", source, "-o", path,
+                    *libraries, *OPENCV_FLAGS], check=True)
+    return run_program(path, **settings)
 
 
 @pytest.mark.parametrize("flags", [["-std=c++11"], ["-std=c++20", "-DTAPIBENCH_PORTABLE_LAUNCH"]], ids=" ".join)
@@ -40,55 +49,104 @@ def test_three_headers_in_one_program(flags, tmp_path):
     assert build_and_run(ROOT / "tests/programs/exported.cpp", tmp_path, *flags) == "done\n"
 
 
-# OpenCV's own kernels, which these stages still run, may find other things than its CPU code.
-UNLIKE = ("goodFeaturesToTrack", "Hough", "calcOpticalFlow", "DISOpticalFlow", "ORB", "others", "FAST", "StereoBM",
-          "cartToPolar_angle", "compareHist")
+@pytest.mark.parametrize("flags", [[], ["-DTAPIBENCH_PORTABLE_LAUNCH"]], ids=["direct", "portable"])
+def test_a_class_treats_its_callers_images_as_opencv_does(flags, tmp_path):
+    folder = ROOT / "tests/programs/callers"
+    cv2.imwrite(str(tmp_path / "start.png"), (numpy.arange(120 * 160) % 251).astype("uint8").reshape(120, 160))
+    for name in ("soft", "brighter", "masked"):
+        export(folder / f"{name}.yaml", tmp_path, *NO_DEVICE)
+    export(folder / "brightest.yaml", tmp_path, "--input", f"kept={tmp_path}/start.png", *NO_DEVICE)
+    # Intel's driver has OpenCV pool its buffers.
+    assert build_and_run(folder / "main.cpp", tmp_path, "-std=c++11", *flags,
+                         OPENCV_OPENCL_BUFFERPOOL_LIMIT="128MB") == "done\n"
+
+
 VARIABLES = {"cv::OutputArray": "cv::Mat", "const Numbers&": "std::vector<double>"}
+EXACT = "{0, 0, false}"
 
 
-def use_of(header):
-    """A block of C++ that runs a header's class both ways, and compares the outputs."""
+def tolerance_of(op):
+    """As the arguments of `agree`: steps on integers, a share on floats, and whether that is of each element."""
+    found = re.search(r"tolerance: +(\d+) on integers(?:; (\S+) of the (\w+))?", tapibench("ops", op).stdout)
+    return f"{{{found[1]}, {found[2] or 0}, {str(found[3] == 'element').lower()}}}" if found else EXACT
+
+
+def use_of(spec, header):
+    """A block of C++ that runs a header's class both ways, and compares each output as closely as the header claims."""
     def pictures(role):
         found = re.findall(rf"^// \w+: (\d+)x(\d+) (\w+), {role}\.$", header, re.MULTILINE)
         return [f"picture({rows}, {cols}, CV_{kind})" for cols, rows, kind in found]
 
+    ops = {stage["name"]: stage["op"] for stage in resolved(spec, *SMALL)[0]["spec"]["stages"]}
+    exact = re.findall(r"^// (\w+): .* an output; exact", header, re.MULTILINE)
     outputs = re.findall(r"([^,(]+) (\w+)_out\b", header.split("void operator()")[1].split("{")[0])
     lines = [f"{header[3:header.index(':')]} pipeline{{{', '.join(pictures('an input, for the constructor'))}}};"]
     lines += [f"{VARIABLES.get(kind.strip(), kind[:-1])} a_{name}, b_{name};" for kind, name in outputs]
     lines += [f"pipeline{call}({', '.join(pictures('an input') + [f'{side}_{name}' for _, name in outputs])});"
               for call, side in (("", "a"), (".reference", "b"))]
-    lines += [f'agree("{name}", a_{name}, b_{name});' for _, name in outputs if not name.startswith(UNLIKE)]
+    # An output that no stage is named after is held to the strictest claim.
+    lines += [f'agree("{name}", a_{name}, b_{name}, '
+              f'{EXACT if name in exact or name not in ops else tolerance_of(ops[name])});'
+              for _, name in outputs]
     return "{\n" + "\n".join(lines) + "\n}\n"
 
 
+def disagreements(specs, folder, **settings):
+    uses = "".join(use_of(spec, export(spec, folder, *SMALL, *NO_DEVICE)) for spec in specs)
+    files = [ROOT / "tests/programs/agreement.hpp", *(f"{spec.stem}.hpp" for spec in specs)]
+    (folder / "main.cpp").write_text("".join(f'#include "{file}"\n' for file in files) + f"int main() {{\n{uses}}}\n")
+    printed = build_and_run(folder / "main.cpp", folder, "-std=c++11", **settings)
+    verdicts = re.findall(r"^(agrees|differs): (.*)", printed, re.MULTILINE)
+    assert len(verdicts) == uses.count("agree(") > 0
+    return [name for verdict, name in verdicts if verdict == "differs"]
+
+
 @linux_only("it links Linux's libraries")
-def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(tmp_path):
-    specs = [PIPELINES / "survey.yaml", PIPELINES / "survey_more.yaml", PIPELINES / "modules/survey_modules.yaml",
-             PIPELINES / "modules/faces.yaml", PIPELINES / "bayer.yaml", ROOT / "examples/kernel/sharpen.yaml"]
-    uses = "".join(use_of(export(spec, tmp_path, *SMALL, *NO_DEVICE)) for spec in specs)
-    (tmp_path / "main.cpp").write_text("".join(f'#include "{spec.stem}.hpp"\n' for spec in specs) + """
-#include <iostream>
-cv::Mat picture(int rows, int cols, int type) {
-  cv::Mat image(rows, cols, type);
-  cv::RNG(rows + type).fill(image, cv::RNG::UNIFORM, 1, CV_MAT_DEPTH(type) == CV_32F ? 50 : 256);
-  return image;
+@pytest.mark.parametrize("names", [
+    ["survey", "survey_more", "bayer"], pytest.param(["modules/survey_modules", "modules/faces"], marks=opencv_4_only)],
+    ids=["imgproc", "modules"])
+def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(names, tmp_path):
+    """OpenCV's own kernels may find other things than its CPU code. They have no comments, and so do not build here."""
+    assert disagreements([PIPELINES / f"{name}.yaml" for name in names], tmp_path, fault="onlybuild://") == []
+
+
+def test_a_users_kernel_is_exported(tmp_path):
+    assert disagreements([ROOT / "examples/kernel/sharpen.yaml"], tmp_path) == []
+
+
+def test_a_class_whose_kernel_is_wrong_disagrees(write, tmp_path):
+    spec = write(pipeline("op: bitwise_not", inputs="a: {fill: 1, size: $size, type: 8UC1}", top="params: {size: 1x1}"))
+    assert disagreements([spec], tmp_path, fault="skip:tb_") == ["bitwise_not"]
+
+
+def test_a_class_refuses_an_opencv_with_other_arithmetic(write, tmp_path):
+    """The program puts a warpAffine of its own in OpenCV's place, which samples a 64th of a pixel further on."""
+    export(write(pipeline("op: warpAffine, M: [[0.9, 0.3, -4.5], [-0.1, 1.1, 2.5]]")), tmp_path, *NO_DEVICE)
+    source = write("""#include <iostream>
+#include <opencv2/imgproc.hpp>
+double shift = 0;
+namespace cv {
+template <class... Rest>
+void shiftedWarp(InputArray src, OutputArray dst, InputArray M, Rest... rest) {
+  warpAffine(src, dst, M.getMat() + Mat(Matx23d(0, 0, shift, 0, 0, 0)), rest...);
 }
-void agree(const char* name, const cv::Mat& a, const cv::Mat& b) {
-  const double allowed = (a.depth() < CV_32F ? 1 : 0) + 1e-3 * cv::norm(b, cv::NORM_INF);
-  if (b.empty() || cv::norm(a, b, cv::NORM_INF) > allowed) std::cout << name << " ";
 }
-template <class Entry>
-void agree(const char* name, const std::vector<Entry>& a, const std::vector<Entry>& b) {
-  if (a.size() != b.size()) std::cout << name << " ";
-}
-void agree(const char* name, const std::vector<double>& a, const std::vector<double>& b) {
-  agree(name, cv::Mat(a), cv::Mat(b));
-}
+#define warpAffine shiftedWarp
+#include "pipeline.hpp"
 int main() {
-""" + uses + 'std::cout << "done";\n}\n')
-    assert uses.count("agree(") > 100
-    modules = [f"-lopencv_{module}" for module in ("video", "features2d", "objdetect", "calib3d")]
-    assert build_and_run(tmp_path / "main.cpp", tmp_path, "-std=c++11", "-Wl,--no-as-needed", *modules) == "done"
+  cv::Mat out;
+  for (const double pixels : {0.0, 1.0 / 64}) {
+    shift = pixels;
+    try {
+      Pipeline()(cv::Mat::zeros(120, 160, CV_8U), out);
+      std::cout << "it runs\\n";
+    } catch (const cv::Exception& error) {
+      std::cout << error.err;
+    }
+  }
+}""", "main.cpp")
+    fitting, other = build_and_run(source, tmp_path, "-std=c++11").splitlines()
+    assert fitting == "it runs" and "the stage warpAffine otherwise" in other and "`tapibench export` again" in other
 
 
 @linux_only("no file there has such a name")
@@ -129,6 +187,7 @@ def test_kernels_are_conservative_opencl(tmp_path):
     """As OpenCL C 1.2 for a 32-bit device without doubles."""
     files = write_kernels(tmp_path)
     code = re.sub(r"//.*", "", "".join(file.read_text() for file in files))
+    code = re.sub(r"#if defined\(cl_khr_fp64\).*?#else", "", code, flags=re.DOTALL)
     assert all(name in code for name in ("hysteresis_label", "atomic_", "__local", "barrier("))
     assert not re.findall(r"\b(?:u?long\d*|double\d*|half|quad|static|inline|_Pragma|__attribute__)\b", code)
     assert not re.findall(r"convert_\w+(?<!_rte)\(", code)

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from harness import BRIEF, CANNY, PIPELINES, ROOT, SMALL, WINDOWS, Run, pipeline, program, resolved, tapibench
+from harness import CANNY, PIPELINES, ROOT, SMALL, WINDOWS, Run, pipeline, program, resolved, tapibench
 
 FIXTURE = ROOT / "tests/fixtures/result-0.1.json"
 FORMATS = ["table", "markdown", "csv", "junit", "gbench", "gbench-summary"]

@@ -78,3 +78,15 @@ def test_board_ci_pairs_the_two_sides_of_a_pull_request(tmp_path):
                           env=environment(TAPIBENCH=BUILD / "tapibench", BASELINES=tmp_path / "kept"), cwd=tmp_path)
     assert done.returncode == 1 and "now differs from Mat" in (tmp_path / "board-results/summary.md").read_text()
     assert ElementTree.parse(tmp_path / "board-results/compare.xml").find(".//failure") is not None
+
+
+def test_a_library_that_a_plug_in_cannot_use_costs_only_that_plug_in(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/arrayfire.h").write_text("// Of another release.\n")
+    done = subprocess.run(["cmake", "-S", ROOT, "-B", tmp_path / "build", "-G", "Ninja", "-DTAPIBENCH_MODULES=OFF",
+                           f"-DTAPIBENCH_PEER_arrayfire_h={tmp_path}/include", "-DTAPIBENCH_PEER_afopencl=afopencl"],
+                          check=True, capture_output=True, text=True)
+    assert "The arrayfire plug-in does not compile" in done.stderr
+    assert "error" in (tmp_path / "build/optional/arrayfire.log").read_text()
+    targets = (tmp_path / "build/build.ninja").read_text()
+    assert "tapibench-worker" in targets and "tapibench-lane-arrayfire" not in targets

@@ -10,6 +10,7 @@
 //   after::N                                 the first N such launches in a process are spared,
 //   only::N                                  and those after the next N
 //   nobuild:TEXT                             a program whose source holds TEXT does not compile
+//   onlybuild:TEXT                           nor does any whose source lacks it, so UMat's calls fall back
 //   nobarrier                                programs are built without their barriers, so that they race
 //   noalloc::BYTES                           buffers of this size or more cannot be made; only::N applies
 //   nofree::BYTES                            buffers of this size or more are never freed
@@ -88,7 +89,7 @@ Fault fault_for(cl_kernel kernel) {
   std::string name(256, '\0');
   clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
   for (const Fault& fault : faults()) {
-    if (fault.target.empty() || fault.action == "nobuild" ||
+    if (fault.target.empty() || fault.action == "nobuild" || fault.action == "onlybuild" ||
         (fault.target != "*" && name.rfind(fault.target, 0) != 0))
       continue;
     const Fault* after = wanted("after");
@@ -149,8 +150,10 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
   std::string source = wanted("nobarrier") != nullptr ? "#define barrier(fence)\n" : "";
   for (cl_uint i = 0; i < count; ++i)
     source.append(parts[i], lengths != nullptr && lengths[i] > 0 ? lengths[i] : std::strlen(parts[i]));
-  const Fault* fault = wanted("nobuild");
-  if (fault != nullptr && source.find(fault->target) != std::string::npos)
+  const auto holds = [&](const Fault* fault) { return source.find(fault->target) != std::string::npos; };
+  const Fault* barred = wanted("nobuild");
+  const Fault* allowed = wanted("onlybuild");
+  if ((barred != nullptr && holds(barred)) || (allowed != nullptr && !holds(allowed)))
     source += "\n#error planted by the fault runtime\n";
   const char* text = source.c_str();
   return TAPIBENCH_REAL(clCreateProgramWithSource)(context, 1, &text, nullptr, status);

@@ -1,10 +1,11 @@
-// Uses several exported headers in one program. It prints each expectation that fails.
+// Uses several exported headers in one program.
 #include <iostream>
 #include <opencv2/core/utils/allocator_stats.hpp>
 #include <thread>
 
 #include "awkward.hpp"
 #include "camera_to_network.hpp"
+#include "expect.hpp"
 #include "motion.hpp"
 
 namespace cv {
@@ -13,22 +14,7 @@ utils::AllocatorStatisticsInterface& getOpenCLAllocatorStatistics();
 }
 }  // namespace cv
 
-#define EXPECT(holds) \
-  if (!(holds)) std::cout << "line " << __LINE__ << ": " #holds "\n"
-
 namespace {
-
-cv::Mat noise(int cols, int rows, int type, int seed) {
-  cv::Mat image(rows, cols, type);
-  cv::RNG(seed).fill(image, cv::RNG::UNIFORM, 0, 256);
-  return image;
-}
-
-cv::UMat on_device(const cv::Mat& image) {
-  cv::UMat copy;
-  image.copyTo(copy);
-  return copy;
-}
 
 /// The same pixels, as a ROI at this place in a larger image.
 cv::UMat as_roi(const cv::Mat& image, cv::Point place, int excess) {
@@ -36,8 +22,6 @@ cv::UMat as_roi(const cv::Mat& image, cv::Point place, int excess) {
   image.copyTo(parent(cv::Rect(place, image.size())));
   return parent(cv::Rect(place, image.size()));
 }
-
-double gap(cv::InputArray a, cv::InputArray b) { return cv::norm(a.getMat(), b.getMat(), cv::NORM_INF); }
 
 template <class Work>
 bool throws(const char* text, Work work) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "cli/report/listings.hpp"
+#include "compiler/compiler.hpp"
 #include "core/base/files.hpp"
 
 namespace tapibench::report {
@@ -133,6 +134,8 @@ void add_op(Page& page, const ops::Op& op) {
               kLabelWidth);
   page.item("out", join(op.results, ", ") + (op.fields.empty() ? "" : ", which has " + join(op.fields, ", ")),
             kLabelWidth);
+  if (compiler::has_rule(op.name))
+    page.item("kernels", "generated, for the types and parameters that are covered", kLabelWidth);
   page.item("tolerance", tolerance_text(op), kLabelWidth);
   Table table{{"<parameter", "<default", "<value"}, {}};
   for (const ops::Param& param : op.params) {

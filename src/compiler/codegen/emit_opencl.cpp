@@ -328,7 +328,8 @@ std::vector<Kernel> emit_library(const Ir& ir, const std::vector<runtime::Layout
   defines["ALIGNMENT"] = layouts[func].alignment();
   std::string body;
   for (const auto& [name, value] : defines) body += fmt::format("#define {} {}\n", name, value);
-  const std::string source = with_prelude(body + "\n" + embedded_file(library.file));
+  for (const std::string& file : library.files) body += "\n" + embedded_file(file);
+  const std::string source = with_prelude(body);
   std::vector<int> funcs = ir[func].inputs;
   funcs.push_back(func);
   std::vector<Kernel> kernels;

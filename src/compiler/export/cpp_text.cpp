@@ -1,6 +1,7 @@
 #include "compiler/export/cpp_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cctype>
 #include <cmath>
@@ -51,16 +52,25 @@ std::string type_text(int type) {
 }
 
 std::string matrix_text(const cv::Mat& content) {
-  cv::Mat_<double> values;
-  content.clone().reshape(1, 1).convertTo(values, CV_64F);
-  const std::vector<double> all(values.begin(), values.end());
-  const auto channels = static_cast<size_t>(content.channels());
-  if (channels <= 4 && std::equal(all.begin() + static_cast<long>(channels), all.end(), all.begin())) {
-    return fmt::format("cv::Mat({}, {}, {}, cv::Scalar({}))", content.rows, content.cols,
-                       type_text(content.type()),
-                       list_text({all.begin(), all.begin() + static_cast<long>(channels)}));
-  }
-  return fmt::format("matrix({}, {}, {{{}}})", content.rows, type_text(content.type()), list_text(all));
+  constexpr size_t kMostNumbers = 1 << 14;
+  constexpr size_t kBytesInPiece = 4000;
+  const cv::Mat whole = content.isContinuous() ? content : content.clone();
+  const size_t bytes = whole.total() * whole.elemSize();
+  const auto numbers_of = [](const cv::Mat& part) {
+    cv::Mat_<double> values;
+    part.reshape(1, 1).convertTo(values, CV_64F);
+    return list_text({values.begin(), values.end()});
+  };
+  const std::string shape = fmt::format("{}, {}, {}", whole.rows, whole.cols, type_text(whole.type()));
+  if (whole.channels() <= 4 && std::equal(whole.data + whole.elemSize(), whole.data + bytes, whole.data))
+    return fmt::format("cv::Mat({}, cv::Scalar({}))", shape, numbers_of(whole(cv::Rect(0, 0, 1, 1))));
+  if (whole.total() * whole.channels() <= kMostNumbers)
+    return fmt::format("matrix({}, {}, {{{}}})", whole.rows, type_text(whole.type()), numbers_of(whole));
+  Names pieces;
+  for (size_t at = 0; at < bytes; at += kBytesInPiece)
+    pieces.push_back(fmt::format(
+        "\"{:02x}\"", fmt::join(whole.data + at, whole.data + std::min(at + kBytesInPiece, bytes), "")));
+  return fmt::format("matrix_of_bytes({}, {{\n      {}}})", shape, join(pieces, ",\n      "));
 }
 
 std::string string_text(const std::string& source) {

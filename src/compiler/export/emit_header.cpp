@@ -13,7 +13,7 @@ namespace tapibench::compiler {
 namespace {
 
 constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL kernels.
-// Made by `tapibench export`. It needs OpenCV 4.5 or newer ({modules}), and C++11.
+// Made by `tapibench export`. It needs {opencv}, and C++11.
 // {note}
 //
 //     {class} pipeline{construction};
@@ -22,7 +22,8 @@ constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL ke
 //
 {shapes}//
 // A call queues its work on the calling thread's cv::ocl queue, as any UMat call does. The first one builds the
-// kernels and allocates all device memory. Use an object from one thread at a time.
+// kernels, allocates all device memory, and throws if this OpenCV computes a stage otherwise than they do.
+// Use an object from one thread at a time.
 #ifndef TAPIBENCH_EXPORTED_{class}
 #define TAPIBENCH_EXPORTED_{class}
 
@@ -35,23 +36,19 @@ constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL ke
 #include <initializer_list>
 #include <map>
 #include <memory>
-#include <opencv2/core.hpp>
 #include <opencv2/core/ocl.hpp>
-#include <opencv2/imgproc.hpp>
 {module_headers}#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
-#if CV_VERSION_MAJOR >= 5
-#include <opencv2/features.hpp>
-#include <opencv2/geometry.hpp>
-#endif
-
-// Below are the code that all exported pipelines have, then this one's class, and last its kernels and tables.
+{headers_of_5}
+// Below are the code that all exported pipelines have, then this one's class, and last its probes, kernels and tables.
 namespace {class}_detail {{
 {support}
+inline void run_probes();
 inline std::vector<Kernel> make_kernels();
 inline cv::Mat table(int index);
+inline cv::Mat first_content(int input);
 
 class Pipeline {{
  public:
@@ -69,6 +66,7 @@ class Pipeline {{
 
  private:
   void open() {{
+    run_probes();
 {first_call}    is_open_ = true;
   }}
 
@@ -85,6 +83,9 @@ class Pipeline {{
   std::vector<Lists> kept_lists_;
   std::map<int, std::shared_ptr<void>> reference_objects_;
 }};
+
+inline void run_probes() {{
+{probes}}}
 
 {data}
 }}  // namespace {class}_detail
@@ -127,18 +128,93 @@ Constructor constructor_of(const Export& source, const Interface& interface) {
       const bool optional = origin == Origin::kOptional;
       made.parameters.push_back("cv::InputArray " + name + (optional ? " = cv::noArray()" : ""));
       if (!optional) made.required.push_back(interface.names[input]);
-      const std::string zeros = matrix_text(cv::Mat::zeros(content.size(), content.type()));
+      const std::string start = fmt::format("first_content({})", input);
       made.body += (optional ? "    if (!" + name + ".empty())\n  " : "") +
                    shape_check(interface.names[input], content) + assign +
-                   (optional ? name + ".empty() ? " + zeros + " : " : "") + "copy_of(" + name + ");\n";
+                   (optional ? name + ".empty() ? " + start + " : " : "") + "copy_of(" + name + ");\n";
     }
   }
   return made;
 }
 
+std::string first_contents(const Export& source, const Interface& interface) {
+  std::string cases;
+  for (size_t input = 0; input < interface.origins.size(); ++input) {
+    if (interface.origins[input] == Origin::kOptional)
+      cases += fmt::format("    case {}: return {};\n", input, matrix_text(source.first_frames[input]));
+  }
+  return "\ninline cv::Mat first_content(int input) {\n  switch (input) {\n" + cases +
+         "    default: return cv::Mat();\n  }\n}\n";
+}
+
+/// What a header needs of OpenCV, and of the code that is copied into it.
+struct Needs {
+  Names modules = {"core", "imgproc"};
+  Names modules_of_5;  ///< Those that OpenCV 5 has moved its functions to.
+  Names support = {"runtime.hpp",   "probe.hpp", "held_images.hpp",
+                   "arguments.hpp", "lists.hpp", "helpers.hpp"};
+
+  explicit Needs(const spec::Case& pipeline) {
+    const auto add = [](Names& names, const std::string& name) {
+      if (!name.empty() && !contains(names, name)) names.push_back(name);
+    };
+    for (const spec::Stage& stage : pipeline.stages) {
+      const ops::Op& op = *stage.on_mat().op;
+      add(modules, op.module);
+      add(modules_of_5, op.module_in_5);
+      if (op.module_in_5 == "geometry") add(support, "geometry_helpers.hpp");
+      if (stage.op->is_own_kernel) add(support, "own_kernel.hpp");
+    }
+  }
+
+  std::string opencv_text() const {
+    const Names not_in_5 = {"features2d", "objdetect", "calib3d"};
+    if (std::find_first_of(modules.begin(), modules.end(), not_in_5.begin(), not_in_5.end()) != modules.end())
+      return "OpenCV 4, from 4.5 (" + join(modules, ", ") + ")";
+    return "OpenCV 4.5 or newer (" + join(modules, ", ") +
+           (modules_of_5.empty() ? "" : "; from 5.0 also " + join(modules_of_5, ", ")) + ")";
+  }
+};
+
+std::string includes_of(const Names& modules) {
+  std::string lines;
+  for (const std::string& module : modules) lines += "#include <opencv2/" + module + ".hpp>\n";
+  return lines;
+}
+
+/// How close each output is to Mat's, by the stages that it follows from.
+Names closeness_of_outputs(const Export& source) {
+  const spec::Case& pipeline = source.pipeline;
+  std::set<int> rounded;
+  std::set<int> through_calls;
+  const auto spread = [&](const spec::Stage& stage, bool starts_here, std::set<int>& roots) {
+    const std::vector<int> reads = stage.reads();
+    const auto is_among = [&](int buffer) { return roots.count(pipeline.buffers[buffer].root) != 0; };
+    if (!starts_here && std::none_of(reads.begin(), reads.end(), is_among)) return;
+    for (const int buffer : stage.results) roots.insert(pipeline.buffers[buffer].root);
+  };
+  // A state carries a difference into the next frame, so this goes on until no more are reached.
+  size_t reached = 0;
+  do {
+    reached = rounded.size() + through_calls.size();
+    for (size_t i = 0; i < pipeline.stages.size(); ++i) {
+      const StageFacts& facts = source.program.stages[i];
+      spread(pipeline.stages[i], facts.uncovered.empty() && !facts.exact, rounded);
+      spread(pipeline.stages[i], !facts.uncovered.empty(), through_calls);
+    }
+  } while (rounded.size() + through_calls.size() > reached);
+  Names texts;
+  for (const int buffer : pipeline.outputs) {
+    const int root = pipeline.buffers[buffer].root;
+    texts.push_back(std::string(rounded.count(root) != 0 ? "within its stages' tolerances" : "exact") +
+                    (through_calls.count(root) != 0 ? ", but for stages that run as UMat calls" : ""));
+  }
+  return texts;
+}
+
 std::string shapes_text(const Export& source, const Interface& interface) {
   const Names origins = {"an input", "an input, for the constructor",
-                         "a state; it starts as zeros unless the constructor is given it",
+                         "a state; it starts as in the pipeline, unless the constructor is given it",
                          "inside the object"};
   std::string lines;
   for (size_t input = 0; input < interface.origins.size(); ++input) {
@@ -146,18 +222,20 @@ std::string shapes_text(const Export& source, const Interface& interface) {
         fmt::format("// {}: {}, {}.\n", interface.names[input], ops::shape_of(source.first_frames[input]),
                     origins[static_cast<size_t>(interface.origins[input])]);
   }
+  const Names closeness = closeness_of_outputs(source);
   for (size_t i = 0; i < source.pipeline.outputs.size(); ++i) {
     const Binding& output = source.program.outputs[i];
     const Slot slot = output.slot >= 0 ? source.program.slots[output.slot] : Slot{};
     const cv::Size size =
         output.part.empty() ? cv::Size(slot.layout.cols, slot.layout.rows) : output.part.size();
     lines += fmt::format(
-        "// {}: {}, an output.\n", interface.names[source.pipeline.outputs[i]],
+        "// {}: {}, an output; {}.\n", interface.names[source.pipeline.outputs[i]],
         is_list(slot.holds) ? name_of(slot.holds)
         : slot.is_on_host()
             ? counted(size.width, "number") + " (into an int, double, cv::Scalar or std::vector<double>)"
         : size.empty() ? "as long as OpenCV makes it"
-                       : fmt::format("{}x{} {}", size.width, size.height, ops::type_name(slot.layout.type)));
+                       : fmt::format("{}x{} {}", size.width, size.height, ops::type_name(slot.layout.type)),
+        closeness[i]);
   }
   return lines;
 }
@@ -232,25 +310,21 @@ std::string emit_header(const Export& source) {
     if (interface.origins[input] == Origin::kArgument) arguments.push_back(interface.names[input]);
   }
   for (const int buffer : source.pipeline.outputs) arguments.push_back(interface.names[buffer]);
-  Names modules = {"core", "imgproc"};
-  std::string module_headers;
-  bool has_own_kernel = false;
-  for (const spec::Stage& stage : source.pipeline.stages) {
-    has_own_kernel = has_own_kernel || stage.op->is_own_kernel;
-    const std::string& module = stage.on_mat().op->module;
-    if (!module.empty() && !contains(modules, module))
-      module_headers += "#include <opencv2/" + modules.emplace_back(module) + ".hpp>\n";
-  }
+  const Needs needs(source.pipeline);
+  std::string support;
+  for (const std::string& file : needs.support) support += support_text(file);
+  const bool needs_more = !needs.modules_of_5.empty();
   return fmt::format(
       kTemplate, fmt::arg("class", source.class_name), fmt::arg("id", comment(source.pipeline.id)),
       fmt::arg("note", comment(source.schedule_note)),
       fmt::arg("construction",
                constructor.required.empty() ? "" : "(" + join(constructor.required, ", ") + ")"),
       fmt::arg("arguments", join(arguments, ", ")), fmt::arg("shapes", shapes_text(source, interface)),
-      fmt::arg("support", support_text("runtime.hpp") + support_text("arguments.hpp") +
-                              support_text("lists.hpp") + support_text("helpers.hpp") +
-                              (has_own_kernel ? support_text("own_kernel.hpp") : "")),
-      fmt::arg("modules", join(modules, ", ")), fmt::arg("module_headers", module_headers),
+      fmt::arg("support", support), fmt::arg("opencv", needs.opencv_text()),
+      fmt::arg("module_headers", includes_of(needs.modules)),
+      fmt::arg(
+          "headers_of_5",
+          needs_more ? "#if CV_VERSION_MAJOR >= 5\n" + includes_of(needs.modules_of_5) + "#endif\n" : ""),
       fmt::arg("constructor_parameters", join(constructor.parameters, ", ")),
       fmt::arg("explicit", constructor.parameters.empty() ? "" : "explicit "),
       fmt::arg("constructor", constructor.body), fmt::arg("parameters", interface.parameters),
@@ -258,7 +332,8 @@ std::string emit_header(const Export& source) {
       fmt::arg("reference", reference_text(source, interface)), fmt::arg("first_call", run.first_call),
       fmt::arg("set_up",
                run.call.find("is_set_up_ = true") != std::string::npos ? "  bool is_set_up_ = false;\n" : ""),
-      fmt::arg("data", run.data));
+      fmt::arg("probes", probes_text(source)),
+      fmt::arg("data", run.data + first_contents(source, interface)));
 }
 
 }  // namespace tapibench::compiler

@@ -16,6 +16,8 @@ class ReferenceWriter {
     for (size_t i = 0; i < case_.first_timed_stage(); ++i) {
       for (const int buffer : case_.stages[i].results) set_up_.insert({buffer, case_.buffers[buffer].root});
     }
+    for (const auto& earlier : source.program.earlier_outputs)
+      kept_by_mask_.insert(case_.outputs[earlier.first]);
   }
 
   std::string write() {
@@ -58,6 +60,9 @@ class ReferenceWriter {
         is_list(holds(buffer))
             ? fmt::format("kept_lists_[{}].{}", buffer, list_member(holds(buffer)))
             : fmt::format("kept_{}_[{}]", holds_numbers(buffer) ? "numbers" : "images", buffer);
+    if (kept_by_mask_.count(buffer) != 0)
+      return fmt::format("cv::Mat {0} = {1}.needed() ? copy_of({1}) : cv::Mat()", name(buffer),
+                         interface_.output_name(buffer));
     if (!lasts(buffer))
       return type + " " + name(buffer) + (is_argument(buffer) ? " = " + first_content(buffer) : "");
     if (!timed || !case_.buffers[buffer].overwritten) return type + "& " + name(buffer) + " = " + kept;
@@ -98,6 +103,7 @@ class ReferenceWriter {
   const spec::Case& case_;
   const Interface& interface_;
   std::set<int> set_up_;
+  std::set<int> kept_by_mask_;  ///< The outputs that start from the caller's own pixels.
   std::map<int, bool> one_number_;
 };
 

@@ -74,6 +74,10 @@ class RunWriter {
         lines +=
             fmt::format("    call.input({}, {}, {});\n", slot, interface_.input_name(input), whole(slot));
     }
+    for (const auto& [output, slot] : program_.earlier_outputs) {
+      lines += fmt::format("    call.earlier_output({}, {}, {});\n", slot,
+                           interface_.output_name(case_.outputs[output]), whole(slot));
+    }
     for (size_t i = 0; i < case_.outputs.size(); ++i) {
       const Binding& output = program_.outputs[i];
       if (output.slot < 0 || program_.slots[output.slot].is_on_host() ||

@@ -8,8 +8,7 @@ namespace tapibench::compiler {
 enum class Origin {
   kArgument,
   kConstructor,
-  kOptional,  ///< A state whose first content the pipeline does not spell out. The constructor may be given
-              ///< it.
+  kOptional,  ///< A state from a file or a generator. The constructor may be given another start for it.
   kInside,
 };
 
@@ -30,6 +29,8 @@ struct Interface {
 
 /// The body of `reference`: the pipeline's own calls on cv::Mat.
 std::string reference_text(const Export& source, const Interface& interface);
+/// The body of the function that throws unless the kernels fit the OpenCV that the header is linked with.
+std::string probes_text(const Export& source);
 /// The bodies of the two functions that run the compiled program.
 struct RunText {
   std::string first_call;

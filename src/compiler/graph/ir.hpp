@@ -37,10 +37,12 @@ struct LibraryCall {
     int groups = 1;
     int group_size = 256;
   };
-  std::string file;
+  Names files;  ///< Each may use those before it.
   std::map<std::string, int> defines;
   std::vector<Launch> launches;  ///< Each takes the func's inputs, and then the func with its place.
   int only_reads = 0;            ///< How many of the inputs, from the first on, are left as they are.
+  /// The same work on the host, from the first input's content. A probe needs it.
+  std::function<cv::Mat(const cv::Mat&)> model;
 };
 
 struct Func {
@@ -97,6 +99,7 @@ struct Ir {
   std::vector<LoweredStage> stages;
   std::vector<Image> outputs;
   std::vector<std::pair<int, int>> states;  ///< The func that an iteration reads, and the one that it leaves.
+  std::map<int, int> earlier_outputs;       ///< As in Program, with funcs in the place of slots.
 
   const Func& operator[](int func) const { return funcs[func]; }
   int size() const { return static_cast<int>(funcs.size()); }

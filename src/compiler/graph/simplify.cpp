@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cfloat>
 #include <climits>
 #include <cmath>
 #include <cstring>
@@ -124,7 +125,9 @@ Range exact_range(Opcode code, Type type, Range a, Range b, Range c) {
     case Opcode::kFma:
       return {product(a, b).low + c.low, product(a, b).high + c.high};
     case Opcode::kDivide:
-      if (type == Type::kInt) return a.low >= 0 ? monotonic() : Range::all(type);
+      if (type == Type::kInt)
+        return a.low >= 0 && b.low > 0 ? Range{std::floor(a.low / b.high), std::floor(a.high / b.low)}
+                                       : Range::all(type);
       return b.low > 0 || b.high < 0 ? product(a, {1 / b.high, 1 / b.low}) : Range::all(type);
     case Opcode::kAbs:
       return {std::max({a.low, -a.high, 0.0}), std::max(-a.low, a.high)};
@@ -149,12 +152,17 @@ Range exact_range(Opcode code, Type type, Range a, Range b, Range c) {
   }
 }
 
-/// Rounding is monotonic, so a float's bounds only need room for a device that divides a few steps off.
+/// Rounding is monotonic, so a float's bounds only need room for a device that divides a few steps off, and
+/// for values so small that they round to few digits, or to 0.
 Range widened(Range range) {
   constexpr double kSlack = 1e-6;
   constexpr double kLargest = 1e37;
   if (!range.within(-kLargest, kLargest)) return Range::all(Type::kFloat);
-  return {range.low - std::abs(range.low) * kSlack, range.high + std::abs(range.high) * kSlack};
+  const auto below = [](double bound) {
+    const double lower = bound - std::abs(bound) * kSlack - FLT_MIN;
+    return bound >= 0 ? std::max(lower, 0.0) : lower;
+  };
+  return {below(range.low), -below(-range.high)};
 }
 
 bool is_commutative(Opcode code) {
@@ -178,7 +186,7 @@ std::optional<Expr> simplify_index(Opcode code, const Expr& a, const Expr& b) {
   if (!form) return std::nullopt;
   const auto number = static_cast<int64_t>(b.constant());
   if (code == Opcode::kMultiply && form->offset != 0) return a.operand(0) * b + a.operand(1) * b;
-  if (code == Opcode::kShiftRight && form->scale % (int64_t{1} << number) == 0)
+  if (code == Opcode::kShiftRight && !a.node().wraps && form->scale % (int64_t{1} << number) == 0)
     return form->variable * (form->scale >> number) + (form->offset >> number);
   if (code == Opcode::kAnd && number > 0 && (number & (number + 1)) == 0 && form->scale % (number + 1) == 0)
     return form->offset & b;

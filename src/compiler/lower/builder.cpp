@@ -26,6 +26,19 @@ bool is_linear(const std::vector<int>& column) {
   return true;
 }
 
+bool rounds_floats(const Func& func) {
+  for (int id = 0; func.is_generated() && id < func.graph->size(); ++id) {
+    const Node& node = (*func.graph)[id];
+    const Opcode code = node.code == Opcode::kWindow ? static_cast<Opcode>(node.with[2]) : node.code;
+    const bool computes =
+        (code >= Opcode::kAdd && code <= Opcode::kDivide) || (code >= Opcode::kFma && code <= Opcode::kPow);
+    if (computes && node.type == Type::kFloat) return true;
+  }
+  return false;
+}
+
+bool adds_up_floats(const Func& func) { return func.kind == Func::Kind::kSums && func.depth() == CV_32F; }
+
 Pixel each_channel(int channels, const std::function<Expr(int)>& value) {
   Pixel pixel;
   for (int channel = 0; channel < channels; ++channel) pixel.push_back(value(channel));
@@ -231,6 +244,16 @@ void StageBuilder::give_each(const std::function<Expr(const Expr&, const Expr&, 
 
 void StageBuilder::give(const Image& image) {
   give([&](const Expr& x, const Expr& y) { return at(image, x, y); });
+}
+
+StageFacts StageBuilder::facts() const {
+  const auto any = [&](bool (*holds)(const Func&)) {
+    return std::any_of(ir().funcs.begin() + first_func_, ir().funcs.end(), holds);
+  };
+  StageFacts found;
+  found.reorders = any(adds_up_floats);
+  found.exact = exact.value_or(!any(rounds_floats) && !found.reorders);
+  return found;
 }
 
 }  // namespace tapibench::compiler

@@ -65,6 +65,9 @@ class Builder {
   /// `whole`'s func, with `part` in the place of its rectangle.
   Image paste(const Image& whole, const Image& part);
 
+ protected:
+  const Ir& ir() const { return ir_; }
+
  private:
   Image add(Func func);
   Func trace(const std::string& name, cv::Size size,
@@ -78,11 +81,12 @@ class Builder {
 /// What a lowering rule works with.
 class StageBuilder : public Builder {
  public:
-  StageBuilder(Ir& ir, int stage, const std::vector<Shape>& result_shapes)
-      : Builder(ir, stage),
-        declared(ir.pipeline->stages[stage]),
-        call(*declared.op, declared.values),
-        shapes(result_shapes) {}
+  StageBuilder(Ir& ir, int index, const spec::Stage& stage, const std::vector<Shape>& result_shapes)
+      : Builder(ir, index),
+        declared(stage),
+        call(*stage.op, stage.values),
+        shapes(result_shapes),
+        first_func_(ir.size()) {}
 
   const spec::Stage& declared;
   const ops::Call call;  ///< For its parameters.
@@ -91,8 +95,18 @@ class StageBuilder : public Builder {
   std::map<int, cv::Mat> constants;  ///< Those among them whose content is written in the pipeline.
   std::optional<Image> destination;  ///< What the first result overwrites, if that has its size and type.
   std::vector<Image> results;
-  /// Whether the result equals Mat's. Unless a rule says, it does if no float is rounded.
+  /// Whether the result is exact, as StageFacts defines that. Unless a rule says, it is if no float is
+  /// rounded.
   std::optional<bool> exact;
+  size_t variant = 0;   ///< Which of the rule's variants to lower.
+  size_t variants = 1;  ///< How many it has turned out to have.
+
+  /// For a rule whose arithmetic depends on the OpenCV in use: one of its variants. Probes decide which.
+  template <class Variant, size_t kCount>
+  const Variant& choose(const std::array<Variant, kCount>& all) {
+    variants = kCount;
+    return all.at(variant);
+  }
 
   cv::Size size() const { return {shapes[0].cols, shapes[0].rows}; }
   int result_depth() const { return CV_MAT_DEPTH(shapes[0].type); }
@@ -113,19 +127,41 @@ class StageBuilder : public Builder {
   void give_each(const std::function<Expr(const Expr& x, const Expr& y, int channel)>& body);
   /// The result is a copy of `image`.
   void give(const Image& image);
+
+  /// Of the funcs that the rule has added.
+  StageFacts facts() const;
+
+ private:
+  int first_func_;
 };
 
-/// How each op is lowered, by its name.
-using Rule = void (*)(StageBuilder&);
+/// One probe of noise, if the op has a tolerance: OpenCV's own implementations of it are then known to
+/// differ.
+std::vector<Probe> default_probes(const StageBuilder& s);
+/// For a rule that the interpreter cannot run.
+inline std::vector<Probe> no_probes(const StageBuilder& /*s*/) { return {}; }
+
+/// How an op is lowered, and how OpenCV is asked whether that is right.
+struct Rule {
+  using Probes = std::vector<Probe> (*)(const StageBuilder&);
+  template <class Function>
+  Rule(Function function, Probes its_probes = default_probes) : lower(function), probes(its_probes) {}
+
+  void (*lower)(StageBuilder&);
+  Probes probes;
+};
+/// By the op's name.
 using Rules = std::map<std::string, Rule>;
 Rules pointwise_rules();
 Rules colour_rules();
 Rules geometry_rules();
+Rules warp_rules();
 Rules resize_rules();
 Rules filter_rules();
 Rules rank_rules();
 Rules canny_rules();
 Rules reduction_rules();
+Rules histogram_rules();
 
 /// As cv::sepFilter2D, without the final rounding.
 Image separable_filter(Builder& builder, const Image& src, const std::vector<double>& across,
@@ -137,7 +173,10 @@ Image derivative(Builder& builder, const Image& src, cv::Point order, int ksize,
 Image box_window(Builder& builder, Opcode code, const Image& src, cv::Size box, cv::Point anchor,
                  const Border& border);
 /// Otsu's threshold of an 8UC1 image, as an image of one pixel.
-Image otsu_level(Builder& builder, const Image& src);
+Image otsu_level(StageBuilder& s, const Image& src);
+std::vector<Probe> otsu_probes(const StageBuilder& s);
+/// The counts of an 8UC1 image's levels, which a kernel of `library` turns into `shape`.
+Image from_grey_levels(Builder& builder, const Image& src, LibraryCall library, const Shape& shape);
 /// An anchor with its -1s replaced.
 inline cv::Point centred(cv::Point anchor, cv::Size box) {
   return {anchor.x < 0 ? box.width / 2 : anchor.x, anchor.y < 0 ? box.height / 2 : anchor.y};

@@ -26,7 +26,7 @@ Image hysteresis(Builder& builder, const Image& classes) {
   const Image edges = builder.declare("edges", Func::Kind::kLibrary, classes.size(), CV_8UC1,
                                       {classes.func, masks.func, roots.func, parents.func});
   builder.edit(edges).library = {
-      "hysteresis.cl",
+      {"hysteresis.cl"},
       {{"WIDTH", width}, {"HEIGHT", height}, {"TILE_CELLS", kTileCells}, {"TILE_STRIPS", kTileStrips}},
       {{"hysteresis_label", tiles.area()},
        {"hysteresis_link", tiles.area()},
@@ -83,6 +83,6 @@ void canny(StageBuilder& s) {
 
 }  // namespace
 
-Rules canny_rules() { return {{"Canny", canny}}; }
+Rules canny_rules() { return {{"Canny", {canny, no_probes}}}; }
 
 }  // namespace tapibench::compiler

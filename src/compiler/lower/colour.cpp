@@ -48,7 +48,10 @@ Pixel from_chroma(const Pixel& pixel, int depth, const ChromaWeights& weights) {
   const Expr red = pixel[weights.blue_first ? 2 : 1] - middle;
   const Expr blue = pixel[weights.blue_first ? 1 : 2] - middle;
   const auto primary = [&](float of_red, float of_blue) {
-    if (depth == CV_32F) return fma(red, of_red, fma(blue, of_blue, pixel[0]));
+    if (depth == CV_32F) {  // A weight of 0 is left out, or it would turn an infinity into NaN.
+      const Expr with_blue = of_blue != 0 ? fma(blue, of_blue, pixel[0]) : pixel[0];
+      return of_red != 0 ? fma(red, of_red, with_blue) : with_blue;
+    }
     return pixel[0] + descale(red * fixed_point(of_red) + blue * fixed_point(of_blue), kChromaBits);
   };
   return {primary(0, weights.blue), primary(weights.green_of_red, weights.green_of_blue),

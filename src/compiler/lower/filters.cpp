@@ -194,15 +194,20 @@ std::vector<int> rounding_limits(int area) {
   return limits;
 }
 
-/// The mean of 8-bit pixels. OpenCV divides a small box in fixed point. It scales a larger one in float,
-/// but the last few elements of each row in double.
+constexpr int kLargestFixedPointArea = 256;
+
+/// OpenCV divides a small box of 8-bit pixels in fixed point. It scales a larger one in float, but the last
+/// few elements of each row in double, and for some areas those two round otherwise.
+bool rounds_alike_everywhere(int area) {
+  return area <= kLargestFixedPointArea || rounding_limits<double>(area) == rounding_limits<float>(area);
+}
+
 Image mean_of_bytes(Builder& builder, const Image& sums, int area) {
-  constexpr int kLargestFixedPointArea = 256;
   constexpr int kVectorElements = 8;
   const double factor = 0x1p23 / area;
   const int up = factor - std::floor(factor) < 0.5 ? 0 : 1;
   const std::vector<int> limits = rounding_limits<double>(area);
-  const bool agree = limits == rounding_limits<float>(area);
+  const bool agree = rounds_alike_everywhere(area);
   const int channels = builder.channels(sums);
   return builder.define_each("mean", sums.size(), CV_8U, sums, [&](const Expr& x, const Expr& y, int c) {
     const Expr sum = builder.at(sums, x, y, c);
@@ -220,6 +225,24 @@ Image mean_of_bytes(Builder& builder, const Image& sums, int area) {
   });
 }
 
+/// OpenCV adds a box of floats in doubles. Here they are first scaled down by a power of two, which rounds
+/// nothing, so that no sum overflows where its own does not.
+void give_box_of_large_floats(StageBuilder& s, cv::Size box, bool normalize) {
+  const int bits = std::ilogb(box.area()) + 2;
+  const Image whole{s.image().func, {{}, s.func(s.image()).size}};
+  const Image scaled = s.define_each(
+      "scaled", whole.size(), CV_32F, whole,
+      [&](const Expr& x, const Expr& y, int c) { return s.at(whole, x, y, c) * real(std::ldexp(1, -bits)); });
+  const Image sums =
+      box_window(s, Opcode::kAdd, scaled.crop(s.image().rect), box, s.call.point("anchor"), s.border());
+  s.give_each([&](const Expr& x, const Expr& y, int c) {
+    const Expr sum = s.at(sums, x, y, c);
+    const Expr result = sum * real(std::ldexp(1, bits) / (normalize ? box.area() : 1));
+    // Rounding may carry the mean of the largest floats beyond them.
+    return normalize ? select(abs(sum) <= FLT_MAX, clamp(result, -FLT_MAX, FLT_MAX), result) : result;
+  });
+}
+
 void box_filter(StageBuilder& s) {
   const Image src = s.image();
   const bool normalize = s.declared.op->find("normalize") < 0 || s.call.flag("normalize");
@@ -230,10 +253,15 @@ void box_filter(StageBuilder& s) {
                        : s.depth(src) == CV_32F ? INT_MAX
                                                 : 1 << 15),
         "a box whose sum needs over 32 bits");
+  const double largest_safe = 0.5 * FLT_MAX / box.area();
+  const std::vector<Range>& ranges = s.func(src).ranges;
+  if (!std::all_of(ranges.begin(), ranges.end(),
+                   [&](Range range) { return range.within(-largest_safe, largest_safe); }))
+    return give_box_of_large_floats(s, box, normalize);
   const Image sums = box_window(s, Opcode::kAdd, src, box, s.call.point("anchor"), s.border());
   if (!normalize) return s.give(sums);
   if (s.depth(src) == CV_8U && s.result_depth() == CV_8U) {
-    s.exact = true;
+    s.exact = rounds_alike_everywhere(box.area());
     return s.give(mean_of_bytes(s, sums, box.area()));
   }
   s.give_each([&](const Expr& x, const Expr& y, int c) {

@@ -4,7 +4,9 @@
 #include <climits>
 #include <set>
 
-#include "compiler/lower/builder.hpp"
+#include "compiler/compiler.hpp"
+#include "compiler/lower/probing.hpp"
+#include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::compiler {
 
@@ -12,15 +14,15 @@ namespace tapibench::compiler {
 
 namespace {
 
-Rule rule_for(const std::string& op) {
+const Rules& all_rules() {
   static const Rules rules = [] {
     Rules all;
-    for (const auto family : {pointwise_rules, colour_rules, geometry_rules, resize_rules, filter_rules,
-                              rank_rules, canny_rules, reduction_rules})
+    for (const auto family : {pointwise_rules, colour_rules, geometry_rules, warp_rules, resize_rules,
+                              filter_rules, rank_rules, canny_rules, reduction_rules, histogram_rules})
       all.merge(family());
     return all;
   }();
-  return rules.count(op) != 0 ? rules.at(op) : nullptr;
+  return rules;
 }
 
 void cover_shape(cv::Size size, int type) {
@@ -29,17 +31,6 @@ void cover_shape(cv::Size size, int type) {
   const int depth = CV_MAT_DEPTH(type);
   if ((depth != CV_8U && depth != CV_16U && depth != CV_16S && depth != CV_32F) || CV_MAT_CN(type) > 4)
     throw Uncovered{"the type " + ops::type_name(type)};
-}
-
-bool rounds_floats(const Func& func) {
-  for (int id = 0; func.is_generated() && id < func.graph->size(); ++id) {
-    const Node& node = (*func.graph)[id];
-    const Opcode code = node.code == Opcode::kWindow ? static_cast<Opcode>(node.with[2]) : node.code;
-    const bool computes =
-        (code >= Opcode::kAdd && code <= Opcode::kDivide) || (code >= Opcode::kFma && code <= Opcode::kPow);
-    if (computes && node.type == Type::kFloat) return true;
-  }
-  return false;
 }
 
 class Lowerer {
@@ -64,6 +55,7 @@ class Lowerer {
     std::map<int, int> states;
     for (int stage = 0; stage < static_cast<int>(case_.stages.size()); ++stage) {
       if (stage == static_cast<int>(case_.first_timed_stage())) states = open_states();
+      if (own_outputs) add_earlier_outputs(stage);
       add_stage(stage, std::count(calls.begin(), calls.end(), stage) > 0);
     }
     for (const auto& [buffer, func] : states) {
@@ -121,6 +113,27 @@ class Lowerer {
     return states;
   }
 
+  /// Under a mask, a stage keeps some of its destination. If that is an output which nothing has written yet,
+  /// it is the caller's own image, unless the pipeline says that the stage always gets a new one.
+  void add_earlier_outputs(int index) {
+    const spec::Stage& stage = case_.stages[index];
+    if (!stage.reads_results || stage.once || contains(stage.fresh_on, lanes::kMat)) return;
+    for (size_t i = 0; i < stage.results.size(); ++i) {
+      const int buffer = stage.results[i];
+      const Shape& shape = shapes_.results[index][i];
+      const auto output = std::find(case_.outputs.begin(), case_.outputs.end(), buffer);
+      if (output == case_.outputs.end() || value_of(buffer).func >= 0 || shape.cols == 0 ||
+          is_on_host(case_.buffers[buffer].holds))
+        continue;
+      Builder builder(ir_, index);
+      const Image earlier = builder.declare(case_.buffers[buffer].name, Func::Kind::kGiven,
+                                            {shape.cols, shape.rows}, shape.type);
+      builder.edit(earlier).table = cv::Mat::zeros(earlier.size(), shape.type);
+      allocate(buffer, earlier);
+      ir_.earlier_outputs[static_cast<int>(output - case_.outputs.begin())] = earlier.func;
+    }
+  }
+
   void add_stage(int index, bool as_call) {
     const spec::Stage& stage = case_.stages[index];
     LoweredStage& lowered = ir_.stages.emplace_back();
@@ -166,26 +179,31 @@ class Lowerer {
   }
 
   void generate(int index, LoweredStage& lowered) {
-    StageBuilder builder(ir_, index, shapes_.results[index]);
-    const spec::Stage& stage = builder.declared;
-    const Rule rule = rule_for(stage.op->name);
-    if (rule == nullptr) throw Uncovered{"the op " + stage.op->name};
+    const spec::Stage& stage = case_.stages[index];
+    if (!has_rule(stage.op->name)) throw Uncovered{"the op " + stage.op->name};
+    const Rule& rule = all_rules().at(stage.op->name);
     cover(!stage.has_formulas(), "a parameter that an earlier stage computes");
+    StageBuilder builder(ir_, index, stage, shapes_.results[index]);
     const bool images = case_.buffers[stage.results[0]].holds == spec::Buffer::Holds::kImage;
     if (images) cover_shape(builder.size(), builder.shapes[0].type);
     gather_operands(builder);
     builder.destination = destination(stage.results[0], builder.shapes[0]);
+    // The first variant shows whether the rule takes this stage at all, and how many variants it has.
     const int first_func = ir_.size();
-    rule(builder);
+    rule.lower(builder);
     cover(stage.spare_results || builder.results.size() == stage.results.size(), "its second output");
+    Fit fit = fit_to_opencv(rule, builder);
+    if (fit.variant != builder.variant) {
+      ir_.funcs.resize(first_func);
+      builder.results.clear();
+      builder.exact.reset();
+      builder.variant = fit.variant;
+      rule.lower(builder);
+    }
     if (const auto mask = stage.reads_results ? builder.mask() : std::nullopt) apply_mask(builder, *mask);
 
-    const auto any = [&](bool (*holds)(const Func&)) {
-      return std::any_of(ir_.funcs.begin() + first_func, ir_.funcs.end(), holds);
-    };
-    lowered.facts.reorders =
-        any([](const Func& func) { return func.kind == Func::Kind::kSums && func.depth() == CV_32F; });
-    lowered.facts.exact = builder.exact.value_or(!any(rounds_floats) && !lowered.facts.reorders);
+    lowered.facts = builder.facts();
+    lowered.facts.probes = std::move(fit.probes);
     for (size_t i = 0; i < builder.results.size(); ++i) {
       const auto old = destination(stage.results[i], builder.shapes[i]);
       const Image& result = builder.results[i];
@@ -281,6 +299,8 @@ class Lowerer {
 };
 
 }  // namespace
+
+bool has_rule(const std::string& op) { return all_rules().count(op) != 0; }
 
 Ir lower(const spec::Case& pipeline, const Shapes& shapes, const std::vector<int>& calls, bool own_outputs) {
   return Lowerer(pipeline, shapes).run(calls, own_outputs);

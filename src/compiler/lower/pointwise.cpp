@@ -2,7 +2,7 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
-#include "compiler/lower/builder.hpp"
+#include "compiler/lower/scalar_tails.hpp"
 
 namespace tapibench::compiler {
 
@@ -33,16 +33,23 @@ void give_unary(StageBuilder& s, Function function) {
 bool tabulate(StageBuilder& s) {
   const Image src = first_image(s);
   if (s.depth(src) != CV_8U || (s.is_image(0) && s.is_image(1))) return false;
-  cv::Mat ramp(1, 256, s.func(src).type);
-  for (int level = 0; level < 256; ++level) ramp.col(level) = cv::Scalar::all(level);
-  cv::Mat values;
   const cv::Scalar scalar = s.declared.operands.size() > 1 ? s.scalar(s.is_image(0) ? 1 : 0) : cv::Scalar();
-  ops::Call call = s.call;
-  for (size_t i = 0; i < s.declared.operands.size(); ++i)
-    call.operands.push_back(s.is_image(i) ? ops::Slot{&ramp} : ops::Slot{nullptr, nullptr, &scalar});
-  call.results = {{&values}};
-  call.run();
-  const Image table = s.table(values);
+  const auto values_of = [&](cv::Mat levels) {
+    cv::Mat values;
+    ops::Call call = s.call;
+    for (size_t i = 0; i < s.declared.operands.size(); ++i)
+      call.operands.push_back(s.is_image(i) ? ops::Slot{&levels} : ops::Slot{nullptr, nullptr, &scalar});
+    call.results = {{&values}};
+    call.run();
+    return values.reshape(0, 1);
+  };
+  // A column of a wider image is as many rows of one pixel, which are too short for OpenCV's vector code.
+  cv::Mat ramps(256, 2, s.func(src).type);
+  for (int level = 0; level < 256; ++level) ramps.row(level) = cv::Scalar::all(level);
+  const cv::Mat of_vectors = values_of(ramps.col(0).clone().reshape(0, 1));
+  const cv::Mat of_scalars = values_of(ramps.col(0));
+  s.exact = std::equal(of_vectors.datastart, of_vectors.dataend, of_scalars.datastart);
+  const Image table = s.table(of_vectors);
   s.give_each([&](const Expr& x, const Expr& y, int c) { return s.at(table, s.at(src, x, y, c), 0, c); });
   return true;
 }
@@ -56,6 +63,7 @@ void add_or_subtract(StageBuilder& s) {
     return std::any_of(value.val, value.val + s.result_channels(), [](double v) { return v != cvRound(v); });
   };
   const int depth = s.result_depth() == CV_32F || (is_real(0) && is_real(1)) ? CV_32F : CV_32S;
+  if (s.result_depth() == CV_32F) s.exact = true;  // It rounds once.
   give_binary(s, depth, [&](const Expr& a, const Expr& b) {
     const Expr result = make(kCode, saturate(a, depth), saturate(b, depth));
     return kAbsolute ? abs(result) : result;
@@ -85,10 +93,12 @@ void multiply(StageBuilder& s) {
     });
   }
   const bool integers = scale == 1 && all_of_one_integer_type(s);
-  if (integers) s.exact = true;
-  give_binary(s, CV_32F, [&](const Expr& a, const Expr& b) {
+  if (scale == 1 && s.result_depth() == CV_32F) s.exact = true;  // It rounds once.
+  s.give_each([&](const Expr& x, const Expr& y, int c) {
+    const Expr a = s.at(s.image(0), x, y, c);
+    const Expr b = s.at(s.image(1), x, y, c);
     if (!integers) return real(scale) * to_float(a) * to_float(b);
-    return s.result_depth() == CV_16U ? min(to_float(a) * to_float(b), 65535.F) : a * b;
+    return s.result_depth() == CV_16U ? product_of_16_bits(s, a, b, {x, y, c}) : a * b;
   });
 }
 
@@ -109,9 +119,17 @@ void divide(StageBuilder& s) {
 }
 
 void add_weighted(StageBuilder& s) {
+  const double alpha = s.call.real("alpha");
+  const double beta = s.call.real("beta");
+  // OpenCV weighs floats in doubles, in which terms may cancel that are beyond any float. Weights that total
+  // at most 1 keep them within range here, and scaling by a power of two rounds nothing.
+  const double gain = std::abs(alpha) + std::abs(beta);
+  const double scale =
+      s.depth(first_image(s)) == CV_32F && gain > 1 ? std::exp2(std::ceil(std::log2(gain))) : 1;
   give_binary(s, CV_32F, [&](const Expr& a, const Expr& b) {
-    return fma(to_float(a), real(s.call.real("alpha")),
-               fma(to_float(b), real(s.call.real("beta")), real(s.call.real("gamma"))));
+    return fma(to_float(a), real(alpha / scale),
+               fma(to_float(b), real(beta / scale), real(s.call.real("gamma") / scale))) *
+           real(scale);
   });
 }
 
@@ -152,6 +170,7 @@ void compare(StageBuilder& s) {
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Expr a = side(0, x, y, c);
     const Expr b = side(1, x, y, c);
+    if (how == cv::CMP_NE && floats) return select(floats_differ(s, a, b, {x, y, c}), 255, 0);
     if (how == cv::CMP_NE) return select(equal(a, b), 0, 255);
     return select(how == cv::CMP_EQ   ? equal(a, b)
                   : how == cv::CMP_GT ? a > b
@@ -201,6 +220,10 @@ void threshold(StageBuilder& s) {
   });
 }
 
+std::vector<Probe> threshold_probes(const StageBuilder& s) {
+  return (s.call.integer("type") & cv::THRESH_OTSU) != 0 ? otsu_probes(s) : std::vector<Probe>{};
+}
+
 Expr scaled(const StageBuilder& s, const Expr& value) {
   const double alpha = s.call.real("alpha");
   const double beta = s.call.real("beta");
@@ -222,6 +245,11 @@ void power(StageBuilder& s) {
   const bool whole = exponent == std::floor(exponent) && std::abs(exponent) < 1e6;
   cover(s.result_depth() == CV_32F || (whole && exponent >= 0 && exponent <= 2),
         "powers of 16-bit integers above the square");
+  if (exponent == 2 && s.result_depth() == CV_16U) {
+    return s.give_each([&](const Expr& x, const Expr& y, int c) {
+      return product_of_16_bits(s, s.at(s.image(), x, y, c), s.at(s.image(), x, y, c), {x, y, c});
+    });
+  }
   give_unary(s, [&](const Expr& value) {
     if (std::abs(exponent) == 0.5)
       return exponent > 0 ? make(Opcode::kSqrt, value) : 1.F / make(Opcode::kSqrt, value);
@@ -263,7 +291,7 @@ Rules pointwise_rules() {
       {"add", add_or_subtract<Opcode::kAdd>},
       {"subtract", add_or_subtract<Opcode::kSubtract>},
       {"absdiff", add_or_subtract<Opcode::kSubtract, true>},
-      {"multiply", multiply},
+      {"multiply", {multiply, product_probes}},
       {"divide", divide},
       {"addWeighted", add_weighted},
       {"min", min_or_max<Opcode::kMin>},
@@ -272,11 +300,11 @@ Rules pointwise_rules() {
       {"bitwise_or", bitwise<Opcode::kOr>},
       {"bitwise_xor", bitwise<Opcode::kXor>},
       {"bitwise_not", bitwise_not},
-      {"compare", compare},
+      {"compare", {compare, comparison_probes}},
       {"inRange", in_range},
-      {"threshold", threshold},
+      {"threshold", {threshold, threshold_probes}},
       {"LUT", look_up_table},
-      {"pow", power},
+      {"pow", {power, product_probes}},
       {"accumulateWeighted", accumulate_weighted},
       {"merge", merge_planes},
       {"convertTo",

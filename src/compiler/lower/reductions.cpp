@@ -34,7 +34,7 @@ Image combine_on_device(Builder& builder, const Image& partials) {
   const Image totals =
       builder.declare("totals", Kind::kLibrary, {columns, 1}, builder.func(partials).type, {partials.func});
   builder.edit(totals).library = {
-      "combine.cl", {{"COLUMNS", columns}, {"ADDS", adds ? 1 : 0}}, {{"combine_partials"}}, 1};
+      {"combine.cl"}, {{"COLUMNS", columns}, {"ADDS", adds ? 1 : 0}}, {{"combine_partials"}}, 1};
   return totals;
 }
 
@@ -48,42 +48,83 @@ void give_numbers(StageBuilder& s, const Image& partials, const runtime::Formula
     s.results.push_back(numbers.crop({first, 0, s.shapes[s.results.size()].cols, 1}));
 }
 
-/// The columns are those that runtime::Formula describes. Integers are added byte by byte, so nothing
-/// overflows.
+// OpenCV adds floats in doubles, which do not overflow. Here a float has two digits instead: a value below
+// kLarge goes into the first as it is, and any other into the second, scaled down. The squares of either can
+// be added up over the largest image.
+constexpr float kLarge = 0x1p48F;
+const float kLargeScale = std::ldexp(1.F, -runtime::Formula::kFloatDigitBits);
+
+/// One digit will do for floats that are known to be small.
+int float_digits(const Func& func) {
+  const auto is_small = [](const Range& range) { return range.within(-kLarge, kLarge); };
+  return std::all_of(func.ranges.begin(), func.ranges.end(), is_small) ? 1 : 2;
+}
+
+/// The digits of `value` - `centre`, of which at most one is not 0.
+Pixel digits_of_float(int digits, const Expr& value, const Expr& centre = 0.F) {
+  const auto less = [&](const Expr& a, const Expr& b) { return centre.is(0) ? a : a - b; };
+  if (digits == 1) return {less(value, centre)};
+  const Expr is_small = (abs(value) < kLarge) & (abs(centre) < kLarge);
+  return {select(is_small, less(value, centre), 0.F),
+          select(is_small, 0.F, less(value * kLargeScale, centre * kLargeScale))};
+}
+
+void append(Pixel& terms, const Pixel& more) { terms.insert(terms.end(), more.begin(), more.end()); }
+
+/// Floats are taken about their mean, or the variance of a flat image would be lost in rounding.
+Image sums_for_float_deviation(StageBuilder& s, int digits) {
+  const Image src = s.image();
+  const bool masked = s.mask().has_value();
+  const Image totals = combine_on_device(s, masked_sums(s, [&](const Expr& x, const Expr& y) {
+                                           Pixel terms;
+                                           for (const Expr& value : s.at(src, x, y))
+                                             append(terms, digits_of_float(digits, value));
+                                           terms.push_back(1.F);
+                                           return terms;
+                                         }));
+  return masked_sums(s, [&](const Expr& x, const Expr& y) {
+    const Expr count = max(s.at(totals, s.channels(src) * digits, 0, 0), 1.F);
+    Pixel terms;
+    for (int c = 0; c < s.channels(src); ++c) {
+      Expr centre = s.at(totals, c * digits, 0, 0) / count;
+      if (digits > 1)
+        centre =
+            clamp(centre + s.at(totals, c * digits + 1, 0, 0) / count * (1 / kLargeScale), -FLT_MAX, FLT_MAX);
+      const Pixel offsets = digits_of_float(digits, s.at(src, x, y, c), centre);
+      append(terms, offsets);
+      for (const Expr& offset : offsets) terms.push_back(offset * offset);
+      append(terms, digits_of_float(digits, centre));
+    }
+    if (masked) terms.push_back(1.F);
+    return terms;
+  });
+}
+
+/// An integer's digits are its bytes. The last is signed, if the integer is.
+Pixel digits_of_integer(int digits, const Expr& value, bool is_signed) {
+  Pixel bytes;
+  for (int i = 0; i < digits; ++i)
+    bytes.push_back(is_signed && i + 1 == digits ? value >> (8 * i) : (value >> (8 * i)) & 255);
+  return bytes;
+}
+
+/// The columns are those that runtime::Formula describes. Each digit is added up apart, so nothing overflows.
 void give_statistic(StageBuilder& s, Finish finish) {
   const Image src = s.image();
   const bool floats = s.depth(src) == CV_32F;
   const bool squares = finish == Finish::kDeviation;
-  const int digits = floats ? 1 : CV_ELEM_SIZE1(s.depth(src));
+  const int digits = floats ? float_digits(s.func(src)) : CV_ELEM_SIZE1(s.depth(src));
   const bool masked = s.mask().has_value();
-  // Floats are taken about their mean, or the variance of a flat image would be lost in rounding.
-  std::optional<Image> centres;
-  if (floats && squares) {
-    centres = combine_on_device(s, masked_sums(s, [&](const Expr& x, const Expr& y) {
-                                  Pixel terms = s.at(src, x, y);
-                                  terms.push_back(1.F);
-                                  return terms;
-                                }));
-  }
-  const Image sums = masked_sums(s, [&](const Expr& x, const Expr& y) {
+  const auto terms_at = [&](const Expr& x, const Expr& y) {
     Pixel terms;
-    const auto add_digits = [&](const Expr& value, int count, bool is_signed) {
-      for (int i = 0; i < count; ++i)
-        terms.push_back(floats                        ? value
-                        : is_signed && i + 1 == count ? value >> (8 * i)
-                                                      : (value >> (8 * i)) & 255);
-    };
-    for (int c = 0; c < s.channels(src); ++c) {
-      const Expr centre =
-          centres ? s.at(*centres, c, 0, 0) / max(s.at(*centres, s.channels(src), 0, 0), 1.F) : Expr();
-      const Expr value = centres ? s.at(src, x, y, c) - centre : s.at(src, x, y, c);
-      add_digits(value, digits, true);
-      if (squares) add_digits(value * value, floats ? 1 : 2 * digits, false);
-      if (centres) terms.push_back(centre);
+    for (const Expr& value : s.at(src, x, y)) {
+      append(terms, floats ? digits_of_float(digits, value) : digits_of_integer(digits, value, true));
+      if (squares) append(terms, digits_of_integer(2 * digits, value * value, false));
     }
     if (masked) terms.push_back(floats ? Expr(1.F) : Expr(1));
     return terms;
-  });
+  };
+  const Image sums = floats && squares ? sums_for_float_deviation(s, digits) : masked_sums(s, terms_at);
   if (squares) s.exact = false;
   give_numbers(s, sums, {finish, s.channels(src), digits, floats, masked ? 0 : src.rect.area()});
 }
@@ -123,139 +164,77 @@ void min_max_loc(StageBuilder& s) {
                {Finish::kExtremes, s.channels(src), 1, s.depth(src) == CV_32F, src.rect.width});
 }
 
-void normalize(StageBuilder& s) {
+/// wanted / size, or 0 where OpenCV takes the size for none.
+Expr scale_for(double wanted, const Expr& size) {
+  return select(size > real(DBL_EPSILON), real(wanted) / size, 0.F);
+}
+
+/// NORM_L1, or with `squares` NORM_L2.
+void normalize_by_sum(StageBuilder& s, bool squares) {
   const Image src = s.image();
+  const int digits = float_digits(s.func(src));
+  const Image totals = combine_on_device(s, masked_sums(s, [&](const Expr& x, const Expr& y) {
+                                           Pixel sums(digits, 0.F);
+                                           for (const Expr& value : s.at(src, x, y)) {
+                                             const Pixel parts = digits_of_float(digits, to_float(value));
+                                             for (int i = 0; i < digits; ++i)
+                                               sums[i] =
+                                                   sums[i] + (squares ? parts[i] * parts[i] : abs(parts[i]));
+                                           }
+                                           return sums;
+                                         }));
+  const double alpha = s.call.real("alpha");
+  const auto norm_of = [&](const Expr& sum) { return squares ? make(Opcode::kSqrt, sum) : sum; };
+  s.give_each([&](const Expr& x, const Expr& y, int c) {
+    const Expr small = s.at(totals, 0, 0, 0);
+    Expr scale = scale_for(alpha, norm_of(small));
+    if (digits > 1) {
+      const Expr large = s.at(totals, 1, 0, 0);
+      const Expr all = large + small * kLargeScale * (squares ? kLargeScale : 1.F);
+      scale = select(equal(large, 0.F), scale, scale_for(alpha, norm_of(all)) * kLargeScale);
+    }
+    return to_float(s.at(src, x, y, c)) * scale;
+  });
+}
+
+void normalize(StageBuilder& s) {
   const int norm = s.call.integer("norm_type");
-  const bool adds = norm == cv::NORM_L1 || norm == cv::NORM_L2;
-  const Image totals = combine_on_device(
-      s, !adds ? extremes(s, false) : masked_sums(s, [&](const Expr& x, const Expr& y) {
-        Expr sum = 0.F;
-        for (const Expr& value : s.at(src, x, y))
-          sum = sum + (norm == cv::NORM_L1 ? abs(to_float(value)) : to_float(value) * to_float(value));
-        return Pixel{sum};
-      }));
+  if (norm == cv::NORM_L1 || norm == cv::NORM_L2) return normalize_by_sum(s, norm == cv::NORM_L2);
+  const Image src = s.image();
+  const Image totals = combine_on_device(s, extremes(s, false));
   const double alpha = s.call.real("alpha");
   const double beta = s.call.real("beta");
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const auto of_key = [&](const Expr& key) {
       return s.depth(src) == CV_32F ? make(Opcode::kAsFloat, sortable(key)) : to_float(key);
     };
-    const auto over = [](double wanted, const Expr& size) {
-      return select(size > real(DBL_EPSILON), real(wanted) / size, 0.F);
-    };
     const Expr value = to_float(s.at(src, x, y, c));
-    const Expr first = s.at(totals, 0, 0, 0);
-    if (adds) return value * over(alpha, norm == cv::NORM_L2 ? make(Opcode::kSqrt, first) : first);
-    const Expr least = of_key(first);
+    const Expr least = of_key(s.at(totals, 0, 0, 0));
     const Expr most = of_key(s.at(totals, 2, 0, 0) ^ -1);
-    if (norm == cv::NORM_INF) return value * over(alpha, max(abs(least), abs(most)));
-    const double span = std::abs(alpha - beta);
+    if (norm == cv::NORM_INF) return value * scale_for(alpha, max(abs(least), abs(most)));
+    // Both spans are halved, since the whole of the image's may be more than a float holds.
+    const Expr wanted = real(std::abs(alpha - beta) / 2);
+    const Expr span = most * 0.5F - least * 0.5F;
     const Expr bottom = real(std::min(alpha, beta));
-    const Expr scale = over(span, most - least);
+    const Expr scale = select(span > real(DBL_EPSILON / 2), wanted / span, 0.F);
     if (s.result_depth() == CV_32F) return fma(value, scale, bottom - least * scale);
     // OpenCV finds the shift in double precision, so what the scale lost in rounding goes into it.
-    const Expr lost = select(scale > 0.F, fma(scale, least - most, real(span)) / (most - least), 0.F);
+    const Expr lost = select(scale > 0.F, fma(scale, span * -1.F, wanted) / span, 0.F);
     return fma(value, scale, fma(least * -1.F, scale, fma(least * -1.F, lost, bottom)));
   });
 }
 
-/// Counts bins, and has one of the kernels of kernels/histogram.cl turn the counts into `shape`.
-Image from_histogram(Builder& builder, cv::Size size, int bins, const Builder::Body& bin, const char* kernel,
-                     const Shape& shape) {
-  const Image counts = builder.reduce("counts", Kind::kHistogram, size, bin);
-  builder.edit(counts).bins = bins;
-  const Image made =
-      builder.declare(kernel, Kind::kLibrary, {shape.cols, shape.rows}, shape.type, {counts.func});
-  builder.edit(made).library = {
-      "histogram.cl", {{"BINS", bins}, {"PIXELS", size.area()}, {"COLUMNS", shape.cols}}, {{kernel}}};
-  return made;
-}
-
-Image from_grey_levels(Builder& builder, const Image& src, const char* kernel, const Shape& shape) {
-  return from_histogram(
-      builder, src.size(), 256, [&](const Expr& x, const Expr& y) { return builder.at(src, x, y); }, kernel,
-      shape);
-}
-
-void equalize(StageBuilder& s) {
-  const Image table = from_grey_levels(s, s.image(), "histogram_equalise", {256, 1, CV_8UC1});
-  s.give_each(
-      [&](const Expr& x, const Expr& y, int c) { return s.at(table, s.at(s.image(), x, y, c), 0, 0); });
-  s.exact = false;
-}
-
-/// The bin of a value, or -1. OpenCV finds it in double precision, so it is read off the least value of each.
-Expr bin_of(Builder& builder, const Expr& value, int depth, int bins, float low, float high) {
-  const double scale = bins / (static_cast<double>(high) - low);
-  const auto exact_bin = [&](double level) {
-    return std::clamp(cvFloor(level * scale - scale * low), 0, bins - 1);
-  };
-  if (depth == CV_8U) {
-    std::vector<int> of_level(256);
-    for (int level = 0; level < 256; ++level)
-      of_level[level] = level >= 1.0 * low && level < 1.0 * high ? exact_bin(level) : -1;
-    return builder.look_up({of_level}, value)[0];
-  }
-  std::vector<int> starts;
-  for (int bin = 0; bin < bins; ++bin) {
-    float before = low;
-    float start = high;
-    for (float middle; (middle = before + (start - before) / 2) > before && middle < start;)
-      (exact_bin(middle) >= bin ? start : before) = middle;
-    starts.push_back(static_cast<int>(make(Opcode::kAsInt, bin == 0 ? low : start).constant()));
-  }
-  // The nearest edge between bins is sure even in float, and the value lies on one side of it.
-  const Expr level = to_float(value);
-  const Expr edge = clamp(make(Opcode::kRound, (level - low) * real(scale)), 0, bins - 1);
-  const Expr bin = select(level < make(Opcode::kAsFloat, builder.look_up({starts}, edge)[0]), edge - 1, edge);
-  return select((level >= low) & (level < high), bin, -1);
-}
-
-void histogram(StageBuilder& s) {
-  constexpr int kMostBins = 1 << 16;
-  const auto mask = s.mask();
-  const std::vector<double>& sizes = s.call.list("histSize");
-  const std::vector<double>& ranges = s.call.list("ranges");
-  cover(s.size().area() <= kMostBins && ranges.size() == 2 * sizes.size() &&
-            s.call.list("channels").size() == sizes.size(),
-        "over 65536 bins, or bins without a channel and a range");
-  const auto bin = [&](const Expr& x, const Expr& y) {
-    Pixel values = s.at(s.image(), x, y);
-    for (const Expr& value : s.is_image(1) ? s.at(s.image(1), x, y) : Pixel{}) values.push_back(value);
-    Expr index = 0;
-    Expr counts = is_counted(s, mask, x, y);
-    for (size_t axis = 0; axis < sizes.size(); ++axis) {
-      const auto bins = static_cast<int>(sizes[axis]);
-      const Expr own =
-          bin_of(s, values[static_cast<size_t>(s.call.list("channels")[axis])], s.depth(s.image()), bins,
-                 static_cast<float>(ranges[2 * axis]), static_cast<float>(ranges[2 * axis + 1]));
-      counts = counts & (own >= 0);
-      index = index * bins + own;
-    }
-    return Pixel{select(counts, index, -1)};
-  };
-  s.results.push_back(
-      from_histogram(s, s.image().size(), s.size().area(), bin, "histogram_counts", s.shapes[0]));
-  s.exact = true;
-}
-
 }  // namespace
 
-Image otsu_level(Builder& builder, const Image& src) {
-  return from_grey_levels(builder, src, "histogram_otsu", {1, 1, CV_8UC1});
-}
-
 Rules reduction_rules() {
-  const Rule mean = [](StageBuilder& s) { give_statistic(s, Finish::kMean); };
-  return {{"sum", [](StageBuilder& s) { give_statistic(s, Finish::kSum); }},
-          {"mean", mean},
-          {"meanBySum", mean},
-          {"meanStdDev", [](StageBuilder& s) { give_statistic(s, Finish::kDeviation); }},
-          {"countNonZero", count_non_zero},
-          {"minMaxLoc", min_max_loc},
-          {"normalize", normalize},
-          {"equalizeHist", equalize},
-          {"calcHist", histogram}};
+  const auto mean = [](StageBuilder& s) { give_statistic(s, Finish::kMean); };
+  return {{"sum", {[](StageBuilder& s) { give_statistic(s, Finish::kSum); }, no_probes}},
+          {"mean", {mean, no_probes}},
+          {"meanBySum", {mean, no_probes}},
+          {"meanStdDev", {[](StageBuilder& s) { give_statistic(s, Finish::kDeviation); }, no_probes}},
+          {"countNonZero", {count_non_zero, no_probes}},
+          {"minMaxLoc", {min_max_loc, no_probes}},
+          {"normalize", {normalize, no_probes}}};
 }
 
 }  // namespace tapibench::compiler

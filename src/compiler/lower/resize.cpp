@@ -2,7 +2,7 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
-#include "compiler/lower/builder.hpp"
+#include "compiler/lower/probing.hpp"
 
 namespace tapibench::compiler {
 
@@ -136,15 +136,19 @@ void resize_area(StageBuilder& s, const ResizeAxis& across, const ResizeAxis& do
   });
 }
 
-void resize(StageBuilder& s) {
+/// Across, and down.
+std::pair<ResizeAxis, ResizeAxis> axes_of(const StageBuilder& s) {
   const cv::Size from = s.image().size();
   const cv::Size to = s.size();
   const bool by_factors = s.call.size("dsize").empty();
-  const ResizeAxis across{from.width, to.width, by_factors ? s.call.real("fx") : 1.0 * to.width / from.width};
-  const ResizeAxis down{from.height, to.height,
-                        by_factors ? s.call.real("fy") : 1.0 * to.height / from.height};
+  return {{from.width, to.width, by_factors ? s.call.real("fx") : 1.0 * to.width / from.width},
+          {from.height, to.height, by_factors ? s.call.real("fy") : 1.0 * to.height / from.height}};
+}
+
+void resize(StageBuilder& s) {
+  const auto [across, down] = axes_of(s);
   const int how = s.call.integer("interpolation");
-  if (from == to) return s.give(s.image());
+  if (s.image().size() == s.size()) return s.give(s.image());
   if (how == cv::INTER_NEAREST) return resize_nearest(s, across, down);
   cover(how == cv::INTER_LINEAR || how == cv::INTER_AREA,
         "interpolation other than nearest, linear and area");
@@ -154,8 +158,31 @@ void resize(StageBuilder& s) {
   resize_linear(s, across, down, how == cv::INTER_AREA);
 }
 
+/// A shorter axis with about the same step, and a whole one only if that is, since OpenCV picks its code by
+/// it.
+ResizeAxis shortened(const ResizeAxis& axis, int most_to) {
+  if (axis.to <= most_to) return axis;
+  int from = cvCeil(most_to * axis.step());
+  if (!axis.is_whole() && from % most_to == 0) ++from;
+  return {from, most_to, 1.0 * most_to / from};
+}
+
+/// A few long rows. Libraries that place their samples in other precisions differ more the further right they
+/// are.
+std::vector<Probe> resize_probes(const StageBuilder& s) {
+  constexpr int kLength = 1000;
+  constexpr int kRows = 4;
+  const auto [whole_across, whole_down] = axes_of(s);
+  const ResizeAxis across = shortened(whole_across, cvCeil(kLength / std::max(whole_across.step(), 1.0)));
+  const ResizeAxis down = shortened(whole_down, kRows);
+  Probe probe = bare_probe(s);
+  give_noise(probe, s, 0, {across.from, down.from});
+  if (!s.call.size("dsize").empty()) set_parameter(probe, s, "dsize", {1.0 * across.to, 1.0 * down.to});
+  return {probe};
+}
+
 }  // namespace
 
-Rules resize_rules() { return {{"resize", resize}}; }
+Rules resize_rules() { return {{"resize", {resize, resize_probes}}}; }
 
 }  // namespace tapibench::compiler

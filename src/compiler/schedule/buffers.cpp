@@ -28,6 +28,7 @@ std::vector<runtime::Layout> choose_layouts(const Ir& ir, const std::vector<Func
   for (size_t input = 0; fuses && input < ir.pipeline->inputs.size(); ++input)
     expose(static_cast<int>(input));
   for (size_t output = 0; fuses && output < ir.outputs.size(); ++output) expose(ir.outputs[output].func);
+  for (const auto& earlier : ir.earlier_outputs) expose(earlier.second);
   return layouts;
 }
 

@@ -174,7 +174,7 @@ Schedule Compiler::random_schedule(const Machine& machine, unsigned seed) const 
   std::mt19937 random(seed);
   Machine roomy = machine;
   roomy.is_cpu = false;
-  const std::vector<Style> styles = all_styles(roomy, 32);
+  const std::vector<Style> styles = all_styles(roomy, kLargestBlock);
   const auto any_style = [&](int first, int last) -> std::optional<std::pair<double, Style>> {
     KernelPlan plan;
     for (int i = 0; i <= kTries; ++i) {

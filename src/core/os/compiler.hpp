@@ -8,12 +8,6 @@
 
 namespace tapibench::os {
 
-#if defined(__x86_64__) || defined(__i386__) || defined(_M_X64) || defined(_M_IX86)
-constexpr bool kIsX86 = true;
-#else
-constexpr bool kIsX86 = false;
-#endif
-
 /// Keeps the compiler from merging the work that made `value` with the work that uses it.
 template <class Integer>
 inline void hide_from_optimiser([[maybe_unused]] Integer& value) {

@@ -147,6 +147,7 @@ void add_units(const Records& records, bool groups, result::Lane& lane) {
       result::Stage& stage = lane.stages[index];
       group.stages.push_back(stage.name);
       stage.generated = unit.generated;
+      if (unit.generated && unit.first == unit.last) stage.exact = unit.exact;
       stage.peer = unit.peer;
       if (unit.peer && unit.peer->calls) stage.ran_on = result::RanOn::kDevice;
       if (!unit.uncovered.empty()) stage.uncovered = unit.uncovered;

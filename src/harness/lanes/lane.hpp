@@ -20,7 +20,7 @@ struct Unit {
   std::vector<int> results;  ///< The buffers that hold its results afterwards.
   bool has_work = true;      ///< A view, or a stage that nothing reads, may take none.
   bool generated = false;    ///< It runs the compiler's kernels.
-  bool exact = false;        ///< It repeats the integer arithmetic of OpenCV's x86 code.
+  bool exact = false;        ///< It must equal Mat, with no tolerance.
   bool repeatable = false;   ///< Any schedule gives the same bits.
   std::string uncovered;     ///< Why a compiled lane left it to UMat.
   std::string why_it_ends;

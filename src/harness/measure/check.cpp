@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/os/compiler.hpp"
 #include "harness/measure/difference.hpp"
 #include "harness/measure/judge.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
@@ -73,9 +72,7 @@ void Checker::check_stage(size_t index) {
   lanes::Inspector& reference = *reference_.buffers;
   const lanes::Unit& unit = enter(other_, at).units()[index];
   Allowance allowance = allowance_of(stage);
-  // Generated kernels repeat the arithmetic of OpenCV's x86 code. Other CPUs have code that may round
-  // differently.
-  if (os::kIsX86 && unit.exact) allowance.tolerance = {};
+  if (unit.exact) allowance.tolerance = {};
   for (const int buffer : stage.reads()) other_.buffers->load(buffer, reference.fetch(buffer));
   for (const ops::Value& operand : stage.on_mat().operands) {
     if (operand.buffer >= 0) allowance.note_operand(reference.fetch(operand.buffer));

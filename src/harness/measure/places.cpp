@@ -7,6 +7,7 @@
 #include <cstring>
 #include <map>
 
+#include "pipeline/ops/geometry_helpers.hpp"
 #include "pipeline/ops/helpers.hpp"
 
 namespace tapibench::measure {

@@ -82,7 +82,7 @@ class Session {
     record.units.clear();
     for (const lanes::Unit& unit : lane.units()) {
       record.units.push_back(
-          {unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends, unit.peer});
+          {unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends, unit.peer, unit.exact});
       if (unit.peer && !unit.peer->calls) record.stages[unit.last].is_untimed = true;
     }
   }

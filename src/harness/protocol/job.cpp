@@ -29,7 +29,7 @@ TAPIBENCH_FIELDS(Job, version, task, runtime, spec, inputs, memory_bytes, lanes,
                  folder)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
-TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, peer, check)
+TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, peer, exact, check)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, startup_ms, warmed_up, quiet, resident_ms,
                  end_to_end_ms, pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms,
                  cpu_iterations, check_ms, stages, units, chain, variants, tapped, builds, failures,

@@ -144,6 +144,7 @@ struct UnitRecord {
   std::string uncovered;
   std::string why_it_ends;
   std::optional<result::PeerCall> peer;
+  bool exact = false;
   std::optional<result::Check> check;
 };
 

@@ -62,6 +62,7 @@ std::vector<Op> analysis_ops() {
           .is(TAPIBENCH_FUNCTION(void, preCornerDetect,
                                  (InputArray src, OutputArray dst, int ksize, int borderType))),
       Op("goodFeaturesToTrack", "Finds the strongest corners.")
+          .moved_in_5("features")
 
           .with({Param("maxCorners", Kind::kInt).within(0),
                  real("qualityLevel").within(0, 1),

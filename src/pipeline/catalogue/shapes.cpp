@@ -30,18 +30,22 @@ std::vector<Op> shape_ops() {
                                  (InputArray image, OutputArrayOfArrays contours, OutputArray hierarchy,
                                   int mode, int method, Point offset))),
       Op("largestContour", "Keeps the contour with the largest cv::contourArea.")
+          .moved_in_5("geometry")
           .is(TAPIBENCH_HELPER(void, largest_contour, (const Contours& contours, Contours& largest))),
       Op("contourArea", "Takes the area of one contour.")
+          .moved_in_5("geometry")
           .skipping_empty()
           .with({flag("oriented")})
           .accepting("contour", outlines)
           .returning("area")
           .is(TAPIBENCH_FUNCTION(double, contourArea, (InputArray contour, bool oriented))),
       Op("boundingRect", "Gives the rectangle around one contour, some points, or a mask's pixels.")
+          .moved_in_5("geometry")
           .accepting("array", shapes)
           .returning("rect", "x y width height")
           .is(TAPIBENCH_FUNCTION(Rect, boundingRect, (InputArray array))),
       Op("minAreaRect", "Gives the smallest turned rectangle around one contour, or some points.")
+          .moved_in_5("geometry")
           .skipping_empty()
           .accepting("points", outlines)
           .returning("rect", "x y width height angle")
@@ -51,6 +55,7 @@ std::vector<Op> shape_ops() {
           .is(TAPIBENCH_HELPER(void, box_contour,
                                (Point2f center, Point2f size, float angle, Contours& box))),
       Op("moments", "Takes the moments of an image, or of one contour.")
+          .moved_in_5("geometry")
           .with({flag("binaryImage")})
           .accepting("array", shapes)
           .returning("moments",

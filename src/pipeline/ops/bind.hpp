@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "pipeline/ops/call.hpp"
+#include "pipeline/ops/geometry_helpers.hpp"
 #include "pipeline/ops/helpers.hpp"
 #include "pipeline/ops/signature_macros.hpp"
 

@@ -8,9 +8,6 @@
 #include <opencv2/imgproc.hpp>
 #include <string>
 #include <vector>
-#if CV_VERSION_MAJOR >= 5
-#include <opencv2/geometry.hpp>
-#endif
 
 #include "pipeline/ops/lists.hpp"
 
@@ -19,6 +16,19 @@ namespace tapibench::ops::helpers {
 inline cv::Mat matrix(int rows, int type, const std::vector<double>& values) {
   cv::Mat made;
   cv::Mat(values).reshape(CV_MAT_CN(type), rows).convertTo(made, CV_MAT_DEPTH(type));
+  return made;
+}
+
+// A large matrix, from its bytes as pairs of hexadecimal digits. As numbers, it would take minutes to
+// compile.
+inline cv::Mat matrix_of_bytes(int rows, int cols, int type, std::initializer_list<const char*> pieces) {
+  const auto value_of = [](char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; };
+  cv::Mat made(rows, cols, type);
+  uchar* byte = made.data;
+  for (const char* piece : pieces) {
+    for (; *piece != '\0'; piece += 2)
+      *byte++ = static_cast<uchar>(16 * value_of(piece[0]) + value_of(piece[1]));
+  }
   return made;
 }
 
@@ -168,17 +178,6 @@ inline std::vector<cv::Point> only_contour(const Contours& contours) {
     CV_Error(cv::Error::StsBadArg,
              "it takes one contour, and these are several; add largestContour before it");
   return contours.empty() ? std::vector<cv::Point>() : contours[0];
-}
-
-inline void largest_contour(const Contours& contours, Contours& largest) {
-  Contours found;
-  double most = -1;
-  for (const std::vector<cv::Point>& contour : contours) {
-    const double area = cv::contourArea(contour);
-    if (area > most) found.assign(1, contour);
-    most = std::max(most, area);
-  }
-  largest = found;
 }
 
 inline void box_contour(cv::Point2f centre, cv::Point2f size, float angle, Contours& box) {

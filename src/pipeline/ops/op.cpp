@@ -98,6 +98,11 @@ Op& Op::from_neighbours() {
   return *this;
 }
 
+Op& Op::moved_in_5(const char* to_module) {
+  module_in_5 = to_module;
+  return *this;
+}
+
 Op& Op::skipping_empty() {
   skips_empty = true;
   return *this;

@@ -46,7 +46,8 @@ struct Op {
   std::string name;
   std::string summary;
   std::string group;
-  std::string module;  ///< The optional module of OpenCV that it needs, if any.
+  std::string module;       ///< The optional module of OpenCV that it needs, if any.
+  std::string module_in_5;  ///< Where OpenCV 5 has moved it from imgproc, if it has.
   std::vector<Function> functions;
   std::vector<Param> params;
   // Unless the declaration lists them, the operands and results are those of its functions.
@@ -99,6 +100,7 @@ struct Op {
   Op& from_neighbours();
   Op& remembering();
   Op& skipping_empty();
+  Op& moved_in_5(const char* to_module);
   Op& within(const Tolerance& allowed);
   /// Works out what follows from the functions' signatures. Throws std::logic_error if they do not fit.
   void complete();

@@ -1,0 +1,134 @@
+// Otsu's level, as cv::threshold finds it. The work-group first finds the best level in parallel, with each
+// number as the sum of two floats. Only if OpenCV's rounding could make it pick another does one work-item
+// repeat OpenCV's own steps in doubles. FUSED says whether those fuse products with sums. WRITES_LEVEL says
+// whether the output shows the level itself, and not only which pixels are above it.
+
+float2 pair_of(float a, float b) {
+  const float sum = a + b;
+  const float from_b = sum - a;
+  return (float2)(sum, (a - (sum - from_b)) + (b - from_b));
+}
+float2 pair_plus(float2 a, float2 b) {
+  const float2 sum = pair_of(a.x, b.x);
+  return pair_of(sum.x, sum.y + (a.y + b.y));
+}
+float2 pair_times(float2 a, float2 b) {
+  const float product = a.x * b.x;
+  return pair_of(product, fma(a.x, b.x, -product) + (a.x * b.y + a.y * b.x));
+}
+float2 pair_over(float2 a, float2 b) {
+  const float rough = a.x / b.x;
+  return pair_of(rough, pair_plus(a, pair_times(b, (float2)(-rough, 0.0f))).x / b.x);
+}
+// In units of 2^16, so that no product overflows.
+float2 pair_from(uint upper, uint lower) {
+  return pair_of(convert_float_rte(upper + (lower >> 16)), convert_float_rte(lower & 0xFFFFu) * 0x1p-16f);
+}
+
+// OpenCV passes over a level that leaves less than 2^-23 of the pixels on one side.
+#define TOO_FEW (PIXELS >> 23)
+
+// The variance between the pixels up to `bin` and the others, on some scale; and how many the smaller class
+// has.
+float2 variance_at(__local const int* own, int bin, uint* smaller_class) {
+  uint dark = 0;
+  uint2 dark_moment = (uint2)(0, 0);
+  uint2 moment = (uint2)(0, 0);
+  for (uint level = 0; level < BINS; ++level) {
+    const uint count = own[level];
+    moment += (uint2)(count >> 16, count & 0xFFFFu) * level;
+    dark += level <= bin ? count : 0;
+    if (level == bin) dark_moment = moment;
+  }
+  const uint light = PIXELS - dark;
+  const float2 gap = pair_plus(pair_times(pair_from(moment.x, moment.y), pair_from(0, dark)),
+                               -pair_times(pair_from(dark_moment.x, dark_moment.y), pair_from(0, PIXELS)));
+  const float2 variance =
+      pair_over(pair_times(gap, gap), pair_times(pair_from(0, dark), pair_from(0, light)));
+  *smaller_class = min(dark, light);
+  return *smaller_class > TOO_FEW ? variance : (float2)(0.0f, 0.0f);
+}
+
+float pair_excess(float2 a, float2 b) { return (a.x - b.x) + (a.y - b.y); }
+
+// How far OpenCV's variance may be from the true one. Its means are off by up to 1e-11 over the smaller
+// class's share, after 256 rounded steps, and are at least 1 apart.
+float rounding_margin(float2 variance, uint smaller_class) {
+  return variance.x * (1e-10f * PIXELS / max(smaller_class, 1u));
+}
+
+Double multiply_add(Double a, Double b, Double c) {
+  return FUSED ? double_fma(a, b, c) : double_plus(double_times(a, b), c);
+}
+
+int level_in_doubles(__local const int* own) {
+  const Double one = double_of(1);
+  const Double scale = double_over(one, double_of(PIXELS));
+  const Double least_share = double_over(one, double_of(1 << 23));
+  const Double most_share = double_plus(one, double_negated(least_share));
+  Double mean = double_of(0);
+  for (int level = 0; level < BINS; ++level) mean = double_fma(double_of(level), double_of(own[level]), mean);
+  mean = double_times(mean, scale);
+  Double dark_share = double_of(0);
+  Double dark_mean = double_of(0);
+  Double greatest = double_of(0);
+  int best = 0;
+  for (int level = 0; level < BINS; ++level) {
+    const Double share = double_times(double_of(own[level]), scale);
+    dark_mean = double_times(dark_mean, dark_share);
+    dark_share = double_plus(dark_share, share);
+    const Double light_share = double_plus(one, double_negated(dark_share));
+    if (double_less(dark_share, least_share) || double_less(most_share, dark_share) ||
+        double_less(most_share, light_share))
+      continue;
+    dark_mean = double_over(multiply_add(double_of(level), share, dark_mean), dark_share);
+    const Double light_mean =
+        double_over(multiply_add(double_negated(dark_share), dark_mean, mean), light_share);
+    const Double gap = double_plus(dark_mean, double_negated(light_mean));
+    const Double variance = double_times(double_times(double_times(dark_share, light_share), gap), gap);
+    if (!double_less(greatest, variance)) continue;
+    greatest = variance;
+    best = level;
+  }
+  return best;
+}
+
+__kernel void histogram_otsu(ARGUMENTS) {
+  __local int own[BINS];
+  __local float2 variances[BINS];
+  __local uint smaller_classes[BINS];
+  __local int best;
+  __local int is_in_doubt;
+  take_counts(counts, own);
+  EACH_BIN(bin) {
+    uint smaller_class;
+    variances[bin] = variance_at(own, bin, &smaller_class);
+    smaller_classes[bin] = smaller_class;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) {
+    int first_greatest = 0;
+    float2 greatest = (float2)(0.0f, 0.0f);
+    for (int level = 0; level < BINS; ++level) {
+      const float2 variance = variances[level];
+      const bool greater = pair_excess(variance, greatest) > 0.0f;
+      first_greatest = greater ? level : first_greatest;
+      greatest = greater ? variance : greatest;
+    }
+    best = first_greatest;
+    is_in_doubt = 0;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH_BIN(bin) {
+    // A level that no pixel has parts them as the one before it does.
+    const bool is_other = bin != best && (own[bin] > 0 || WRITES_LEVEL);
+    const bool is_close = pair_excess(variances[best], variances[bin]) <
+                          rounding_margin(variances[best], smaller_classes[best]) +
+                              rounding_margin(variances[bin], smaller_classes[bin]);
+    // The pixels of a level that OpenCV passes over are missing from its means.
+    const bool is_passed_over = smaller_classes[bin] > 0 && smaller_classes[bin] <= TOO_FEW;
+    if ((is_other && is_close) || is_passed_over) atomic_or(&is_in_doubt, 1);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) result[0] = (uchar)(is_in_doubt != 0 ? level_in_doubles(own) : best);
+}

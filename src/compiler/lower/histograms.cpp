@@ -1,0 +1,95 @@
+#include "compiler/lower/builder.hpp"
+
+namespace tapibench::compiler {
+
+namespace {
+
+/// Counts bins, and has the one kernel of `library`, which follows kernels/histogram.cl, turn the counts into
+/// `shape`.
+Image from_histogram(Builder& builder, cv::Size size, int bins, const Builder::Body& bin, LibraryCall library,
+                     const Shape& shape) {
+  const Image counts = builder.reduce("counts", Func::Kind::kHistogram, size, bin);
+  builder.edit(counts).bins = bins;
+  const Image made = builder.declare(library.launches[0].name, Func::Kind::kLibrary, {shape.cols, shape.rows},
+                                     shape.type, {counts.func});
+  library.files.insert(library.files.begin(), "histogram.cl");
+  library.defines.insert({{"BINS", bins}, {"PIXELS", size.area()}, {"COLUMNS", shape.cols}});
+  builder.edit(made).library = std::move(library);
+  return made;
+}
+
+void equalize(StageBuilder& s) {
+  const Image table = from_grey_levels(s, s.image(), {{}, {}, {{"histogram_equalise"}}}, {256, 1, CV_8UC1});
+  s.give_each(
+      [&](const Expr& x, const Expr& y, int c) { return s.at(table, s.at(s.image(), x, y, c), 0, 0); });
+  s.exact = false;
+}
+
+/// The bin of a value, or -1. OpenCV finds it in double precision, so it is read off the least value of each.
+Expr bin_of(Builder& builder, const Expr& value, int depth, int bins, float low, float high) {
+  const double scale = bins / (static_cast<double>(high) - low);
+  const auto exact_bin = [&](double level) {
+    return std::clamp(cvFloor(level * scale - scale * low), 0, bins - 1);
+  };
+  if (depth == CV_8U) {
+    std::vector<int> of_level(256);
+    for (int level = 0; level < 256; ++level)
+      of_level[level] = level >= 1.0 * low && level < 1.0 * high ? exact_bin(level) : -1;
+    return builder.look_up({of_level}, value)[0];
+  }
+  std::vector<int> starts;
+  for (int bin = 0; bin < bins; ++bin) {
+    float before = low;
+    float start = high;
+    for (float middle; (middle = before + (start - before) / 2) > before && middle < start;)
+      (exact_bin(middle) >= bin ? start : before) = middle;
+    starts.push_back(static_cast<int>(make(Opcode::kAsInt, bin == 0 ? low : start).constant()));
+  }
+  // The nearest edge between bins is sure even in float, and the value lies on one side of it.
+  const Expr level = to_float(value);
+  const Expr edge = clamp(make(Opcode::kRound, (level - low) * real(scale)), 0, bins - 1);
+  const Expr bin = select(level < make(Opcode::kAsFloat, builder.look_up({starts}, edge)[0]), edge - 1, edge);
+  return select((level >= low) & (level < high), bin, -1);
+}
+
+void histogram(StageBuilder& s) {
+  constexpr int kMostBins = 1 << 16;
+  const auto mask = s.mask();
+  const std::vector<double>& sizes = s.call.list("histSize");
+  const std::vector<double>& ranges = s.call.list("ranges");
+  cover(s.size().area() <= kMostBins && ranges.size() == 2 * sizes.size() &&
+            s.call.list("channels").size() == sizes.size(),
+        "over 65536 bins, or bins without a channel and a range");
+  const auto bin = [&](const Expr& x, const Expr& y) {
+    Pixel values = s.at(s.image(), x, y);
+    for (const Expr& value : s.is_image(1) ? s.at(s.image(1), x, y) : Pixel{}) values.push_back(value);
+    Expr index = 0;
+    Expr counts = mask ? s.at(*mask, x, y, 0) > 0 : truth(true);
+    for (size_t axis = 0; axis < sizes.size(); ++axis) {
+      const auto bins = static_cast<int>(sizes[axis]);
+      const Expr own =
+          bin_of(s, values[static_cast<size_t>(s.call.list("channels")[axis])], s.depth(s.image()), bins,
+                 static_cast<float>(ranges[2 * axis]), static_cast<float>(ranges[2 * axis + 1]));
+      counts = counts & (own >= 0);
+      index = index * bins + own;
+    }
+    return Pixel{select(counts, index, -1)};
+  };
+  s.results.push_back(from_histogram(s, s.image().size(), s.size().area(), bin,
+                                     {{}, {}, {{"histogram_counts"}}}, s.shapes[0]));
+  s.exact = true;
+}
+
+}  // namespace
+
+Image from_grey_levels(Builder& builder, const Image& src, LibraryCall library, const Shape& shape) {
+  return from_histogram(
+      builder, src.size(), 256, [&](const Expr& x, const Expr& y) { return builder.at(src, x, y); },
+      std::move(library), shape);
+}
+
+Rules histogram_rules() {
+  return {{"equalizeHist", {equalize, no_probes}}, {"calcHist", {histogram, no_probes}}};
+}
+
+}  // namespace tapibench::compiler

@@ -1,0 +1,26 @@
+#pragma once
+
+// In two cases OpenCV's vector code and its scalar code give quite different answers, and releases differ in
+// which they use where. The scalar code takes the last elements of a run, when too few are left for a whole
+// vector.
+
+#include "compiler/lower/builder.hpp"
+
+namespace tapibench::compiler {
+
+/// Which element of a stage's result an expression is for.
+struct Element {
+  Expr x;
+  Expr y;
+  int channel = 0;
+};
+
+/// The product of two unsigned 16-bit values. Most of OpenCV's code saturates it, but some overflows an int.
+Expr product_of_16_bits(StageBuilder& s, const Expr& a, const Expr& b, const Element& element);
+std::vector<Probe> product_probes(const StageBuilder& s);
+
+/// Whether two floats differ. To OpenCV's code for AVX, NaN differs from nothing.
+Expr floats_differ(StageBuilder& s, const Expr& a, const Expr& b, const Element& element);
+std::vector<Probe> comparison_probes(const StageBuilder& s);
+
+}  // namespace tapibench::compiler

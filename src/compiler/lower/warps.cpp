@@ -1,0 +1,241 @@
+#include <climits>
+#include <opencv2/imgproc.hpp>
+
+#include "compiler/lower/probing.hpp"
+
+namespace tapibench::compiler {
+
+// warpAffine, warpPerspective and remap. OpenCV 4 places their samples on a grid of 1/32 of a pixel. OpenCV
+// 5, for most types, and KleidiCV on Arm, use plain floats.
+
+namespace {
+
+struct WarpArithmetic {
+  bool floats = false;
+  bool fused = false;  ///< The CPU has a fused multiply-add.
+  /// The columns that one step of OpenCV's vector loop takes. Those that are left over round otherwise.
+  int step = 1;
+
+  Expr multiply_add(const Expr& a, const Expr& b, const Expr& c) const {
+    return fused ? fma(a, b, c) : a * b + c;
+  }
+};
+constexpr std::array<WarpArithmetic, 5> kWarpArithmetics = {{
+    {},                // OpenCV 4.
+    {true, true, 16},  // AVX2.
+    {true, false, 8},  // SSE.
+    {true, true, 8},   // NEON.
+    {true, true, 32},  // Vectors of 512 bits.
+}};
+
+constexpr int kFractionBits = 5;
+constexpr int kFractions = 1 << kFractionBits;
+
+bool samples_linearly(int flags) {
+  const int how = flags & cv::INTER_MAX;
+  cover(how == cv::INTER_NEAREST || how == cv::INTER_LINEAR || how == cv::INTER_AREA,
+        "interpolation other than nearest and linear");
+  return how != cv::INTER_NEAREST;
+}
+
+/// One channel of the source, with its border.
+Expr source_at(const StageBuilder& s, const Expr& x, const Expr& y, int channel) {
+  const Image src = s.image();
+  const int mode = s.border("borderMode").mode();
+  const Expr value = s.at(src, fold(x, src.rect.width, mode), fold(y, src.rect.height, mode), channel);
+  if (mode != cv::BORDER_CONSTANT) return value;
+  return select(inside(x, src.rect.width) & inside(y, src.rect.height), value,
+                saturate(real(s.call.scalar("borderValue")[channel]), s.result_depth()));
+}
+
+/// `places` gives the source's x and y as integers: in 32nds if sampling is linear, and else in pixels.
+void give_grid_samples(StageBuilder& s, bool linear, const Builder::Body& places) {
+  s.give([&](const Expr& x, const Expr& y) {
+    const Pixel place = places(x, y);
+    const Expr left = saturate(linear ? place[0] >> kFractionBits : place[0], CV_16S);
+    const Expr top = saturate(linear ? place[1] >> kFractionBits : place[1], CV_16S);
+    const Expr right_share = place[0] & (kFractions - 1);
+    const Expr lower_share = place[1] & (kFractions - 1);
+    Pixel pixel;
+    for (int c = 0; c < s.result_channels(); ++c) {
+      const auto tap = [&](int dx, int dy) { return source_at(s, left + dx, top + dy, c); };
+      if (!linear) {
+        pixel.push_back(tap(0, 0));
+      } else if (s.result_depth() == CV_8U) {
+        const auto row = [&](int dy) {
+          return tap(0, dy) * (kFractions - right_share) + tap(1, dy) * right_share;
+        };
+        pixel.push_back(((row(0) * (kFractions - lower_share) + row(1) * lower_share + 512) >> 10) & 255);
+      } else {
+        const auto weighted = [&](int dx, int dy) {
+          const Expr weight = (dx != 0 ? right_share : kFractions - right_share) *
+                              (dy != 0 ? lower_share : kFractions - lower_share);
+          return to_float(tap(dx, dy)) * (to_float(weight) * (1.F / 1024));
+        };
+        pixel.push_back(weighted(0, 0) + weighted(1, 0) + weighted(0, 1) + weighted(1, 1));
+      }
+    }
+    return pixel;
+  });
+}
+
+/// `places` gives the source's x and y as floats.
+void give_float_samples(StageBuilder& s, bool linear, const WarpArithmetic& arithmetic,
+                        const Builder::Body& places) {
+  // Far outside any image, and yet with room for a border's arithmetic.
+  constexpr int kFarthest = 1 << 29;
+  const auto index = [](const Expr& place) { return clamp(saturate(place, CV_32S), -kFarthest, kFarthest); };
+  const auto between = [&](const Expr& from, const Expr& to, const Expr& share) {
+    return arithmetic.multiply_add(share, to - from, from);
+  };
+  s.give([&](const Expr& x, const Expr& y) {
+    const Pixel place = places(x, y);
+    const Expr left = linear ? make(Opcode::kFloor, place[0]) : place[0];
+    const Expr top = linear ? make(Opcode::kFloor, place[1]) : place[1];
+    Pixel pixel;
+    for (int c = 0; c < s.result_channels(); ++c) {
+      const auto tap = [&](int dx, int dy) { return source_at(s, index(left) + dx, index(top) + dy, c); };
+      const auto row = [&](int dy) {
+        return between(to_float(tap(0, dy)), to_float(tap(1, dy)), place[0] - left);
+      };
+      pixel.push_back(linear ? between(row(0), row(1), place[1] - top) : tap(0, 0));
+    }
+    return pixel;
+  });
+}
+
+/// `to_source` has two rows, or three for a perspective.
+void give_float_warp(StageBuilder& s, bool linear, const WarpArithmetic& arithmetic,
+                     const cv::Mat_<double>& to_source) {
+  const int vector_columns = s.size().width / arithmetic.step * arithmetic.step;
+  give_float_samples(s, linear, arithmetic, [&](const Expr& x, const Expr& y) {
+    const auto coordinate = [&](int row) {
+      const Expr across = real(to_source(row, 0));
+      const Expr of_y = to_float(y) * real(to_source(row, 1));
+      const Expr offset = real(to_source(row, 2));
+      return select(x < vector_columns, arithmetic.multiply_add(to_float(x), across, of_y + offset),
+                    arithmetic.multiply_add(to_float(x), across, of_y) + offset);
+    };
+    if (to_source.rows == 2) return Pixel{coordinate(0), coordinate(1)};
+    return Pixel{coordinate(0) / coordinate(2), coordinate(1) / coordinate(2)};
+  });
+}
+
+/// As cv::warpAffine inverts its matrix, which rounds otherwise than cv::invertAffineTransform.
+cv::Mat_<double> inverse_of_affine(const cv::Mat_<double>& m) {
+  const double determinant = m(0, 0) * m(1, 1) - m(0, 1) * m(1, 0);
+  const double scale = determinant != 0 ? 1 / determinant : 0;
+  const cv::Matx22d turn(m(1, 1) * scale, m(0, 1) * -scale, m(1, 0) * -scale, m(0, 0) * scale);
+  return cv::Mat(cv::Matx23d(turn(0, 0), turn(0, 1), -turn(0, 0) * m(0, 2) - turn(0, 1) * m(1, 2), turn(1, 0),
+                             turn(1, 1), -turn(1, 0) * m(0, 2) - turn(1, 1) * m(1, 2)));
+}
+
+void warp_affine(StageBuilder& s) {
+  const bool linear = samples_linearly(s.call.integer("flags"));
+  cv::Mat_<double> m = s.matrix("M").clone();
+  if ((s.call.integer("flags") & cv::WARP_INVERSE_MAP) == 0) m = inverse_of_affine(m);
+  const WarpArithmetic& arithmetic = s.choose(kWarpArithmetics);
+  if (arithmetic.floats) return give_float_warp(s, linear, arithmetic, m);
+
+  // OpenCV rounds a term for each column and one for each row to 1/1024, and adds them.
+  constexpr int kBits = 10;
+  const int shift = linear ? kBits - kFractionBits : kBits;
+  std::vector<std::vector<int>> columns(2);
+  std::vector<std::vector<int>> rows(2);
+  for (int axis = 0; axis < 2; ++axis) {
+    for (int x = 0; x < s.size().width; ++x)
+      columns[axis].push_back(cv::saturate_cast<int>(m(axis, 0) * x * (1 << kBits)));
+    for (int y = 0; y < s.size().height; ++y)
+      rows[axis].push_back(cv::saturate_cast<int>((m(axis, 1) * y + m(axis, 2)) * (1 << kBits)));
+  }
+  give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) {
+    const Pixel of_column = s.look_up(columns, x);
+    const Pixel of_row = s.look_up(rows, y);
+    const int half = 1 << (shift - 1);
+    return Pixel{(of_column[0] + of_row[0] + half) >> shift, (of_column[1] + of_row[1] + half) >> shift};
+  });
+}
+
+void warp_perspective(StageBuilder& s) {
+  const bool linear = samples_linearly(s.call.integer("flags"));
+  cv::Mat_<double> m = s.matrix("M").clone();
+  if ((s.call.integer("flags") & cv::WARP_INVERSE_MAP) == 0) cv::invert(m, m);
+  const WarpArithmetic& arithmetic = s.choose(kWarpArithmetics);
+  if (arithmetic.floats) return give_float_warp(s, linear, arithmetic, m);
+
+  // OpenCV divides in double precision at every pixel, so the host makes a map once.
+  cover(s.size().area() < INT_MAX / 16, "an image of 2 GB or more");
+  const Image map = s.declare("map", Func::Kind::kGiven, s.size(), CV_32SC2);
+  s.edit(map).perspective = {cv::Matx33d(m), linear ? kFractions : 1};
+  give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) { return s.at(map, x, y); });
+}
+
+void remap(StageBuilder& s) {
+  const bool linear = samples_linearly(s.call.integer("interpolation"));
+  const bool fixed_point = s.func(s.image(1)).type == CV_16SC2;
+  cover(fixed_point ? linear == s.is_image(2) : s.depth(s.image(1)) == CV_32F,
+        "these maps with this interpolation");
+  const auto mapped = [&](const Expr& x, const Expr& y) {
+    Pixel place = s.at(s.image(1), x, y);
+    if (place.size() == 1) place.push_back(s.at(s.image(2), x, y, 0));
+    return place;
+  };
+  const WarpArithmetic arithmetic = fixed_point ? WarpArithmetic{} : s.choose(kWarpArithmetics);
+  if (arithmetic.floats) return give_float_samples(s, linear, arithmetic, mapped);
+
+  if (s.result_depth() == CV_8U) s.exact = true;  // Multiplying by 32 rounds nothing.
+  give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) {
+    Pixel place = mapped(x, y);
+    for (int axis = 0; axis < 2; ++axis) {
+      if (!fixed_point) place[axis] = saturate(place[axis] * (linear ? 32.F : 1.F), CV_32S);
+      if (fixed_point && linear)
+        place[axis] = place[axis] * kFractions +
+                      ((s.at(s.image(2), x, y, 0) >> (axis * kFractionBits)) & (kFractions - 1));
+    }
+    return place;
+  });
+}
+
+/// One less than a multiple of any vector's width, so that each leaves another number of columns over.
+const cv::Size kWarpProbeSize(63, 12);
+
+/// The source is wide, since a float places a sample less finely the further right it is. Every tenth place
+/// is half-way between two pixels, where the way of rounding shows which is nearest.
+std::vector<Probe> warp_probes(const StageBuilder& s) {
+  Probe probe = bare_probe(s);
+  give_noise(probe, s, 0, {990, 8});
+  const int flags = s.call.integer("flags");
+  const int rows = s.matrix("M").rows;
+  std::vector<double> to_source = {16.1, 0.3, -3.5, 0.1, 0.3, -1.5};
+  if (rows == 3) {
+    const double tilt = samples_linearly(flags) ? 1e-4 : 0;
+    to_source.insert(to_source.end(), {tilt, 7 * tilt, 1});
+    for (double& entry : to_source) entry *= 0.7;  // The same transform, with a division that rounds.
+  }
+  set_parameter(probe, s, "M", to_source, rows);
+  set_parameter(probe, s, "flags", {1.0 * (flags | cv::WARP_INVERSE_MAP)});
+  set_parameter(probe, s, "dsize", {1.0 * kWarpProbeSize.width, 1.0 * kWarpProbeSize.height});
+  return {probe};
+}
+
+std::vector<Probe> remap_probes(const StageBuilder& s) {
+  constexpr int kSide = 16;
+  Probe probe = bare_probe(s);
+  give_noise(probe, s, 0, {kSide, kSide});
+  for (size_t map = 1; s.is_image(map); ++map) {
+    const bool holds_fractions = map == 2 && s.depth(s.image(map)) != CV_32F;
+    give_noise(probe, s, map, kWarpProbeSize,
+               holds_fractions ? Range{0, kFractions * kFractions - 1} : Range{-2, kSide + 1});
+  }
+  return {probe};
+}
+
+}  // namespace
+
+Rules warp_rules() {
+  return {{"warpAffine", {warp_affine, warp_probes}},
+          {"warpPerspective", {warp_perspective, warp_probes}},
+          {"remap", {remap, remap_probes}}};
+}
+
+}  // namespace tapibench::compiler

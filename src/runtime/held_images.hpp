@@ -1,0 +1,52 @@
+#pragma once
+
+// Copied into each exported header.
+
+#include <algorithm>
+#include <opencv2/core/ocl.hpp>
+#include <vector>
+
+namespace tapibench::compiler::runtime {
+
+// Keeps images alive while queued work may still use them. Otherwise OpenCV's buffer pool could hand one that
+// its owner has dropped to a thread with another queue. OpenCV's own way, a callback after each launch, takes
+// longer than many kernels do. Here a caller who passes the same images again pays nothing.
+class HeldImages {
+ public:
+  // `own` are held for as long as this object lasts.
+  explicit HeldImages(const std::vector<cv::UMat>& own) : own_(own) {}
+  HeldImages(const HeldImages&) = delete;
+  HeldImages& operator=(const HeldImages&) = delete;
+  ~HeldImages() { wait(); }
+
+  // Before a call queues anything. It waits for the earlier calls if they were on another queue, or if much
+  // memory is held that nobody else wants.
+  void begin_call() {
+    const size_t most_dropped_bytes = 32 << 20;
+    const size_t most_images = 64;
+    size_t dropped_bytes = 0;
+    for (const cv::UMat& image : held_) dropped_bytes += image.u->urefcount == 1 ? image.u->size : 0;
+    const cv::ocl::Queue& queue = cv::ocl::Queue::getDefault();
+    if (queue.ptr() == queue_.ptr() && dropped_bytes <= most_dropped_bytes && held_.size() <= most_images)
+      return;
+    wait();
+    queue_ = queue;
+  }
+
+  void hold(const cv::UMat& image) {
+    const auto is_it = [&](const cv::UMat& other) { return other.u == image.u; };
+    if (image.u != nullptr && std::none_of(held_.begin(), held_.end(), is_it)) held_.push_back(image);
+  }
+
+  void wait() {
+    queue_.finish();
+    held_.clear();
+  }
+
+ private:
+  std::vector<cv::UMat> own_;
+  std::vector<cv::UMat> held_;
+  cv::ocl::Queue queue_;
+};
+
+}  // namespace tapibench::compiler::runtime

@@ -1,0 +1,10 @@
+"""The compiler and the OpenCV that the program was built with."""
+import pytest
+
+from harness import BUILD
+
+COMPILER = (BUILD / "compiler.txt").read_text()
+OPENCV_FLAGS = (BUILD / "opencv-flags.txt").read_text().split()
+OPENCV = tuple(map(int, (BUILD / "opencv-version.txt").read_text().split(".")))
+
+opencv_4_only = pytest.mark.skipif(OPENCV >= (5, 0), reason="OpenCV 5 has moved or dropped some of its functions")
