@@ -45,7 +45,7 @@ try_release() {
   esac
   inside cmake -S /src -B /build -G Ninja -DTAPIBENCH_TESTS=ON --log-level=WARNING
   inside cmake --build /build --parallel "$(nproc)"
-  inside /build/tapibench devices --json | grep -F "\"version\":\"$release." >/dev/null ||
+  inside /build/tapibench devices --json | grep -F "\"version\": \"$release." >/dev/null ||
     { echo "That build does not use OpenCV $release." >&2 && exit 1; }
   # Debian 13 has no Oclgrind.
   inside env PYTEST_ADDOPTS="-k 'not oclgrind'" ctest --test-dir /build --output-on-failure --parallel 2 "$@"
