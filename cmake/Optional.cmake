@@ -1,7 +1,8 @@
 # Sets `result` to whether the sources of an optional part compile with the headers in FOLDERS. One that does not, as
 # with a release of its library that has changed a signature, is left out with a warning, and the rest is still built.
+# It is tried again when a file in WATCH changes.
 function(tapibench_compiles result part)
-  cmake_parse_arguments(ARG "" "" "SOURCES;FOLDERS;DEFINES" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "SOURCES;FOLDERS;DEFINES;WATCH" ${ARGN})
   set(cached TAPIBENCH_COMPILES_${part})
   set(text "")
   foreach(source ${ARG_SOURCES})
@@ -9,7 +10,14 @@ function(tapibench_compiles result part)
     string(APPEND text "#include \"${source}\"\n")
   endforeach()
   # Only a success is remembered, so that a failure is tried again, and warned of again, whenever CMake runs.
-  string(MD5 setup "${text};${ARG_FOLDERS};${TAPIBENCH_OPENCV_INCLUDE};${opencv_version}")
+  set(stamps "")
+  foreach(file ${ARG_WATCH})
+    get_filename_component(real ${file} REALPATH)
+    file(TIMESTAMP ${real} time)
+    list(APPEND stamps ${real} ${time})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  string(MD5 setup "${text};${stamps};${ARG_FOLDERS};${TAPIBENCH_OPENCV_INCLUDE};${opencv_version}")
   set(compiles TRUE)
   if(NOT "${${cached}}" STREQUAL setup)
     set(trial ${PROJECT_BINARY_DIR}/optional/${part})

@@ -9,7 +9,7 @@ _tapibench() {
   elif [[ $word == -* ]]; then
     choices=$("$program" "$command" --help 2>/dev/null | grep -oE '^  (-[a-z], )?--[a-z-]+' | tr -d ,)
   elif [[ $previous == --format ]]; then
-    choices=$("$program" "$command" --format '?' 2>&1 | sed 's/.*choose from //; s/,//g')
+    choices=$("$program" "$command" --help 2>/dev/null | tr -s ', \n' ' ' | sed -n 's/.*--format F One of \([^.]*\)\..*/\1/p')
   elif [[ $previous == --device ]]; then
     choices="auto gpu cpu opencl-cpu"
   elif [[ $command == ops ]]; then

@@ -30,6 +30,7 @@ make_system() {
   # Unstable's lists expire in a week, and a mirror may be older. Their signatures are still checked.
   inside apt-get update -qq -o Acquire::Check-Valid-Until=false
   inside "${install[@]}" "${build_packages[@]}" "${test_packages[@]}" >>"$system.log"
+  # PACKAGE/SUITE names a suite. With these options apt takes their dependencies from there too.
   inside "${install[@]}" "${opencv[@]/%//$opencv_suite}" --solver 3.0 --no-strict-pinning >>"$system.log"
   touch "$system/ready"
 }
@@ -47,8 +48,10 @@ try_release() {
   inside cmake --build /build --parallel "$(nproc)"
   inside /build/tapibench devices --json | grep -F "\"version\": \"$release." >/dev/null ||
     { echo "That build does not use OpenCV $release." >&2 && exit 1; }
-  # Debian 13 has no Oclgrind.
-  inside env PYTEST_ADDOPTS="-k 'not oclgrind'" ctest --test-dir /build --output-on-failure --parallel 2 "$@"
+  local settings=(PYTEST_ADDOPTS="-k 'not oclgrind'") # Debian 13 has no Oclgrind.
+  # For AVX-512, PoCL 7.1's LLVM miscompiles the kernel that sums 16-bit images of two channels.
+  if grep -qw avx512f /proc/cpuinfo; then settings+=(POCL_KERNELLIB_NAME=avx2 POCL_LLVM_CPU_NAME=haswell); fi
+  inside env "${settings[@]}" ctest --test-dir /build --output-on-failure --parallel 2 "$@"
   echo "OpenCV $release works."
 }
 

@@ -125,19 +125,24 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
 }
 
 bool BenchOptions::insists_on_device() const {
-  // Mat is the reference for every check, and is itself checked only when it runs in several streams.
-  const bool checks_device = names_mismatch && !settings.streams;
+  // Mat is the reference for every check. It is itself checked only in several streams, against one.
+  const bool mat_alone = same_name(device, "cpu") || !tapibench::lanes::need_device(lanes);
+  const bool checks_device = names_mismatch && !(mat_alone && settings.streams > 1);
   return (names_lanes && tapibench::lanes::need_device(lanes)) || checks_device;
 }
 
 void BenchOptions::require_judgeable(const std::vector<spec::Case>& cases) const {
   const bool mat_alone = same_name(device, "cpu");
-  for (const std::string& lane : mat_alone&& names_lanes ? lanes : Names{}) {
-    if (tapibench::lanes::on_device(lane))
-      throw InputError("--device cpu runs Mat alone, so the " + lane +
-                       " lane cannot run; for OpenCL on the CPU, give --device opencl-cpu");
-  }
-  const bool has_device_lane = !mat_alone && tapibench::lanes::need_device(lanes);
+  const auto device_lane = std::find_if(lanes.begin(), lanes.end(), tapibench::lanes::on_device);
+  if (mat_alone && names_lanes && device_lane != lanes.end())
+    throw InputError("--device cpu runs Mat alone, so the " + *device_lane +
+                     " lane cannot run; for OpenCL on the CPU, give --device opencl-cpu");
+  const bool has_device_lane = !mat_alone && device_lane != lanes.end();
+  const auto is_judged = [](const std::string& lane) {
+    return tapibench::lanes::on_device(lane) && !tapibench::lanes::kind_of(lane).is_peer();
+  };
+  if (names_mismatch && has_device_lane && std::none_of(lanes.begin(), lanes.end(), is_judged))
+    throw InputError("--fail-on mismatch does not judge a peer lane, and --lanes has no other on a device");
   for (const std::string& gate : settings.fail_on) {
     if (!has_device_lane && (gate != "mismatch" || insists_on_device()))
       throw InputError(fmt::format("--fail-on {} judges the lanes on a device, and {} runs Mat alone", gate,

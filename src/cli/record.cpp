@@ -78,7 +78,7 @@ class Record : public Command {
     const std::string description = fmt::format(
         "Recorded from {}: {}.", printable(join(result::shareable_command(command_), " ")), take.title);
     for (std::map<size_t, std::string> refused;;) {
-      const watch::Recording recording = make_recording(program.log(), take, refused);
+      watch::Recording recording = make_recording(program.log(), take, refused);
       if (recording.stages() == 0) {
         for (const std::string& note : recording.notes) page.item("Note", note);
         throw InputError("no call in " + take.title + " can be a stage, so nothing was written");
@@ -95,6 +95,7 @@ class Record : public Command {
         verdict = "It does not run as it is: " + cause + ".";
       }
       require_replaceable(output_, kRecording, command_);  // The program may have written it meanwhile.
+      hide_secrets(recording);
       write_recording(recording, output_, description);
       page.item("Recorded", fmt::format("{} as {}, with {} and {}.", take.title, output_,
                                         counted(static_cast<double>(recording.stages()), "stage"),
@@ -102,6 +103,17 @@ class Record : public Command {
       page.item("Replay", verdict);
       for (const std::string& note : recording.notes) page.item("Note", note);
       return;
+    }
+  }
+
+  void hide_secrets(watch::Recording& recording) const {
+    for (watch::Recording::Line& line : recording.lines) {
+      const spec::Node* const text = line.stage.find("text");
+      const std::string shareable = text != nullptr ? result::shareable_text(text->text, command_) : "";
+      if (text == nullptr || shareable == text->text) continue;
+      line.stage.set("text", spec::Node::of(shareable));
+      recording.notes.push_back("The replay drew the program's own text. The file has '" + shareable +
+                                "', without the command's arguments or an address's password.");
     }
   }
 

@@ -1,1 +1,1 @@
-tapibench_library(. PUBLIC tapibench::stats tapibench::spec PRIVATE nlohmann_json::nlohmann_json)
+tapibench_library(. PUBLIC tapibench::stats tapibench::spec PRIVATE boost::headers nlohmann_json::nlohmann_json)

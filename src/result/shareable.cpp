@@ -1,11 +1,15 @@
 #include "result/shareable.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <regex>
 
 #include "core/base/files.hpp"
 #include "core/os/platform.hpp"
 
 namespace tapibench::result {
+
+constexpr const char* kHidden = "(hidden)";
 
 Names shareable_command(const Names& command) {
   const auto is_script = [](const std::string& word) {
@@ -18,11 +22,21 @@ Names shareable_command(const Names& command) {
   return kept;
 }
 
+std::string shareable_text(std::string text, const Names& command) {
+  constexpr size_t kShortestSecret = 4;
+  for (size_t i = 1; i < command.size(); ++i) {
+    for (const std::string& word : {command[i], command[i].substr(command[i].find('=') + 1)}) {
+      if (word.size() >= kShortestSecret) boost::replace_all(text, word, kHidden);
+    }
+  }
+  return std::regex_replace(text, std::regex("://[^ ]*@"), std::string("://") + kHidden + "@");
+}
+
 bool is_known_setting(const std::string& name) {
   // Whole names, since a prefix would also admit variables that nobody has looked at.
   static const Names of_opencv = split(
       "BUFFER_AREA_ALWAYS_SAFE CPU_DISABLE ENABLE_MEMALIGN FOR_OPENMP_DYNAMIC_DISABLE FOR_THREADS_NUM IPP "
-      "KMEANS_PARALLEL_GRANULARITY OPENCL_ABORT_ON_BUILD_ERROR OPENCL_ALIGNMENT_MEM_USE_HOST_PTR "
+      "KMEANS_PARALLEL_GRANULARITY LOG_LEVEL OPENCL_ABORT_ON_BUILD_ERROR OPENCL_ALIGNMENT_MEM_USE_HOST_PTR "
       "OPENCL_BUFFERPOOL_LIMIT OPENCL_BUFFER_FORCE_COPYING OPENCL_BUFFER_FORCE_MAPPING "
       "OPENCL_BUILD_EXTRA_OPTIONS OPENCL_CACHE_CLEANUP OPENCL_CACHE_ENABLE OPENCL_CACHE_LOCK_ENABLE "
       "OPENCL_CACHE_WRITE OPENCL_DEVICE OPENCL_DEVICE_MAX_WORK_GROUP_SIZE "
@@ -46,7 +60,7 @@ bool is_known_setting(const std::string& name) {
 
 std::map<std::string, std::string> shareable_settings(std::map<std::string, std::string> variables) {
   for (auto& [name, value] : variables) {
-    if (!is_known_setting(name)) value = "(hidden)";
+    if (!is_known_setting(name)) value = kHidden;
   }
   return variables;
 }

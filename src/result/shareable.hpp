@@ -13,6 +13,9 @@ namespace tapibench::result {
 /// The program's name, and its script's if it has one.
 Names shareable_command(const Names& command);
 
+/// A text that the program drew, without its command's arguments or the password of an address.
+std::string shareable_text(std::string text, const Names& command);
+
 /// Whether an environment variable is known to set speed or to choose a device, and so to hold no secret.
 bool is_known_setting(const std::string& name);
 /// The variables, with a placeholder for the value of each that is no known setting.

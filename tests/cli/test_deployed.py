@@ -2,6 +2,7 @@ import numpy
 import pytest
 
 from harness import BRIEF, PIPELINES, SMALL, Run, pipeline, resolved, tapibench
+from toolchain import opencv_4_6_only
 
 
 @pytest.mark.parametrize("name", ["camera_to_network", "document", "motion"])
@@ -78,6 +79,7 @@ def test_a_size_sweep_says_that_umat_never_overtakes():
     assert "UMat never overtakes Mat, up to size 160x120" in run.text
 
 
+@opencv_4_6_only
 def test_tune_leaves_a_slow_stage_on_the_cpu_and_writes_a_pipeline_that_runs(write, tmp_path):
     spec = write(pipeline("op: cvtColor, code: BGR2GRAY", top="params: {size: 160x120}",
                           inputs="a: {generate: scene, size: $size, type: 8UC3}"))

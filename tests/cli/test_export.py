@@ -96,9 +96,9 @@ def disagreements(specs, folder, **settings):
     files = [ROOT / "tests/programs/agreement.hpp", *(f"{spec.stem}.hpp" for spec in specs)]
     (folder / "main.cpp").write_text("".join(f'#include "{file}"\n' for file in files) + f"int main() {{\n{uses}}}\n")
     printed = build_and_run(folder / "main.cpp", folder, "-std=c++11", **settings)
-    verdicts = re.findall(r"^(agrees|differs): (.*)", printed, re.MULTILINE)
+    verdicts = re.findall(r"^(agrees|differs|empty): (.*)", printed, re.MULTILINE)
     assert len(verdicts) == uses.count("agree(") > 0
-    return [name for verdict, name in verdicts if verdict == "differs"]
+    return {name: verdict for verdict, name in verdicts if verdict != "agrees"}
 
 
 @linux_only("it links Linux's libraries")
@@ -106,17 +106,19 @@ def disagreements(specs, folder, **settings):
     ["survey", "survey_more", "bayer"], pytest.param(["modules/survey_modules", "modules/faces"], marks=opencv_4_only)],
     ids=["imgproc", "modules"])
 def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(names, tmp_path):
-    """OpenCV's own kernels may find other things than its CPU code. They have no comments, and so do not build here."""
-    assert disagreements([PIPELINES / f"{name}.yaml" for name in names], tmp_path, fault="onlybuild://") == []
+    """OpenCV's own kernels may find other things than its CPU code, so none of them builds here."""
+    prelude = "Every rounding is spelled out"  # Each generated kernel starts with this.
+    found = disagreements([PIPELINES / f"{name}.yaml" for name in names], tmp_path, fault=f"onlybuild:{prelude}")
+    assert found.items() <= {"CascadeClassifier": "empty", "faces": "empty"}.items()  # Noise has no face.
 
 
 def test_a_users_kernel_is_exported(tmp_path):
-    assert disagreements([ROOT / "examples/kernel/sharpen.yaml"], tmp_path) == []
+    assert disagreements([ROOT / "examples/kernel/sharpen.yaml"], tmp_path) == {}
 
 
 def test_a_class_whose_kernel_is_wrong_disagrees(write, tmp_path):
     spec = write(pipeline("op: bitwise_not", inputs="a: {fill: 1, size: $size, type: 8UC1}", top="params: {size: 1x1}"))
-    assert disagreements([spec], tmp_path, fault="skip:tb_") == ["bitwise_not"]
+    assert disagreements([spec], tmp_path, fault="skip:tb_") == {"bitwise_not": "differs"}
 
 
 def test_a_class_refuses_an_opencv_with_other_arithmetic(write, tmp_path):

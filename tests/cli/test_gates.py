@@ -20,6 +20,8 @@ NO_DRIVER = {"OPENCV_OPENCL_RUNTIME": "disabled"}
     ("run", "--device cpu --fail-on fallback", "--device cpu runs Mat alone"),
     ("run", "--lanes mat --fail-on fallback", "--lanes runs Mat alone"),
     ("run", "--lanes mat --fail-on mismatch", "--lanes runs Mat alone"),
+    ("run", "--lanes mat --fail-on mismatch --streams 1", "--lanes runs Mat alone"),
+    ("run", "--lanes mat,npp --fail-on mismatch", "does not judge a peer lane"),
     ("run", "--lanes mat --fail-on slower", "--lanes runs Mat alone"),
     ("run", "--lanes umat --fail-on slower", "compares with the mat lane"),
     ("run", "--processes 1 --fail-on slower", "--processes 2 or more")])
@@ -30,7 +32,7 @@ def test_options_that_rule_it_out_are_refused_at_once(name, options, message, tm
 
 @pytest.mark.parametrize("name, options", [
     ("run", "--lanes mat,umat"), ("run", "--lanes mat,fused"), ("ab", "--lanes mat,fused"),
-    ("run", "--fail-on mismatch")])
+    ("run", "--fail-on mismatch"), ("run", "--fail-on mismatch --streams 2")])
 def test_without_a_driver_it_is_exit_3(name, options, tmp_path):
     done = tapibench(name, *MULTIPLY, *options.split(), code=3, cwd=tmp_path, **NO_DRIVER)
     assert "needs an OpenCL device" in " ".join(done.stderr.split())

@@ -5,10 +5,12 @@ import re
 import pytest
 
 from harness import PIPELINES, ROOT, SMALL, Run, pipeline, resolved, tapibench
+from toolchain import opencv_4_6_only, opencv_4_only
 
 SURVEYS = ["survey", "survey_more", "survey_modules"]
 
 
+@opencv_4_only
 def image(name, kind, extra=""):
     return f"{name}: {{generate: noise, size: 160x120, type: {kind}{extra}}}"
 
@@ -20,9 +22,11 @@ def test_the_surveys_have_every_op():
     assert "cover 99 of the 99 functions" in listing
 
 
-@pytest.mark.parametrize("name", SURVEYS[1:])
+@opencv_4_6_only
+@pytest.mark.parametrize("name", ["survey_more", pytest.param("survey_modules", marks=opencv_4_only)])
 def test_each_op_of_a_further_survey_matches(name):
-    statuses = Run(name, *SMALL, code=(0, 1)).statuses()
+    # Groups of a GPU's size. In PoCL's own, of 4096, OpenCV's Hough kernels write past their buffers.
+    statuses = Run(name, *SMALL, code=(0, 1), POCL_MAX_WORK_GROUP_SIZE=256).statuses()
     # Of the few corners in so small a picture, OpenCV's kernel takes one elsewhere.
     assert {stage for stage, status in statuses.items() if status != "match"} <= {"calcOpticalFlowPyrLK"}
 
@@ -34,6 +38,8 @@ def test_the_survey_runs_each_op_and_each_matches():
         "cvtColorTwoPlane": "cpu", "adaptiveThreshold": "cpu", "mean": "cpu", "goodFeaturesToTrack": "mixed"}
 
 
+@opencv_4_6_only
+@opencv_4_only
 def test_skipped_kernels_are_caught_across_the_catalogue(write):
     # These read counts back from their kernels, and OpenCV crashes on the garbage.
     text = re.sub(r".*op: (HoughLines|goodFeaturesToTrack|minMaxLoc|normalize).*\n", "",
@@ -48,6 +54,7 @@ def test_the_reference_page_is_current():
     assert tapibench("ops", "--markdown").stdout == (ROOT / "docs/ops.md").read_text()
 
 
+@opencv_4_6_only
 @pytest.mark.parametrize("inputs, on_cpu, on_device", [
     (image("f", "32FC1", ", range: [0, 255]") + ", " + image("b", "8UC1"),
      "op: bilateralFilter, in: f, d: 5, sigmaColor: 30, sigmaSpace: 3",
@@ -70,6 +77,7 @@ def test_template_scores_on_a_dull_image_are_wrong(write):
     assert run.stage("matchTemplate")["check"]["max_abs_diff"] > 0.1
 
 
+@opencv_4_6_only
 def test_extremes_may_tie_but_not_differ(write):
     tied = Run(write(pipeline("op: minMaxLoc", inputs=image("a", "8UC1", ", range: [3, 5]"))))
     assert tied.statuses() == {"minMaxLoc": "match"}

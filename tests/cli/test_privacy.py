@@ -17,6 +17,10 @@ SCRIPT = f"""import cv2, numpy, sys, time
 for number in range(5):
     frame = numpy.random.RandomState(len(sys.argv) * 9 + number).randint(0, 256, (96, 128), numpy.uint8)
     soft = cv2.blur(frame, (3, 3)) if "{CAMERA}" else None
+    flipped = cv2.flip(soft, 0)  # {CAMERA}
+"""
+DRAWING = SCRIPT + f"""    for label in sys.argv[1], sys.argv[2][6:], "Door: rtsp://guest:{SECRET}@door.invalid":
+        cv2.putText(flipped, label, (2, 40), 0, 0.3, 255)
 """
 WRITERS = [("record", "-o"), ("profile", "-o"), ("profile", "--trace"), ("trace", "-o")]
 watches = linux_only("profile and record need Linux")
@@ -71,11 +75,12 @@ def test_a_recording_replaces_no_file_among_the_inputs(write, tmp_path):
 
 @watches
 def test_a_programs_arguments_and_quoted_text_stay_out_of_its_files(write, tmp_path):
-    program = [sys.executable, "-u", write(SCRIPT, "app.py"), CAMERA, f"--key={SECRET}.py"]
+    program = [sys.executable, "-u", write(DRAWING, "app.py"), CAMERA, f"--key={SECRET}.py"]
     tapibench("profile", "-o", tmp_path / "p.json", "--trace", tmp_path / "t.json", "--", *program)
     tapibench("record", "-o", tmp_path / "r.yaml", "--", *program)
     assert json.loads((tmp_path / "p.json").read_text())["command"] == ["python3", "app.py"]
     assert "Recorded from python3 app.py:" in (tmp_path / "r.yaml").read_text()
+    assert "Door: rtsp://(hidden)@door.invalid" in (tmp_path / "r.yaml").read_text()
     assert SECRET not in Run(tmp_path / "r.yaml", "--lanes", "mat").json
     assert [path.name for path, data in contents(tmp_path).items() if SECRET.encode() in data] == ["app.py"]
 

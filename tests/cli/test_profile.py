@@ -154,6 +154,7 @@ def test_each_declared_function_has_a_wrapper_under_opencvs_own_symbol():
     entries = (BUILD / "src/watch/cvtap/signatures.inc").read_text()
     declared = set(re.findall(r'WRAP_FUNCTION\(.*", (\w+),', entries))
     assert {"HoughLines", "GaussianBlur", "calcOpticalFlowFarneback"} < declared <= wrapped
-    plugins = subprocess.run(["ldd", *BUILD.glob("libtapibench-*.so")], capture_output=True, text=True).stdout
+    plugins = subprocess.run(["ldd", BUILD / "tapibench-worker", *BUILD.glob("libtapibench-*.so")],
+                             capture_output=True, text=True).stdout
     of_opencv = set().union(*map(exported, set(re.findall(r"=> (\S*libopencv_\S+)", plugins))))
     assert {name for name in exported(cvtap) if name.startswith("_Z")} <= of_opencv

@@ -8,14 +8,16 @@ import numpy
 import pytest
 
 from harness import BUILD, PIPELINES, SMALL, Run, environment, linux_only, pipeline, resolved, tapibench
+from toolchain import opencv_4_6_only, opencv_4_only
 
 MODULES = PIPELINES / "modules"
 ONCE = ["--device", "opencl-cpu", "--processes", "1", "--warmup", "0", "--iterations", "1"]
 COLOUR = "image: {generate: scene, size: 160x120, type: 8UC3}"
 
 
-@pytest.mark.parametrize("name", ["hsv_tracking", "lane_detection", "barcode", "letterbox", "bayer", "pyramid_blend",
-                                  "birds_eye", "background", "dense_flow", "sparse_flow", "stereo", "faces"])
+@pytest.mark.parametrize("name", [
+    "hsv_tracking", "lane_detection", "barcode", "letterbox", "bayer", "pyramid_blend", "background", "dense_flow",
+    "sparse_flow", *(pytest.param(name, marks=opencv_4_only) for name in ("birds_eye", "stereo", "faces"))])
 def test_each_bundled_program_is_valid_and_resolves_to_itself(name, write):
     for size in ("160x120", "75x133"):
         [case] = resolved(name, "--set", f"size={size}")
@@ -40,6 +42,7 @@ def test_flow_is_compared_in_pixels(write):
     assert "vectors are not within 0.001 px" in strict.text
 
 
+@opencv_4_only
 @pytest.mark.parametrize("op", ["BackgroundSubtractorMOG2", "BackgroundSubtractorKNN"])
 def test_a_model_starts_afresh_on_every_lane(op, write):
     # Mat has seen many more frames than the fused lane by the time that is checked.
@@ -96,6 +99,7 @@ def test_a_computed_number_is_a_parameter(stage, expected, write):
     check(expected + 1, 2)
 
 
+@opencv_4_only
 @pytest.mark.parametrize("stage, complaint", [
     ("op: threshold, in: image, thresh: mean, maxval: 1, type: BINARY", "one of its buffer's 3 numbers"),
     ("op: threshold, in: image, thresh: mean.red, maxval: 1, type: BINARY", "names 'red'"),
@@ -135,6 +139,7 @@ def test_a_module_is_loaded_only_when_used_and_named_when_missing(write, tmp_pat
         assert f"libopencv-{package}-dev" in done.stdout + done.stderr
 
 
+@opencv_4_6_only
 @pytest.mark.parametrize("inputs, stage, found, words", [
     ("a: {generate: noise, size: 160x120, type: 8UC3, range: [0, 179]}", "op: cvtColor, code: HSV2BGR",
      ("dstCn", 3), "with dstCn: 3, with the same output"),
@@ -165,6 +170,7 @@ FRAMES = ("image: {generate: scene, size: 160x120, type: 8UC1, frames: 4}, "
           "last: {generate: scene, size: 160x120, type: 8UC1, state: true}")
 
 
+@opencv_4_only
 def test_points_carry_over_as_a_state_and_else_a_warning_says_so(write):
     assert "never reaches the next" in tapibench("check", write(pipeline(*TRACKER, inputs=FRAMES))).stderr
     spec = write(pipeline(*TRACKER, inputs=FRAMES + ", p: {values: [[0, 0]], type: 32FC2, state: true}"))

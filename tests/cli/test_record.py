@@ -6,6 +6,7 @@ import yaml
 from harness import BUILD, Run, tapibench
 from random_pipelines import faults
 from test_profile import PLANTED, line_of
+from toolchain import OPENCV, opencv_4_only
 
 HEAD = "import cv2, numpy\nfor number in range(5):\n" \
        "    frame = cv2.blur(numpy.random.RandomState(number).randint(0, 256, (96, 128, 3), numpy.uint8), (9, 9))\n"
@@ -79,12 +80,14 @@ def test_python_slices_lists_numbers_and_text(tmp_path, write):
         "cv2.filter2D(red, cv2.CV_32F, numpy.full((3, 3), 0.1, numpy.float32))",
         "cv2.warpAffine(blue, cv2.getRotationMatrix2D((9, 9), 20, 1), (64, 48))", "cv2.merge([red, blue])",
         "cv2.calcHist([blue], [0], None, [16], [0, 256])"))
-    assert made.is_proven and made.said.count("Note") == 1 and "Not compared" not in made.said, made.said
+    assert made.is_proven and "Not compared" not in made.said, made.said
+    assert made.said.count("Note") == 1 or OPENCV >= (5, 0)  # Its binding makes calls of its own.
     assert "getRotationMatrix2D is no stage" in made.said
     assert "ISOLATED" in made.stage("GaussianBlur")["borderType"] and made.stage("roi")["rect"] == [4, 8, 96, 64]
     assert made.stage("drawContours")["in"] == ["canvas", made.stage("findContours")["out"][0]]
 
 
+@opencv_4_only
 def test_a_model_of_earlier_frames_is_not_called_proven(tmp_path, write):
     head = HEAD.replace("for", "model = cv2.createBackgroundSubtractorMOG2(50)\nfor")
     made = Recording(tmp_path, *script(write, "moving = model.apply(frame)", head=head))

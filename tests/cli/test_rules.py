@@ -43,6 +43,7 @@ class Row:
 
 
 INTEGERS = "8U 16U 16S"
+FIXED_POINT = "8U" if OPENCV < (4, 11) else ""  # Later warps may sample in floats.
 OTHER_INPUTS = {
     "mask": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "8UC1", "range": [0, 2]},
     "table": {"generate": "noise", "size": [256, 1], "type": "32FC1"},
@@ -137,12 +138,12 @@ FAMILIES = {
         Row("resize, fx: 0.5, fy: 0.5", "8UC3 16SC1 32FC1", exact=INTEGERS, arbitrary="largest"),
         Row("resize, dsize: 26x6, interpolation: AREA", "8UC1", exact=""),
         Row("resize, dsize: 31x7, interpolation: AREA", "8UC1", exact=""),
-        Row(f"warpAffine, {AFFINE}, borderValue: 300", "8UC3 16UC1 32FC1", exact=""),
-        Row(f"warpAffine, {AFFINE}, flags: NEAREST|WARP_INVERSE_MAP, borderMode: WRAP", "8UC1", exact=""),
+        Row(f"warpAffine, {AFFINE}, borderValue: 300", "8UC3 16UC1 32FC1", exact=FIXED_POINT),
+        Row(f"warpAffine, {AFFINE}, flags: NEAREST|WARP_INVERSE_MAP, borderMode: WRAP", "8UC1", exact=FIXED_POINT),
         Row(f"warpAffine, {AFFINE}, borderMode: REPLICATE", "8UC2 16SC1", exact="8U"),
-        Row(f"warpPerspective, {PERSPECTIVE}, borderMode: REFLECT_101", "8UC1 32FC1", exact=""),
-        Row(f"warpPerspective, {PERSPECTIVE}, flags: NEAREST", "16UC1", exact=""),
-        Row("remap, in: [a, columns, rows], borderMode: REFLECT", "8UC1 32FC1", exact=""),
+        Row(f"warpPerspective, {PERSPECTIVE}, borderMode: REFLECT_101", "8UC1 32FC1", exact=FIXED_POINT),
+        Row(f"warpPerspective, {PERSPECTIVE}, flags: NEAREST", "16UC1", exact=FIXED_POINT),
+        Row("remap, in: [a, columns, rows], borderMode: REFLECT", "8UC1 32FC1", exact=FIXED_POINT),
         Row("remap, in: [a, places], interpolation: NEAREST", "8UC3"),
         Row("remap, in: [a, whole_places, fractions]", "8UC1"),
         Row("pyrDown", "8UC3 16SC1 32FC1", exact=INTEGERS, arbitrary="largest"),

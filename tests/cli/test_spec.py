@@ -5,6 +5,7 @@ import numpy
 import pytest
 
 from harness import CANNY, ROOT, Run, linux_only, pipeline, resolved, tapibench
+from toolchain import opencv_4_only
 
 
 @pytest.mark.parametrize("stage, column, message", [
@@ -24,10 +25,10 @@ from harness import CANNY, ROOT, Run, linux_only, pipeline, resolved, tapibench
     ("op: GaussianBlur, ksize: 0", 5, "needs a sigmaX above 0"),
     ("op: warpAffine, M: [[1, 0, 0], [0, 1, 0], [0, 0, 1]]", 5, "needs an M of 2 rows of 3"),
     ("op: accumulateWeighted, alpha: 0.1", 5, "needs a buffer to update"),
-    ("op: blur, ksize: 3, anchor: [3, 0]", 5, "needs an anchor inside the kernel"),
-    ("op: blur, ksize: 3, borderType: WRAP", 5, "needs another borderType"),
+    pytest.param("op: blur, ksize: 3, anchor: [3, 0]", 5, "needs an anchor inside the kernel", marks=opencv_4_only),
+    pytest.param("op: blur, ksize: 3, borderType: WRAP", 5, "needs another borderType", marks=opencv_4_only),
     ("op: mean, mask: [[1, 0]]", 5, "needs a mask that is 8UC1, and as large"),
-    ("op: sqrt", 5, "takes 32FC1, but not 8UC1; change them, or add a convertTo"),
+    pytest.param("op: sqrt", 5, "takes 32FC1, but not 8UC1; change them, or add a convertTo", marks=opencv_4_only),
     ("op: rotate, rotateCode: 90", 30, "such as ROTATE_90_CLOCKWISE"),
     ("op: blur, ksize: ${k}", 24, "needs quotes"),
 ])

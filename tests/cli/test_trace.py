@@ -2,6 +2,7 @@ import json
 import sys
 
 from harness import BUILD, CANNY, SMALL, Run, linux_only, program, tapibench
+from toolchain import OPENCV
 
 BLUR = """
 import cv2, numpy, os, signal, sys
@@ -83,7 +84,8 @@ def test_a_false_clock_gives_no_device_times(tmp_path):
 @linux_only("it traces a program for Linux")
 def test_memory_lent_by_getumat_is_no_transfer(tmp_path):
     done = trace(tmp_path / "t.json", BUILD / "tapibench-planted-program", "lend", 5)
-    assert row(done, "shared with a Mat, not copied")[0] == "5" and row(done, "transfers to the device")[0] == "0"
+    assert row(done, "transfers to the host")[0] == row(done, "transfers to the device")[0] == "0"
+    assert OPENCV >= (5, 0) or row(done, "shared with a Mat, not copied")[0] == "5"  # 5.0 maps it only at times.
 
 
 @linux_only("it traces a program for Linux")

@@ -7,4 +7,5 @@ COMPILER = (BUILD / "compiler.txt").read_text()
 OPENCV_FLAGS = (BUILD / "opencv-flags.txt").read_text().split()
 OPENCV = tuple(map(int, (BUILD / "opencv-version.txt").read_text().split(".")))
 
-opencv_4_only = pytest.mark.skipif(OPENCV >= (5, 0), reason="OpenCV 5 has moved or dropped some of its functions")
+opencv_4_only = pytest.mark.skipif(OPENCV >= (5, 0), reason="OpenCV 5 lacks some of these calls, or refuses others")
+opencv_4_6_only = pytest.mark.skipif(OPENCV != (4, 6), reason="it expects the faults or fallbacks of OpenCV 4.6")

@@ -18,8 +18,7 @@ struct Tolerance {
 };
 
 inline bool same(const cv::Mat& a, const cv::Mat& b, Tolerance tolerance) {
-  if (a.size != b.size || a.type() != b.type()) return false;
-  if (b.empty()) return true;
+  if (b.empty() || a.size() != b.size() || a.type() != b.type()) return false;
   cv::Mat_<double> got;
   cv::Mat_<double> expected;
   a.clone().reshape(1, 1).convertTo(got, CV_64F);
@@ -53,5 +52,7 @@ cv::Mat numbers_of(const std::vector<Entry>& list) {
 
 template <class Output>
 void agree(const char* name, const Output& a, const Output& b, Tolerance tolerance) {
-  std::cout << (same(numbers_of(a), numbers_of(b), tolerance) ? "\nagrees: " : "\ndiffers: ") << name << "\n";
+  const bool empty = numbers_of(a).empty() && numbers_of(b).empty();
+  const bool agrees = same(numbers_of(a), numbers_of(b), tolerance);
+  std::cout << (empty ? "\nempty: " : agrees ? "\nagrees: " : "\ndiffers: ") << name << "\n";
 }

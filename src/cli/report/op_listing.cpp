@@ -92,7 +92,9 @@ void add_op_list(Page& page) {
     group = op.group;
     table.rows.push_back({op.name, op.summary});
     if (!op.module.empty() && find_companion(library_name(op.module)).empty())
-      table.rows.back()[1] = "Not built in: it needs libopencv-" + op.module + "-dev.";
+      table.rows.back()[1] = CV_VERSION_MAJOR >= 5 && ops::is_only_in_opencv_4(op.module)
+                                 ? "Not built in: it needs OpenCV 4."
+                                 : "Not built in: it needs libopencv-" + op.module + "-dev.";
   }
   page.table(table);
   Names missing;

@@ -10,7 +10,7 @@ namespace tapibench::compiler {
 Kernel emit_kernel(const Ir& ir, const std::vector<runtime::Layout>& layouts, const KernelPlan& plan);
 /// The launches of a func of kind kLibrary.
 std::vector<Kernel> emit_library(const Ir& ir, const std::vector<runtime::Layout>& layouts, int func);
-/// A file of kernels/ or support/, as it was at build time.
+/// A file of codegen/kernels/ or runtime/, as it was at build time.
 std::string embedded_file(const std::string& name);
 
 }  // namespace tapibench::compiler

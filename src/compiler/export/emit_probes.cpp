@@ -18,7 +18,8 @@ std::string pixels_text(int buffer, const Probe::Input& input) {
 }
 
 std::string probe_text(const spec::Case& pipeline, spec::Stage stage, const Probe& probe) {
-  // A header has about this many of a result's elements. Other arithmetic changes one in twenty or more.
+  // A header has about this many of a result's elements. On noise, other arithmetic changes one in twenty or
+  // more.
   constexpr int kSamples = 256;
   const auto name = [](int buffer, bool /*stays_on_host*/ = false) { return fmt::format("image{}", buffer); };
   Names lines;
@@ -31,7 +32,7 @@ std::string probe_text(const spec::Case& pipeline, spec::Stage stage, const Prob
   for (const std::string& line : call_lines(pipeline, stage, {name, {}, {result}})) lines.push_back(line);
 
   const int elements = static_cast<int>(probe.result.total()) * probe.result.channels();
-  int stride = std::max(elements / kSamples, 1);
+  int stride = probe.is_table ? 1 : std::max(elements / kSamples, 1);
   while (std::gcd(stride, 6) > 1) ++stride;  // So that it meets each of 2, 3 or 4 channels.
   lines.push_back(fmt::format("require_fit(\"{}\", {}, {}, {}, {{\n      {}}});", identifier(stage.name),
                               result, stride, double_text(probe.allowed),

@@ -27,6 +27,20 @@ struct Interface {
   std::string given(int input) const { return "given_[" + std::to_string(input) + "]"; }
 };
 
+/// What a header needs of OpenCV, and of the code that is copied into it.
+struct Needs {
+  Names modules = {"core", "imgproc"};
+  Names modules_of_5;  ///< Those that OpenCV 5 has moved its functions to.
+  Names support = {"runtime.hpp",   "probe.hpp", "held_images.hpp",
+                   "arguments.hpp", "lists.hpp", "helpers.hpp"};
+
+  explicit Needs(const spec::Case& pipeline);
+  /// As in "It needs ...".
+  std::string opencv_text() const;
+};
+
+/// A line of comment for each input and output.
+std::string shapes_text(const Export& source, const Interface& interface);
 /// The body of `reference`: the pipeline's own calls on cv::Mat.
 std::string reference_text(const Export& source, const Interface& interface);
 /// The body of the function that throws unless the kernels fit the OpenCV that the header is linked with.

@@ -30,7 +30,7 @@ struct Image {
   Image crop(cv::Rect part) const { return {func, part + rect.tl()}; }
 };
 
-/// Hand-written kernels of kernels/, for the work that is no function of a pixel's surroundings.
+/// Hand-written kernels of codegen/kernels/, for the work that is no function of a pixel's surroundings.
 struct LibraryCall {
   struct Launch {
     std::string name;

@@ -98,6 +98,8 @@ class StageBuilder : public Builder {
   /// Whether the result is exact, as StageFacts defines that. Unless a rule says, it is if no float is
   /// rounded.
   std::optional<bool> exact;
+  /// If the stage is a table that OpenCV has filled: its operand, and the 256 levels that it was filled from.
+  std::optional<std::pair<size_t, cv::Mat>> tabulated;
   size_t variant = 0;   ///< Which of the rule's variants to lower.
   size_t variants = 1;  ///< How many it has turned out to have.
 
@@ -135,8 +137,8 @@ class StageBuilder : public Builder {
   int first_func_;
 };
 
-/// One probe of noise, if the op has a tolerance: OpenCV's own implementations of it are then known to
-/// differ.
+/// One probe, if the op has a tolerance: OpenCV's own implementations of it are then known to differ. It is
+/// of noise, or of every level of a table.
 std::vector<Probe> default_probes(const StageBuilder& s);
 /// For a rule that the interpreter cannot run.
 inline std::vector<Probe> no_probes(const StageBuilder& /*s*/) { return {}; }

@@ -7,7 +7,7 @@ namespace tapibench::compiler {
 
 namespace {
 
-/// The cells of 16x2 pixels, across and down, that one work-group of kernels/hysteresis.cl labels.
+/// The cells of 16x2 pixels, across and down, that one work-group of codegen/kernels/hysteresis.cl labels.
 constexpr int kTileCells = 4;
 constexpr int kTileStrips = 64;
 

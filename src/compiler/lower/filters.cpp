@@ -6,6 +6,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "compiler/lower/builder.hpp"
+#include "compiler/lower/probing.hpp"
 
 namespace tapibench::compiler {
 
@@ -290,6 +291,15 @@ void adaptive_threshold(StageBuilder& s) {
   });
 }
 
+/// With few levels and no margin, many pixels are next to their mean, and so show how that is rounded.
+std::vector<Probe> adaptive_probes(const StageBuilder& s) {
+  if (!s.facts().exact) return {};
+  Probe probe = bare_probe(s);
+  give_noise(probe, s, 0, {64, 12}, Range{0, 3});
+  set_parameter(probe, s, "C", {0});
+  return {probe};
+}
+
 void give_correlation(StageBuilder& s, const cv::Mat& kernel, cv::Point anchor) {
   constexpr int kLeastAreaForFourier = 50;
   const Weights weights = weights_of(kernel);
@@ -398,7 +408,7 @@ Rules filter_rules() {
       {"GaussianBlur", gaussian_blur},
       {"blur", box_filter},
       {"boxFilter", box_filter},
-      {"adaptiveThreshold", adaptive_threshold},
+      {"adaptiveThreshold", {adaptive_threshold, adaptive_probes}},
       {"Laplacian", laplacian},
       {"Sobel", [](StageBuilder& s) { give_derivative(s, s.call.integer("ksize")); }},
       {"Scharr", [](StageBuilder& s) { give_derivative(s, cv::FILTER_SCHARR); }},

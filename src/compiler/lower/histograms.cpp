@@ -4,8 +4,8 @@ namespace tapibench::compiler {
 
 namespace {
 
-/// Counts bins, and has the one kernel of `library`, which follows kernels/histogram.cl, turn the counts into
-/// `shape`.
+/// Counts bins, and has the one kernel of `library`, which follows codegen/kernels/histogram.cl, turn the
+/// counts into `shape`.
 Image from_histogram(Builder& builder, cv::Size size, int bins, const Builder::Body& bin, LibraryCall library,
                      const Shape& shape) {
   const Image counts = builder.reduce("counts", Func::Kind::kHistogram, size, bin);

@@ -7,7 +7,7 @@
 namespace tapibench::compiler {
 
 // Where two levels part a picture equally well, OpenCV's choice falls as its doubles round. So
-// kernels/otsu.cl then repeats its steps, and the function here does the same for the probes.
+// codegen/kernels/otsu.cl then repeats its steps, and the function here does the same for the probes.
 
 namespace {
 

@@ -46,7 +46,8 @@ bool tabulate(StageBuilder& s) {
   // A column of a wider image is as many rows of one pixel, which are too short for OpenCV's vector code.
   cv::Mat ramps(256, 2, s.func(src).type);
   for (int level = 0; level < 256; ++level) ramps.row(level) = cv::Scalar::all(level);
-  const cv::Mat of_vectors = values_of(ramps.col(0).clone().reshape(0, 1));
+  s.tabulated = {s.is_image(0) ? 0 : 1, ramps.col(0).clone().reshape(0, 1)};
+  const cv::Mat of_vectors = values_of(s.tabulated->second);
   const cv::Mat of_scalars = values_of(ramps.col(0));
   s.exact = std::equal(of_vectors.datastart, of_vectors.dataend, of_scalars.datastart);
   const Image table = s.table(of_vectors);

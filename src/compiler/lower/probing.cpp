@@ -113,6 +113,11 @@ std::vector<Probe> default_probes(const StageBuilder& s) {
   const ops::Tolerance& tolerance = s.declared.op->tolerance;
   if (tolerance.steps == 0 && tolerance.relative == 0) return {};
   Probe probe = bare_probe(s);
+  if (s.tabulated) {
+    probe.inputs[s.declared.operands[s.tabulated->first].buffer] = {s.tabulated->second};
+    probe.is_table = true;
+    return {probe};
+  }
   const cv::Size first = s.image(s.is_image(0) ? 0 : 1).size();
   for (size_t i = 0; i < s.declared.operands.size(); ++i) {
     // An operand of another size than the first is a plane of chroma.

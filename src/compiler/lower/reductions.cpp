@@ -49,9 +49,10 @@ void give_numbers(StageBuilder& s, const Image& partials, const runtime::Formula
 }
 
 // OpenCV adds floats in doubles, which do not overflow. Here a float has two digits instead: a value below
-// kLarge goes into the first as it is, and any other into the second, scaled down. The squares of either can
-// be added up over the largest image.
+// kLarge goes into the first as it is, and any other into the second, scaled down. Either is then below 2^48,
+// so that the squares of 2^31 of them add up to less than 2^128, a float's limit.
 constexpr float kLarge = 0x1p48F;
+static_assert(FLT_MAX_EXP + 1 - runtime::Formula::kFloatDigitBits <= 48, "of the difference of two floats");
 const float kLargeScale = std::ldexp(1.F, -runtime::Formula::kFloatDigitBits);
 
 /// One digit will do for floats that are known to be small.

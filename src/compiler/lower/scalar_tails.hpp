@@ -19,7 +19,8 @@ struct Element {
 Expr product_of_16_bits(StageBuilder& s, const Expr& a, const Expr& b, const Element& element);
 std::vector<Probe> product_probes(const StageBuilder& s);
 
-/// Whether two floats differ. To OpenCV's code for AVX, NaN differs from nothing.
+/// Whether two floats differ. If either is NaN, OpenCV's vector code says that they do not, and its scalar
+/// code that they do.
 Expr floats_differ(StageBuilder& s, const Expr& a, const Expr& b, const Element& element);
 std::vector<Probe> comparison_probes(const StageBuilder& s);
 

@@ -131,6 +131,8 @@ struct Op {
 const Op& runnable(const Op& op);
 /// A function of a module's plug-in. It throws likewise.
 void* module_entry(const std::string& module, const char* name);
+/// Whether OpenCV 5 has renamed, split or dropped this optional module.
+bool is_only_in_opencv_4(const std::string& module);
 /// Says what to install for a module that was not built in.
 std::string missing_module(const std::string& module);
 

@@ -9,7 +9,13 @@
 
 namespace tapibench::ops {
 
+bool is_only_in_opencv_4(const std::string& module) {
+  return contains({"features2d", "objdetect", "calib3d"}, module);
+}
+
 std::string missing_module(const std::string& module) {
+  if (CV_VERSION_MAJOR >= 5 && is_only_in_opencv_4(module))
+    return "needs OpenCV 4's " + module + " module, and this tapibench was built with OpenCV " CV_VERSION;
   return "needs OpenCV's " + module + " module, which was not built in; install libopencv-" + module +
          "-dev and build tapibench again";
 }

@@ -197,8 +197,7 @@ void Log::read(const Reader& reader) {
     if (extension_of(path) == tap::kCutShort && !std::exchange(is_cut_short_, true))
       notes_.emplace_back(
           "The disk had no more room for the log, so the end of the run is missing. TMPDIR names another "
-          "place "
-          "for it.");
+          "place for it.");
     const os::File file(path, os::File::Mode::kRead);
     Process process(*this, key.first, reader);
     for (uint64_t at = 0, size = file.size(); at + chunk.size() <= size; at += chunk.size()) {

@@ -53,7 +53,8 @@ Names describe_arguments(const Site& site, const std::vector<Value>& values) {
                                   value.form == Value::Form::kMat ? "Mat" : "UMat", value.cols, value.rows,
                                   ops::type_name(value.type)));
     } else if (value.form == Value::Form::kText) {
-      texts.push_back(name + "=" + value.text);
+      // Only a file's name is kept. What a program draws may be a camera's address, with its password.
+      if (param >= 0 && op->params[param].kind == ops::Kind::kFile) texts.push_back(name + "=" + value.text);
     } else if (!value.numbers.empty() && value.numbers[0] != DBL_MAX) {
       const bool is_plain = param < 0 || op->params[param].is_array();
       const spec::Node node = is_plain ? spec::Node() : spec::spell_value(op->params[param], value.numbers);

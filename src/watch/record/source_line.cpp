@@ -40,9 +40,11 @@ SourceLine::SourceLine(const Site& site) : site_(site) {
 
 std::string SourceLine::comment() const {
   constexpr size_t kLongest = 100;
-  // Quoted text may be an address with a password, so the line ends where any starts.
+  // Quoted text or a comment may hold an address with a password, so the line ends where either starts.
   const size_t quote = text_.find_first_of("\"'");
-  const std::string code = text_.substr(0, std::min(quote, kLongest)) + (quote < kLongest ? "..." : "");
+  const size_t remark = site_.is_script ? text_.find('#') : std::min(text_.find("//"), text_.find("/*"));
+  const size_t end = std::min({quote, remark, kLongest});
+  const std::string code = trim(text_.substr(0, end)) + (end == quote ? "..." : "");
   std::string text = printable(site_.place() + (code.empty() ? "" : "  " + code));
   // A source file may be in any encoding, and a pipeline must be in one.
   std::replace_if(
