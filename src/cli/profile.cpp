@@ -78,13 +78,15 @@ class Profile : public Command {
     for (const result::ProfileFinding& finding : profile.findings) {
       if (contains(fail_on_, finding.code) && !contains(found, finding.code)) found.push_back(finding.code);
     }
-    const std::string failure = !found.empty() ? "--fail-on " + join(found, ",") + "."
-                                : program.log().is_cut_short()
-                                    ? "--fail-on cannot judge a run whose log is cut short."
-                                : !program.has_calls() ? "--fail-on has no call of OpenCV to judge."
-                                                       : "";
-    if (!failure.empty()) page.item("Failed", failure);
-    return !failure.empty();
+    const auto fail = [&](const std::string& why) {
+      page.item("Failed", "--fail-on " + why + ".");
+      return true;
+    };
+    if (!found.empty()) return fail(join(found, ","));
+    if (program.log().is_cut_short()) return fail("cannot judge a run whose log is cut short");
+    if (!program.has_calls()) return fail("has no call of OpenCV to judge");
+    if (profile.devices.empty()) return fail("judges work on an OpenCL device, and the program used none");
+    return false;
   }
 
   bool save(const result::Profile& profile, Console& console) const {

@@ -88,7 +88,7 @@ struct Probe {
   std::vector<ops::Value> values;  ///< Of the op's parameters. None is a buffer.
   std::map<int, Input> inputs;     ///< By the buffers that the stage reads.
   bool updates = false;            ///< Its result is one of those, changed.
-  bool is_table = false;           ///< Its input is every level once, so each element of its result counts.
+  bool is_whole = false;           ///< Each element of its result counts, as a table's or a tail's do.
   cv::Mat result;                  ///< What the stage's kernels give.
   double allowed = 0;              ///< How far OpenCV's result may be from that.
 };

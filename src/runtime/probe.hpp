@@ -21,12 +21,15 @@ inline cv::Mat noise(int rows, int cols, int type, int seed, double low, double 
   return image;
 }
 
-// Every `stride`th element, from the last one back: a vector loop leaves the last ones to other code.
-inline std::vector<double> samples_of(const cv::Mat& image, int stride) {
+// One in `sparsity` of the elements, drawn at random: even steps could fall in with a pattern of the probe's.
+inline std::vector<double> samples_of(const cv::Mat& image, int sparsity) {
   cv::Mat_<double> all;
   image.clone().reshape(1, 1).convertTo(all, CV_64F);
+  cv::RNG random(1);
   std::vector<double> samples;
-  for (int i = all.cols - 1; i >= 0; i -= stride) samples.push_back(all(0, i));
+  for (const double value : all) {
+    if (random.next() % sparsity == 0) samples.push_back(value);
+  }
   return samples;
 }
 
@@ -41,9 +44,9 @@ inline int count_apart(const std::vector<double>& a, const std::vector<double>& 
 }
 
 // `expected` are the samples that the stage's kernels give.
-inline void require_fit(const char* stage, const cv::Mat& result, int stride, double allowed,
+inline void require_fit(const char* stage, const cv::Mat& result, int sparsity, double allowed,
                         const std::vector<double>& expected) {
-  const std::vector<double> samples = samples_of(result, stride);
+  const std::vector<double> samples = samples_of(result, sparsity);
   if (samples.size() == expected.size() && count_apart(samples, expected, allowed) == 0) return;
   CV_Error(
       cv::Error::StsNotImplemented,

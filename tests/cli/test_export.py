@@ -121,33 +121,11 @@ def test_a_class_whose_kernel_is_wrong_disagrees(write, tmp_path):
     assert disagreements([spec], tmp_path, fault="skip:tb_") == {"bitwise_not": "differs"}
 
 
-def test_a_class_refuses_an_opencv_with_other_arithmetic(write, tmp_path):
-    """The program puts a warpAffine of its own in OpenCV's place, which samples a 64th of a pixel further on."""
-    export(write(pipeline("op: warpAffine, M: [[0.9, 0.3, -4.5], [-0.1, 1.1, 2.5]]")), tmp_path, *NO_DEVICE)
-    source = write("""#include <iostream>
-#include <opencv2/imgproc.hpp>
-double shift = 0;
-namespace cv {
-template <class... Rest>
-void shiftedWarp(InputArray src, OutputArray dst, InputArray M, Rest... rest) {
-  warpAffine(src, dst, M.getMat() + Mat(Matx23d(0, 0, shift, 0, 0, 0)), rest...);
-}
-}
-#define warpAffine shiftedWarp
-#include "pipeline.hpp"
-int main() {
-  cv::Mat out;
-  for (const double pixels : {0.0, 1.0 / 64}) {
-    shift = pixels;
-    try {
-      Pipeline()(cv::Mat::zeros(120, 160, CV_8U), out);
-      std::cout << "it runs\\n";
-    } catch (const cv::Exception& error) {
-      std::cout << error.err;
-    }
-  }
-}""", "main.cpp")
-    fitting, other = build_and_run(source, tmp_path, "-std=c++11").splitlines()
+@pytest.mark.parametrize("kind", ["8UC1", "16UC1", "32FC1"])
+def test_a_class_refuses_an_opencv_with_other_arithmetic(kind, tmp_path):
+    export(ROOT / "tests/programs/warp.yaml", tmp_path, "--set", f"type={kind}", *NO_DEVICE)
+    fitting, other = build_and_run(ROOT / "tests/programs/other_warp.cpp", tmp_path, "-std=c++11",
+                                   f"-DIMAGE_TYPE=CV_{kind}").splitlines()
     assert fitting == "it runs" and "the stage warpAffine otherwise" in other and "`tapibench export` again" in other
 
 

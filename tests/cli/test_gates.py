@@ -9,6 +9,7 @@ import pytest
 from harness import BRIEF, PIPELINES, ROOT, SMALL, Run, command, environment, linux_only, pipeline, tapibench
 
 MULTIPLY = [PIPELINES / "multiply.yaml", *SMALL]
+ON_POCL = {"OPENCV_OPENCL_DEVICE": ":CPU:"}
 NO_DRIVER = {"OPENCV_OPENCL_RUNTIME": "disabled"}
 
 
@@ -81,13 +82,20 @@ def test_profile_cannot_judge_a_program_whose_calls_it_did_not_see():
 
 
 @linux_only("profile needs Linux")
+def test_profile_cannot_judge_a_program_that_had_no_device():
+    arguments = ["profile", "--fail-on", "sync-point", "--", sys.executable, "-c", "import cv2; cv2.UMat(4, 4, 0).get()"]
+    tapibench(*arguments, **ON_POCL)
+    assert "the program used none" in " ".join(tapibench(*arguments, code=1, **NO_DRIVER).stderr.split())
+
+
+@linux_only("profile needs Linux")
 def test_profile_cannot_judge_a_log_that_is_cut_short():
     def limit_files_to_one_chunk_of_the_log():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
-    script = "import cv2, numpy\nfor _ in range(20000): cv2.flip(numpy.zeros((4, 4), 'uint8'), 0)"
+    script = "import cv2, numpy\ncv2.UMat(4, 4, 0)\nfor _ in range(20000): cv2.flip(numpy.zeros((4, 4), 'uint8'), 0)"
     arguments = ["profile", "--fail-on", "fallback", "--", sys.executable, "-c", script]
-    tapibench(*arguments)
-    cut = subprocess.run(command(*arguments), env=environment(), capture_output=True, text=True,
+    tapibench(*arguments, **ON_POCL)
+    cut = subprocess.run(command(*arguments), env=environment(**ON_POCL), capture_output=True, text=True,
                          preexec_fn=limit_files_to_one_chunk_of_the_log)
     assert cut.returncode == 1 and "log is cut short" in cut.stderr, cut.stderr

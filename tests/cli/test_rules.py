@@ -5,6 +5,7 @@ A stage that claims to be exact is checked bit for bit, and any other within its
 import re
 import subprocess
 from dataclasses import dataclass
+from math import inf, nan
 
 import cv2
 import numpy
@@ -52,6 +53,8 @@ OTHER_INPUTS = {
     "columns": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "32FC1", "range": [-9, WIDTH + 9]},
     "rows": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "32FC1", "range": [-3, HEIGHT + 3], "seed": 2},
     "whole_places": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "16SC2", "range": [-3, HEIGHT + 3]},
+    "wild_columns": {"values": [[1.5, nan, inf, -inf, 1e10, -1, 3, 4]], "type": "32FC1"},
+    "wild_rows": {"values": [[1.5, 2, 2, 2, 2, -1, nan, inf]], "type": "32FC1"},
     "fractions": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "16UC1", "range": [0, 1024]},
 }
 AFFINE = "M: [[0.9, 0.3, -4.5], [-0.1, 1.1, 2.5]]"
@@ -144,6 +147,8 @@ FAMILIES = {
         Row(f"warpPerspective, {PERSPECTIVE}, borderMode: REFLECT_101", "8UC1 32FC1", exact=FIXED_POINT),
         Row(f"warpPerspective, {PERSPECTIVE}, flags: NEAREST", "16UC1", exact=FIXED_POINT),
         Row("remap, in: [a, columns, rows], borderMode: REFLECT", "8UC1 32FC1", exact=FIXED_POINT),
+        Row("warpPerspective, M: [[1, 0, 0], [0, 1, 0], [0, 0.25, 1]], borderValue: 100", "16UC1 32FC1", exact=""),
+        Row("remap, in: [a, wild_columns, wild_rows], borderValue: 100", "8UC1 32FC1", exact=FIXED_POINT),
         Row("remap, in: [a, places], interpolation: NEAREST", "8UC3"),
         Row("remap, in: [a, whole_places, fractions]", "8UC1"),
         Row("pyrDown", "8UC3 16SC1 32FC1", exact=INTEGERS, arbitrary="largest"),

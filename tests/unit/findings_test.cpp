@@ -169,5 +169,12 @@ TEST_F(Findings, SlowerFailsTheGateOnlyWhenItIsSure) {
   EXPECT_EQ(breaches(run.settings, measured).size(), 1U);
 }
 
+TEST_F(Findings, SlowerIsNotJudgedByAnIntervalThatSettlesNothing) {
+  run.settings.fail_on = {"slower"};
+  umat.speedup.end_to_end = {0.2, 0.03, 1.3};
+  ASSERT_EQ(breaches(run.settings, measured).size(), 1U);
+  EXPECT_TRUE(breaches(run.settings, measured)[0].message.find("differ too much") != std::string::npos);
+}
+
 }  // namespace
 }  // namespace tapibench::analysis

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "compiler/export/cpp_text.hpp"
 #include "compiler/export/header_parts.hpp"
 #include "runtime/probe.hpp"
@@ -32,11 +30,10 @@ std::string probe_text(const spec::Case& pipeline, spec::Stage stage, const Prob
   for (const std::string& line : call_lines(pipeline, stage, {name, {}, {result}})) lines.push_back(line);
 
   const int elements = static_cast<int>(probe.result.total()) * probe.result.channels();
-  int stride = probe.is_table ? 1 : std::max(elements / kSamples, 1);
-  while (std::gcd(stride, 6) > 1) ++stride;  // So that it meets each of 2, 3 or 4 channels.
+  const int sparsity = probe.is_whole ? 1 : std::max(elements / kSamples, 1);
   lines.push_back(fmt::format("require_fit(\"{}\", {}, {}, {}, {{\n      {}}});", identifier(stage.name),
-                              result, stride, double_text(probe.allowed),
-                              list_text(runtime::samples_of(probe.result, stride))));
+                              result, sparsity, double_text(probe.allowed),
+                              list_text(runtime::samples_of(probe.result, sparsity))));
   return "  {\n    " + join(lines, "\n    ") + "\n  }\n";
 }
 

@@ -63,6 +63,7 @@ std::vector<Probe> otsu_probes(const StageBuilder& s) {
   std::vector<Probe> probes;
   for (int step = 1; step <= kPictures; ++step) {
     Probe& probe = probes.emplace_back(bare_probe(s));
+    probe.is_whole = true;
     set_parameter(probe, s, "type", {cv::THRESH_TRUNC | cv::THRESH_OTSU});
     probe.inputs[s.declared.operands[0].buffer] = {
         cv::Mat(cv::Matx<uchar, 1, 3>(128 - step, 128, 128 + step))};

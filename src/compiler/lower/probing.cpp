@@ -115,7 +115,7 @@ std::vector<Probe> default_probes(const StageBuilder& s) {
   Probe probe = bare_probe(s);
   if (s.tabulated) {
     probe.inputs[s.declared.operands[s.tabulated->first].buffer] = {s.tabulated->second};
-    probe.is_table = true;
+    probe.is_whole = true;
     return {probe};
   }
   const cv::Size first = s.image(s.is_image(0) ? 0 : 1).size();

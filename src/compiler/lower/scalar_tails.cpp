@@ -30,6 +30,7 @@ Expr is_in_tail(const StageBuilder& s, int step, const Element& element) {
 Probe tail_probe(const StageBuilder& s, double value) {
   constexpr int kLength = 127;
   Probe probe = bare_probe(s);
+  probe.is_whole = true;
   for (size_t i = 0; i < s.declared.operands.size(); ++i) {
     if (s.is_image(i))
       probe.inputs[s.declared.operands[i].buffer] = {

@@ -92,13 +92,22 @@ void give_float_samples(StageBuilder& s, bool linear, const WarpArithmetic& arit
     const Pixel place = places(x, y);
     const Expr left = linear ? make(Opcode::kFloor, place[0]) : place[0];
     const Expr top = linear ? make(Opcode::kFloor, place[1]) : place[1];
+    // There OpenCV weighs nothing, which matters for a place that is not finite, as on a horizon.
+    const cv::Size source = s.image().size();
+    const Expr is_all_border =
+        s.border("borderMode").mode() == cv::BORDER_CONSTANT
+            ? (inside(index(left) + 1, source.width + 1) & inside(index(top) + 1, source.height + 1)) ^
+                  truth(true)
+            : truth(false);
     Pixel pixel;
     for (int c = 0; c < s.result_channels(); ++c) {
       const auto tap = [&](int dx, int dy) { return source_at(s, index(left) + dx, index(top) + dy, c); };
       const auto row = [&](int dy) {
         return between(to_float(tap(0, dy)), to_float(tap(1, dy)), place[0] - left);
       };
-      pixel.push_back(linear ? between(row(0), row(1), place[1] - top) : tap(0, 0));
+      pixel.push_back(
+          linear ? select(is_all_border, to_float(tap(0, 0)), between(row(0), row(1), place[1] - top))
+                 : tap(0, 0));
     }
     return pixel;
   });

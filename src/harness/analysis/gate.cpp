@@ -16,6 +16,9 @@ const Names& gate_names() {
 
 namespace {
 
+/// An interval that reaches from Mat's speed to below this settles nothing.
+constexpr double kHalfTheSpeed = 0.5;
+
 /// It is held against the last lane, and no other stands in if that one did not run.
 std::vector<Breach> missed_deadline(const result::Settings& settings, const result::Case& measured) {
   const Names order = measured.lane_order();
@@ -89,9 +92,14 @@ std::vector<Breach> breaches(const result::Settings& settings, const result::Cas
            fmt::format("{} is {} slower than Mat end to end", title, format_ratio(1 / speedup->ratio))});
     }
     const bool is_compared = lanes::on_device(name) && lane.status == result::Status::kOk;
-    if (contains(settings.fail_on, "slower") && is_compared && !(speedup && speedup->high)) {
+    if (!contains(settings.fail_on, "slower") || !is_compared) continue;
+    if (!speedup || !speedup->low || !speedup->high) {
       found.push_back({name, std::nullopt,
                        title + " has no end-to-end interval against Mat, which --fail-on slower asks about"});
+    } else if (!speedup->surely_slower() && *speedup->low < kHalfTheSpeed) {
+      found.push_back({name, std::nullopt,
+                       "the processes differ too much for --fail-on slower to judge " + title +
+                           "; give more --processes"});
     }
   }
   return found;
