@@ -79,7 +79,6 @@ def test_a_size_sweep_says_that_umat_never_overtakes():
     assert "UMat never overtakes Mat, up to size 160x120" in run.text
 
 
-@opencv_4_6_only
 def test_tune_leaves_a_slow_stage_on_the_cpu_and_writes_a_pipeline_that_runs(write, tmp_path):
     spec = write(pipeline("op: cvtColor, code: BGR2GRAY", top="params: {size: 160x120}",
                           inputs="a: {generate: scene, size: $size, type: 8UC3}"))
@@ -90,6 +89,7 @@ def test_tune_leaves_a_slow_stage_on_the_cpu_and_writes_a_pipeline_that_runs(wri
     assert resolved(tmp_path / "tuned.yaml", "--set", "size=8")[0]["id"] == "pipeline_tuned[size=8]"
 
 
+@opencv_4_6_only
 def test_tune_cures_a_race(write):
     spec = write(pipeline("op: warpAffine, M: [[1, 0, 1], [0, 1, 0]], out: line", "op: sum",
                           inputs="line: {values: [[30, 70]], type: 8UC1}"))

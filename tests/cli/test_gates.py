@@ -83,7 +83,8 @@ def test_profile_cannot_judge_a_program_whose_calls_it_did_not_see():
 
 @linux_only("profile needs Linux")
 def test_profile_cannot_judge_a_program_that_had_no_device():
-    arguments = ["profile", "--fail-on", "sync-point", "--", sys.executable, "-c", "import cv2; cv2.UMat(4, 4, 0).get()"]
+    script = "import cv2; cv2.UMat(4, 4, 0).get()"
+    arguments = ["profile", "--fail-on", "sync-point", "--", sys.executable, "-c", script]
     tapibench(*arguments, **ON_POCL)
     assert "the program used none" in " ".join(tapibench(*arguments, code=1, **NO_DRIVER).stderr.split())
 

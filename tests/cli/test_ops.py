@@ -10,11 +10,11 @@ from toolchain import opencv_4_6_only, opencv_4_only
 SURVEYS = ["survey", "survey_more", "survey_modules"]
 
 
-@opencv_4_only
 def image(name, kind, extra=""):
     return f"{name}: {{generate: noise, size: 160x120, type: {kind}{extra}}}"
 
 
+@opencv_4_only
 def test_the_surveys_have_every_op():
     listing = tapibench("ops").stdout
     surveyed = {stage["op"] for case in resolved(*SURVEYS, *SMALL) for stage in case["spec"]["stages"]}
@@ -22,7 +22,6 @@ def test_the_surveys_have_every_op():
     assert "cover 99 of the 99 functions" in listing
 
 
-@opencv_4_6_only
 @pytest.mark.parametrize("name", ["survey_more", pytest.param("survey_modules", marks=opencv_4_only)])
 def test_each_op_of_a_further_survey_matches(name):
     # Groups of a GPU's size. In PoCL's own, of 4096, OpenCV's Hough kernels write past their buffers.
@@ -31,6 +30,7 @@ def test_each_op_of_a_further_survey_matches(name):
     assert {stage for stage, status in statuses.items() if status != "match"} <= {"calcOpticalFlowPyrLK"}
 
 
+@opencv_4_6_only
 def test_the_survey_runs_each_op_and_each_matches():
     run = Run(PIPELINES / "survey.yaml", *SMALL)
     assert set(run.statuses().values()) == {"match"}
@@ -39,7 +39,6 @@ def test_the_survey_runs_each_op_and_each_matches():
 
 
 @opencv_4_6_only
-@opencv_4_only
 def test_skipped_kernels_are_caught_across_the_catalogue(write):
     # These read counts back from their kernels, and OpenCV crashes on the garbage.
     text = re.sub(r".*op: (HoughLines|goodFeaturesToTrack|minMaxLoc|normalize).*\n", "",
@@ -50,6 +49,7 @@ def test_skipped_kernels_are_caught_across_the_catalogue(write):
             "cvtColorTwoPlane", "copyTo", "roi", "adaptiveThreshold", "mean")}
 
 
+@opencv_4_only
 def test_the_reference_page_is_current():
     assert tapibench("ops", "--markdown").stdout == (ROOT / "docs/ops.md").read_text()
 
@@ -77,7 +77,6 @@ def test_template_scores_on_a_dull_image_are_wrong(write):
     assert run.stage("matchTemplate")["check"]["max_abs_diff"] > 0.1
 
 
-@opencv_4_6_only
 def test_extremes_may_tie_but_not_differ(write):
     tied = Run(write(pipeline("op: minMaxLoc", inputs=image("a", "8UC1", ", range: [3, 5]"))))
     assert tied.statuses() == {"minMaxLoc": "match"}
@@ -85,6 +84,7 @@ def test_extremes_may_tie_but_not_differ(write):
     assert "(-1, -1)" in flat.stage("minMaxLoc")["check"]["detail"]
 
 
+@opencv_4_6_only
 def test_a_warp_in_place_races(write):
     shift = "op: warpAffine, M: [[1, 0, 1], [0, 1, 0]], out: "
     inputs = "line: {values: [[30, 70]], type: 8UC1}"

@@ -42,7 +42,6 @@ def test_flow_is_compared_in_pixels(write):
     assert "vectors are not within 0.001 px" in strict.text
 
 
-@opencv_4_only
 @pytest.mark.parametrize("op", ["BackgroundSubtractorMOG2", "BackgroundSubtractorKNN"])
 def test_a_model_starts_afresh_on_every_lane(op, write):
     # Mat has seen many more frames than the fused lane by the time that is checked.
@@ -55,6 +54,7 @@ def test_a_model_starts_afresh_on_every_lane(op, write):
     assert Run(spec, counts=ONCE, fault="skip:*", code=1).statuses() == {op: "mismatch"}
 
 
+@opencv_4_only
 def test_a_face_is_found_and_framed(tmp_path):
     face = numpy.full((120, 160, 3), 90, numpy.uint8)
     cv2.ellipse(face, (80, 62), (36, 48), 0, 0, 360, (200, 200, 200), -1)
@@ -99,7 +99,6 @@ def test_a_computed_number_is_a_parameter(stage, expected, write):
     check(expected + 1, 2)
 
 
-@opencv_4_only
 @pytest.mark.parametrize("stage, complaint", [
     ("op: threshold, in: image, thresh: mean, maxval: 1, type: BINARY", "one of its buffer's 3 numbers"),
     ("op: threshold, in: image, thresh: mean.red, maxval: 1, type: BINARY", "names 'red'"),
@@ -115,6 +114,7 @@ def test_a_misfit_is_refused_at_its_line(stage, complaint, write):
     assert complaint in message and "pipeline.yaml:5:" in message
 
 
+@opencv_4_only
 def test_ops_go_by_the_names_that_cpp_and_python_give_them(write):
     stages = resolved(write(pipeline(
         "op: cv2.ORB_create, scoreType: cv2.ORB_FAST_SCORE", "op: cv2.KeyPoint_convert",
@@ -170,7 +170,6 @@ FRAMES = ("image: {generate: scene, size: 160x120, type: 8UC1, frames: 4}, "
           "last: {generate: scene, size: 160x120, type: 8UC1, state: true}")
 
 
-@opencv_4_only
 def test_points_carry_over_as_a_state_and_else_a_warning_says_so(write):
     assert "never reaches the next" in tapibench("check", write(pipeline(*TRACKER, inputs=FRAMES))).stderr
     spec = write(pipeline(*TRACKER, inputs=FRAMES + ", p: {values: [[0, 0]], type: 32FC2, state: true}"))
@@ -179,6 +178,7 @@ def test_points_carry_over_as_a_state_and_else_a_warning_says_so(write):
     assert "p" in [output["output"] for output in run.case["lanes"]["fused"]["chain"]]
 
 
+@opencv_4_only
 def test_an_empty_list_gives_nothing_or_zeros(write):
     run = Run(write(pipeline("op: findContours, mode: LIST, method: CHAIN_APPROX_NONE", "op: contourArea",
                              "op: minAreaRect, in: findContours", "op: ORB, in: a",

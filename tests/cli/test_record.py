@@ -81,19 +81,19 @@ def test_python_slices_lists_numbers_and_text(tmp_path, write):
         "cv2.warpAffine(blue, cv2.getRotationMatrix2D((9, 9), 20, 1), (64, 48))", "cv2.merge([red, blue])",
         "cv2.calcHist([blue], [0], None, [16], [0, 256])"))
     assert made.is_proven and "Not compared" not in made.said, made.said
-    assert made.said.count("Note") == 1 or OPENCV >= (5, 0)  # Its binding makes calls of its own.
+    assert made.said.count("Note") == 1 or OPENCV > (4, 6)  # Later bindings make calls of their own.
     assert "getRotationMatrix2D is no stage" in made.said
     assert "ISOLATED" in made.stage("GaussianBlur")["borderType"] and made.stage("roi")["rect"] == [4, 8, 96, 64]
     assert made.stage("drawContours")["in"] == ["canvas", made.stage("findContours")["out"][0]]
 
 
-@opencv_4_only
 def test_a_model_of_earlier_frames_is_not_called_proven(tmp_path, write):
     head = HEAD.replace("for", "model = cv2.createBackgroundSubtractorMOG2(50)\nfor")
     made = Recording(tmp_path, *script(write, "moving = model.apply(frame)", head=head))
     assert "Not compared: moving" in made.said and made.stage("BackgroundSubtractorMOG2")["history"] == 50
 
 
+@opencv_4_only
 def test_a_replay_that_differs_says_so(tmp_path, write):
     head = HEAD.replace("for", "finder = cv2.ORB_create(edgeThreshold=5, fastThreshold=2)\n"
                                "finder.setMaxFeatures(7)\nfor")
