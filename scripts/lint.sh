@@ -56,7 +56,7 @@ absent=("${windows[@]/#/:!}")
 for folder in src/harness/peers/*/ bench/halide/; do
   grep -rqF --include=compile_commands.json --include='unity_*' "$root/$folder" build/lint || absent+=(":!$folder")
 done
-mapfile -t merged < <(find build/lint -name 'unity_*.cxx')
+mapfile -t merged < <(find build/lint -name 'unity_*.cxx' ! -path '*/tapibench_signatures.dir/*')
 while read -r source; do
   absent+=(":!${source#"$root"/}")
 done < <(sed -n 's/^#include "\(.*\)"$/\1/p' "${merged[@]}" /dev/null)
@@ -64,4 +64,5 @@ done < <(sed -n 's/^#include "\(.*\)"$/\1/p' "${merged[@]}" /dev/null)
   for unit in "${merged[@]}"; do printf '%s\0' "$unit"; done
   files '*.cpp' ':!tests/fuzz' "${absent[@]}"
 } | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet \
-  --extra-arg="-I$root/build/exported" --extra-arg="-isystem$opencv" 2> >(grep -v 'warnings\? generated' >&2)
+  --extra-arg="-I$root/build/exported" --extra-arg="-I$root/build/src/watch/cvtap" --extra-arg="-isystem$opencv" \
+  2> >(grep -v 'warnings\? generated' >&2)
