@@ -112,16 +112,8 @@ class Images {
     // `whole` says that an OpenCV call sees the image, and would read beyond a ROI.
     void input(size_t slot, cv::InputArray given, bool whole) {
       if (!given.isUMat()) return images_.transfers_.upload(given.getMat(), images_[slot]);
-      const cv::UMat image = given.getUMat();
-      // A discrete GPU's driver writes a getUMat's buffer back when it is released, if it was ever used. That
-      // would undo an output to the same Mat.
-      if (borrowed_address(image) != 0 && !image.u->hostCopyObsolete() &&
-          !cv::ocl::Device::getDefault().hostUnifiedMemory()) {
-        const cv::Mat pixels(image.size(), image.type(), image.u->origdata + image.offset, image.step[0]);
-        return images_.transfers_.upload(pixels, images_[slot]);
-      }
-      callers_.push_back(image);
-      if (!lend(slot, image, whole)) image.copyTo(images_[slot]);
+      callers_.push_back(given.getUMat());
+      if (!lend(slot, callers_.back(), whole)) given.copyTo(images_[slot]);
     }
     // For a stage that keeps some of an output's pixels. As in OpenCV, an output of another shape starts as
     // zeros.

@@ -91,3 +91,8 @@ def test_a_photograph_is_turned_upright(write):
     exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIHHI", 8, 1, 0x0112, 3, 1, 6, 0, 0)
     turned = loaded(write, jpeg[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + jpeg[2:])
     assert turned["size"] == "16x32" and "EXIF" in turned["loaded"]
+
+
+def test_broken_json_with_an_emoji_is_refused_for_its_own_fault(write):
+    spec = write('{"description": "\\ud83d\\ude00",\n "inputs": {},}', "a.json")
+    assert "not valid JSON: parse error at line 2" in tapibench("check", spec, code=2).stderr

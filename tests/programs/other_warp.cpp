@@ -13,7 +13,9 @@ void switchedWarp(InputArray src, OutputArray dst, InputArray to_source, Size si
   const double steps_in_a_pixel = CV_VERSION_MAJOR < 5 ? 1e6 : 32;
   const Matx23d matrix = to_source.getMat();
   const Mat_<double> source = src.getMat();
-  const auto at = [&](int x, int y) { return Rect({}, source.size()).contains({x, y}) ? source(y, x) : 0; };
+  const auto at = [&](int x, int y) {
+    return Rect({}, source.size()).contains(Point(x, y)) ? source(y, x) : 0;
+  };
   Mat_<double> result(size);
   for (int i = 0; i < size.area(); ++i) {
     const int row = i / size.width;

@@ -203,6 +203,7 @@ Check compare_extremes(const cv::Mat& expected, const cv::Mat& actual, const cv:
 }
 
 bool is_featureless(const cv::Mat& image) {
+  if (image.empty()) return true;  // In OpenCV 5 an empty list has a row.
   const size_t size = image.elemSize();
   for (int y = 0; y < image.rows; ++y) {
     // A row equals itself shifted by a pixel only if all its pixels are alike.

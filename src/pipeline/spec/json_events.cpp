@@ -87,4 +87,14 @@ bool read_json(const std::string& text, YAML::EventHandler& handler) {
   return nlohmann::json::accept(text) && JsonEvents(text, handler).read();
 }
 
+std::string json_error(const std::string& text) {
+  try {
+    static_cast<void>(nlohmann::json::parse(text).size());
+    return {};
+  } catch (const nlohmann::json::exception& error) {
+    const std::string message = error.what();
+    return message.substr(message.find("] ") + 2);  // After the library's own code for it.
+  }
+}
+
 }  // namespace tapibench::spec

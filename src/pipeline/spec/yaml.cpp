@@ -229,6 +229,9 @@ Node parse_yaml(const std::string& bytes, const std::string& source) {
     if (long_quote && long_quote->line <= error.mark.line + 1) {
       throw InputError(*long_quote, "this quote is not closed on its line");
     }
+    // Only JSON has such an escape, so the fault is whatever kept the text from being JSON.
+    if (error.msg.rfind(YAML::ErrorMsg::INVALID_UNICODE, 0) == 0 && trim(text).rfind('{', 0) == 0)
+      throw InputError(source + ": not valid JSON: " + json_error(text));
     const auto at = static_cast<size_t>(std::max(error.mark.pos, 1));
     const bool braced_parameter = at < text.size() && text.compare(at - 1, 2, "${") == 0;
     throw InputError(

@@ -63,6 +63,8 @@ void drop_the_object_after_the_call() {
 }
 
 void borrow_a_mat() {
+  // Elsewhere each getUMat has a copy of its own, and OpenCV writes both back.
+  if (!cv::ocl::Device::getDefault().hostUnifiedMemory()) return;
   Soft soft;
   const cv::Mat shared = frame(1);
   {
