@@ -75,6 +75,7 @@ stages:
 
   - {op: drawContours, in: [canvas, findContours], color: [0, 255, 0]}
   - {op: fillPoly, in: canvas, pts: [[4, 4], [60, 10], [20, 50]], color: 200}
+  - {op: fillConvexPoly, in: canvas, points: [[70, 4], [90, 10], [80, 50]], color: 90}
   - {op: polylines, in: [canvas, largestContour], isClosed: true, color: level}
   - {op: rectangle, in: canvas, rec: boundingRect, color: [0, 0, 255]}
   - {op: line, in: canvas, pt1: [0, 0], pt2: [minAreaRect.x, minAreaRect.y], color: 255}

@@ -22,7 +22,8 @@ class Profile : public Command {
     return {
         "profile",
         "Runs your own OpenCV program, unmodified, and shows which of its lines cost most, and why.",
-        {{"-o,--output", "FILE", "Also write the profile as JSON.", into(output_)},
+        {{"-o,--output", "FILE",
+          "Also write the profile: as JSON, or to FILE.html as a page with the source.", into(output_)},
          {"--trace", "FILE", "Also write a time line of its calls and kernels, for Perfetto.", into(trace_)},
          {"--fail-on", "LIST",
           "The findings that give exit 1, among " + join(watch::profile_codes(), ", ") + ".",
@@ -41,7 +42,7 @@ class Profile : public Command {
     Watched::require_calls("profile");
     Console& console = context.console;
     if (output_ == "-") throw InputError("standard output is the program's, so the profile needs a file");
-    require_replaceable(output_, kProfileKind, command_);
+    require_replaceable(output_, kind_of_output(), command_);
     require_replaceable(trace_, kTraceKind, command_);
     if (!output_.empty() && !trace_.empty() && resolve_path(".", output_) == resolve_path(".", trace_))
       throw InputError(output_ + ": two options would write this file");
@@ -71,6 +72,11 @@ class Profile : public Command {
   }
 
  private:
+  bool is_html() const { return contains({".html", ".htm"}, lower(extension_of(output_))); }
+  FileKind kind_of_output() const {
+    return is_html() ? FileKind{"profile", report::kProfileHtmlMark} : kProfileKind;
+  }
+
   /// Whether the gate fails: by a finding, or because the run was not seen well enough to rule one out.
   bool judge(const result::Profile& profile, Watched& program, report::Page& page) const {
     if (fail_on_.empty()) return false;
@@ -91,8 +97,8 @@ class Profile : public Command {
 
   bool save(const result::Profile& profile, Console& console) const {
     try {
-      require_replaceable(output_, kProfileKind, command_);  // The program may have written it meanwhile.
-      if (!output_.empty()) write_file(output_, to_json(profile));
+      require_replaceable(output_, kind_of_output(), command_);  // The program may have written it meanwhile.
+      if (!output_.empty()) write_file(output_, is_html() ? report::profile_html(profile) : to_json(profile));
     } catch (const InputError& error) {
       console.error(error.what());
       return false;

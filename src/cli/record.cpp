@@ -2,13 +2,14 @@
 
 #include <memory>
 
+#include "cli/replayer.hpp"
 #include "cli/report/page.hpp"
-#include "cli/watched.hpp"
+#include "compiler/compiler.hpp"
 #include "core/base/files.hpp"
-#include "harness/driver/driver.hpp"
-#include "pipeline/spec/load.hpp"
+#include "pipeline/spec/limits.hpp"
 #include "result/shareable.hpp"
-#include "watch/record/recording.hpp"
+#include "watch/record/coverage.hpp"
+#include "watch/record/literals.hpp"
 
 namespace tapibench::cli {
 
@@ -21,15 +22,22 @@ class Record : public Command {
   Declaration declare() override {
     return {
         "record",
-        "Runs your own OpenCV program, unmodified, writes one frame of it as a pipeline, and replays that to "
+        "Runs your own OpenCV program, unmodified, writes its frames' calls as a pipeline, and replays that "
+        "to "
         "check it.",
         {{"-o,--output", "SPEC.yaml",
           "Where to write it; by default PROGRAM.yaml, if that is free. Its inputs go into SPEC_inputs.",
           into(output_)},
-         {"--frame", "N", "The frame to take, counted from 1. By default an early one of the commonest kind.",
+         {"--frame", "N",
+          "Take the series of calls that this frame makes, counted from 1. By default it is the commonest.",
           count_into(frame_, 1, 1000000)},
+         {"--lines", "FILE:FIRST-LAST",
+          "Take only the calls on these lines, and in functions that they call.",
+          [this](const std::string& text) { selection_.region = watch::Region::parse(text); }},
          program_option(command_)},
-        "0 once a pipeline is written; 2 if there was nothing to record, or for bad usage."};
+        "0 if the replay agrees with the program; 1 if it does not, and the pipeline then says so; 2 if "
+        "there was "
+        "nothing to record, or for bad usage."};
   }
 
   int run(Context& context) override {
@@ -40,26 +48,20 @@ class Record : public Command {
     require_replaceable(output_, kRecording, command_);
     Watched program(command_, context, frame_.value_or(0));
     report::Page page;
-    const auto show = [&](const Names& notes) {
-      for (const std::string& note : notes) page.item("Note", note);
-    };
+    bool agrees = false;
     try {
-      const watch::Take take = watch::take_frame(program.log(), program.frames(), frame_);
-      record(program, take, context, page);
-      show(take.notes);
+      agrees = record(program, context, page);
     } catch (const InputError&) {
-      show(program.log().notes());
-      show(program.notes());
+      for (const auto& [site, why] : selection_.left_out)
+        page.item("Note", program.log().site(site).title() + " is left out: " + why + ".");
+      add_notes_on_run(program, page);
       context.console.show(page.text());
       throw;
     }
-    show(program.log().notes());
-    show(program.notes());
-    if (program.exit_code() != kDone && program.exit_code() < kInterrupted - 2)
-      show({fmt::format("The program's exit code was {}.", program.exit_code())});
+    add_notes_on_run(program, page);
     page.item("Next", "tapibench run " + output_ + " --lanes mat,umat,fused");
     context.console.show("\n" + page.text());
-    return kDone;
+    return agrees ? kDone : kGateFailed;
   }
 
  private:
@@ -71,74 +73,114 @@ class Record : public Command {
     return name;
   }
 
-  /// Drafts the pipeline until OpenCV takes it, each time without the call that was refused.
-  void record(Watched& program, const watch::Take& take, Context& context, report::Page& page) const {
-    const ScratchFolder scratch;
-    const std::string draft = scratch.path() + "/draft.yaml";
-    const std::string description = fmt::format(
-        "Recorded from {}: {}.", printable(join(result::shareable_command(command_), " ")), take.title);
-    for (std::map<size_t, std::string> refused;;) {
-      watch::Recording recording = make_recording(program.log(), take, refused);
-      if (recording.stages() == 0) {
-        for (const std::string& note : recording.notes) page.item("Note", note);
-        throw InputError("no call in " + take.title + " can be a stage, so nothing was written");
-      }
-      const std::map<int, size_t> sites = write_recording(recording, draft, description);
-      std::string verdict;
+  static void add_notes_on_run(Watched& program, report::Page& page) {
+    for (const Names& notes : {program.log().notes(), program.notes()}) {
+      for (const std::string& note : notes) page.item("Note", note);
+    }
+    if (program.exit_code() != kDone && program.exit_code() < kInterrupted - 2)
+      page.item("Note", fmt::format("The program's exit code was {}.", program.exit_code()));
+  }
+
+  /// Takes the series until all its calls can be stages, each time without one that could not.
+  bool record(Watched& program, Context& context, report::Page& page) {
+    watch::Log& log = program.log();
+    const watch::Subject subject = watch::find_subject(log, program.frames(), selection_);
+    Replayer replayer(program, context.environment);
+    while (true) {
+      const watch::Take take = watch::take_series(log, program.frames(), selection_, subject, frame_);
+      watch::Proof proof(log, take);
       try {
-        verdict = replay(recording, draft, program, context);
-      } catch (const InputError& error) {
-        const auto site = error.where().file == draft ? sites.find(error.where().line) : sites.end();
-        const std::string cause =
-            std::string(error.what()).substr(error.where().file.empty() ? 0 : error.where().str().size() + 2);
-        if (site != sites.end() && refused.emplace(site->second, cause).second) continue;
-        verdict = "It does not run as it is: " + cause + ".";
+        watch::Recording recording = watch::make_recording(log, take, *proof.frames().front());
+        require_within_limits(recording);
+        const std::string place = replayer.prove(take, recording, proof);
+        const Names hidden = hide_secrets(recording);
+        write(log, take, recording, proof);
+        page.item("Recorded",
+                  fmt::format("{} as {}, with {}, {} and {}.", title_of(take), output_,
+                              counted(static_cast<double>(recording.stages()), "stage"),
+                              counted(static_cast<double>(recording.inputs.size()), "input"),
+                              counted(static_cast<double>(recording.arguments.size()), "argument")));
+        page.item("Replay", place + ": " + proof.verdict());
+        page.item("Share", watch::coverage_text(log, take));
+        for (const Names& notes : {watch::notes_on(log, take, selection_), hidden}) {
+          for (const std::string& note : notes) page.item("Note", note);
+        }
+        const auto region =
+            selection_.region ? std::nullopt : watch::best_region(log, take, compiler::has_rule);
+        if (region)
+          page.item("Export",
+                    "--lines " + *region + " takes the costliest part whose calls all have kernels.");
+        return !proof.failure();
+      } catch (const watch::LeftOut& left_out) {
+        if (!selection_.left_out.emplace(left_out.site, left_out.what()).second)
+          throw InputError(log.site(left_out.site).title() +
+                           ", before the loop, cannot be a stage: " + left_out.what());
       }
-      require_replaceable(output_, kRecording, command_);  // The program may have written it meanwhile.
-      hide_secrets(recording);
-      write_recording(recording, output_, description);
-      page.item("Recorded", fmt::format("{} as {}, with {} and {}.", take.title, output_,
-                                        counted(static_cast<double>(recording.stages()), "stage"),
-                                        counted(static_cast<double>(recording.inputs.size()), "input")));
-      page.item("Replay", verdict);
-      for (const std::string& note : recording.notes) page.item("Note", note);
-      return;
     }
   }
 
-  void hide_secrets(watch::Recording& recording) const {
-    for (watch::Recording::Line& line : recording.lines) {
-      const spec::Node* const text = line.stage.find("text");
-      const std::string shareable = text != nullptr ? result::shareable_text(text->text, command_) : "";
-      if (text == nullptr || shareable == text->text) continue;
-      line.stage.set("text", spec::Node::of(shareable));
-      recording.notes.push_back("The replay drew the program's own text. The file has '" + shareable +
-                                "', without the command's arguments or an address's password.");
+  static void require_within_limits(const watch::Recording& recording) {
+    for (const auto& [count, most, what] :
+         {std::tuple(recording.stages(), spec::limits::kStages, "stages"),
+          std::tuple(recording.inputs.size(), spec::limits::kInputs, "inputs"),
+          std::tuple(recording.arguments.size(), spec::limits::kArguments, "arguments")}) {
+      if (count > most)
+        throw InputError(
+            fmt::format("it would take {} {}, and a pipeline has at most {}; record a part with --lines",
+                        count, what, most));
     }
   }
 
-  /// Runs the pipeline where the program ran, since Mat and a device round differently.
-  static std::string replay(const watch::Recording& recording, const std::string& path,
-                            const Watched& program, Context& context) {
-    spec::Case pipeline = spec::expand(spec::load_documents({path}, {})).at(0);
-    driver::Driver driver({}, {context.environment});
-    driver.validate(pipeline);
-    std::optional<device::Info> device;
-    const Names& used = program.totals().devices;
-    if (recording.uses_umat && !used.empty()) {
-      driver.start_listing();
-      for (const device::Info& info : driver.finish_listing().survey.devices) {
-        if (!device && info.name.rfind(used[0], 0) == 0) device = info;
+  static std::string title_of(const watch::Take& take) {
+    if (!take.subject.frames) return "the whole run";
+    return fmt::format("the calls of {} of {}", take.series.frames,
+                       counted(static_cast<double>(*take.subject.frames), "frame"));
+  }
+
+  /// One frame is enough to time most pipelines. One that compares frames needs a few that differ.
+  std::vector<const watch::Frame*> frames_to_save(const watch::Take& take, const watch::Recording& recording,
+                                                  const watch::Proof& proof) const {
+    const std::vector<const watch::Frame*>& frames = proof.frames();
+    for (const watch::Frame& frame : take.frames) {
+      if (frame_ && frame.number == static_cast<uint64_t>(*frame_) && can_start_at(take, frame))
+        return {&frame};
+    }
+    if (!recording.has_memory() || frames.size() < 3) return {frames[frames.size() / 2]};
+    return {frames.front(), frames[frames.size() / 2], frames.back()};
+  }
+
+  void write(const watch::Log& log, const watch::Take& take, const watch::Recording& recording,
+             const watch::Proof& proof) const {
+    const std::string description = fmt::format(
+        "Recorded from {}: {}.", printable(join(result::shareable_command(command_), " ")), title_of(take));
+    Names heading = {"description: " + to_flow_yaml(watch::literal_text(description))};
+    if (proof.failure())
+      heading = {"# NOT the same as in the program.", heading[0],
+                 "# " + watch::plain_comment(*proof.failure()) + "."};
+    require_replaceable(output_, kRecording, command_);  // The program may have written it meanwhile.
+    write_recording(log, take, recording, {frames_to_save(take, recording, proof), proof.frames()}, heading,
+                    output_);
+  }
+
+  /// Gives a note for each text that it has changed.
+  Names hide_secrets(watch::Recording& recording) const {
+    Names notes;
+    for (auto* lines : {&recording.once, &recording.lines}) {
+      for (watch::Recording::Line& line : *lines) {
+        const spec::Node* const text = line.stage.find("text");
+        const std::string shareable = text != nullptr ? result::shareable_text(text->text, command_) : "";
+        if (text == nullptr || shareable == text->text) continue;
+        line.stage.set("text", spec::Node::of(shareable));
+        notes.push_back("The replay drew the program's own text. The file has '" + shareable +
+                        "', without the command's arguments or an address's password.");
       }
     }
-    const driver::Replay replayed = driver.replay(pipeline, device);
-    const std::string place = device ? "On " + device->name : "On Mat";
-    return place + (replayed.failure.empty() ? ": " + compare_replay(recording, replayed.buffers)
-                                             : " it failed, so nothing is proven: " + replayed.failure);
+    return notes;
   }
 
   std::string output_;
   std::optional<int> frame_;
+  watch::Selection selection_;
   Names command_;
 };
 

@@ -33,7 +33,9 @@ void require_replaceable(const std::string& path, const FileKind& kind, const Na
 Watched::Watched(const Names& command, Context& context, std::optional<int> frame)
     : ending_(
           driver::trace_program(command, context.environment, context.console.out_file(), folder_, frame)),
-      log_(folder_.path()) {
+      log_(folder_.path(), [] {
+        if (os::interrupted()) throw driver::Interrupted{};
+      }) {
   context.console.reserve_out();
   os::forget_interrupt();  // Ctrl-C is how many programs are ended.
   bool has_device_times = false;
@@ -45,7 +47,8 @@ Watched::Watched(const Names& command, Context& context, std::optional<int> fram
                const watch::Site& site = log_.site(call.site);
                frames_.learn(call, site.is_io);
                calls_ += call.is_stray ? 0 : 1;
-               lacks_lines_ = lacks_lines_ || (!call.is_stray && !site.file && !site.is_housekeeping());
+               lacks_lines_ =
+                   lacks_lines_ || (!call.is_stray && !site.file && !site.is_housekeeping() && site.caller);
              },
              add_record});
   frames_.rewind();

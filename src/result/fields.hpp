@@ -33,7 +33,7 @@ TAPIBENCH_FIELDS(Timing, median_ms, low_ms, high_ms, min_ms, p95_ms, samples_ms)
 TAPIBENCH_FIELDS(Speedup, ratio, low, high)
 TAPIBENCH_FIELDS(Check, status, max_abs_diff, mismatch_fraction, allowed_fraction, detail, trivial,
                  distance_px, overlap)
-TAPIBENCH_FIELDS(NearbyCall, parameter, value, same_output, is_largest)
+TAPIBENCH_FIELDS(NearbyCall, parameter, value, same_output, is_largest, max_abs_diff)
 TAPIBENCH_FIELDS(Nearby, tried, on_device)
 TAPIBENCH_FIELDS(ChainDifference, output, max_abs_diff, differing_fraction, scalar)
 TAPIBENCH_FIELDS(Kernel, name, count, device_ms, global_size, local_size)

@@ -10,7 +10,7 @@ TAPIBENCH_FIELDS(ProfileSite, function, file, line, caller, phase, arguments, ca
                  ran_on, is_transfer, is_io, kernels, steady)
 TAPIBENCH_FIELDS(ProfileFinding, code, file, line, site, message, cost_ms, evidence)
 TAPIBENCH_FIELDS(Profile, schema, command, exit_code, frames, startup_ms, frame_ms, outside_ms,
-                 first_frame_ms, build_ms, devices, notes, sites, findings)
+                 first_frame_ms, build_ms, run_ms, devices, notes, sites, findings)
 
 const Names& names_of(SitePhase /*phase*/) {
   static const Names names = {"setup", "frame"};

@@ -43,6 +43,8 @@ struct ProfileSite {
   RanOn ran_on = RanOn::kUnknown;
   bool is_transfer = false;  ///< It only moves pixels or waits.
   bool is_io = false;
+  bool is_script = false;  ///< With `is_op`, these choose the advice, and are not saved.
+  bool is_op = false;
   std::vector<Kernel> kernels;
   std::optional<SteadyCall> steady;
 
@@ -71,6 +73,7 @@ struct Profile {
   std::optional<double> outside_ms;  ///< Outside OpenCV.
   std::optional<double> first_frame_ms;
   double build_ms = 0;
+  double run_ms = 0;  ///< From the start of the first call to the end of the last.
   Names devices;
   Names notes;  ///< What could not be seen, and why.
   std::vector<ProfileSite> sites;

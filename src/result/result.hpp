@@ -84,12 +84,14 @@ struct ChainDifference {
 
 /// A call with one thing changed, which was seen to run on the device.
 struct NearbyCall {
-  std::string parameter;  ///< Or kInputType.
+  std::string parameter;  ///< Or kInputType or kInputSize.
   Plain value;
-  bool same_output = false;  ///< Within the stage's tolerance of what Mat gives without the change.
-  bool is_largest = false;   ///< It is a size, and the next larger one fell back.
+  bool same_output = false;            ///< Within the stage's tolerance of what Mat gives without the change.
+  bool is_largest = false;             ///< It is a size, and the next larger one fell back.
+  std::optional<double> max_abs_diff;  ///< From that, if it is within the tolerance.
 };
 constexpr const char* kInputType = "input type";
+constexpr const char* kInputSize = "input size";
 
 /// What was tried around a stage that fell back.
 struct Nearby {

@@ -40,6 +40,46 @@ inline void require_shape(cv::InputArray image, const char* name, int cols, int 
                  cv::typeToString(type).c_str()));
 }
 
+inline std::vector<double> argument_numbers(double one) { return std::vector<double>(1, one); }
+inline std::vector<double> argument_numbers(const cv::Scalar& scalar) {
+  return std::vector<double>(scalar.val, scalar.val + 4);
+}
+inline std::vector<double> argument_numbers(cv::Point point) { return {1.0 * point.x, 1.0 * point.y}; }
+inline std::vector<double> argument_numbers(cv::Rect rect) {
+  return {1.0 * rect.x, 1.0 * rect.y, 1.0 * rect.width, 1.0 * rect.height};
+}
+
+inline cv::Mat matrix_argument(cv::InputArray given, const char* name, int cols, int rows) {
+  cv::Mat doubles;
+  given.getMat().convertTo(doubles, CV_64F);
+  require_shape(doubles, name, cols, rows, CV_64F);
+  return doubles;
+}
+
+inline void require_view_size(double given, const char* name, double exported) {
+  if (given == exported) return;
+  CV_Error(cv::Error::StsBadArg,
+           cv::format("'%s' gives a view a side of %g, but this pipeline was exported for %g", name, given,
+                      exported));
+}
+
+// Puts states back as they were, unless it is dismissed.
+class StateGuard {
+ public:
+  explicit StateGuard(const std::vector<cv::Mat*>& states) {
+    for (cv::Mat* state : states) before_.emplace_back(state, state->clone());
+  }
+  StateGuard(const StateGuard&) = delete;
+  StateGuard& operator=(const StateGuard&) = delete;
+  ~StateGuard() {
+    for (const auto& entry : before_) *entry.first = entry.second;
+  }
+  void dismiss() { before_.clear(); }
+
+ private:
+  std::vector<std::pair<cv::Mat*, cv::Mat>> before_;
+};
+
 inline void lacks_reference(const char* stage) {
   CV_Error(cv::Error::StsNotImplemented,
            cv::format("the kernel stage %s has no `same_as`, so the pipeline has no reference", stage));
@@ -98,8 +138,10 @@ class Images {
     ~Call() {
       for (const size_t slot : lent_) images_[slot] = images_.own_[slot];
       for (size_t slot = 0; slot < images_.own_.size(); ++slot) {
-        if (images_[slot].u != images_.own_[slot].u)
-          images_.held_->hold(images_[slot]);  // A UMat call made it.
+        if (images_[slot].u == images_.own_[slot].u) continue;
+        // A UMat call made it, or it is a view of a caller's image.
+        if (images_[slot].u != nullptr && borrowed_address(images_[slot]) != 0) images_[slot].release();
+        images_.held_->hold(images_[slot]);
       }
       // The Mat behind a getUMat may be freed as soon as the call returns, and no UMat of it may outlast it.
       if (std::any_of(callers_.begin(), callers_.end(), borrowed_address)) {

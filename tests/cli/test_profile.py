@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from html.parser import HTMLParser
 
 import pytest
 
@@ -101,7 +102,7 @@ def test_a_download_is_not_billed_for_the_kernel_before_it(tmp_path, write):
     script = write("import cv2, numpy\nimage = cv2.UMat(numpy.zeros((768, 768), numpy.uint8))\nfor _ in range(3):\n"
                    "    smooth = cv2.bilateralFilter(image, 7, 9, 9)\n    smooth.get()\n", "app.py")
     profile = Profile(tmp_path, sys.executable, script)
-    kernel, download = profile.site(4, "bilateralFilter"), profile.site(5, "copyTo")
+    kernel, download = profile.site(4, "bilateralFilter"), profile.site(5, "download")
     assert download["wait_ms"] > download["wall_ms"] / 2 and download["cost_ms"] < kernel["cost_ms"]
 
 
@@ -142,6 +143,73 @@ def test_bare_opencl_calls_are_no_fallback(tmp_path):
     assert "cpu-fallback" not in [finding["code"] for finding in profile.json["findings"]]
     assert {site["ran_on"] for site in profile.json["sites"]} == {"device", "unknown"}
     assert "Only OpenCL calls were seen" in profile.text
+
+
+def test_a_small_loop_is_not_taken_for_the_frames(tmp_path, write):
+    script = write("import cv2, numpy\nimage = numpy.random.randint(0, 255, (600, 600, 3), 'uint8')\n"
+                   "for _ in range(9): cv2.flip(image[:9, :9], 0)\ncv2.pyrMeanShiftFiltering(image, 4, 9)\n", "app.py")
+    profile = Profile(tmp_path, sys.executable, script)
+    assert profile.json["frames"] is None and "1. app.py:4 pyrMeanShiftFiltering" in profile.text
+    assert profile.site(3, "flip")["calls"] == 9
+    leading = profile.text[:profile.text.index("2. app.py")]
+    assert "record" not in leading and "OpenCL" not in leading
+
+
+def test_threads_that_each_do_one_job_add_up(tmp_path):
+    profile = Profile(tmp_path, PLANTED, "jobs")
+    assert f"1. planted.cpp:{line_of('job')} medianBlur" in profile.text
+    assert profile.site(line_of("job"), "medianBlur")["calls"] == 9
+
+
+def test_waiting_for_a_key_is_no_cost(tmp_path, write):
+    write("from math import hypot\nfrom time import sleep as waitKey\n", "cv2.py")
+    script = write("import cv2\nfor _ in range(4):\n    cv2.hypot(3, 4)\n    cv2.waitKey(0.05)\n", "app.py")
+    waiting = Profile(tmp_path, sys.executable, script).site(4, "waitKey")
+    assert waiting["frame_ms"] >= 50 and waiting["cost_ms"] < waiting["frame_ms"] / 10
+
+
+def test_building_kernels_leads_where_it_is_most_of_the_run(tmp_path, write):
+    script = write("import cv2\ncv2.flip(cv2.UMat(9, 9, 0), 0)\n", "app.py")
+    profile = Profile(tmp_path, sys.executable, script, OPENCV_OPENCL_CACHE_ENABLE=0, POCL_KERNEL_CACHE=0)
+    assert "1. Building kernels" in profile.text and "compile-cost" in profile.codes(2)
+
+
+@pytest.mark.parametrize("copying", [0, 1])
+def test_a_mapping_that_copies_nothing_moves_no_bytes(tmp_path, write, copying):
+    script = write("import cv2, numpy\ncanvas = cv2.UMat(numpy.zeros((100, 100), 'uint8'))\n"
+                   "for _ in range(9):\n    cv2.rectangle(cv2.flip(canvas, 0), (5, 5), (25, 25), 9)\n", "app.py")
+    profile = Profile(tmp_path, sys.executable, script, OPENCV_OPENCL_BUFFER_FORCE_COPYING=copying)
+    assert profile.site(4, "rectangle")["steady"]["moved_bytes"] == 20000 * copying
+    assert ("each call moves 20.0 kB" if copying else "maps 10.0 kB to the host, which copies nothing") in profile.text
+
+
+def test_the_bindings_own_copies_are_not_the_users_calls(tmp_path, write):
+    script = write("import cv2\nfor _ in range(2): cv2.getRotationMatrix2D((9, 9), 0, 2)\n"
+                   "cv2.UMat(cv2.getGaussianKernel(5, 1)).get()\n", "app.py")
+    functions = {site["function"] for site in Profile(tmp_path, sys.executable, script).json["sites"]}
+    assert {"upload", "download"} <= functions and not any("copyTo" in function for function in functions)
+
+
+def test_a_live_view_is_named_as_the_cause_of_a_fallback(tmp_path):
+    assert "A Mat from getMat still views its input" in Profile(tmp_path, PLANTED, "live-view").text
+    assert "still views" not in Profile(tmp_path, PLANTED, "faults").text
+
+
+def test_the_page_has_the_source_as_text_with_its_figures(tmp_path, write):
+    markup = "</td></table><script>alert(1)</script> &amp; <!--"
+    script = write(SCRIPT.replace("7)", f"7)\t# {markup} rtsp://me:secret@camera"), "a<b>.py")
+    for _ in range(2):  # The second replaces the first.
+        tapibench("profile", "-o", tmp_path / "p.html", "--", sys.executable, script, OPENCV_OPENCL_DEVICE=":CPU:")
+    tags, texts = [], []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = texts.append
+    parser.feed((tmp_path / "p.html").read_text())
+    text = " ".join(texts)
+    assert markup in text and "a<b>.py:4 medianBlur" in text and "secret" not in text
+    assert text.index("image, 7)") < text.rindex("cpu-fallback") < text.index("cv2.flip(median")
+    assert not [tag for tag, attributes in tags if tag in ("script", "link") or "src" in attributes]
+    assert {a["href"] for _, a in tags if "href" in a} <= {"#" + a["id"] for _, a in tags if "id" in a}
 
 
 def test_each_declared_function_has_a_wrapper_under_opencvs_own_symbol():

@@ -187,3 +187,24 @@ def test_an_empty_list_gives_nothing_or_zeros(write):
                              inputs="a: {fill: 0, size: 160x120, type: 8UC1}")),
               "--lanes", "mat,umat,fused", counts=ONCE)
     assert set(run.statuses().values()) == set(run.statuses("fused").values()) == {"match"}
+
+
+def test_a_fallback_names_the_size_as_its_cause(write):
+    spec = write(pipeline("op: dft, flags: DFT_COMPLEX_OUTPUT",
+                          inputs="a: {generate: noise, size: 31x31, type: 32FC1}"))
+    assert "with an input of 32x32" in Run(spec, counts=ONCE).findings("cpu-fallback")[0]["message"]
+
+
+@opencv_4_only
+def test_a_fallback_advises_nothing_that_mat_refuses(write):
+    spec = write(pipeline("op: BFMatcher, in: [a, a], normType: HAMMING",
+                          inputs="a: {fill: 1, size: 32x9, type: 8UC1}"))
+    assert "32F" not in Run(spec, counts=ONCE).findings("cpu-fallback")[0]["message"]
+
+
+@opencv_4_only
+def test_tune_stores_the_maps_of_undistort(write):
+    spec = write(pipeline("op: undistort, cameraMatrix: [[150, 0, 80], [0, 150, 60], [0, 0, 1]], "
+                          "distCoeffs: [-0.3, 0.1, 0, 0]"))
+    done = tapibench("tune", spec, "--device", "opencl-cpu", "--quick", "--verbose", "-o", "-")
+    assert "Make the maps of undistort once, and call remap" in done.stderr

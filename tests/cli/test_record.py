@@ -6,20 +6,23 @@ import yaml
 from harness import BUILD, Run, tapibench
 from random_pipelines import faults
 from test_profile import PLANTED, line_of
-from toolchain import OPENCV, opencv_4_only
+from toolchain import opencv_4_only
 
 HEAD = "import cv2, numpy\nfor number in range(5):\n" \
        "    frame = cv2.blur(numpy.random.RandomState(number).randint(0, 256, (96, 128, 3), numpy.uint8), (9, 9))\n"
 
 
 class Recording:
-    def __init__(self, folder, *program, options=()):
+    def __init__(self, folder, *program, options=(), code=0):
         self.path = folder / "my app.yaml"
-        done = tapibench("record", "-o", self.path, *options, "--", *program, OPENCV_OPENCL_DEVICE=":CPU:")
+        done = tapibench("record", "-o", self.path, *options, "--", *program, code=code,
+                         OPENCV_OPENCL_DEVICE=":CPU:")
         self.said = " ".join(done.stderr.split())
         self.text = self.path.read_text()
         self.spec = yaml.safe_load(self.text)
         self.ops = [stage["op"] for stage in self.spec["stages"]]
+        self.inputs = self.spec["inputs"]
+        self.arguments = self.spec.get("arguments", {})
         self.is_proven = "exactly as in the program" in self.said and "NOT the same" not in self.said
 
     def stage(self, op):
@@ -55,10 +58,10 @@ def test_the_example_goes_the_whole_way(tmp_path):
 
 def test_own_loops_and_unlike_frames_are_named(tmp_path):
     made = Recording(tmp_path, PLANTED, "own-loop")
-    assert made.is_proven and made.ops == ["blur", "Canny", "add"] and "frame 5 of 9" in made.said
+    assert made.is_proven and made.ops == ["blur", "Canny", "add"] and "7 of 9 frames" in made.said
     assert f"planted.cpp:{line_of('reader')} Canny reads" in made.said
     assert f"by its own code since planted.cpp:{line_of('writer')}" in made.said
-    assert "2 different series of calls" in made.said
+    assert "1 other series of calls" in made.said
     assert "dilate" in Recording(tmp_path, PLANTED, "own-loop", 12, options=["--frame", 11]).ops
 
 
@@ -80,25 +83,30 @@ def test_python_slices_lists_numbers_and_text(tmp_path, write):
         "cv2.filter2D(red, cv2.CV_32F, numpy.full((3, 3), 0.1, numpy.float32))",
         "cv2.warpAffine(blue, cv2.getRotationMatrix2D((9, 9), 20, 1), (64, 48))", "cv2.merge([red, blue])",
         "cv2.calcHist([blue], [0], None, [16], [0, 256])"))
-    assert made.is_proven and "Not compared" not in made.said, made.said
-    assert made.said.count("Note") == 1 or OPENCV > (4, 6)  # Later bindings make calls of their own.
-    assert "getRotationMatrix2D is no stage" in made.said
+    assert made.is_proven and "Not compared" not in made.said and "Covers 100%" in made.said, made.said
+    assert len(made.stage("warpAffine")["M"]) == 2
     assert "ISOLATED" in made.stage("GaussianBlur")["borderType"] and made.stage("roi")["rect"] == [4, 8, 96, 64]
     assert made.stage("drawContours")["in"] == ["canvas", made.stage("findContours")["out"][0]]
+    assert "file" in made.inputs["canvas"]  # NumPy's copy is the program's own code.
 
 
-def test_a_model_of_earlier_frames_is_not_called_proven(tmp_path, write):
+def test_a_model_of_earlier_frames_is_compared_only_while_it_has_seen_them_all(tmp_path, write):
     head = HEAD.replace("for", "model = cv2.createBackgroundSubtractorMOG2(50)\nfor")
     made = Recording(tmp_path, *script(write, "moving = model.apply(frame)", head=head))
-    assert "Not compared: moving" in made.said and made.stage("BackgroundSubtractorMOG2")["history"] == 50
+    assert made.is_proven and "Not compared" not in made.said
+    assert made.stage("BackgroundSubtractorMOG2")["history"] == 50
+    made = Recording(tmp_path, *script(write, "moving = model.apply(frame)", head=head.replace("(5)", "(70)")))
+    assert made.is_proven and "Not compared, after frames that its model had not seen: app.py:5" in made.said
 
 
 @opencv_4_only
 def test_a_replay_that_differs_says_so(tmp_path, write):
     head = HEAD.replace("for", "finder = cv2.ORB_create(edgeThreshold=5, fastThreshold=2)\n"
                                "finder.setMaxFeatures(7)\nfor")
-    made = Recording(tmp_path, *script(write, "finder.detectAndCompute(frame, None)", head=head))
-    assert "NOT the same as in the program" in made.said
+    made = Recording(tmp_path, *script(write, "finder.detectAndCompute(frame, None)", head=head), code=1)
+    assert "app.py:6 ORB::detectAndCompute is the first stage that differs, in frame 1" in made.said, made.said
+    assert made.text.startswith("# NOT the same as in the program")
+    assert Recording(tmp_path, *script(write)).is_proven  # It may be replaced, as any recording.
 
 
 def test_without_a_loop_it_takes_the_whole_run(tmp_path, write):
@@ -127,7 +135,7 @@ def test_a_history_of_two_frames_is_handed_on_oldest_first(tmp_path, write):
      ["transpose", "flip"] * 2)])
 def test_an_inner_loop_or_a_helper_is_part_of_one_frame(tmp_path, write, lines, ops):
     made = Recording(tmp_path, *script(write, *lines))
-    assert made.is_proven and "frame 3 of 5" in made.said and made.ops == ["blur", *ops]
+    assert made.is_proven and "5 of 5 frames" in made.said and made.ops == ["blur", *ops]
 
 
 def test_calls_to_which_later_releases_have_added_parameters(tmp_path, write):

@@ -126,6 +126,25 @@ void mapping(int frames) {
   }
 }
 
+void live_view(int frames) {
+  cv::UMat frame, out;
+  picture(0, CV_8UC3).copyTo(frame);
+  for (int number = 0; number < frames; ++number) {
+    const cv::Mat view = frame.getMat(cv::ACCESS_READ);
+    cv::cvtColor(frame, out, cv::COLOR_BGR2GRAY);
+  }
+}
+
+/// A small loop, and then the real work, in a new thread for each job.
+void jobs(int count) {
+  cv::Mat out;
+  for (int number = 0; number < 4; ++number) cv::flip(picture(number), out, 0);
+  const auto job = [&](int number) {
+    cv::medianBlur(picture(number, CV_8UC3), out, 31);  // job
+  };
+  for (int number = 0; number < count; ++number) std::thread(job, number).join();
+}
+
 void crash(int frames) {
   cv::Mat out;
   for (int number = 0; number < frames; ++number) cv::flip(picture(number), out, 0);  // before the crash
@@ -175,6 +194,8 @@ int main(int argc, char** argv) {
                                                       {"lend", lend},
                                                       {"mapping", mapping},
                                                       {"many", many},
+                                                      {"jobs", jobs},
+                                                      {"live-view", live_view},
                                                       {"720p-mat", frames_720p<cv::Mat>},
                                                       {"720p-umat", frames_720p<cv::UMat>}};
   modes.at(argc > 1 ? argv[1] : "")(argc > 2 ? std::stoi(argv[2]) : 9);

@@ -13,47 +13,47 @@ namespace {
 
 using result::ProfileSite;
 
-/// For a line that has no finding.
-std::string general_advice(const ProfileSite& site) {
-  if (site.is_io)
-    return "It reads, writes or shows a picture. A thread of its own would let the rest go on meanwhile.";
-  if (site.is_transfer)
-    return "It moves pixels between the host and the device. Move fewer, or do more work for each transfer.";
-  if (site.ran_on == result::RanOn::kCpu)
-    return "It runs on Mat. `tapibench record`, then `run`, shows whether the device would be faster.";
-  return "It runs on the device. `tapibench record`, then `run --lanes umat,fused`, shows what generated "
-         "kernels would gain.";
+/// With its line first.
+std::string finding_text(const result::Profile& profile, const result::ProfileFinding& finding) {
+  const std::string title = finding.site ? profile.sites[*finding.site].title() : "";
+  return title.substr(0, title.rfind(' ') + 1) + finding.message;
+}
+
+/// Building kernels leads, if it is most of the run. Returns how many places that has taken.
+size_t add_compile_cost(Page& page, const result::Profile& profile) {
+  for (const result::ProfileFinding& finding : profile.findings) {
+    if (finding.code != "compile-cost") continue;
+    page.item("1. Building kernels",
+              fmt::format("{}, {} of the run", format_ms(profile.build_ms),
+                          format_percent(std::min(profile.build_ms / profile.run_ms, 1.0))));
+    page.item("", finding.code + ": " + finding_text(profile, finding), 1);
+    return 1;
+  }
+  return 0;
 }
 
 /// Returns the sites that it has explained.
 std::vector<size_t> add_costliest(Page& page, const result::Profile& profile) {
   constexpr size_t kLeading = 3;
-  std::vector<size_t> order;
-  double total_ms = profile.outside_ms.value_or(0);
-  for (size_t i = 0; i < profile.sites.size(); ++i) {
-    if (profile.sites[i].cost_ms > 0.0) order.push_back(i);
-    total_ms += profile.sites[i].cost_ms.value_or(0);
-  }
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return profile.sites[a].cost_ms > profile.sites[b].cost_ms; });
+  const size_t taken = add_compile_cost(page, profile);
+  std::vector<size_t> order = sites_by_cost(profile);
   order.resize(std::min(order.size(), kLeading));
   for (size_t rank = 0; rank < order.size(); ++rank) {
     const ProfileSite& site = profile.sites[order[rank]];
-    page.item(fmt::format("{}. {}", rank + 1, site.title()),
-              fmt::format("{}{}, {} of the work", format_ms(*site.cost_ms), profile.frames ? " a frame" : "",
-                          format_percent(*site.cost_ms / total_ms)));
+    page.item(fmt::format("{}. {}", taken + rank + 1, site.title()),
+              cost_text(profile, *site.cost_ms) + (taken > 0 ? " that is left" : ""));
     bool has_finding = false;
     for (const result::ProfileFinding& finding : profile.findings) {
-      if (finding.site == order[rank]) page.item("", finding.code + ": " + finding.message, 1);
-      has_finding = has_finding || finding.site == order[rank];
+      if (finding.site != order[rank] || finding.code == "compile-cost") continue;
+      page.item("", finding.code + ": " + finding.message, 1);
+      has_finding = true;
     }
     if (!has_finding) page.item("", general_advice(site), 1);
   }
   if (!order.empty() && profile.outside_ms > profile.sites[order[0]].cost_ms)
-    page.paragraph(
-        fmt::format("The program's own code takes more than any of them: {} a frame. Use a profiler such as "
-                    "perf for that.",
-                    format_ms(*profile.outside_ms)));
+    page.paragraph(fmt::format(
+        "The program's own code takes more than any of them: {} a frame. Use a profiler such as {} for that.",
+        format_ms(*profile.outside_ms), profile.sites[order[0]].is_script ? "cProfile" : "perf"));
   page.gap();
   return order;
 }
@@ -107,21 +107,62 @@ Table setup_table(const result::Profile& profile) {
 
 }  // namespace
 
+std::string general_advice(const ProfileSite& site) {
+  if (site.is_io)
+    return "It reads, writes or shows a picture. A thread of its own would let the rest go on meanwhile.";
+  if (site.is_transfer)
+    return "It moves pixels between the host and the device. Move fewer, or do more work for each transfer.";
+  if (site.ran_on == result::RanOn::kCpu)
+    return site.is_op
+               ? "It runs on Mat. `tapibench record`, then `run`, shows whether the device would be faster."
+               : "It runs on Mat.";
+  return site.is_op ? "It runs on the device. `tapibench record`, then `run --lanes umat,fused`, shows what "
+                      "generated "
+                      "kernels would gain."
+                    : "It runs on the device.";
+}
+
+std::vector<size_t> sites_by_cost(const result::Profile& profile) {
+  std::vector<size_t> order;
+  for (size_t i = 0; i < profile.sites.size(); ++i) {
+    if (profile.sites[i].cost_ms > 0.0) order.push_back(i);
+  }
+  std::stable_sort(order.begin(), order.end(),
+                   [&](size_t a, size_t b) { return profile.sites[a].cost_ms > profile.sites[b].cost_ms; });
+  return order;
+}
+
+std::string cost_text(const result::Profile& profile, double ms) {
+  double total_ms = profile.outside_ms.value_or(0);
+  for (const ProfileSite& site : profile.sites) total_ms += site.cost_ms.value_or(0);
+  return fmt::format("{}{}, {} of the work", format_ms(ms), profile.frames ? " a frame" : "",
+                     format_percent(ms / total_ms));
+}
+
+std::string profile_heading(const result::Profile& profile) {
+  const bool has_umat = std::any_of(profile.sites.begin(), profile.sites.end(), [](const ProfileSite& site) {
+    return input_text(site).rfind("UMat", 0) == 0 || site.is_transfer;
+  });
+  return (profile.frames ? counted(static_cast<double>(*profile.frames), "frame")
+                         : "No frame loop holds most of the work") +
+         (profile.frame_ms ? " of " + format_ms(*profile.frame_ms) : "") +
+         (!profile.devices.empty() ? "; OpenCL on " + join(profile.devices, ", ")
+          : has_umat               ? "; no OpenCL device"
+                                   : "");
+}
+
 void add_profile(Page& page, const result::Profile& profile) {
   if (!profile.sites.empty()) {
-    page.heading(fmt::format(
-        "{}{}; {}",
-        profile.frames ? counted(static_cast<double>(*profile.frames), "frame") : "No frame loop was found",
-        profile.frame_ms ? " of " + format_ms(*profile.frame_ms) : "",
-        profile.devices.empty() ? "no OpenCL device" : "OpenCL on " + join(profile.devices, ", ")));
+    page.heading(profile_heading(profile));
     const std::vector<size_t> explained = add_costliest(page, profile);
     for (const Table& table : {steady_table(profile), setup_table(profile)}) {
       if (!table.rows.empty()) page.table(table);
     }
     for (const result::ProfileFinding& finding : profile.findings) {
-      if (finding.site && std::count(explained.begin(), explained.end(), *finding.site) > 0) continue;
-      const std::string title = finding.site ? profile.sites[*finding.site].title() : "";
-      page.item(finding.code, title.substr(0, title.rfind(' ') + 1) + finding.message);
+      const bool is_explained =
+          finding.site && std::count(explained.begin(), explained.end(), *finding.site) > 0;
+      if (!is_explained && finding.code != "compile-cost")
+        page.item(finding.code, finding_text(profile, finding));
     }
     page.gap();
   }

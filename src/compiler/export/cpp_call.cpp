@@ -241,6 +241,11 @@ class CallWriter {
         lines.push_back("  made->" + called(function) + ";");
     }
     lines.insert(lines.end(), {"  " + names_.kept + " = made;", "}"});
+    for (const ops::Function& function : op_.functions) {
+      if (function.role == Role::kSetter && !stage_.values[function.arguments[0].index].formulas.empty())
+        lines.push_back(
+            fmt::format("static_cast<{}*>({}.get())->{};", function.owner, names_.kept, called(function)));
+    }
     return lines;
   }
 

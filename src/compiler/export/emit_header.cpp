@@ -107,6 +107,24 @@ std::string shape_check(const std::string& name, const cv::Mat& like) {
                      type_text(like.type()));
 }
 
+std::string argument_declaration(const spec::Input& argument, const std::string& name) {
+  const Names types = {"int", "double", "const cv::Scalar&", "cv::Point", "cv::Rect", "cv::InputArray"};
+  return types[static_cast<size_t>(*argument.argument)] + " " + name + "_given";
+}
+
+/// Declares NAME_in, which holds an argument as its buffer does.
+std::string argument_reading(const spec::Input& argument, const std::string& name) {
+  if (argument.argument == spec::ArgumentType::kMatrix)
+    return fmt::format("    const cv::Mat {0}_in = matrix_argument({0}_given, \"{0}\", {1}, {2});\n", name,
+                       argument.width, argument.height);
+  std::string lines =
+      fmt::format("    const std::vector<double> {0}_in = argument_numbers({0}_given);\n", name);
+  for (const int element : argument.fixed_elements)
+    lines += fmt::format("    require_view_size({0}_in[{1}], \"{0}\", {2});\n", name, element,
+                         double_text(argument.numbers[element]));
+  return lines;
+}
+
 struct Constructor {
   Names parameters;
   Names required;
@@ -167,15 +185,17 @@ Interface::Interface(const Export& source) {
   Names declared;
   for (int index = 0; index < static_cast<int>(pipeline.inputs.size()); ++index) {
     const spec::Input& input = pipeline.inputs[index];
-    const bool spelled_out =
-        input.source == spec::Input::Source::kFill || input.source == spec::Input::Source::kValues;
+    const bool spelled_out = !input.argument && (input.source == spec::Input::Source::kFill ||
+                                                 input.source == spec::Input::Source::kValues);
     origins.push_back(spelled_out      ? Origin::kInside
                       : input.state    ? Origin::kOptional
                       : input.resident ? Origin::kConstructor
                                        : Origin::kArgument);
     if (origins.back() != Origin::kArgument) continue;
-    declared.push_back("cv::InputArray " + input_name(index));
-    shape_checks += shape_check(names[index], source.first_frames[index]);
+    declared.push_back(input.argument ? argument_declaration(input, names[index])
+                                      : "cv::InputArray " + input_name(index));
+    shape_checks += input.argument ? argument_reading(input, names[index])
+                                   : shape_check(names[index], source.first_frames[index]);
   }
   for (const int buffer : pipeline.outputs)
     declared.push_back((pipeline.buffers[buffer].holds == spec::Buffer::Holds::kScalars ? "const Numbers& "

@@ -68,9 +68,15 @@ std::string shapes_text(const Export& source, const Interface& interface) {
                          "inside the object"};
   std::string lines;
   for (size_t input = 0; input < interface.origins.size(); ++input) {
+    const spec::Input& given = source.pipeline.inputs[input];
+    const std::string what = !given.argument ? ops::shape_of(source.first_frames[input])
+                             : given.argument == spec::ArgumentType::kMatrix
+                                 ? fmt::format("a matrix of {} by {}", counted(given.height, "row"),
+                                               counted(given.width, "column"))
+                                 : spec::argument_type_names()[static_cast<size_t>(*given.argument)];
     lines +=
-        fmt::format("// {}: {}, {}.\n", interface.names[input], ops::shape_of(source.first_frames[input]),
-                    origins[static_cast<size_t>(interface.origins[input])]);
+        fmt::format("// {}: {}, {}.\n", interface.names[input], what,
+                    given.argument ? "an argument" : origins[static_cast<size_t>(interface.origins[input])]);
   }
   const Names closeness = closeness_of_outputs(source);
   for (size_t i = 0; i < source.pipeline.outputs.size(); ++i) {

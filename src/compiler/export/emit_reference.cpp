@@ -18,6 +18,9 @@ class ReferenceWriter {
     }
     for (const auto& earlier : source.program.earlier_outputs)
       kept_by_mask_.insert(case_.outputs[earlier.first]);
+    for (const spec::Buffer& buffer : case_.buffers) {
+      if (buffer.is_argument) one_number_[buffer.root] = buffer.writer->one_number;
+    }
   }
 
   std::string write() {
@@ -30,10 +33,20 @@ class ReferenceWriter {
     return fmt::format(
         "    if (kept_images_.empty()) {{\n      kept_images_.resize({0});\n      "
         "kept_numbers_.resize({0});\n      kept_lists_.resize({0});\n{1}    }}\n{2}",
-        case_.buffers.size(), setup, frame);
+        case_.buffers.size(), setup, with_states_guarded(frame));
   }
 
  private:
+  /// OpenCV may refuse an argument's value after an earlier stage has changed a state.
+  std::string with_states_guarded(const std::string& frame) const {
+    Names states;
+    for (size_t input = 0; input < case_.inputs.size(); ++input) {
+      if (case_.inputs[input].state) states.push_back(fmt::format("&kept_images_[{}]", input));
+    }
+    if (states.empty() || !case_.inputs.back().argument) return frame;
+    return "    StateGuard guard({" + join(states, ", ") + "});\n" + frame + "    guard.dismiss();\n";
+  }
+
   ops::Holds holds(int buffer) const { return case_.buffers[buffer].holds; }
   bool holds_numbers(int buffer) const { return holds(buffer) == ops::Holds::kScalars; }
   bool is_argument(int buffer) const {
@@ -50,6 +63,7 @@ class ReferenceWriter {
 
   /// A copy, which stages may overwrite, and which has no parent for a filter to read.
   std::string first_content(int input) const {
+    if (holds_numbers(input)) return interface_.input_name(input);
     return is_argument(input) ? "copy_of(" + interface_.input_name(input) + ")"
                               : interface_.given(input) + ".clone()";
   }

@@ -70,9 +70,11 @@ class RunWriter {
     const auto whole = [&](int slot) { return seen_by_calls_.count(slot) != 0 ? "true" : "false"; };
     for (int input = 0; input < static_cast<int>(case_.inputs.size()); ++input) {
       const int slot = program_.inputs[input];
-      if (interface_.origins[input] == Origin::kArgument)
-        lines +=
-            fmt::format("    call.input({}, {}, {});\n", slot, interface_.input_name(input), whole(slot));
+      if (interface_.origins[input] != Origin::kArgument) continue;
+      const std::string name = interface_.input_name(input);
+      lines += program_.slots[slot].is_on_host()
+                   ? fmt::format("    {} = {};\n", value({slot}), name)
+                   : fmt::format("    call.input({}, {}, {});\n", slot, name, whole(slot));
     }
     for (const auto& [output, slot] : program_.earlier_outputs) {
       lines += fmt::format("    call.earlier_output({}, {}, {});\n", slot,

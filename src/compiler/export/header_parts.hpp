@@ -19,8 +19,8 @@ struct Interface {
   std::vector<Origin> origins;  ///< By input.
   Names names;                  ///< By buffer: distinct identifiers that still need a suffix.
 
-  std::string parameters;  ///< Of a call.
-  std::string shape_checks;
+  std::string parameters;    ///< Of a call.
+  std::string shape_checks;  ///< They also read the pipeline's arguments.
   std::string input_name(int input) const { return names[input] + "_in"; }
   std::string output_name(int buffer) const { return names[buffer] + "_out"; }
   /// The member that holds an input which is no argument.

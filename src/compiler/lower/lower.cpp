@@ -44,7 +44,8 @@ class Lowerer {
       allocate(static_cast<int>(i), builder.declare(pipeline.inputs[i].name, Func::Kind::kGiven,
                                                     {shape.cols, shape.rows}, shape.type));
       const spec::Input& input = pipeline.inputs[i];
-      if (input.source == spec::Input::Source::kValues && !input.state)
+      ir_.funcs[i].holds = pipeline.buffers[i].holds;
+      if (input.source == spec::Input::Source::kValues && !input.state && !input.argument)
         cv::Mat(input.numbers)
             .reshape(CV_MAT_CN(shape.type), shape.rows)
             .convertTo(constants_[static_cast<int>(i)], CV_MAT_DEPTH(shape.type));
@@ -138,7 +139,8 @@ class Lowerer {
     const spec::Stage& stage = case_.stages[index];
     LoweredStage& lowered = ir_.stages.emplace_back();
     const int first_func = ir_.size();
-    if (stage.op->yields == ops::Yields::kView && !value_of(stage.operands[0].buffer).rect.empty())
+    if (stage.op->yields == ops::Yields::kView && !stage.moves_view() &&
+        !value_of(stage.operands[0].buffer).rect.empty())
       return add_view(stage, lowered);
     try {
       cover(!as_call, "a kernel that this device would not take");
@@ -180,6 +182,10 @@ class Lowerer {
 
   void generate(int index, LoweredStage& lowered) {
     const spec::Stage& stage = case_.stages[index];
+    for (const int buffer : stage.reads()) {
+      cover(!case_.buffers[buffer].is_argument, "a value that an argument gives");
+      cover(moving_views_.count(buffer) == 0, "a view that an argument moves");
+    }
     if (!has_rule(stage.op->name)) throw Uncovered{"the op " + stage.op->name};
     const Rule& rule = all_rules().at(stage.op->name);
     cover(!stage.has_formulas(), "a parameter that an earlier stage computes");
@@ -241,7 +247,12 @@ class Lowerer {
     const int call = builder.declare(stage.name, Func::Kind::kCall, {}, 0, inputs).func;
     for (size_t i = 0; i < stage.results.size(); ++i) {
       const int buffer = stage.results[i];
-      const Shape& shape = shapes_.results[index][i];
+      // A view that moves is a header on its parent's image, and has no storage to be given a shape.
+      if (stage.op->yields == ops::Yields::kView &&
+          (stage.moves_view() || moving_views_.count(stage.operands[0].buffer) != 0))
+        moving_views_.insert(buffer);
+      const Shape& seen = shapes_.results[index][i];
+      const Shape shape = moving_views_.count(buffer) != 0 ? Shape{0, 0, seen.type} : seen;
       const auto old = destination(buffer, shape);
       const bool in_view = old && ir_.is_view(*old);
       Image result = builder.declare("", Func::Kind::kGiven,
@@ -296,6 +307,7 @@ class Lowerer {
   std::vector<Place> places_;
   std::vector<Allocation> allocations_;
   std::map<int, cv::Mat> constants_;
+  std::set<int> moving_views_;
 };
 
 }  // namespace

@@ -74,8 +74,10 @@ class SlotTable {
     const Func& func = lowered_.ir[id];
     slots_.push_back({func.name, layouts_[id], func.holds,
                       func.bins > 0 ? cv::Mat::zeros(1, func.bins, CV_32S) : func.table, func.perspective});
-    slots_.back().one_number =
-        is_on_host(func.holds) && lowered_.ir.pipeline->stages[func.stage].op->one_number;
+    const spec::Case& pipeline = *lowered_.ir.pipeline;
+    if (is_on_host(func.holds))  // The funcs of no stage are the inputs, in their order.
+      slots_.back().one_number =
+          (func.stage >= 0 ? pipeline.stages[func.stage].op : pipeline.buffers[id].writer)->one_number;
     return static_cast<int>(slots_.size()) - 1;
   }
 

@@ -49,7 +49,7 @@ std::string read_if_there(const std::string& path) {
 }
 
 std::string start_of_file(const std::string& path) {
-  std::string start(64, '\0');
+  std::string start(256, '\0');
   try {
     start.resize(os::File(path, os::File::Mode::kRead).read(start.data(), start.size()));
   } catch (const std::system_error& error) {

@@ -14,6 +14,8 @@ void around_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 int64_t now_ns();
 /// The CPU time of all the process's threads.
 double cpu_ms();
+/// That of the calling thread alone.
+double thread_cpu_ms();
 void sleep_ms(double ms);
 
 }  // namespace tapibench::os

@@ -39,6 +39,10 @@ struct Flat {
       for (const char* key : {"resident", "usage", "upload"})
         placement[name + "'s " + key] = text_of(member(input.value(), key));
     }
+    for (const auto& argument : member(spec, "arguments").items()) {
+      makers_[argument.key()] = argument.key();
+      work["argument " + argument.key() + "'s values"] = text_of(member(argument.value(), "values"));
+    }
     for (const Json& stage : member(spec, "stages")) add_stage(stage);
     placement["outputs"] = sources_of(member(spec, "outputs"));
   }

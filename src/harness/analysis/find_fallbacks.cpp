@@ -74,16 +74,23 @@ std::map<std::string, Plain> movement_evidence(const Stage& stage) {
   return evidence;
 }
 
+std::string closeness_text(const result::NearbyCall& call) {
+  return !call.same_output          ? ""
+         : call.max_abs_diff == 0.0 ? ", with the same output"
+         : call.max_abs_diff        ? fmt::format(", with an output within {:.3g}", *call.max_abs_diff)
+                                    : ", with an output within its tolerance";
+}
+
 /// What was seen of calls that differ in one thing.
 std::string advice_from(const result::Nearby& nearby) {
   Names ways;
   bool keeps_output = false;
   for (const result::NearbyCall& call : nearby.on_device) {
     const std::string value = plain_text(call.value);
-    ways.push_back((call.parameter == result::kInputType
+    ways.push_back((call.parameter == result::kInputType || call.parameter == result::kInputSize
                         ? "an input of " + value
                         : call.parameter + (call.is_largest ? " up to " : ": ") + value) +
-                   (call.same_output ? ", with the same output" : ""));
+                   closeness_text(call));
     keeps_output = keeps_output || call.same_output;
   }
   if (!ways.empty())

@@ -156,11 +156,15 @@ void Driver::repeat_choices(const std::string& name, const result::Lane& lane, p
 }
 
 const inputs::Store& Driver::inputs_of(spec::Case& pipeline) {
-  if (loaded_ != spec::to_json(*pipeline.resolved.find("inputs"))) {
+  const auto sources = [&] {
+    const spec::Node* const arguments = pipeline.resolved.find("arguments");
+    return to_json(*pipeline.resolved.find("inputs")) + (arguments != nullptr ? to_json(*arguments) : "");
+  };
+  if (loaded_ != sources()) {
     loaded_.clear();
     store_ = {};
     store_ = inputs::load(pipeline, room_for_one_lane());
-    loaded_ = spec::to_json(*pipeline.resolved.find("inputs"));
+    loaded_ = sources();
   }
   return store_;
 }

@@ -56,9 +56,10 @@ struct Watch {
   std::function<void(const result::Case&)> keep;  ///< The figures so far, after each worker.
 };
 
-/// What a case's first iteration leaves in its outputs and states.
 struct Replay {
-  std::map<std::string, cv::Mat> buffers;
+  /// For each frame and timed stage, its results.
+  std::vector<std::vector<std::vector<protocol::Fingerprint>>> frames;
+  std::vector<bool> ran_on_device;  ///< By timed stage.
   std::string failure;
 };
 
@@ -89,8 +90,8 @@ class Driver {
                      const result::Lane& inspected);
   const result::Settings& settings() const { return settings_; }
 
-  /// Runs a validated case once: on UMat if there is a device, else on Mat.
-  Replay replay(spec::Case& pipeline, const std::optional<device::Info>& device);
+  /// Runs the first frames of a validated case: on UMat if there is a device, else on Mat.
+  Replay replay(spec::Case& pipeline, int frames, const std::optional<device::Info>& device);
 
   /// What the trial of a validated case has shown; nothing if it timed out.
   compiler::Shapes shapes_of(spec::Case& pipeline);

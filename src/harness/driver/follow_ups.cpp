@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/files.hpp"
-#include "core/base/scratch_folder.hpp"
 #include "harness/driver/driver.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 
@@ -68,23 +67,28 @@ void Driver::probe(spec::Case& pipeline, const Target& target, const Watch& watc
   for (result::Stage* stage : stages) stage->nearby = nearby_.at(key_of(pipeline, stage->name));
 }
 
-Replay Driver::replay(spec::Case& pipeline, const std::optional<device::Info>& device) {
-  const ScratchFolder folder;
+Replay Driver::replay(spec::Case& pipeline, int frames, const std::optional<device::Info>& device) {
   protocol::Job job = job_for(pipeline, protocol::Task::kReplay);
   job.lanes = {device ? lanes::kUMat : lanes::kMat};
-  job.folder = folder.path();
+  job.frames = frames;
   const Outcome outcome = start_measuring(job, pipeline, {job.lanes, device}).wait(settings_.timeout_s);
   if (os::interrupted()) throw Interrupted{};
-  if (outcome.report.error) return {{}, outcome.report.error->message};
-  if (!outcome.report.done) return {{}, "its worker " + outcome.cause};
+  const protocol::Report& report = outcome.report;
+  if (report.error) return {{}, {}, report.error->message};
+  if (!report.done) return {{}, {}, "its worker " + outcome.cause};
   Replay replay;
-  const std::vector<int> buffers = pipeline.lasting_buffers();
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    const compiler::Shape& shape = outcome.report.shapes.inputs.at(i);
-    std::string bytes = read_file(fmt::format("{}/{}", folder.path(), i), SIZE_MAX / 2);
-    replay.buffers[pipeline.buffers[buffers[i]].name] =
-        bytes.empty() ? cv::Mat() : cv::Mat(shape.rows, shape.cols, shape.type, bytes.data()).clone();
+  replay.frames.resize(frames);
+  auto next = report.outputs.begin();
+  for (auto& frame : replay.frames) {
+    for (size_t stage = pipeline.first_timed_stage(); stage < pipeline.stages.size(); ++stage) {
+      const auto count = static_cast<std::ptrdiff_t>(pipeline.stages[stage].results.size());
+      frame.emplace_back(next, next + count);
+      next += count;
+    }
   }
+  replay.ran_on_device.resize(pipeline.stages.size() - pipeline.first_timed_stage());
+  for (const int stage : report.device_stages)
+    replay.ran_on_device[stage - pipeline.first_timed_stage()] = true;
   return replay;
 }
 

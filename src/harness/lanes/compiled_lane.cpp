@@ -187,7 +187,9 @@ class CompiledLane : public InspectableLane {
     for (const compiler::Step& step : group.steps) {
       if (step.totals) executor_.image(step.totals->partials).setTo(-1);
     }
-    if (!wrong.empty()) store(group.bindings.at(units_[unit].results[result]), wrong);
+    // A view that moves is its parent's own pixels.
+    if (!wrong.empty() && case_.stages[group.last].op->yields != ops::Yields::kView)
+      store(group.bindings.at(units_[unit].results[result]), wrong);
   }
 
  private:
@@ -224,7 +226,7 @@ class CompiledLane : public InspectableLane {
   void read_frame(int input, bool stays_on_host) {
     if (uploads_.count(input) == 0) {
       source_.read(input, frame_, frame_read_);
-      return frame_read_.copyTo(input_image(input));
+      return executor_.load_input(input, frame_read_);
     }
     // Straight to its place, as on the other lanes. A second copy would empty more of the CPU's caches, which
     // the launch that follows pays for.

@@ -50,6 +50,12 @@ void DualBuffer::mirror_scalar() {
   if (one_number) scalar = cv::Scalar::all(scalar[0]);
 }
 
+void DualBuffer::mirror_if_numbers(const spec::Buffer& input) {
+  if (input.holds != ops::Holds::kScalars) return;
+  one_number = input.writer->one_number;
+  mirror_scalar();
+}
+
 uint64_t DualBuffer::bytes() const {
   return (host.empty() || host.isSubmatrix() ? 0 : host.total() * host.elemSize()) +
          (device.empty() || device.isSubmatrix() ? 0 : device.total() * device.elemSize());

@@ -36,6 +36,8 @@ struct DualBuffer {
   /// Takes the content of `other`, on the side where that is current; the device is preferred.
   void copy_from(const DualBuffer& other);
   void mirror_scalar();
+  /// After `host` has been given a frame of this input, which may be an argument's numbers.
+  void mirror_if_numbers(const spec::Buffer& input);
   /// The host and device memory that it owns. Views own none.
   uint64_t bytes() const;
 

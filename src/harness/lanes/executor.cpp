@@ -40,6 +40,11 @@ void Executor::reset() {
   }
 }
 
+void Executor::load_input(size_t input, const cv::Mat& frame) {
+  const int slot = program_.inputs[input];
+  is_on_host(holds(slot)) ? frame.copyTo(numbers_[slot]) : frame.copyTo(images_[slot]);
+}
+
 void Executor::build(size_t group, size_t step) {
   if (steps_[group][step].kernel) steps_[group][step].kernel->build();
 }

@@ -25,6 +25,9 @@ class Executor {
   /// What the last iteration left as state becomes what the next one reads.
   void swap_states();
 
+  /// Gives an input or an argument its next frame.
+  void load_input(size_t input, const cv::Mat& frame);
+
   cv::UMat& image(int slot) { return images_[slot]; }
   /// Empty if the binding has no slot, or is on the host.
   cv::UMat image(const compiler::Binding& binding) const;

@@ -66,6 +66,11 @@ bool OpenCvLane::has_frames(int buffer) const {
   return input >= 0 && source_.inputs[input].count > 1;
 }
 
+void OpenCvLane::read_frame(int buffer, int frame, DualBuffer& into) const {
+  source_.read(case_.buffers[buffer].input, frame, into.host);
+  into.mirror_if_numbers(case_.buffers[buffer]);
+}
+
 /// Releases a UMat that getUMat made, and its views, so that the Mat behind it may change.
 void OpenCvLane::give_back(int buffer) {
   if (!buffers_[buffer].borrows) return;
@@ -83,7 +88,7 @@ void OpenCvLane::reset() {
     buffers_[i].host.release();
     buffers_[i].lists = {};
     buffers_[i].written(Side::kHost);
-    if (case_.buffers[i].input >= 0) source_.read(case_.buffers[i].input, 0, buffers_[i].host);
+    if (case_.buffers[i].input >= 0) read_frame(static_cast<int>(i), 0, buffers_[i]);
   }
 }
 
@@ -107,7 +112,7 @@ void OpenCvLane::refill_from_source(int buffer, Side side) {
   if (side == Side::kDevice && pristine.on_device) return dual.copy_from(pristine);
   if (side == Side::kDevice && dual.on_device && !changes(buffer)) return dual.written(side);
   give_back(buffer);
-  if (changes(buffer)) source_.read(case_.buffers[buffer].input, frame_, dual.host);
+  if (changes(buffer)) read_frame(buffer, frame_, dual);
   dual.written(Side::kHost);
   if (side == Side::kHost) return;
   dual.bring(side);
@@ -164,7 +169,10 @@ void OpenCvLane::prepare_batch(int depth) {
       const int buffer = changing_[i];
       if (i == copies.size())
         copies.emplace_back(case_.buffers[buffer].usage).borrows = buffers_[buffer].borrows;
-      if (has_frames(buffer)) {
+      if (has_frames(buffer) && is_on_host(case_.buffers[buffer].holds)) {
+        read_frame(buffer, frame_, copies[i]);
+        copies[i].written(Side::kHost);
+      } else if (has_frames(buffer)) {
         cv::Mat frame;
         source_.read(case_.buffers[buffer].input, frame_, frame);
         store(frame, copies[i], home_[buffer]);

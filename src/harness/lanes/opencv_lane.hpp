@@ -44,6 +44,7 @@ class OpenCvLane : public InspectableLane {
  private:
   bool has_frames(int buffer) const;
   bool changes(int buffer) const { return case_.buffers[buffer].overwritten || has_frames(buffer); }
+  void read_frame(int buffer, int frame, DualBuffer& into) const;
   void give_back(int buffer);
   void refill_from_source(int buffer, Side side);
 

@@ -25,7 +25,7 @@ class PeerLane : public InspectableLane {
     if (shapes.results.empty())
       throw std::runtime_error("the trial on Mat timed out, so its images' sizes are unknown");
     for (size_t input = 0; input < case_.inputs.size(); ++input)
-      places_[input].image = make_image(shapes.inputs[input]);
+      places_[input].image = case_.inputs[input].argument ? nullptr : make_image(shapes.inputs[input]);
     first_ = places_;
     for (size_t i = 0; i < case_.stages.size(); ++i) {
       plan(i, shapes.results[i]);
@@ -271,6 +271,7 @@ class PeerLane : public InspectableLane {
     peer::Image* image = first_[input].image;
     finish();  // An upload may still be reading the last one.
     source_.read(static_cast<int>(input), frame_, image != nullptr ? frames_[input] : host_[input].host);
+    host_[input].mirror_if_numbers(case_.buffers[input]);
     if (image != nullptr && !stays_on_host) image->upload(frames_[input]);
   }
 

@@ -90,7 +90,7 @@ void Scheduler::load_inputs(Executor& executor, int frame) const {
     if (frame > 0 && source_.inputs[input].count == 1) continue;
     cv::Mat pixels;
     source_.read(static_cast<int>(input), frame, pixels);
-    pixels.copyTo(executor.image(executor.program().inputs[input]));
+    executor.load_input(input, pixels);
   }
 }
 

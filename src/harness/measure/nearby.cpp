@@ -63,15 +63,21 @@ class NearbySearch {
   result::Nearby run() {
     const std::vector<ops::Param>& params = original_.stage.op->params;
     for (size_t i = 0; i < params.size(); ++i) is_window(params[i]) ? shrink(i) : vary(i);
-    if (!original_.image_operands().empty() && found_.on_device.empty()) retype();
+    const bool takes_image =
+        !original_.image_operands().empty() && !original_.first().empty() &&
+        original_.pipeline.buffers[original_.image_operands()[0]].holds == ops::Holds::kImage;
+    if (takes_image && found_.on_device.empty()) retype();
+    if (takes_image && found_.on_device.empty()) enlarge();
     return found_;
   }
 
  private:
-  /// Nothing if the call falls back or is refused; else whether its output is the same.
-  std::optional<bool> attempt(const Probe& probe) {
+  /// Nothing if the call falls back or is refused. It is named by `parameter` and `value`.
+  std::optional<result::NearbyCall> attempt(const Probe& probe, const std::string& parameter,
+                                            const Plain& value) {
     if (!has_time_()) return std::nullopt;
     try {
+      ProbeCall(probe, false).call().run();  // A change that Mat refuses could not be measured.
       ProbeCall trial(probe, true);
       ops::Call& call = trial.call();
       observe::StageTrace trace;
@@ -91,12 +97,17 @@ class NearbySearch {
       }
       ++found_.tried;
       if (observe::place_of(trace) != result::RanOn::kDevice) return std::nullopt;
-      return std::all_of(probe.stage.results.begin(), probe.stage.results.end(), [&](int buffer) {
-        return judge(
-                   probe.pipeline, probe.stage, buffer, [&](int i) { return expected_.fetch(i); },
-                   [&](int i) { return trial.fetch(i); }, allowance_)
-                   .status == result::Match::kMatch;
-      });
+      result::NearbyCall found{parameter, value, true, false, 0};
+      for (const int buffer : probe.stage.results) {
+        const result::Check check = judge(
+            probe.pipeline, probe.stage, buffer, [&](int i) { return expected_.fetch(i); },
+            [&](int i) { return trial.fetch(i); }, allowance_);
+        if (check.status != result::Match::kMatch) return result::NearbyCall{parameter, value};
+        found.max_abs_diff = found.max_abs_diff && check.max_abs_diff
+                                 ? std::optional(std::max(*found.max_abs_diff, *check.max_abs_diff))
+                                 : std::nullopt;
+      }
+      return found;
     } catch (const std::exception&) {
       return std::nullopt;
     }
@@ -117,10 +128,8 @@ class NearbySearch {
         }))
       return std::nullopt;
     seen.push_back(value);
-    const auto same = attempt(changed);
     const auto number = parse_number(text);
-    return same ? std::optional(result::NearbyCall{param.name, number ? Plain(*number) : Plain(text), *same})
-                : std::nullopt;
+    return attempt(changed, param.name, number ? Plain(*number) : Plain(text));
   }
 
   /// Each success compiles a kernel, so one is enough.
@@ -159,9 +168,6 @@ class NearbySearch {
 
   void retype() {
     const cv::Mat& first = original_.first();
-    if (first.empty() ||
-        original_.pipeline.buffers[original_.image_operands()[0]].holds != ops::Holds::kImage)
-      return;
     for (const int type : {CV_MAKETYPE(CV_8U, first.channels()), CV_MAKETYPE(CV_32F, first.channels()),
                            CV_MAKETYPE(first.depth(), 1)}) {
       if (type == first.type()) continue;
@@ -173,8 +179,30 @@ class NearbySearch {
           cv::extractChannel(original_.contents.at(buffer), image = cv::Mat(), 0);
         image.convertTo(changed.contents[buffer] = cv::Mat(), CV_MAT_DEPTH(type));
       }
-      if (const auto same = attempt(changed))
-        return found_.on_device.push_back({result::kInputType, ops::type_name(type), *same});
+      if (const auto call = attempt(changed, result::kInputType, ops::type_name(type)))
+        return found_.on_device.push_back(*call);
+    }
+  }
+
+  /// Some kernels take only sizes with small prime factors, or whole vectors.
+  void enlarge() {
+    constexpr int kVector = 16;
+    const cv::Size size = original_.first().size();
+    const auto whole = [](int side) { return static_cast<int>(cv::alignSize(side, kVector)); };
+    for (const cv::Size larger :
+         {cv::Size(cv::getOptimalDFTSize(size.width), cv::getOptimalDFTSize(size.height)),
+          cv::Size(whole(size.width), whole(size.height))}) {
+      if (larger == size) continue;
+      Probe changed = original_;
+      for (const int buffer : original_.image_operands()) {
+        const cv::Mat& image = original_.contents.at(buffer);
+        if (image.size() == size)
+          cv::copyMakeBorder(image, changed.contents[buffer] = cv::Mat(), 0, larger.height - size.height, 0,
+                             larger.width - size.width, cv::BORDER_REPLICATE | cv::BORDER_ISOLATED);
+      }
+      const std::string text = std::to_string(larger.width) + "x" + std::to_string(larger.height);
+      if (const auto call = attempt(changed, result::kInputSize, text))
+        return found_.on_device.push_back(*call);
     }
   }
 

@@ -26,7 +26,7 @@ TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms,
 TAPIBENCH_FIELDS(Job, version, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name,
                  threads, shapes, kernel_schedules, wanted_schedules, peer_ways, way_number, schedule, check,
                  observe, floor, timeline, true_clock, depths, flush_caches, fallbacks, seconds, streams,
-                 folder)
+                 frames)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
 TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, peer, exact, check)
@@ -36,9 +36,9 @@ TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, startup_ms, war
                  peak_device_bytes)
 TAPIBENCH_FIELDS(Refusal, stage, message)
 TAPIBENCH_FIELDS(Fingerprint, digest, numbers)
-TAPIBENCH_FIELDS(Report, version, release, survey, loaded, refusal, outputs, shapes, kernel_schedules, lanes,
-                 peak_resident_bytes, floor, true_clock, compute_ms, compute_cpu_ms, memory_ms, timeline,
-                 nearby, soak, streams, error, done)
+TAPIBENCH_FIELDS(Report, version, release, survey, loaded, refusal, outputs, device_stages, shapes,
+                 kernel_schedules, lanes, peak_resident_bytes, floor, true_clock, compute_ms, compute_cpu_ms,
+                 memory_ms, timeline, nearby, soak, streams, error, done)
 
 namespace {
 

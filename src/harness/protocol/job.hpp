@@ -122,7 +122,7 @@ struct Job {
   std::vector<int> fallbacks;  ///< For kProbe: the stages around which to try other calls.
   double seconds = 0;          ///< For kSoak, and for each part of kStreams.
   int streams = 0;
-  std::string folder;  ///< For kReplay: where each lasting buffer's pixels go, in a file named by its place.
+  int frames = 0;  ///< For kReplay.
 };
 
 struct StageRecord {
@@ -198,7 +198,8 @@ struct Report {
   std::optional<device::Survey> survey;
   std::optional<device::Loaded> loaded;
   std::optional<Refusal> refusal;
-  std::vector<Fingerprint> outputs;
+  std::vector<Fingerprint> outputs;  ///< For kReplay: of each result, of each timed stage, in each frame.
+  std::vector<int> device_stages;    ///< For kReplay: those that were seen to launch a kernel.
   compiler::Shapes shapes;
   std::map<std::string, compiler::Schedule> kernel_schedules;
   std::vector<LaneRecord> lanes;

@@ -66,7 +66,8 @@ void take_nearby_calls(Proposals& p) {
   for (const spec::Stage* stage : p.stages()) {
     for (const result::NearbyCall& call :
          p.umat.stage(stage->name)->nearby.value_or(result::Nearby{}).on_device) {
-      if (!call.same_output || call.parameter == result::kInputType) continue;
+      if (!call.same_output || call.parameter == result::kInputType || call.parameter == result::kInputSize)
+        continue;
       const std::string value = plain_text(call.value);
       p.remedies.push_back({fmt::format("Give {} a {} of {}", stage->name, call.parameter, value),
                             fmt::format("cv::{}(..., /*{}=*/{});", stage->op->name, call.parameter, value),

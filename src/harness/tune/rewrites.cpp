@@ -52,8 +52,8 @@ class Rewrite {
     std::string name = fmt::format("{}{}{}", stage.name, kPartSuffix, parts_.size());
     node.set("name", Node::of(name));
     node.set("op", Node::of(op));
-    Node& operands = node.set("in", in.size() == 1 && !scalar ? Node::of(in[0]) : Node::of(in));
-    if (scalar) operands.items.push_back(Node::of(*scalar));
+    if (!in.empty()) node.set("in", in.size() == 1 && !scalar ? Node::of(in[0]) : Node::of(in));
+    if (scalar) node.find("in")->items.push_back(Node::of(*scalar));
     node.set("out", Node::of(name));
     const Node rest = spec::parse_yaml("{" + keys + "}", name);
     for (size_t i = 0; i < rest.keys.size(); ++i) node.set(rest.keys[i].text, rest.items[i]);
@@ -179,6 +179,21 @@ std::optional<Remedy> pad_before_warp(Rewrite r, const Node& resolved) {
       fmt::format("Add the border before {}, for a source of {}x{}", r.stage.name, from.width, from.height));
 }
 
+/// undistort makes these maps anew in every call.
+std::optional<Remedy> store_undistortion(Rewrite r, const Node& resolved) {
+  if (r.stage.op->name != "undistort" || r.source_size().empty()) return std::nullopt;
+  const auto given = [&](const char* key) { return to_flow_yaml(*resolved.find(key)); };
+  const std::string maps = r.add(
+      "initUndistortRectifyMap", {},
+      fmt::format(
+          "cameraMatrix: {}, distCoeffs: {}, newCameraMatrix: {}, size: {}x{}, m1type: 16SC2, once: true",
+          given("cameraMatrix"), given("distCoeffs"),
+          given(resolved.find("newCameraMatrix") != nullptr ? "newCameraMatrix" : "cameraMatrix"),
+          r.source_size().width, r.source_size().height));
+  r.add("remap", {r.source(), maps, maps + ".map2"}, "");
+  return r.finish("Make the maps of " + r.stage.name + " once, and call remap");
+}
+
 }  // namespace
 
 bool is_part_of(const std::string& part, const std::string& stage) {
@@ -197,8 +212,9 @@ std::vector<Remedy> rewrites_for(const Draft& draft) {
     const Rewrite rewrite(draft, i);
     const Node& resolved =
         pipeline.resolved.find("stages")->items[position_of(pipeline.resolved, stage.name)];
-    for (const auto& remedy : {split_morphology(rewrite, 15), split_morphology(rewrite, 5),
-                               spell_out_threshold(rewrite), pad_before_warp(rewrite, resolved)}) {
+    for (const auto& remedy :
+         {split_morphology(rewrite, 15), split_morphology(rewrite, 5), spell_out_threshold(rewrite),
+          pad_before_warp(rewrite, resolved), store_undistortion(rewrite, resolved)}) {
       if (remedy) remedies.push_back(*remedy);
     }
   }

@@ -46,6 +46,12 @@ std::vector<Op> drawing_ops() {
           .is(TAPIBENCH_FUNCTION(void, fillPoly,
                                  (InputOutputArray img, InputArrayOfArrays pts, const Scalar& color,
                                   int lineType, int shift, Point offset))),
+      Op("fillConvexPoly", "Fills one convex polygon on a buffer.")
+          .with({colour(), line_type(), shift()})
+          .accepting("points", {Holds::kContours})
+          .is(TAPIBENCH_FUNCTION(
+              void, fillConvexPoly,
+              (InputOutputArray img, InputArray points, const Scalar& color, int lineType, int shift))),
       stroke("polylines", "Draws polygons on a buffer.", {flag("isClosed", "")})
           .accepting("pts", {Holds::kContours})
           .is(TAPIBENCH_FUNCTION(void, polylines,

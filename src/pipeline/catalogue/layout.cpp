@@ -147,7 +147,7 @@ std::vector<Op> layout_ops() {
                                    (InputArray src, OutputArray dst, int top, int bottom, int left, int right,
                                     int borderType, const Scalar& value))),
         Op("roi", "Makes a view into a buffer, which shares its pixels.")
-            .with({Param("rect", Kind::kRect).within(0).fixed()})
+            .with({Param("rect", Kind::kRect).within(0).fixed().settable()})
             .needing({"a rect, [X, Y, W, H], that lies inside the image",
                       [](const Call& c) {
                         const std::vector<double>& rect = c.list("rect");

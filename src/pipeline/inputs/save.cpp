@@ -14,6 +14,7 @@ Names save(const Store& store, const spec::Case& pipeline, const std::string& fo
   for (size_t i = 0; i < store.frames.size(); ++i) {
     const spec::Frames& frames = store.frames[i];
     const spec::Input& input = pipeline.inputs[i];
+    if (input.argument) continue;
     cv::Mat image(frames.rows, frames.cols, frames.type);
     store.file.read_at(frames.offset, image.data, image.total() * image.elemSize());
     const bool common = image.depth() == CV_8U || image.depth() == CV_16U;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <opencv2/imgproc.hpp>
 #include <system_error>
 
 #include "core/base/files.hpp"
@@ -29,7 +30,12 @@ class Writer {
     frames_.offset = file_.size();
   }
 
-  void add(const cv::Mat& image) {
+  /// From now on, frames are scaled to this size. The nearest pixel keeps a mask a mask, in any release.
+  void scale_to(cv::Size size) { scaled_size_ = size; }
+
+  void add(const cv::Mat& stored) {
+    cv::Mat image = stored;
+    if (!scaled_size_.empty()) cv::resize(stored, image = cv::Mat(), scaled_size_, 0, 0, cv::INTER_NEAREST);
     if (frames_.count > 0 &&
         (image.size() != cv::Size(frames_.cols, frames_.rows) || image.type() != frames_.type)) {
       throw InputError(
@@ -49,6 +55,7 @@ class Writer {
  private:
   const os::File& file_;
   uint64_t most_bytes_;
+  cv::Size scaled_size_;
   spec::Frames frames_;
   spec::Digest digest_;
 };
@@ -188,8 +195,15 @@ Store load(spec::Case& pipeline, uint64_t most_bytes) {
   Store store{os::File::anonymous(), {}};
   const spec::AllocationGuard guard(most_bytes);
   for (Input& input : pipeline.inputs) {
-    Node& resolved = *pipeline.resolved.find("inputs")->find(input.name);
+    Node of_argument = Node::map();  // Its values are in the pipeline, so it needs no digest.
+    Node& resolved = input.argument ? of_argument : *pipeline.resolved.find("inputs")->find(input.name);
     Writer writer(store, most_bytes);
+    const cv::Size size(input.width, input.height);
+    if (input.stored_width > 0) {
+      writer.scale_to(size);
+      input.width = input.stored_width;
+      input.height = input.stored_height;
+    }
     try {
       if (input.source == Input::Source::kFile || input.source == Input::Source::kVideo) {
         load_files(input, writer, resolved, most_bytes, store.warnings);
@@ -206,6 +220,11 @@ Store load(spec::Case& pipeline, uint64_t most_bytes) {
       }
     } catch (const std::exception& error) {
       throw InputError(input.where, fmt::format("input {}: {}", input.name, error.what()));
+    }
+    if (input.stored_width > 0) {
+      input.width = size.width;
+      input.height = size.height;
+      resolved.set("size", Node::of(fmt::format("{}x{}", size.width, size.height)));
     }
     input.digest = writer.digest();  // A file that changes during the run is noticed when it is loaded again.
     resolved.set("digest", Node::of(input.digest));

@@ -101,6 +101,11 @@ void Call::run() {
     return give_nothing();
   const bool has_object = function_->role == Function::Role::kMethod;
   if (has_object && !kept.object) make_object(*bound_);
+  for (size_t i = 0; has_object && i < bound_->functions.size(); ++i) {
+    const Function& setter = bound_->functions[i];
+    if (setter.role == Function::Role::kSetter && !value(setter.arguments[0].index).formulas.empty())
+      setter.invoke(*this, setter);
+  }
   if (op_->replaces_result && op_->starts_from_result != nullptr && !op_->starts_from_result(*this))
     out().release();
   if (op_->has_history) std::swap(cv::theRNG(), kept.random);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <opencv2/core/mat.hpp>
 #include <string>
 
@@ -50,5 +51,11 @@ const std::string& name_of(Holds holds);
 /// height; a key point's seven fields; a match's four; or x, y and the contour's number.
 cv::Mat as_column(const helpers::Lists& lists, Holds holds);
 helpers::Lists as_lists(const cv::Mat& column, Holds holds);
+
+/// A quick hash, by which a replay is compared with a program. A row and a column of the same entries are
+/// alike, and an empty array gives 0. Unlike a digest, it may change between releases.
+uint64_t hash_of(const cv::Mat& array);
+/// The same for a row or a column whose entries may come in any order, as a device finds them; else as above.
+uint64_t hash_in_any_order(const cv::Mat& array);
 
 }  // namespace tapibench::ops

@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include "core/base/text.hpp"
+
 namespace tapibench::ops {
 
 Param::Param(std::string param_name, Kind param_kind, std::string default_text)
@@ -35,6 +37,18 @@ Param Param::odd() const {
 Param Param::constant() const {
   Param changed = *this;
   changed.is_constant = true;
+  return changed;
+}
+
+bool Param::can_be_argument() const {
+  const bool sets_work = parity != Parity::kAny ||
+                         contains({"iterations", "ksize", "blockSize", "d", "winsize", "anchor"}, name);
+  return (can_be_computed() || can_be_set) && !sets_work;
+}
+
+Param Param::settable() const {
+  Param changed = *this;
+  changed.can_be_set = true;
   return changed;
 }
 

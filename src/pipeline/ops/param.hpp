@@ -60,6 +60,7 @@ struct Param {
   double high = std::numeric_limits<double>::infinity();
   Parity parity = Parity::kAny;  ///< kOddOrAuto admits 0 and -1 too, which have meanings in OpenCV.
   bool is_fixed = false;         ///< It shapes the output or makes an object, so no stage may compute it.
+  bool can_be_set = false;       ///< Though it is fixed, an argument may give it anew in each call.
   bool is_constant = false;      ///< The signature has it, but a pipeline always gets its default.
 
   Param(std::string param_name, Kind param_kind, std::string default_text = {});
@@ -67,6 +68,7 @@ struct Param {
   Param within(double least, double most = std::numeric_limits<double>::infinity()) const;
   Param odd() const;
   Param fixed() const;
+  Param settable() const;
   Param constant() const;
   Param taking(bool (*test)(const EnumSet::Entry&)) const;
   Param odd_or_auto() const;
@@ -78,6 +80,8 @@ struct Param {
   bool can_be_computed() const {
     return !is_fixed && (is_whole() || kind == Kind::kReal || kind == Kind::kPlace || kind == Kind::kScalar);
   }
+  /// A window or a count of iterations cannot.
+  bool can_be_argument() const;
 };
 
 /// The value of a parameter, or one operand of a call. With no buffer and no numbers, it is "none".

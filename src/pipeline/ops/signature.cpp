@@ -72,6 +72,9 @@ void Op::resolve(Function::Argument& argument, const Function& function) {
     argument.index = find(argument.name);
     if (function.role == Role::kFactory || function.role == Role::kSetter)
       params[argument.index].is_fixed = true;
+    const Kind kind = params[argument.index].kind;
+    if (function.role == Role::kSetter && (kind == Kind::kInt || kind == Kind::kReal))
+      params[argument.index].can_be_set = true;
   } else if (listed) {
     argument.is = written ? Is::kResults : Is::kOperands;
   } else if (contains(arrays, argument.name)) {

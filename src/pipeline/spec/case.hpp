@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ namespace tapibench::spec {
 
 enum class Usage { kDefault, kDevice, kHost, kShared };
 enum class Upload { kCopyTo, kGetUMat };
+enum class ArgumentType { kInt, kReal, kScalar, kPoint, kRect, kMatrix };
+const Names& argument_type_names();
 
 /// An OpenCV type, or a camera format that is stored in one.
 struct PixelFormat {
@@ -50,6 +53,11 @@ struct Input {
   bool resident = false;
   bool state = false;
   Upload upload = Upload::kCopyTo;
+  int stored_width = 0;  ///< With `stored_height`, the size in the file, if that is scaled to the picture's.
+  int stored_height = 0;
+  /// If it is one of the pipeline's arguments. It then has a frame for each of its values.
+  std::optional<ArgumentType> argument;
+  std::set<int> fixed_elements;  ///< Of an argument: those that give a view's size, and so cannot vary.
 };
 
 /// One piece of storage. A name moves to a new buffer when it is given a view, or another kind of content.
@@ -60,8 +68,9 @@ struct Buffer {
   Holds holds = Holds::kImage;
   const ops::Op* writer = nullptr;  ///< The op of the last stage that writes it.
   Usage usage = Usage::kDefault;
-  int input = -1;             ///< The input that fills it, if one does.
-  int root = -1;              ///< The buffer that owns the pixels: itself, unless it is a view.
+  int input = -1;  ///< The input that fills it, if one does.
+  int root = -1;   ///< The buffer that owns the pixels: itself, unless it is a view.
+  bool is_argument = false;
   bool uploaded = false;      ///< An input that every end-to-end iteration uploads.
   bool overwritten = false;   ///< Each iteration needs its starting content, and destroys it.
   bool starts_blank = false;  ///< That starting content is zeros, not an input's or the set-up's.
@@ -92,6 +101,8 @@ struct Stage {
   const Stage& on_mat() const { return same_as ? *same_as : *this; }
   bool is_unchecked() const { return op->is_own_kernel && !same_as; }
   bool has_formulas() const;
+  /// Whether it makes a view whose place an argument gives.
+  bool moves_view() const { return op->yields == ops::Yields::kView && has_formulas(); }
 };
 
 /// A pipeline with every parameter given a value: one thing to measure.
@@ -100,7 +111,7 @@ struct Case {
   std::string name;
   std::string file;  ///< The pipeline file that it came from.
   std::map<std::string, Plain> params;
-  std::vector<Input> inputs;  ///< Input i fills buffer i.
+  std::vector<Input> inputs;  ///< Input i fills buffer i. The arguments come last.
   std::vector<Buffer> buffers;
   std::vector<Stage> stages;  ///< Set-up stages come first.
   std::vector<int> outputs;

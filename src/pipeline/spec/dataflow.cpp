@@ -136,7 +136,8 @@ void trace_dataflow(Case& pipeline) {
     Buffer& buffer = pipeline.buffers[i];
     const Input* input = buffer.input >= 0 ? &pipeline.inputs[i] : nullptr;
     const bool state = input != nullptr && input->state;
-    buffer.uploaded = input != nullptr && needed[i] && !state && !input->resident && !set_up[i];
+    buffer.uploaded = input != nullptr && needed[i] && !state && !input->resident && !set_up[i] &&
+                      !is_on_host(buffer.holds);
     buffer.overwritten = needed[i] && written[i] && !state;
     buffer.starts_blank = buffer.overwritten && input == nullptr && !set_up[i];
   }

@@ -61,7 +61,9 @@ cv::Mat generate(const Input& input, int frame) {
   if (input.source == Input::Source::kNoise) return noise(input, size, frame);
   cv::Mat image(size, input.format->type);
   if (input.source == Input::Source::kValues) {
-    store(input.numbers, image.reshape(0, 1));
+    const auto count = static_cast<std::ptrdiff_t>(input.numbers.size()) / input.frames;
+    const auto first = input.numbers.begin() + frame * count;
+    store({first, first + count}, image.reshape(0, 1));
     return image;
   }
   const cv::Mat pixel(1, 1, image.type());

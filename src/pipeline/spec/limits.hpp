@@ -11,6 +11,7 @@ constexpr size_t kValues = 250000;  ///< Once aliases and parameters are expande
 constexpr size_t kExpandedBytes = 8000000;
 constexpr size_t kStages = 1000;
 constexpr size_t kInputs = 100;
+constexpr size_t kArguments = 100;
 constexpr size_t kParams = 100;
 constexpr size_t kCases = 1000;
 constexpr int kFrames = 1000;

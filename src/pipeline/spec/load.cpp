@@ -21,8 +21,8 @@ void check_top(Node& root) {
       root.erase(key.text);  // Such keys only hold YAML anchors.
   }
   Field(root, "the pipeline")
-      .require_map({"name", "description", "params", "sweep", "inputs", "stages", "outputs", "usage",
-                    "upload", "buffer_pool", "case"});
+      .require_map({"name", "description", "params", "sweep", "inputs", "arguments", "stages", "outputs",
+                    "usage", "upload", "buffer_pool", "case"});
   for (const char* key : {"params", "sweep", "case"}) {
     const Node* map = root.find(key);
     if (map == nullptr || map->is_null()) continue;

@@ -44,7 +44,7 @@ void replace_input(Node& input, const std::string& path, const std::string& opti
       if (const auto param = sole_parameter(size->text)) sized.emplace(lower(*param), path);
     }
     for (const char* key : {"generate", "video", "fill", "values", "size", "seed", "range", "frames",
-                            "loaded", "file_range", "key"})
+                            "loaded", "file_range", "key", "stored_size"})
       input.erase(key);
     input.set("file", file);
   }

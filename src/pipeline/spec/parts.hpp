@@ -49,6 +49,8 @@ class Scope {
 
 /// Adds an input and its buffer to the case.
 Node read_input(const Node& key, const Node& node, Placement placement, Scope& scope, Case& pipeline);
+/// Adds an argument to the case, as an input and its buffer.
+Node read_argument(const Node& key, const Node& node, Scope& scope, Case& pipeline);
 /// Adds a stage and its buffers to the case.
 Node read_stage(const Node& node, const std::string& name, Scope& scope, Case& pipeline);
 /// The op that a stage names.
@@ -68,6 +70,8 @@ void complete_own_kernel(const Node& node, const Scope& scope, Stage& stage, Nod
 
 /// The buffers that no later stage reads, among those that still have their name in `scope`.
 std::vector<int> unread_buffers(const Case& pipeline, const Scope& scope);
+/// Refuses what no stage may do with an argument, or with a view that one moves.
+void check_arguments(Case& pipeline);
 /// Moves set-up stages to the front, and works out which buffers each iteration uploads and overwrites.
 void trace_dataflow(Case& pipeline);
 

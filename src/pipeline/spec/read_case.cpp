@@ -45,6 +45,7 @@ void read_outputs(const Node& root, const Scope& scope, Case& pipeline) {
   if (const Node* outputs = root.find("outputs")) {
     for (const Node& item : outputs->each()) {
       const int buffer = scope.require(Field(item, "outputs"));
+      if (scope[buffer].is_argument) item.fail("outputs: '" + item.text + "' is an argument");
       if (std::count(pipeline.outputs.begin(), pipeline.outputs.end(), buffer) == 0)
         pipeline.outputs.push_back(buffer);
     }
@@ -83,6 +84,15 @@ Case read_case(const Node& root, const std::string& default_name, const std::str
     Node input = read_input(inputs.keys[i], inputs.items[i], placement, scope, pipeline);
     resolved.items.back().set(pipeline.inputs.back().name, std::move(input));
   }
+  if (root.find("arguments") != nullptr) {
+    const Node& arguments = require_part(root, "arguments", Node::Type::kMap, limits::kArguments,
+                                         "{low: {type: int, values: [40, 55]}}");
+    resolved.set("arguments", Node::map());
+    for (size_t i = 0; i < arguments.items.size(); ++i) {
+      Node argument = read_argument(arguments.keys[i], arguments.items[i], scope, pipeline);
+      resolved.items.back().set(pipeline.inputs.back().name, std::move(argument));
+    }
+  }
   const Node& stages =
       require_part(root, "stages", Node::Type::kList, limits::kStages, "[{op: blur, ksize: 3x3}]");
   const Names names = stage_names(stages);
@@ -91,6 +101,7 @@ Case read_case(const Node& root, const std::string& default_name, const std::str
     resolved.items.back().items.push_back(read_stage(stages.items[i], names[i], scope, pipeline));
   }
   read_outputs(root, scope, pipeline);
+  check_arguments(pipeline);
   trace_dataflow(pipeline);
   return pipeline;
 }

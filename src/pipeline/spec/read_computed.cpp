@@ -63,16 +63,20 @@ std::optional<ops::Value> read_computed(const ops::Param& param, const Field& fi
                                         Node& resolved) {
   using ops::Kind;
   ops::Value value;
-  bool reads = false;
+  bool reads_argument = false;
+  bool reads_result = false;
   for (const std::string& part : parts_of(field.node())) {
     const auto formula = formula_of(part, field, scope);
     if (!formula) return std::nullopt;
-    reads = reads ||
-            std::any_of(formula->begin(), formula->end(), [](const Term& term) { return term.buffer >= 0; });
+    for (const Term& term : *formula) {
+      if (term.buffer >= 0) (scope[term.buffer].is_argument ? reads_argument : reads_result) = true;
+    }
     value.formulas.push_back(*formula);
   }
-  if (!reads) return std::nullopt;
-  if (!param.can_be_computed())
+  if (!reads_argument && !reads_result) return std::nullopt;
+  if (reads_argument && !param.can_be_argument())
+    field.fail("must be the same in every call, so it cannot follow an argument; make it a parameter");
+  if (reads_result && !param.can_be_computed())
     field.fail("must be the same in every iteration, so no stage can compute it" +
                std::string(param.kind == Kind::kRect ? "; getRectSubPix cuts around a computed place" : ""));
 

@@ -60,6 +60,7 @@ class InputReader {
     } else {
       read_paths(kind, scope);
       read_shape(kind == "raw");
+      if (has("stored_size")) read_stored_size();
       kind == "raw" ? read_raw_layout() : read_file_options();
     }
     return std::move(resolved_);
@@ -79,12 +80,13 @@ class InputReader {
   bool has(const char* key) const { return node_.find(key) != nullptr; }
 
   std::string source_key() const {
-    const std::map<std::string, Names> keys_of = {{"file", {"file_range", "key", "loaded", "frames"}},
-                                                  {"video", {"file_range", "loaded", "frames"}},
-                                                  {"generate", {"seed", "range", "frames"}},
-                                                  {"fill", {}},
-                                                  {"values", {}},
-                                                  {"raw", {"stride", "frames"}}};
+    const std::map<std::string, Names> keys_of = {
+        {"file", {"file_range", "key", "loaded", "frames", "stored_size"}},
+        {"video", {"file_range", "loaded", "frames"}},
+        {"generate", {"seed", "range", "frames"}},
+        {"fill", {}},
+        {"values", {}},
+        {"raw", {"stride", "frames", "stored_size"}}};
     Names known = {"size", "type", "resident", "state", "usage", "upload", "digest"};
     Names sources;
     Names given;
@@ -239,6 +241,18 @@ class InputReader {
     input_.frames = static_cast<int>(input_.files.size());
   }
 
+  void read_stored_size() {
+    const std::vector<double> size = field("stored_size").pair(true);
+    if (size[0] < 1 || size[1] < 1 || size[0] * size[1] > limits::kPixels)
+      field("stored_size").mismatch("an image's size");
+    if (!has("size")) field("stored_size").fail("needs a `size` to scale to");
+    if (input_.format && input_.format->camera != PixelFormat::Camera::kNone)
+      field("stored_size").fail("cannot scale " + input_.format->name());
+    input_.stored_width = static_cast<int>(size[0]);
+    input_.stored_height = static_cast<int>(size[1]);
+    resolved_.set("stored_size", Node::of(fmt::format("{}x{}", input_.stored_width, input_.stored_height)));
+  }
+
   void read_file_options() {
     if (has("key")) resolved_.set("key", Node::of(input_.key = field("key").name()));
     if (!has("file_range")) return;
@@ -249,7 +263,8 @@ class InputReader {
   }
 
   void read_raw_layout() {
-    const double row = static_cast<double>(input_.width) * CV_ELEM_SIZE(input_.format->type);
+    const int width = input_.stored_width > 0 ? input_.stored_width : input_.width;
+    const double row = static_cast<double>(width) * CV_ELEM_SIZE(input_.format->type);
     input_.stride = static_cast<size_t>(row);
     if (has("stride")) {
       if (field("stride").integer() < row)

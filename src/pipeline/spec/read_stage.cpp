@@ -146,6 +146,7 @@ class StageReader {
 
   /// Whether the stage that last wrote these scalars gave them a buffer of their own.
   bool is_one_scalar(int buffer) const {
+    if (scope_[buffer].is_argument) return scope_[buffer].writer->fields.empty();
     const auto writer = std::find_if(case_.stages.rbegin(), case_.stages.rend(), [&](const Stage& stage) {
       return std::count(stage.results.begin(), stage.results.end(), buffer) > 0;
     });

@@ -29,8 +29,8 @@ add_custom_command(OUTPUT signatures.inc VERBATIM
   COMMAND ${CMAKE_COMMAND} "-DPREPROCESSED=$<TARGET_OBJECTS:tapibench_signatures>" -DLIST=signatures.inc -P ${lister}
   DEPENDS tapibench_signatures $<TARGET_OBJECTS:tapibench_signatures> ${lister})
 
-tapibench_loadable(tapibench-cvtap call.cpp methods.cpp python.cpp regions.cpp runtime.cpp sites.cpp transfers.cpp values.cpp
-  wrappers.cpp signatures.inc)
+tapibench_loadable(tapibench-cvtap call.cpp laps.cpp methods.cpp overloads.cpp python.cpp regions.cpp runtime.cpp sites.cpp
+  transfers.cpp values.cpp wrappers.cpp signatures.inc)
 target_include_directories(tapibench-cvtap PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(tapibench-cvtap SYSTEM PRIVATE $<TARGET_PROPERTY:opencv::core,INTERFACE_INCLUDE_DIRECTORIES>)
 list(TRANSFORM found PREPEND TAPIBENCH_HAS_)
@@ -47,7 +47,7 @@ target_link_options(tapibench-cvtap PRIVATE LINKER:--no-undefined LINKER:--exclu
 set_source_files_properties(regions.cpp wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(tapibench-cvtap PROPERTIES UNITY_BUILD ${TAPIBENCH_QUICK_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 
-tapibench_loadable(tapibench-pixels pixels.cpp)
+tapibench_loadable(tapibench-pixels numpy.cpp pixel_file.cpp pixels.cpp)
 target_link_libraries(tapibench-pixels PRIVATE tapibench::ops fmt::fmt)
 tapibench_build_quickly(tapibench-pixels "")
 

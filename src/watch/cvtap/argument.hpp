@@ -36,10 +36,27 @@ struct Argument {
   std::array<double, 24> numbers;
 };
 
-/// What the pixels plug-in exports. It logs an array's Values, and appends their pixels to the file at
-/// `path`.
-using NotePixels = void(const Argument& argument, Value value, bool only_views, const char* path,
-                        void (*log)(const Value&));
+/// How an array is read for a recording.
+struct Reading {
+  enum class Part {
+    kAll,
+    kIfView,    ///< Of an output before the call: only a view's parent has pixels that last.
+    kIdentity,  ///< For a call that has no wrapper: its storage, and the hash of a Mat that is read.
+  };
+  Part part = Part::kAll;
+  bool may_be_numpy = false;
+  uint64_t lap = 0;
+  uint64_t most_bytes = 0;  ///< Pixels are kept while the file stays within this.
+};
+
+/// Where the pixels plug-in puts what it reads.
+struct PixelSink {
+  const char* path;
+  void (*log)(const Value&, std::string_view extra);
+  void (*note)(const char* text);
+};
+/// What that plug-in exports. It logs an array's Values, and keeps their pixels.
+using NotePixels = void(const Argument& argument, Value value, Reading reading, PixelSink sink);
 
 template <class... Numbers>
 Argument numbers_argument(Numbers... numbers) {

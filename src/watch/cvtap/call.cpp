@@ -1,12 +1,14 @@
 #include "watch/cvtap/call.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "core/os/interposing.hpp"
 #include "core/os/thread.hpp"
+#include "watch/cvtap/laps.hpp"
+#include "watch/cvtap/python.hpp"
 #include "watch/cvtap/region.hpp"
 #include "watch/cvtap/runtime.hpp"
 #include "watch/cvtap/values.hpp"
@@ -19,15 +21,19 @@ namespace {
 struct Thread {
   Sites sites;
   std::string values;  ///< Of the open call.
-  uint64_t calls = 0;
-  bool is_keeping = false;  ///< Whether the open call's pixels are.
+  Laps laps;
+  // These are of the open call, if it is known only by its region.
+  const Site* region_site = nullptr;
+  std::vector<const void*> touched;  ///< The images that it has been seen to take.
+  int64_t start_ns = 0;
+  int64_t idle_ns = 0;
+  std::optional<double> start_cpu_ms;  ///< If it may idle.
 };
 
 // Plain data, so that calls from a static object's destructor still find it.
 __thread int depth __attribute__((tls_model("initial-exec"))) = 0;
 /// The open call's region, while wrapped calls inside it may be recorded.
 __thread const char* open_region __attribute__((tls_model("initial-exec"))) = nullptr;
-__thread bool region_is_logged __attribute__((tls_model("initial-exec"))) = false;
 __thread Thread* current __attribute__((tls_model("initial-exec"))) = nullptr;
 
 Thread& this_thread() {
@@ -36,21 +42,10 @@ Thread& this_thread() {
   return *current;
 }
 
-/// -1 unless the program is being recorded.
-int wanted_frame() {
-  static const int frame =
-      std::getenv(kRecordVariable) != nullptr ? std::atoi(std::getenv(kRecordVariable)) : -1;
-  return frame;
-}
+bool is_recording() { return wanted_frame() >= 0; }
 
-/// Reading pixels is slow and fills the disk, so it is done only in the first laps of a loop, and around the
-/// wanted one.
-void count_call(Thread& thread, Site& site) {
-  if (wanted_frame() < 0) return;
-  site.use.add(++thread.calls, 0);
-  const std::vector<Loop> loops = find_loops(thread.sites.uses());
-  const auto lap = static_cast<int64_t>(site.use.count > 1 && !loops.empty() ? loops.back().frames : 1);
-  thread.is_keeping = lap <= kFirstFrames || (lap >= wanted_frame() - 2 && lap <= wanted_frame());
+Reading reading_for(const Thread& thread, const Site& site, Reading::Part part) {
+  return {part, site.is_script && python_has_plain_objects(), thread.laps.serial(), thread.laps.most_bytes()};
 }
 
 void witness(const tap::Record& record) {
@@ -67,7 +62,21 @@ __attribute__((constructor)) void attach() {
   os::around_fork(nullptr, nullptr, [] { current = nullptr; });
 }
 
-void begin_plain(const Site& site) { log_event(kBeginEvent, tap::bytes_of(Begin{site.id, 0, os::now_ns()})); }
+void begin_plain(Thread& thread, const Site& site, bool may_idle) {
+  thread.idle_ns = 0;
+  thread.start_cpu_ms = may_idle ? std::optional(os::thread_cpu_ms()) : std::nullopt;
+  thread.start_ns = os::now_ns();
+  log_event(kBeginEvent, tap::bytes_of(Begin{site.id, 0, thread.start_ns}));
+}
+
+void end_plain(const Thread& thread, uint32_t variant) {
+  End end{variant, 1, 0, os::now_ns(), thread.idle_ns};
+  if (thread.start_cpu_ms) {
+    const auto busy_ns = static_cast<int64_t>((os::thread_cpu_ms() - *thread.start_cpu_ms) * 1e6);
+    end.idle_ns += std::max<int64_t>(end.end_ns - thread.start_ns - busy_ns, 0);
+  }
+  log_event(kEndEvent, tap::bytes_of(end));
+}
 
 Value value_for(size_t argument, bool is_after) {
   return {static_cast<uint8_t>(argument), {}, static_cast<uint8_t>(is_after)};
@@ -88,28 +97,29 @@ WrappedCall::WrappedCall(const Name& name, Argument* arguments, size_t count) no
   Thread& thread = this_thread();
   site_ = thread.sites.find(name, false);
   if (site_ == nullptr) return;
-  if (!is_inner_) count_call(thread, *site_);
+  if (!is_inner_ && is_recording()) thread.laps.count(*site_, thread.sites);
   Begin begin{site_->id, static_cast<uint32_t>(is_inner_)};
   thread.values.clear();
-  bool has_arrays = false;
   for (size_t i = 0; i < count; ++i) {
     Argument& argument = arguments[i];
     // A plain array's length follows it, or is that of the channels to split.
     if (argument.is == Argument::Is::kMats)
       argument.count = i + 1 < count ? static_cast<size_t>(arguments[i + 1].numbers[0])
                                      : CV_MAT_CN(static_cast<const cv::Mat*>(arguments[0].at)->flags);
-    has_arrays = has_arrays || (argument.is >= Argument::Is::kArray);
     if (argument.is_read) describe(argument, value_for(i, false), thread.values);
     if (argument.is_read) add_handles(argument, begin.operands);
   }
   begin.start_ns = os::now_ns();
   log_event(kBeginEvent, tap::bytes_of(begin));
-  // A call without arrays makes or sets up an object, which any frame may need.
-  end_.is_recorded = static_cast<uint16_t>(wanted_frame() >= 0 && (thread.is_keeping || !has_arrays) &&
-                                           (site_->is_handed_on || is_inner_));
-  const bool has_mask = end_.is_recorded != 0 && std::strstr(name.parameters, " mask") != nullptr;
-  for (size_t i = 0; end_.is_recorded != 0 && i < count; ++i)
-    record(arguments[i], value_for(i, false), !arguments[i].is_read && !has_mask);
+  if (!is_recording()) return;
+  end_.is_recorded = static_cast<uint16_t>(site_->is_handed_on || is_inner_);
+  // Under a mask, some of an output's old pixels last.
+  const bool has_mask = std::strstr(name.parameters, " mask") != nullptr;
+  for (size_t i = 0; i < count; ++i) {
+    const auto part = arguments[i].is_read || has_mask ? Reading::Part::kAll : Reading::Part::kIfView;
+    record(arguments[i], value_for(i, false), reading_for(thread, *site_, part));
+  }
+  end_.idle_ns = os::now_ns() - begin.start_ns;
 }
 
 void WrappedCall::complete(const Argument* returned) noexcept {
@@ -122,10 +132,12 @@ void WrappedCall::complete(const Argument* returned) noexcept {
     if (!argument.is_written) continue;
     if (!argument.is_read) describe(argument, value_for(i, true), values);
     add_handles(argument, end_.results);
-    if (end_.is_recorded != 0) record(argument, value_for(i, true), false);
+    if (is_recording())
+      record(argument, value_for(i, true), reading_for(this_thread(), *site_, Reading::Part::kAll));
   }
-  if (returned != nullptr && end_.is_recorded != 0)
-    record(*returned, value_for(Value::kReturned, true), false);
+  if (returned != nullptr && is_recording())
+    record(*returned, value_for(Value::kReturned, true),
+           reading_for(this_thread(), *site_, Reading::Part::kAll));
 }
 
 WrappedCall::~WrappedCall() {
@@ -144,17 +156,42 @@ bool begin_region(const Name& name, const void* caller) {
   if (!thread.sites.is_in_opencv(caller)) return false;  // A program may have regions of its own.
   ++depth;
   Site* const site = thread.sites.find(name, false);
-  region_is_logged = site != nullptr;
+  thread.region_site = site;
   if (site == nullptr) return true;
-  count_call(thread, *site);
-  if (wanted_frame() >= 0) open_region = name.region;
-  begin_plain(*site);
+  if (is_recording()) {
+    thread.laps.count(*site, thread.sites);
+    thread.touched.clear();
+    open_region = name.region;
+  }
+  begin_plain(thread, *site, may_idle(name.region_file));
   return true;
 }
 
 void end_region() {
-  if (region_is_logged) log_event(kEndEvent, tap::bytes_of(End{0, 1, 0, os::now_ns()}));
+  if (this_thread().region_site != nullptr) end_plain(this_thread(), 0);
   open_region = nullptr;
+  --depth;
+}
+
+void note_array(const cv::_InputArray& array) {
+  // A call's own arguments come first. What follows are its temporaries.
+  constexpr size_t kMostTouched = 8;
+  if (open_region == nullptr || depth != 1) return;
+  Thread& thread = this_thread();
+  const int kind = array.getFlags() & cv::_InputArray::KIND_MASK;
+  if ((kind != cv::_InputArray::MAT && kind != cv::_InputArray::UMAT) ||
+      thread.touched.size() == kMostTouched ||
+      std::count(thread.touched.begin(), thread.touched.end(), array.getObj()) > 0)
+    return;
+  thread.touched.push_back(array.getObj());
+  ++depth;
+  const char* const region = std::exchange(open_region, nullptr);
+  const int64_t start_ns = os::now_ns();
+  const bool is_written = (array.getFlags() & cv::ACCESS_WRITE) != 0;
+  record(argument_of(array), value_for(0, is_written),
+         reading_for(thread, *thread.region_site, Reading::Part::kIdentity));
+  thread.idle_ns += os::now_ns() - start_ns;
+  open_region = region;
   --depth;
 }
 
@@ -172,12 +209,13 @@ uint32_t tapibench_begin_call(const char* function, const char* script, int line
   std::string values;
   describe(argument_of(text), value_for(Value::kReturned, false), values);
   const uint32_t variant = Sites::variant_of(site, values);
-  begin_plain(site);
+  const std::string_view name = function;
+  begin_plain(this_thread(), site, name.rfind("waitKey", 0) == 0 || name == "pollKey" || name == "imshow");
   return variant;
 }
 
 void tapibench_end_call(uint32_t variant) {
-  log_event(kEndEvent, tap::bytes_of(End{variant, 1, 0, os::now_ns()}));
+  end_plain(this_thread(), variant);
   --depth;
 }
 }

@@ -8,6 +8,9 @@ namespace tapibench::cvtap {
 /// Whether a call that starts now is the program's own, or does its work.
 bool wants_call(const char* wrapped);
 
+/// While recording, logs an image that the open call is taking, if that call has no wrapper.
+void note_array(const cv::_InputArray& array);
+
 /// Logs a wrapped call's start, and its end however it ends. Calls within it belong to it.
 class WrappedCall {
  public:

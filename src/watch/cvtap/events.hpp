@@ -10,10 +10,13 @@ namespace tapibench::cvtap {
 
 constexpr const char* kLibrary = "libtapibench-cvtap.so";
 constexpr const char* kPixelsLibrary = "libtapibench-pixels.so";
-/// If it is set, the calls' values and pixels are kept, in the first frames and around the frame of this
-/// number.
+/// If it is set, every call's values are logged, and some frames' pixels kept, among them those of the frame
+/// of this number.
 constexpr const char* kRecordVariable = "TAPIBENCH_RECORD_FRAME";
-constexpr int kFirstFrames = 6;
+/// A recording is proven on this many frames, and a few late ones.
+constexpr int kProvenFrames = 30;
+/// The most that a process keeps on the disk.
+constexpr uint64_t kMostPixelBytes = uint64_t{1} << 30;
 /// A process's pixels are in the log's folder, in a file named by its id and this.
 constexpr const char* kPixelsSuffix = ".pixels";
 
@@ -37,7 +40,7 @@ enum SiteText {
   kScript,
   kScriptLine,
   kScriptFunction,
-  kScriptCallers,  ///< They tell apart the calls of a helper that a frame uses twice.
+  kScriptCallers,  ///< A file, a line and a function for each, on lines of their own.
   kSiteTexts
 };
 
@@ -56,6 +59,7 @@ struct End {
   uint16_t returned = 0;  ///< Else it threw.
   uint16_t is_recorded = 0;
   int64_t end_ns = 0;
+  int64_t idle_ns = 0;  ///< In which it waited for a key or a camera, or its values were being read.
   Handles results{};
 };
 
@@ -76,11 +80,16 @@ struct Value {
     kUnreadable,
   };
   static constexpr uint8_t kReturned = 255;
+  static constexpr uint64_t kNotKept = UINT64_MAX;
+  /// An array of up to this many numbers has them after it, while recording.
+  static constexpr size_t kMostInlineNumbers = 64;
 
   uint8_t argument = 0;
   Form form = Form::kNumbers;
   uint8_t is_after = 0;  ///< As the call left it.
   uint8_t is_item = 0;
+  uint8_t is_mapped = 0;            ///< It is a UMat of which a Mat from getMat is alive.
+  std::array<uint8_t, 3> unused{};  ///< So that equal Values have equal bytes.
   uint32_t extra_bytes = 0;
   int32_t type = 0;
   int32_t rows = 0;
@@ -90,20 +99,29 @@ struct Value {
   int32_t y = 0;
   int32_t whole_rows = 0;
   int32_t whole_cols = 0;
-  int32_t step = 0;
+  uint8_t is_slice = 0;  ///< It is NumPy's view, of whose parent OpenCV knows nothing.
+  uint8_t is_in_kept_frame = 0;
+  uint16_t unused_too = 0;
   uint64_t storage = 0;  ///< The parent's address on the host, or its UMatData; or an object's address.
-  uint64_t hash = 0;     ///< Of the parent's pixels, which lie at `offset` in the process's file.
-  uint64_t offset = 0;
+  uint64_t hash = 0;     ///< Of the parent's pixels; 0 if they were not read.
+  uint64_t hash_in_any_order = 0;
+  uint64_t offset = kNotKept;  ///< Of the parent's pixels, in the process's file.
 };
 
+/// Whether this source file of OpenCV's has calls that wait for a key, a window or a camera.
+inline bool may_idle(std::string_view file) {
+  return file.find("/videoio/") != std::string_view::npos || file.find("/highgui/") != std::string_view::npos;
+}
+
 /// Whether a call named `outer` only hands its work to `inner`, as a short overload or a matrix expression
-/// does.
+/// does; or runs the program's own callbacks.
 inline bool hands_on(std::string_view outer, std::string_view inner) {
   const auto has = [&](std::string_view word) { return outer.find(word) != std::string_view::npos; };
   const std::string_view name = inner.substr(inner.rfind(':') + 1);
   // Names may be mangled or not, so only words are sought.
   return has(name) || has("MatOp") || has("MatExpr") || has("UMat3mul") || has("UMat::mul") ||
-         has("Mat5clone") || has("Mat::clone") || has("CascadeClassifierC");
+         has("Mat5clone") || has("Mat::clone") || has("CascadeClassifierC") || has("waitKey") ||
+         has("pollKey") || has("Trackbar");
 }
 
 }  // namespace tapibench::cvtap

@@ -1,11 +1,9 @@
-#include <map>
-#include <mutex>
+#include <algorithm>
 #include <stdexcept>
-#include <string_view>
 
-#include "core/os/file.hpp"
 #include "pipeline/ops/content.hpp"
-#include "watch/cvtap/argument.hpp"
+#include "watch/cvtap/numpy.hpp"
+#include "watch/cvtap/pixel_file.hpp"
 
 namespace tapibench::cvtap {
 
@@ -18,8 +16,10 @@ using Form = Value::Form;
 
 class PixelWriter {
  public:
-  PixelWriter(Value value, bool only_views, const char* path, void (*log)(const Value&))
-      : value_(value), only_views_(only_views), path_(path), log_(log) {}
+  PixelWriter(Value value, Reading reading, PixelSink sink)
+      : value_(value), reading_(reading), only_views_(reading.part == Reading::Part::kIfView), sink_(sink) {
+    value_.is_in_kept_frame = reading.most_bytes > 0 ? 1 : 0;
+  }
 
   void add(const Argument& argument) {
     using Is = Argument::Is;
@@ -50,7 +50,7 @@ class PixelWriter {
   void add_nothing(Form form) {
     Value value = value_;
     value.form = form;
-    log_(value);
+    sink_.log(value, {});
   }
 
  private:
@@ -74,85 +74,106 @@ class PixelWriter {
                                  : content.reshape(0, static_cast<int>(content.total())));
   }
 
+  static cv::Mat on_host(const cv::Mat& image) { return image; }
+  static cv::Mat on_host(const cv::UMat& image) {
+    cv::Mat copy;
+    image.copyTo(copy);
+    return copy;
+  }
+
+  /// Python passes contours as a list of images.
   template <class Image>
   void add_items(const Image* images, size_t count) {
+    const auto is_contour = [](const Image& image) { return image.checkVector(2, CV_32S) > 0; };
+    if (std::all_of(images, images + count, is_contour)) {
+      ops::helpers::Lists lists;
+      for (size_t i = 0; i < count && !only_views_; ++i)
+        lists.contours.push_back(on_host(images[i]).clone().reshape(2, 1));
+      return add_column(Form::kContours, as_column(lists, ops::Holds::kContours));
+    }
     value_.is_item = 1;
-    if (count == 0 && !only_views_) add_column(Form::kContours, {});
     for (size_t i = 0; i < count; ++i) add_image(images[i]);
   }
 
   template <class Image>
   void add_image(const Image& image) {
+    constexpr bool kIsMat = std::is_same_v<Image, cv::Mat>;
     value_.rows = image.rows;  // So that an output which the call must allocate can be told.
-    if (image.empty() || (only_views_ && !image.isSubmatrix())) return add_nothing(Form::kEmpty);
+    if (image.empty()) return add_nothing(Form::kEmpty);
     if (image.dims > 2) return add_nothing(Form::kUnreadable);
+    Value value = value_;
     // A Mat around the program's own memory claims a parent as wide as its step, which may not all be there.
-    cv::Size whole = image.size();
     cv::Point corner;
     Image parent = image;
     if (image.isSubmatrix()) {
+      cv::Size whole;
       image.locateROI(whole, corner);
       parent.adjustROI(whole.height, whole.height, whole.width, whole.width);
     }
-    Value value = value_;
-    value.x = corner.x;
-    value.y = corner.y;
-    value.step = static_cast<int32_t>(image.step[0]);
-    cv::Mat packed;
-    parent.copyTo(packed);
-    if constexpr (std::is_same_v<Image, cv::Mat>) {
-      value.form = Form::kMat;
+    if constexpr (kIsMat) {
+      if (const auto slice =
+              reading_.may_be_numpy && !image.isSubmatrix() ? slice_of_numpy(image) : std::nullopt) {
+        parent = slice->parent;
+        corner = slice->corner;
+        value.is_slice = 1;
+      }
       value.storage = reinterpret_cast<uintptr_t>(parent.data);
     } else {
-      value.form = Form::kUMat;
       value.storage = reinterpret_cast<uintptr_t>(parent.u);
     }
-    store(value, image.size(), packed);
+    if (only_views_ && parent.size() == image.size()) return add_nothing(Form::kEmpty);
+    value.form = kIsMat ? Form::kMat : Form::kUMat;
+    value.x = corner.x;
+    value.y = corner.y;
+    set_shape(value, image, parent);
+    if (reading_.part != Reading::Part::kIdentity) return store(value, on_host(parent));
+    // In the middle of a call of OpenCV's, a UMat may be locked.
+    if (kIsMat && value.is_after == 0) value.hash = ops::hash_of(on_host(parent));
+    sink_.log(value, {});
   }
 
   void add_column(Form form, const cv::Mat& content) {
     if (only_views_) return;
     Value value = value_;
     value.form = form;
-    store(value, content.size(), content.clone());
+    set_shape(value, content, content);
+    store(value, content);
   }
 
-  void store(Value value, cv::Size size, const cv::Mat& packed) {
-    static std::mutex mutex;
-    static auto& offsets =
-        *new std::map<std::pair<std::string, uint64_t>, uint64_t>;  // Programs make calls while they exit.
-    const std::string_view bytes(packed.ptr<char>(), packed.empty() ? 0 : packed.total() * packed.elemSize());
-    value.type = packed.type();
-    value.rows = size.height;
-    value.cols = size.width;
-    value.whole_rows = packed.rows;
-    value.whole_cols = packed.cols;
-    // A list is the same as a row and as a column.
-    const bool is_list = std::min(packed.rows, packed.cols) == 1 && packed.channels() > 1;
-    value.hash =
-        (std::hash<std::string_view>()(bytes) * 1000003 + value.type) * 1000003 + (is_list ? 1 : packed.cols);
-    const std::lock_guard lock(mutex);
-    if (offsets.count({path_, value.hash}) == 0) {
-      const os::File file(path_, os::File::Mode::kAppend);
-      const uint64_t offset = file.size();
-      file.write(bytes);
-      offsets[{path_, value.hash}] = offset;
+  template <class Image>
+  static void set_shape(Value& value, const Image& image, const Image& parent) {
+    value.type = parent.type();
+    value.rows = image.rows;
+    value.cols = image.cols;
+    value.whole_rows = parent.rows;
+    value.whole_cols = parent.cols;
+  }
+
+  void store(Value value, const cv::Mat& pixels) {
+    value.hash = ops::hash_of(pixels);
+    value.hash_in_any_order =
+        std::min(pixels.rows, pixels.cols) == 1 ? ops::hash_in_any_order(pixels) : value.hash;
+    cv::Mat numbers;
+    if (pixels.total() * pixels.channels() > Value::kMostInlineNumbers) {
+      value.offset = keep_pixels(value, pixels, reading_, sink_);
+    } else if (!pixels.empty()) {
+      pixels.convertTo(numbers, CV_64F);
+      value.extra_bytes = static_cast<uint32_t>(numbers.total() * numbers.elemSize());
     }
-    value.offset = offsets.at({path_, value.hash});
-    log_(value);
+    sink_.log(value, {reinterpret_cast<const char*>(numbers.data), value.extra_bytes});
   }
 
   Value value_;
+  Reading reading_;
   bool only_views_;
-  const char* path_;
-  void (*log_)(const Value&);
+  PixelSink sink_;
 };
 
 }  // namespace
 
-extern "C" void tapibench_note_pixels(const Argument& argument, Value value, bool only_views,
-                                      const char* path, void (*log)(const Value&)) {
-  PixelWriter writer(value, only_views, path, log);
+extern "C" void tapibench_note_pixels(const Argument& argument, Value value, Reading reading,
+                                      PixelSink sink) {
+  PixelWriter writer(value, reading, sink);
   try {
     writer.add(argument);
   } catch (const std::exception&) {

@@ -42,28 +42,29 @@ const Python& python() {
 
 }  // namespace
 
-ScriptLine ScriptLine::now(bool may_wait) {
+ScriptLine ScriptLine::now(bool may_wait, size_t callers) {
   const Python& py = python();
   if (!py.is_there || py.is_running() == 0 || (!may_wait && py.has_lock() == 0)) return {};
   const int state = py.lock();  // cv2 lets go of the lock during a call.
   ScriptLine found;
-  if (void* const frame = py.frame()) {
+  void* frame = py.frame();
+  py.hold(frame);
+  while (frame != nullptr) {
     void* const code = py.code_of(frame);
-    found = {code, py.line_of(frame)};
+    found.places[found.count++] = {code, py.line_of(frame)};
     py.drop(code);  // The frame still holds it.
-    void* caller = frame;
-    for (size_t i = 0; i < found.callers.size() && caller != nullptr; ++i) {
-      void* const inner = std::exchange(caller, py.caller_of(caller));
-      if (inner != frame) py.drop(inner);
-      if (caller != nullptr) found.callers[i] = py.line_of(caller);
-    }
-    py.drop(caller);
+    py.drop(std::exchange(frame, found.count <= callers ? py.caller_of(frame) : nullptr));
   }
   py.unlock(state);
   return found;
 }
 
-std::string ScriptLine::text(const char* attribute) const {
+bool python_has_plain_objects() {
+  static const bool has = python().is_there && os::first_symbol("_Py_MergeZeroLocalRefcount") == nullptr;
+  return has;
+}
+
+std::string ScriptLine::Place::text(const char* attribute) const {
   if (code == nullptr) return {};
   const Python& py = python();
   const int state = py.lock();

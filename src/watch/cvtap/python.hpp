@@ -5,16 +5,25 @@
 
 namespace tapibench::cvtap {
 
-/// The line of Python that the calling thread is running.
+/// The line of Python that the calling thread is running, and the lines that led there.
 struct ScriptLine {
-  const void* code = nullptr;  ///< Null if there is none.
-  int line = 0;
-  std::array<int, 2> callers{};  ///< The lines from which its function was called, and that one's.
+  static constexpr size_t kMostCallers = 16;
+  struct Place {
+    const void* code = nullptr;
+    int line = 0;
+
+    /// An attribute of the code object, which is then kept alive, so that no other gets its address.
+    std::string text(const char* attribute) const;
+  };
+
+  std::array<Place, 1 + kMostCallers> places;  ///< Its own comes first.
+  size_t count = 0;
 
   /// Unless it `may_wait` for the interpreter's lock, it finds nothing where the thread does not hold that.
-  static ScriptLine now(bool may_wait);
-  /// An attribute of the code object, which is then kept alive, so that no other gets its address.
-  std::string text(const char* attribute) const;
+  static ScriptLine now(bool may_wait, size_t callers);
 };
+
+/// Whether Python's objects start with a count and a type, as they do but in its builds without the lock.
+bool python_has_plain_objects();
 
 }  // namespace tapibench::cvtap

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 
 #include "core/os/interposing.hpp"
 #include "watch/cvtap/events.hpp"
@@ -17,6 +18,12 @@ namespace {
 std::atomic<uint32_t> next_id{1};
 
 }  // namespace
+
+int wanted_frame() {
+  static const int frame =
+      std::getenv(kRecordVariable) != nullptr ? std::atoi(std::getenv(kRecordVariable)) : -1;
+  return frame;
+}
 
 /// The frames just outside OpenCV. The first may still be an inline function of its headers, so there are a
 /// few.
@@ -82,18 +89,18 @@ Site& Sites::define(Site& site, const std::vector<std::string>& texts) {
 }
 
 Site* Sites::find(const Name& name, bool is_stray) {
-  constexpr size_t kFrames = 3;
+  // A few tell apart the calls of a helper that a frame uses twice. `record --lines` may name any caller's
+  // line.
+  const size_t frames = wanted_frame() >= 0 ? ScriptLine::kMostCallers : 3;
   Stack stack;
-  stack.wanted = is_stray ? stack.frames.size() : kFrames;
+  stack.wanted = is_stray ? stack.frames.size() : frames;
   walk(stack);
   if (stack.count == 0 && !stack.is_python) return nullptr;
   // A stray may hold a lock of OpenCV's, which the thread that has Python's is waiting for.
-  const ScriptLine script = stack.is_python ? ScriptLine::now(!is_stray) : ScriptLine{};
-  key_.assign(tap::bytes_of(name))
-      .append(tap::bytes_of(script.code))
-      .append(tap::bytes_of(script.line))
-      .append(tap::bytes_of(script.callers))
-      .append(tap::bytes_of(stack.entry));
+  const ScriptLine script = stack.is_python ? ScriptLine::now(!is_stray, frames - 1) : ScriptLine{};
+  key_.assign(tap::bytes_of(name)).append(tap::bytes_of(stack.entry));
+  for (size_t i = 0; i < script.count; ++i)
+    key_.append(tap::bytes_of(script.places[i].code)).append(tap::bytes_of(script.places[i].line));
   key_.append(tap::bytes_of(stack.frames).substr(0, stack.count * sizeof(uintptr_t)));
   Site& site = sites_[key_];
   if (site.id != 0) return &site;
@@ -103,8 +110,14 @@ Site* Sites::find(const Name& name, bool is_stray) {
   std::vector<std::string> texts;
   for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry})
     texts.emplace_back(text != nullptr ? text : "");
-  texts.insert(texts.end(), {script.text("co_filename"), std::to_string(script.line), script.text("co_name"),
-                             std::to_string(script.callers[0]) + " " + std::to_string(script.callers[1])});
+  const ScriptLine::Place& own = script.places[0];
+  texts.insert(texts.end(), {own.text("co_filename"), std::to_string(own.line), own.text("co_name"), ""});
+  for (size_t i = 1; i < script.count; ++i) {
+    const ScriptLine::Place& caller = script.places[i];
+    texts.back() += caller.text("co_filename") + "\n" + std::to_string(caller.line) + "\n" +
+                    caller.text("co_name") + "\n";
+  }
+  site.is_script = stack.is_python;
   for (size_t i = 0; i < stack.count; ++i) {
     const Module& module = module_at(stack.frames[i]);
     texts.insert(texts.end(), {module.path, std::to_string(stack.frames[i] - module.bias)});

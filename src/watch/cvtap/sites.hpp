@@ -11,6 +11,9 @@
 
 namespace tapibench::cvtap {
 
+/// The frame that a recording asks for, or 0 for any; -1 unless the program is being recorded.
+int wanted_frame();
+
 /// What a call is known by. Any of these may be null.
 struct Name {
   const char* wrapped = nullptr;
@@ -23,7 +26,9 @@ struct Site {
   uint32_t id = 0;
   bool is_handed_on = true;  ///< The wrapper does the work of whatever the program called.
   std::vector<std::pair<size_t, uint32_t>> variants;  ///< A hash of the arguments, and their id.
+  bool is_script = false;
   SiteUse use;
+  uint64_t last_lap = 0;  ///< While recording: a count of laps, as it was at its last call.
 };
 
 /// The places from which one thread has called OpenCV. Each is logged when it is first met.

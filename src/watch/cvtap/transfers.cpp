@@ -11,6 +11,13 @@ using tapibench::cvtap::watch;
 
 namespace cv {
 
+// Any function asks this of an array that it is given. That shows what a call without a wrapper, such as
+// imshow, reads and writes.
+_InputArray::KindFlag _InputArray::kind() const {
+  tapibench::cvtap::note_array(*this);
+  return static_cast<KindFlag>(flags & KIND_MASK);
+}
+
 void Mat::copyTo(OutputArray dst) const {
   TAPIBENCH_FIND_REAL(void, (const Mat&, OutputArray));
   watch("Mat::copyTo", "this dst", real, *this, dst);

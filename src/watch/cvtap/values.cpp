@@ -83,6 +83,8 @@ void describe(const Argument& argument, Value value, std::string& into) {
     value.type = CV_MAT_TYPE(image.flags);
     value.rows = image.rows;
     value.cols = image.cols;
+    if constexpr (std::is_same_v<decltype(image), const cv::UMat&>)
+      value.is_mapped = image.u != nullptr && image.u->refcount > 0 ? 1 : 0;
     if (image.rows != 0)
       append(value, std::is_same_v<decltype(image), const cv::Mat&> ? Form::kMat : Form::kUMat, {}, into);
   });
@@ -98,7 +100,7 @@ void add_handles(const Argument& argument, Handles& into) {
   });
 }
 
-void record(const Argument& argument, Value value, bool only_views) {
+void record(const Argument& argument, Value value, Reading reading) {
   std::string bytes;
   if (argument.is == Is::kNumbers || argument.is == Is::kText) {
     describe(argument, value, bytes);
@@ -116,8 +118,11 @@ void record(const Argument& argument, Value value, bool only_views) {
     static const std::string folder =
         std::getenv(tap::kLogVariable) != nullptr ? std::getenv(tap::kLogVariable) : "";
     const std::string path = folder + "/" + std::to_string(os::process_id()) + kPixelsSuffix;
-    return pixels_plugin()(argument, value, only_views, path.c_str(),
-                           [](const Value& made) { log_event(kValueEvent, tap::bytes_of(made)); });
+    const auto log = [](const Value& made, std::string_view extra) {
+      log_event(kValueEvent, tap::bytes_of(made), extra);
+    };
+    return pixels_plugin()(argument, value, reading,
+                           {path.c_str(), log, [](const char* text) { log_event(kNoteEvent, text); }});
   }
   log_event(kValueEvent, bytes);
 }

@@ -10,8 +10,7 @@ namespace tapibench::cvtap {
 void describe(const Argument& argument, Value value, std::string& into);
 /// Adds the cl_mem of each UMat that it holds.
 void add_handles(const Argument& argument, Handles& into);
-/// Logs its Values with their pixels, for a recording. `only_views` leaves out an output that will be
-/// overwritten whole.
-void record(const Argument& argument, Value value, bool only_views);
+/// Logs its Values with their pixels, for a recording.
+void record(const Argument& argument, Value value, Reading reading);
 
 }  // namespace tapibench::cvtap

@@ -22,6 +22,9 @@ class Frames {
 
   /// Of the loops, that of the thread which spends most time in one.
   std::optional<std::pair<Strand, cvtap::Loop>> main_loop() const;
+  std::optional<cvtap::Loop> loop_of(const Strand& strand) const { return strands_.at(strand).loop; }
+  /// From now on, no call is in a frame.
+  void forget_loops();
   /// Whether the frame is whole, and past the warm-up.
   bool is_steady(const Strand& strand, uint64_t frame) const {
     const cvtap::Loop& loop = *strands_.at(strand).loop;

@@ -32,8 +32,7 @@ std::vector<Value> values_in(std::string_view bytes) {
     std::string_view extra = bytes.substr(0, value.extra_bytes);
     bytes.remove_prefix(extra.size());
     if (value.form == Value::Form::kText) value.text = extra;
-    while (value.form == Value::Form::kNumbers && !extra.empty())
-      value.numbers.push_back(take<double>(extra));
+    while (value.form != Value::Form::kText && !extra.empty()) value.numbers.push_back(take<double>(extra));
   }
   return values;
 }
@@ -102,9 +101,12 @@ class Log::Process {
     constexpr size_t kMostWaiting = 4096;
     Call& call = *thread.open;
     call.end_ns = event.end_ns;
+    call.idle_ns = event.idle_ns;
     call.has_ended = true;
     call.is_recorded = event.is_recorded != 0 && event.returned != 0;
     call.results = handles_in(event.results);
+    call.is_bindings_own = call.operands.empty() && call.results.empty() && call.records.empty() &&
+                           log_.site(call.site).is_bindings_copy();
     if (variants_.count(event.variant) != 0) call.arguments = variants_.at(event.variant);
     Call* const outer = &thread.calls.back().call;
     thread.open = &call == outer ? nullptr : outer;
@@ -166,12 +168,17 @@ bool Site::is_housekeeping() const {
          function.rfind("Algorithm::", 0) == 0 || (function.rfind("operator", 0) == 0 && wrapped.empty());
 }
 
+bool Site::is_bindings_copy() const {
+  return is_script && contains({"Mat::copyTo", "Mat::clone", "UMat::copyTo", "UMat::clone"}, function);
+}
+
 std::string Site::place() const {
   return file ? fmt::format("{}:{}", file->substr(file->rfind('/') + 1), line.value_or(0))
               : caller.value_or("(unknown)");
 }
 
-Log::Log(std::string folder) : folder_(std::move(folder)), symbols_(std::make_unique<Symbols>()) {}
+Log::Log(std::string folder, std::function<void()> may_stop)
+    : folder_(std::move(folder)), may_stop_(std::move(may_stop)), symbols_(std::make_unique<Symbols>()) {}
 
 Log::~Log() = default;
 
@@ -201,6 +208,7 @@ void Log::read(const Reader& reader) {
     const os::File file(path, os::File::Mode::kRead);
     Process process(*this, key.first, reader);
     for (uint64_t at = 0, size = file.size(); at + chunk.size() <= size; at += chunk.size()) {
+      may_stop_();
       file.read_at(at, chunk.data(), chunk.size());
       for (std::string_view rest = chunk; rest.size() >= sizeof(tap::EventHeader);) {
         const auto header = take<tap::EventHeader>(rest);
@@ -215,9 +223,12 @@ void Log::read(const Reader& reader) {
 
 cv::Mat Log::pixels(int process, const Value& value) const {
   cv::Mat whole(value.whole_rows, value.whole_cols, value.type);
-  if (!whole.empty())
+  if (!value.numbers.empty()) {
+    cv::Mat(value.numbers).reshape(whole.channels(), whole.rows).convertTo(whole, whole.depth());
+  } else if (!whole.empty()) {
     os::File(fmt::format("{}/{}{}", folder_, process, cvtap::kPixelsSuffix), os::File::Mode::kRead)
         .read_at(value.offset, whole.data, whole.total() * whole.elemSize());
+  }
   return whole;
 }
 

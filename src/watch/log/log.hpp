@@ -14,6 +14,13 @@
 
 namespace tapibench::watch {
 
+/// A line of the program's source.
+struct SourcePlace {
+  std::string file;
+  int line = 0;
+  std::string function;
+};
+
 /// A place from which the program calls OpenCV, by one chain of its own calls.
 struct Site {
   std::string function;  ///< What the program called: "GaussianBlur", "UMat::getMat".
@@ -22,13 +29,19 @@ struct Site {
   std::optional<std::string> file;
   std::optional<int> line;
   std::optional<std::string> caller;
+  std::vector<SourcePlace> chain;  ///< Its own line, and then those of the calls that led there.
   bool is_script = false;
   bool is_io = false;  ///< It reads, writes or shows a picture.
 
   /// Whether it only ends an object or a buffer, or starts a matrix expression, and so computes nothing.
   bool is_housekeeping() const;
+  /// Whether Python's bindings make this copy, to take an argument or give a result. No script can call these
+  /// itself.
+  bool is_bindings_copy() const;
   /// "main.cpp:42", or the calling function.
   std::string place() const;
+  /// "main.cpp:42 blur".
+  std::string title() const { return place() + " " + function; }
 };
 
 struct Value : cvtap::Value {
@@ -36,6 +49,13 @@ struct Value : cvtap::Value {
   std::string text;
 
   bool has_pixels() const { return form >= Form::kMat && form < Form::kUnreadable; }
+  /// Whether it has storage, which it may share with others.
+  bool is_image() const { return form == Form::kMat || form == Form::kUMat; }
+  cv::Size whole_size() const { return {whole_cols, whole_rows}; }
+  cv::Rect rect() const { return {x, y, cols, rows}; }
+  bool is_view() const { return is_image() && rect().size() != whole_size(); }
+  /// Whether Log::pixels has its parent's.
+  bool is_kept() const { return offset != kNotKept || !numbers.empty() || whole_size().empty(); }
 };
 
 /// One call of OpenCV, with what it asked of OpenCL.
@@ -45,9 +65,11 @@ struct Call {
   size_t site = 0;
   int64_t start_ns = 0;
   int64_t end_ns = 0;
-  bool is_stray = false;     ///< It is one OpenCL call, made outside any call that was seen.
-  bool has_ended = false;    ///< Else the program died in it.
-  bool is_recorded = false;  ///< It returned, and has its values.
+  int64_t idle_ns = 0;           ///< As in cvtap::End.
+  bool is_stray = false;         ///< It is one OpenCL call, made outside any call that was seen.
+  bool is_bindings_own = false;  ///< Python's bindings copy a Mat, which is no call of the program's.
+  bool has_ended = false;        ///< Else the program died in it.
+  bool is_recorded = false;  ///< It returned, and its values are those of the call as the program wrote it.
   const std::vector<Value>* arguments = nullptr;  ///< Their shapes and numbers, if known.
   std::vector<uint64_t> operands;                 ///< As in observe::StageTrace.
   std::vector<uint64_t> results;
@@ -57,6 +79,7 @@ struct Call {
   std::vector<Call> inner;
 
   double ms() const { return static_cast<double>(end_ns - start_ns) / 1e6; }
+  double busy_ms() const { return std::max(ms() - static_cast<double>(idle_ns) / 1e6, 0.0); }
   std::pair<int, int> strand() const { return {process, thread}; }
 };
 
@@ -69,7 +92,8 @@ class Log {
     std::function<void(int process, const tap::Record&, std::string_view log)> record;
   };
 
-  explicit Log(std::string folder);
+  /// `may_stop` is called now and then during a reading, which it can end by throwing.
+  Log(std::string folder, std::function<void()> may_stop);
   ~Log();
 
   void read(const Reader& reader);
@@ -81,7 +105,7 @@ class Log {
   const Names& notes() const { return notes_; }
   /// Whether a process stopped logging for want of disk space.
   bool is_cut_short() const { return is_cut_short_; }
-  /// The pixels of a value's parent. Throws std::runtime_error if they are gone.
+  /// The pixels of a value's parent, if they were kept. Throws std::runtime_error if they are gone.
   cv::Mat pixels(int process, const Value& value) const;
 
  private:
@@ -91,6 +115,7 @@ class Log {
   size_t site_of(std::string_view definition);
 
   std::string folder_;
+  std::function<void()> may_stop_;
   bool trusts_clock_ = true;
   bool is_cut_short_ = false;
   std::unique_ptr<Symbols> symbols_;

@@ -59,6 +59,11 @@ Site Log::Symbols::site_of(const Names& texts) {
     site.file = texts[kScript];
     site.line = static_cast<int>(parse_number(texts[kScriptLine]).value_or(0));
     site.caller = texts[kScriptFunction];
+    site.chain.push_back({*site.file, *site.line, *site.caller});
+    const Names parts = split(texts[kScriptCallers], '\n');
+    for (size_t i = 0; i + 2 < parts.size(); i += 3)
+      site.chain.push_back(
+          {parts[i], static_cast<int>(parse_number(parts[i + 1]).value_or(0)), parts[i + 2]});
   }
   std::vector<Frame> frames;
   for (size_t i = kSiteTexts; i + 1 < texts.size(); i += 2) {
@@ -78,6 +83,9 @@ Site Log::Symbols::site_of(const Names& texts) {
   site.file = own->file;
   site.line = own->line;
   if (!own->function.empty()) site.caller = bare_name(own->function);
+  for (; own != frames.end(); ++own) {
+    if (own->file && own->line) site.chain.push_back({*own->file, *own->line, own->function});
+  }
   return site;
 }
 

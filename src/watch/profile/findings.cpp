@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/base/units.hpp"
@@ -71,31 +72,52 @@ class SiteFinder {
     }
   }
 
+  /// The bytes that the table has for the line, or else those that it maps.
+  std::string movement_text() const {
+    const double moved = work_.bytes_to_host + work_.bytes_to_device;
+    return moved > 0
+               ? fmt::format("each call moves {} between the device and the host", each(moved))
+               : fmt::format("each call maps {} to the host, which copies nothing but waits for the device",
+                             each(work_.mapped_bytes));
+  }
+
+  std::string fallback_advice() const {
+    const std::string& function = row_.function;
+    if (profile_.devices.empty())
+      return "OpenCV is using no OpenCL device; see `tapibench devices`, and OPENCV_OPENCL_DEVICE.";
+    if (!tally_.failures.empty()) return "An OpenCL call failed first; keep it on Mat until that is cured.";
+    if (tally_.has_mapped_input)
+      return "A Mat from getMat still views its input, which no kernel can then use. Release that Mat first.";
+    if (tally_.took_mat)
+      return "An object may stay on the CPU once it is given a Mat, as at " + *tally_.took_mat +
+             ". Give it a UMat from its first call on.";
+    if (function == "mean") return "If it has no mask, divide cv::sum by the pixel count instead.";
+    if (function == "undistort")
+      return "It also makes its maps in every call. Make them once, with initUndistortRectifyMap, and call "
+             "remap.";
+    if (function == "DescriptorMatcher::knnMatch")
+      return "OpenCV's kernels take only a k of 2, with descriptors of floats and no mask.";
+    return row_.is_op ? "`tapibench record`, then `run`, names a change with which it runs on the device, if "
+                        "there is one."
+                      : "Keep it on Mat, at one end of the frame if you can.";
+  }
+
   void report_fallback() const {
-    const std::string moves = work_.bytes_to_host > 0 ? fmt::format(", and each call brings {} to the host",
-                                                                    each(work_.bytes_to_host))
-                                                      : "";
-    const char* const advice =
-        profile_.devices.empty()
-            ? "OpenCV is using no OpenCL device; see `tapibench devices`, and OPENCV_OPENCL_DEVICE."
-        : !tally_.failures.empty() ? "An OpenCL call failed first; keep it on Mat until that is cured."
-        : row_.function == "mean"  ? "If it has no mask, divide cv::sum by the pixel count instead."
-        : op_of(tally_.site.wrapped) != nullptr ? "`tapibench record`, then `run`, names a change with which "
-                                                  "it runs on the device, if there is one."
-                                                : "Keep it on Mat, at one end of the frame if you can.";
     add("cpu-fallback",
         fmt::format("{} is given a UMat, but runs {}on the CPU{}. {}", row_.function,
-                    row_.ran_on == RanOn::kMixed ? "partly " : "", moves, advice),
+                    row_.ran_on == RanOn::kMixed ? "partly " : "",
+                    work_.bytes_to_host + work_.mapped_bytes > 0 ? ", and " + movement_text() : "",
+                    fallback_advice()),
         row_.cost_ms, movement());
   }
 
   void report_hidden_transfer() const {
+    const char* const advice = row_.function == "GaussianBlur"
+                                   ? " Add BORDER_ISOLATED to its borderType, unless its input is a ROI."
+                               : row_.is_op ? " `tapibench record`, then `tune`, tries ways around it."
+                                            : "";
     add("hidden-transfer",
-        fmt::format("{} runs on the device, yet each call brings {} to the host. {}", row_.function,
-                    each(work_.image_bytes_to_host),
-                    row_.function == "GaussianBlur"
-                        ? "Add cv::BORDER_ISOLATED to its borderType, unless its input is a ROI."
-                        : "`tapibench record`, then `tune`, tries ways around it."),
+        fmt::format("{} runs on the device, yet {}.{}", row_.function, movement_text(), advice),
         per_frame(work_.transfer_ms), movement());
   }
 
@@ -151,10 +173,27 @@ void find_at_site(const Tally& tally, size_t index, result::Profile& profile) {
   SiteFinder(tally, index, profile).run();
 }
 
+void find_compile_cost(const std::vector<Tally>& tallies, result::Profile& profile) {
+  if (tallies.empty() || profile.build_ms <= profile.run_ms / 2) return;
+  const auto longest = std::max_element(tallies.begin(), tallies.end(), [](const Tally& a, const Tally& b) {
+    return a.all.build_ms < b.all.build_ms;
+  });
+  profile.findings.push_back({"compile-cost",
+                              longest->row.file,
+                              longest->row.line,
+                              static_cast<size_t>(longest - tallies.begin()),
+                              fmt::format("{} spends {} building its kernels. Keep OpenCV's kernel cache "
+                                          "(OPENCV_OPENCL_CACHE_DIR) writable, "
+                                          "and keep the process alive for more than one picture.",
+                                          longest->row.function, format_ms(longest->all.build_ms)),
+                              {},
+                              {{"build_ms", profile.build_ms}, {"run_ms", profile.run_ms}}});
+}
+
 const Names& profile_codes() {
-  static const Names codes = {"cpu-fallback",         "hidden-transfer",   "allocation-churn",
-                              "in-place-hazard",      "sync-point",        "kernel-build-failed",
-                              "kernel-launch-failed", "allocation-failed", "slow-startup"};
+  static const Names codes = {
+      "cpu-fallback",        "hidden-transfer",      "allocation-churn",  "in-place-hazard", "sync-point",
+      "kernel-build-failed", "kernel-launch-failed", "allocation-failed", "slow-startup",    "compile-cost"};
   return codes;
 }
 

@@ -18,6 +18,17 @@ namespace {
 using result::RanOn;
 using tap::Kind;
 
+const std::vector<Value>& no_values() {
+  static const std::vector<Value> none;
+  return none;
+}
+
+/// A script makes no copyTo. The bindings do, when it makes a UMat, passes an array beside one, or calls
+/// `get`.
+std::string shown_name(const Site& site, const Call& call) {
+  return !site.is_bindings_copy() ? site.function : call.results.empty() ? "download" : "upload";
+}
+
 /// Gathers a log's calls into rows.
 class Profiler {
  public:
@@ -25,6 +36,9 @@ class Profiler {
 
   void add(Call& call) {
     const uint64_t frame = frames_.frame_of(call);
+    if (call.is_bindings_own) return;
+    first_ns_ = std::min(first_ns_, call.start_ns);
+    last_ns_ = std::max(last_ns_, call.end_ns);
     Strand& strand = strands_[call.strand()];
     if (frame != 0 && frame != strand.frame) close_frame(call.strand(), strand, call.start_ns, frame);
     const bool counts = main_ ? frame != 0 && frames_.is_steady(call.strand(), frame) : true;
@@ -34,6 +48,9 @@ class Profiler {
     const Work work = work_of(call, tally, counts);
     if (tally.all.calls == 0) tally.row.first_call_ms = rounded_ms(work.wall_ms);
     tally.all.add(work);
+    Work& part = frame != 0 ? in_loops_ : outside_loops_;
+    part.add(work);
+    note_object(call, tally);
     ++tally.arguments[call.arguments];
     if (frame != 0) strand.inside_ms += work.wall_ms;
     if (!counts) return;
@@ -52,7 +69,18 @@ class Profiler {
       strand.waiters.push_back(row);
   }
 
+  /// A loop counts only if it holds most of the work. Where all of it is slight, first calls, which are slow,
+  /// would decide that; so there it is enough that the loop makes most of the calls, over some frames.
+  bool is_loop_most() const {
+    constexpr double kSlightMs = 5;
+    constexpr uint64_t kFewestFrames = 3;
+    return in_loops_.cost_ms() > outside_loops_.cost_ms() ||
+           (main_ && main_->second.frames >= kFewestFrames && outside_loops_.cost_ms() < kSlightMs &&
+            in_loops_.calls > outside_loops_.calls);
+  }
+
   void fill(result::Profile& profile) {
+    if (last_ns_ > first_ns_) profile.run_ms = rounded_ms(static_cast<double>(last_ns_ - first_ns_) / 1e6);
     for (auto& [key, strand] : strands_) close_frame(key, strand, std::nullopt, 0);
     if (main_) profile.frames = main_->second.frames;
     profile.frame_ms = rounded(frame_ms_.median());
@@ -64,6 +92,7 @@ class Profiler {
       profile.sites.push_back(finished_row(tally));
       find_at_site(tally, profile.sites.size() - 1, profile);
     }
+    find_compile_cost(tallies_, profile);
   }
 
  private:
@@ -82,6 +111,15 @@ class Profiler {
     return ms ? std::optional(rounded_ms(*ms)) : std::nullopt;
   }
 
+  /// Some objects stay on the CPU for good, once they have been given a Mat.
+  void note_object(const Call& call, Tally& tally) {
+    const std::string& method = tally.site.wrapped;
+    if (method.find("::") == std::string::npos || method.find("Mat::") != std::string::npos) return;
+    if (call.operands.empty()) methods_given_mat_.try_emplace(method, tally.site.place());
+    if (!call.operands.empty() && methods_given_mat_.count(method) != 0)
+      tally.took_mat = methods_given_mat_.at(method);
+  }
+
   size_t row_of(const Call& call, bool in_frame) {
     const auto [known, is_new] = rows_by_site_.try_emplace({call.site, in_frame});
     if (!is_new) return known->second;
@@ -92,15 +130,20 @@ class Profiler {
         tallies_.size());
     if (is_new_row) {
       tallies_.push_back({site,
-                          {site.function, site.file, site.line, site.caller,
+                          {shown_name(site, call), site.file, site.line, site.caller,
                            in_frame ? result::SitePhase::kFrame : result::SitePhase::kSetup}});
       tallies_.back().is_stray = call.is_stray;
+      tallies_.back().row.is_script = site.is_script;
+      tallies_.back().row.is_op = op_of(site.wrapped) != nullptr;
     }
     return known->second = row->second;
   }
 
   static Work work_of(Call& call, Tally& tally, bool counts) {
     Work work{1, call.ms()};
+    work.idle_ms = call.ms() - call.busy_ms();
+    for (const Value& value : counts&& call.arguments != nullptr ? *call.arguments : no_values())
+      tally.has_mapped_input = tally.has_mapped_input || (value.is_mapped != 0 && value.is_after == 0);
     RanOn place = RanOn::kCpu;
     tally.has_umat = tally.has_umat || !call.operands.empty() || !call.results.empty();
     if (!call.records.empty()) place = observe_records(call, tally, work);
@@ -111,7 +154,7 @@ class Profiler {
 
   static RanOn observe_records(Call& call, Tally& tally, Work& work) {
     observe::StageTrace trace{std::move(call.records), call.operands, call.results};
-    for (const Value& value : call.arguments != nullptr ? *call.arguments : std::vector<Value>{})
+    for (const Value& value : call.arguments != nullptr ? *call.arguments : no_values())
       trace.input_bytes = std::max<uint64_t>(
           trace.input_bytes, uint64_t{1} * value.rows * value.cols * CV_ELEM_SIZE(value.type));
     if (trace.operands.empty() && trace.results.empty()) observe::infer_buffers(trace);
@@ -126,10 +169,13 @@ class Profiler {
       const auto waited = observe::waited_ms(record, run != trace.records.end() ? &*run : nullptr);
       work.wait_ms = waited && work.wait_ms ? std::optional(*work.wait_ms + *waited) : std::nullopt;
       if (record.to_host()) work.bytes_to_host += bytes;
+      if (record.to_host() && record.is_free_mapping() && !record.borrowed)
+        work.mapped_bytes += static_cast<double>(record.bytes);
       if (record.to_device()) work.bytes_to_device += bytes;
       if (record.kind >= Kind::kRead && record.kind <= Kind::kUnmap)
         work.transfer_ms += record.ms() - waited.value_or(0);
       if (record.kind >= Kind::kBuild) work.once_ms += record.ms();
+      if (record.kind == Kind::kBuild) work.build_ms += record.ms();
       if (record.kind == Kind::kAllocate && !record.host_data &&
           std::count(call.results.begin(), call.results.end(), record.buffers[0]) > 0)
         work.new_outputs = 1;
@@ -139,7 +185,7 @@ class Profiler {
     trace.has_failed = !tally.failures.empty();
     const result::Observation seen = observe::summarise({trace});
     work.device_ms = seen.device_ms;
-    work.image_bytes_to_host = std::min(*seen.image_bytes_to_host, work.bytes_to_host);
+    work.image_bytes_to_host = std::min(*seen.image_bytes_to_host, work.bytes_to_host + work.mapped_bytes);
     work.allocations = *seen.allocations;
     work.allocated_bytes = *seen.allocated_bytes;
     work.allocation_ms = seen.allocation_ms.value_or(0);
@@ -217,10 +263,16 @@ class Profiler {
                   each(steady.wait_ms),
                   each(steady.device_ms)};
     row.frame_ms = rounded(tally.frame_ms.median());
-    row.cost_ms =
-        rounded_ms(main_ ? *tally.cost_ms.median() * static_cast<double>(tally.cost_ms.count()) / frames
-                         : steady.cost_ms());
+    row.cost_ms = rounded_ms(main_ ? cost_in_frame(tally) : steady.cost_ms());
     return row;
+  }
+
+  /// Another thread's loop may have other frames than the main one's. Work that goes on beside a frame, in
+  /// threads or on the device, cannot add more to it than its length.
+  double cost_in_frame(const Tally& tally) {
+    const double all_ms = *tally.cost_ms.median() * static_cast<double>(tally.cost_ms.count());
+    const double ms = all_ms / std::max(steady_frames_[main_->first], 1.0);
+    return std::min(ms, frame_ms_.median().value_or(ms));
   }
 
   const Log& log_;
@@ -236,6 +288,11 @@ class Profiler {
   Series outside_ms_;
   std::optional<double> first_frame_ms_;
   Names died_in_;
+  Work in_loops_;
+  Work outside_loops_;
+  std::map<std::string, std::string> methods_given_mat_;  ///< With the first place that did so.
+  int64_t first_ns_ = INT64_MAX;
+  int64_t last_ns_ = 0;
 };
 
 }  // namespace
@@ -246,10 +303,18 @@ result::Profile make_profile(Log& log, Frames& frames, const observe::Totals& to
   profile.notes = log.notes();
   if (totals.startup.count > 0) profile.startup_ms = rounded_ms(totals.startup.ms);
   profile.build_ms = rounded_ms(totals.builds.ms + totals.cached_builds.ms);
-  frames.rewind();
-  Profiler profiler(log, frames);
-  log.read({[&](Call& call) { profiler.add(call); }});
-  profiler.fill(profile);
+  std::optional<Profiler> profiler;
+  const auto gather = [&] {
+    frames.rewind();
+    profiler.emplace(log, frames);
+    log.read({[&](Call& call) { profiler->add(call); }});
+  };
+  gather();
+  if (frames.main_loop() && !profiler->is_loop_most()) {
+    frames.forget_loops();
+    gather();
+  }
+  profiler->fill(profile);
   if (profile.startup_ms >= result::kSlowStartupMs)
     profile.findings.push_back({"slow-startup",
                                 {},

@@ -19,9 +19,10 @@ std::optional<double> Series::median() const {
 
 void Work::add(const Work& other) {
   for (const auto count :
-       {&Work::calls, &Work::wall_ms, &Work::once_ms, &Work::kernels, &Work::bytes_to_host,
-        &Work::bytes_to_device, &Work::image_bytes_to_host, &Work::transfer_ms, &Work::allocations,
-        &Work::allocated_bytes, &Work::allocation_ms, &Work::new_outputs, &Work::sync_points})
+       {&Work::calls, &Work::wall_ms, &Work::once_ms, &Work::build_ms, &Work::idle_ms, &Work::mapped_bytes,
+        &Work::kernels, &Work::bytes_to_host, &Work::bytes_to_device, &Work::image_bytes_to_host,
+        &Work::transfer_ms, &Work::allocations, &Work::allocated_bytes, &Work::allocation_ms,
+        &Work::new_outputs, &Work::sync_points})
     this->*count += other.*count;
   // A program may end before the device has timed its last commands, which must not make all the others
   // unknown.

@@ -28,10 +28,13 @@ struct Work {
   std::optional<double> wait_ms = 0;  ///< Nothing if a blocking transfer's wait cannot be told from its copy.
   std::optional<double> device_ms = 0;
   double once_ms = 0;  ///< Start-up and builds.
+  double build_ms = 0;
+  double idle_ms = 0;  ///< Waiting for a key or a camera.
   double kernels = 0;
   double bytes_to_host = 0;
   double bytes_to_device = 0;
-  double image_bytes_to_host = 0;  ///< Its operands, or as much.
+  double mapped_bytes = 0;         ///< To the host, where that copies nothing.
+  double image_bytes_to_host = 0;  ///< Its operands, or as much, copied or mapped.
   double transfer_ms = 0;
   double allocations = 0;
   double allocated_bytes = 0;
@@ -41,7 +44,7 @@ struct Work {
 
   void add(const Work& other);
   double cost_ms() const {
-    return std::max(wall_ms - wait_ms.value_or(0) - once_ms, 0.0) + device_ms.value_or(0);
+    return std::max(wall_ms - wait_ms.value_or(0) - once_ms - idle_ms, 0.0) + device_ms.value_or(0);
   }
 };
 
@@ -57,11 +60,16 @@ struct Tally {
   std::map<result::RanOn, uint64_t> places;  ///< Of the steady calls, once there are some.
   bool has_umat = false;
   bool is_stray = false;
+  bool has_mapped_input = false;  ///< A Mat from getMat was alive.
+  std::optional<std::string>
+      took_mat;  ///< The place of an earlier call of this method, which was given a Mat.
   std::optional<std::string> aliased_kernel;
   std::vector<result::Failure> failures;
 };
 
 /// Adds the findings about the profile's site at this index.
 void find_at_site(const Tally& tally, size_t index, result::Profile& profile);
+/// Adds a finding, at the line that builds longest, if building kernels is most of the run.
+void find_compile_cost(const std::vector<Tally>& tallies, result::Profile& profile);
 
 }  // namespace tapibench::watch

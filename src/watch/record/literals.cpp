@@ -30,6 +30,17 @@ bool is_float_argument(const ops::Op& op, const std::string& name) {
   });
 }
 
+std::vector<double> numbers_in(const cv::Mat& array) {
+  cv::Mat numbers;
+  array.convertTo(numbers, CV_64F);
+  return numbers.empty() ? std::vector<double>{} : std::vector<double>(numbers.reshape(1, 1));
+}
+
+bool is_uniform(const cv::Mat& pixels) {
+  const size_t one = pixels.elemSize();
+  return pixels.empty() || std::memcmp(pixels.data, pixels.data + one, (pixels.total() - 1) * one) == 0;
+}
+
 Node rows_of(const cv::Mat& matrix, bool is_read_as_float) {
   Node rows = Node::list();
   for (int y = 0; y < matrix.rows; ++y) {
@@ -45,17 +56,6 @@ Node size_of(const cv::Mat& pixels) { return Node::of(fmt::format("{}x{}", pixel
 
 }  // namespace
 
-std::vector<double> numbers_in(const cv::Mat& array) {
-  cv::Mat numbers;
-  array.convertTo(numbers, CV_64F);
-  return numbers.empty() ? std::vector<double>{} : std::vector<double>(numbers.reshape(1, 1));
-}
-
-bool is_uniform(const cv::Mat& pixels) {
-  const size_t one = pixels.elemSize();
-  return pixels.empty() || std::memcmp(pixels.data, pixels.data + one, (pixels.total() - 1) * one) == 0;
-}
-
 Node stage_of(const std::string& op) {
   Node stage = Node::map();
   stage.set("op", Node::of(op));
@@ -70,6 +70,13 @@ Node copy_stage(const std::string& from, const std::string& to) {
 }
 
 Node literal_text(const std::string& text) { return Node::of(spec::escape_dollars(text)); }
+
+std::string plain_comment(const std::string& text) {
+  std::string plain = printable(text);
+  std::replace_if(
+      plain.begin(), plain.end(), [](char c) { return static_cast<unsigned char>(c) > 127; }, '?');
+  return plain;
+}
 
 std::optional<Node> literal_param(const ops::Op& op, const ops::Param& param, const Value& value) {
   if (value.form == Value::Form::kText)
@@ -109,17 +116,19 @@ std::optional<Node> literal_matrix(const cv::Mat& matrix, ops::Kind kind) {
   return rows_of(matrix, kind != ops::Kind::kTransform);
 }
 
-std::optional<Node> literal_scalar(const cv::Mat& array, bool may_be_image) {
-  std::vector<double> numbers = array.total() <= 4 ? numbers_in(array) : std::vector<double>{};
-  if (numbers.empty() || numbers.size() > 4 || may_be_image) return std::nullopt;
+Node literal_scalar(std::vector<double> numbers) {
   if (numbers.size() == 1) return Node::of(numbers[0]);
   while (numbers.size() > 1 && numbers.back() == 0) numbers.pop_back();
   return Node::of(numbers);
 }
 
-Node literal_polygons(const cv::Mat& column) {
+Node literal_polygons(const cv::Mat& corners) {
+  const bool is_one = corners.checkVector(2, CV_32S) > 0;
+  if (!is_one && corners.type() != CV_32SC3) throw Inexpressible("its corners are not whole numbers");
   Node polygons = Node::list();
-  for (const std::vector<cv::Point>& contour : ops::as_lists(column, ops::Holds::kContours).contours)
+  for (const std::vector<cv::Point>& contour : is_one
+                                                   ? ops::helpers::Contours{corners.reshape(2, 1)}
+                                                   : ops::as_lists(corners, ops::Holds::kContours).contours)
     polygons.items.push_back(rows_of(cv::Mat(contour).reshape(1, static_cast<int>(contour.size())), false));
   return polygons;
 }

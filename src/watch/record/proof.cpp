@@ -1,82 +1,117 @@
+#include "watch/record/proof.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <opencv2/core.hpp>
 
-#include "watch/record/literals.hpp"
-#include "watch/record/recording.hpp"
+#include "core/base/error.hpp"
+#include "core/base/units.hpp"
 
 namespace tapibench::watch {
 
 namespace {
 
-/// A device finds a list's entries in any order.
-std::vector<double> in_order(const std::vector<double>& numbers, int channels) {
-  std::vector<std::vector<double>> entries;
-  for (auto at = numbers.begin(); at != numbers.end(); at += channels)
-    entries.emplace_back(at, at + channels);
-  std::sort(entries.begin(), entries.end());
-  std::vector<double> all;
-  for (const std::vector<double>& entry : entries) all.insert(all.end(), entry.begin(), entry.end());
-  return all;
+constexpr size_t kLateFrames = 3;
+
+bool is_same(const Use& program, bool is_numbers, const Replayed& replay) {
+  const Value& value = program.value;
+  if (!is_numbers)
+    return replay.hash == std::to_string(value.hash) ||
+           replay.hash == std::to_string(value.hash_in_any_order);
+  const auto is_finite = [](double number) { return std::isfinite(number); };
+  if (!replay.hash.empty()) return !std::all_of(value.numbers.begin(), value.numbers.end(), is_finite);
+  // A Scalar has four numbers for any count of channels, and a program may ask for only some of a stage's.
+  const auto count = static_cast<std::ptrdiff_t>(std::min(value.numbers.size(), replay.numbers.size()));
+  return std::equal(value.numbers.begin(), value.numbers.begin() + count, replay.numbers.begin());
 }
 
-/// How a buffer differs, if it does.
-std::optional<std::string> difference(const Recording::Expected& expected, const cv::Mat& replayed) {
-  std::vector<double> ours = numbers_in(replayed);
-  std::vector<double> theirs = numbers_in(expected.content);
-  // A Scalar has four numbers for any count of channels, and a program may ask for only some of a stage's.
-  const bool is_scalars =
-      expected.content.depth() == CV_64F && theirs.size() <= 10 && replayed.depth() == CV_64F;
-  if (!is_scalars && ours.size() != theirs.size())
-    return fmt::format("has {} numbers, where the program had {}", ours.size(), theirs.size());
-  if (!is_scalars && expected.is_list && !ours.empty() && ours != theirs && cv::checkRange(replayed) &&
-      cv::checkRange(expected.content)) {
-    ours = in_order(ours, replayed.channels());
-    theirs = in_order(theirs, replayed.channels());
-  }
-  size_t count = 0;
-  double most = 0;
-  for (size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
-    if (ours[i] == theirs[i] || (std::isnan(ours[i]) && std::isnan(theirs[i]))) continue;
-    ++count;
-    most = std::max(most, std::abs(ours[i] - theirs[i]));
-  }
-  if (count == 0) return std::nullopt;
-  return fmt::format("differs in {} of {} numbers, by up to {:.3g}", count,
-                     std::min(ours.size(), theirs.size()), most);
+void add_once(Names& names, const std::string& name) {
+  if (!contains(names, name)) names.push_back(name);
 }
 
 }  // namespace
 
-std::string compare_replay(const Recording& recording, const std::map<std::string, cv::Mat>& replayed) {
-  Names same;
-  Names sentences;
-  Names unknown;
-  bool is_all_blank = true;
-  for (const auto& [name, content] : replayed) {
-    const auto expected = recording.expected.find(name);
-    if (expected == recording.expected.end()) continue;
-    if (expected->second.has_history ||
-        (expected->second.content.empty() && content.depth() == CV_64F && !content.empty())) {
-      unknown.push_back(name);
-    } else if (const auto how = difference(expected->second, content)) {
-      sentences.push_back(name + " " + *how + ".");
-    } else {
-      same.push_back(name);
-      is_all_blank = is_all_blank && (content.empty() || (content.total() > 1 && is_uniform(content)));
+Proof::Proof(const Log& log, const Take& take) : log_(log), take_(take) {
+  for (const Frame& frame : take.frames) {
+    if (can_start_at(take, frame)) frames_.push_back(&frame);
+  }
+  if (frames_.empty())
+    throw InputError(fmt::format(
+        "no frame's pixels were kept whole, for want of room; at most {} are. Use smaller images, or --lines",
+        format_bytes(static_cast<double>(cvtap::kMostPixelBytes))));
+  early_frames_ = std::min<size_t>(frames_.size(), cvtap::kProvenFrames);
+  const size_t late = std::min(frames_.size() - early_frames_, kLateFrames);
+  frames_.erase(frames_.begin() + static_cast<std::ptrdiff_t>(early_frames_),
+                frames_.end() - static_cast<std::ptrdiff_t>(late));
+}
+
+std::vector<std::vector<const Frame*>> Proof::runs(bool has_memory) const {
+  std::vector<std::vector<const Frame*>> all;
+  for (size_t i = 0; i < frames_.size(); ++i) {
+    if (i == 0 || (has_memory && frames_[i]->number != frames_[i - 1]->number + 1)) all.emplace_back();
+    all.back().push_back(frames_[i]);
+  }
+  return all;
+}
+
+std::string Proof::title_of(size_t call) const { return log_.site(take_.model[call].outer).title(); }
+
+void Proof::add_run(const Recording& recording, const std::vector<const Frame*>& run,
+                    const std::vector<ReplayedFrame>& replayed, const std::vector<bool>& ran_on_device) {
+  restarts_ += run.front() != frames_.front() ? 1 : 0;
+  const Flow& flow = *take_.flow;
+  for (size_t i = 0; i < run.size(); ++i) {
+    size_t stage = 0;
+    for (const Recording::Line& line : recording.lines) {
+      const size_t index = line.stage.is_null() ? 0 : stage++;
+      if (!line.call) continue;
+      const StageCall& call = take_.model[*line.call];
+      if (call.has_umat && !call.launched_kernel && ran_on_device[index])
+        add_once(moved_to_device_, title_of(*line.call));
+      // An object's model cannot be taken from the program.
+      if (line.has_history && run.front()->number != 1) {
+        add_once(not_compared_, title_of(*line.call));
+        continue;
+      }
+      for (size_t result = 0; result < call.results; ++result) {
+        const Use& use = run[i]->slots[flow.slot_of(*line.call, call.result_at(result))];
+        if (!is_same(use, call.gives_numbers(call.result_at(result)), replayed[i][index][result]))
+          fail(fmt::format("{} is the first stage that differs, in frame {}", title_of(*line.call),
+                           run[i]->number));
+      }
     }
   }
-  if (!sentences.empty()) sentences[0] = "NOT the same as in the program: " + sentences[0];
-  if (!same.empty())
-    sentences.push_back(fmt::format("{} {} exactly as in the program{}.", join(same, ", "),
-                                    same.size() == 1 ? "is" : "are",
-                                    is_all_blank ? ", but blank, which proves little" : ""));
-  if (!unknown.empty())
+}
+
+std::string Proof::verdict() const {
+  Names sentences;
+  Names late;
+  for (size_t i = early_frames_; i < frames_.size(); ++i) late.push_back(std::to_string(frames_[i]->number));
+  const uint64_t first = frames_.front()->number;
+  const uint64_t last = frames_[early_frames_ - 1]->number;
+  const std::string which = !take_.subject.frames ? "the whole run"
+                            : first == last
+                                ? fmt::format("frame {}", first)
+                                : fmt::format("{} frames, from {} to {}", early_frames_, first, last) +
+                                      (late.empty() ? "" : ", and later in " + join(late, ", "));
+  sentences.push_back(failure_ ? "NOT the same as in the program: " + *failure_ + "."
+                               : "every stage is exactly as in the program, in " + which + ".");
+  if (restarts_ > 0)
+    sentences.push_back(fmt::format("The state was taken from the program {}, where frames were passed over.",
+                                    counted(static_cast<double>(restarts_), "time")));
+  if (!not_compared_.empty())
     sentences.push_back(
-        "Not compared: " + join(unknown, ", ") +
-        ", since the program's own result is unknown, or follows from a model of earlier frames.");
+        "Not compared, after frames that its model had not seen: " + join(not_compared_, ", ") + ".");
+  if (!moved_to_device_.empty())
+    sentences.push_back("These ran on the CPU in the program, and on the device in the replay: " +
+                        join(moved_to_device_, ", ") + ". `tapibench profile` may say why.");
+  const Flow& flow = *take_.flow;
+  bool has_varied = false;
+  for (size_t slot = 0; slot < flow.slot_count(); ++slot)
+    has_varied |= flow.is_result(slot) && flow[slot].content_varies;
+  if (!failure_ && !has_varied && frames_.size() > 1)
+    sentences.emplace_back("All frames gave the same results, so this shows nothing of what may vary.");
   return join(sentences, " ");
 }
 

@@ -3,397 +3,382 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
-#include <tuple>
-#include <utility>
 
-#include "watch/log/naming.hpp"
-#include "watch/record/buffers.hpp"
+#include "watch/record/draft.hpp"
 #include "watch/record/literals.hpp"
 #include "watch/record/source_line.hpp"
-#include "watch/record/states.hpp"
 
 namespace tapibench::watch {
 
 namespace {
 
-using Form = Value::Form;
+using spec::ArgumentType;
 using spec::Node;
+using Role = Recording::Input::Role;
+using Source = SlotFacts::Source;
 
-Node one_or_all(const Node& list) {
-  return list.items.size() == 1 && list.items[0].is_scalar() ? list.items[0] : list;
-}
-
-/// Turns a take's steps into stages, one by one.
+/// Turns a flow's calls into stages, one by one. A content is known by the slot at which it enters the frame.
 class Recorder {
  public:
-  Recorder(const Log& log, const Take& take, const std::map<size_t, std::string>& refused)
-      : log_(log), take_(take), refused_(refused) {
-    made_.uses_umat = std::any_of(take.frame.begin(), take.frame.end(),
-                                  [](const Step& step) { return has(step, Form::kUMat); });
+  Recorder(const Log& log, const Take& take, const Frame& start)
+      : draft_(log, take),
+        set_up_(draft_),
+        take_(take),
+        flow_(*take.flow),
+        start_(start),
+        made_(draft_.made) {
+    made_.uses_umat = std::any_of(take.model.begin(), take.model.end(), std::mem_fn(&StageCall::has_umat));
   }
 
   Recording finish() {
-    for (const Step& step : take_.frame) add_step({step});
-    carry_states(carriers_, holders_, buffers_, made_.lines);
-    for (size_t i = 0; i < buffers_.size(); ++i) {
-      const Buffers::Buffer& buffer = buffers_[i];
-      if (!buffer.writer.empty() && !buffer.is_set_up &&
-          (buffer.is_downloaded || (!buffer.is_read && !is_state(buffer))))
-        made_.outputs.push_back(buffer.name);
-      made_.expected[buffer.name] = {buffer.content, buffer.is_list, buffer.has_history};
+    find_last_reads();
+    for (const Source source : {Source::kInput, Source::kState}) {
+      for (size_t slot = 0; slot < flow_.slot_count(); ++slot) {
+        if (flow_[slot].source == source) source == Source::kInput ? add_input(slot) : add_state(slot);
+      }
     }
-    if (!io_.empty())
-      made_.notes.push_back("Reading, writing and showing pictures is left out: " + join(io_, ", ") + ".");
-    made_.lines.insert(made_.lines.begin(), once_.begin(), once_.end());
+    for (const Take::Place& place : take_.places) {
+      const Site& site = draft_.log.site(place.outer);
+      if (place.call) {
+        add_stage(*place.call);
+      } else if (!site.is_io) {
+        made_.lines.push_back({"Left out: " + SourceLine(site).comment()});
+      }
+    }
+    carry_states();
+    for (const size_t slot : outputs_) {
+      if (!contains(made_.outputs, holders_.at(slot))) made_.outputs.push_back(holders_.at(slot));
+    }
     return std::move(made_);
   }
 
  private:
-  struct At {
-    const Step& step;
-    bool is_once = false;
-    bool has_history = false;
-    bool has_slice = false;
+  static constexpr size_t kAfterFrame = SIZE_MAX;
 
-    Key key(const Array& array) const { return {step.site, step.repeat, array.position}; }
-  };
+  const StageCall& call_at(size_t slot) const { return take_.model[flow_.call_of(slot)]; }
+  size_t use_at(size_t slot) const { return slot - flow_.slot_of(flow_.call_of(slot), 0); }
+  /// Only from the program's first frame do the calls before it tell how things started.
+  bool starts_with_program() const { return start_.number == 1; }
 
-  static bool has(const Step& step, Form form) {
-    return std::any_of(step.values.begin(), step.values.end(),
-                       [&](const Value& value) { return value.form == form; });
-  }
-
-  bool is_state(const Buffers::Buffer& buffer) const {
-    return buffer.input >= 0 && made_.inputs[buffer.input].is_state;
-  }
-  const Site& site_of(const At& at) const { return log_.site(at.step.outer); }
-  std::string title_of(const At& at) const { return site_of(at).place() + " " + site_of(at).function; }
-
-  void note(const std::string& text) {
-    if (!contains(made_.notes, text)) made_.notes.push_back(text);
-  }
-
-  void emit(const At& at, Node stage, const std::string& comment = {}) {
-    if (at.is_once) stage.set("once", Node::boolean(true));
-    (at.is_once ? once_ : made_.lines)
-        .push_back(
-            {comment.empty() ? SourceLine(site_of(at)).comment() : comment, std::move(stage), at.step.site});
-  }
-
-  std::string name_for(const At& at, const Array& array, const std::string& otherwise) const {
-    const size_t argument = at.step.site == at.step.outer ? array.value.argument : Value::kReturned;
-    const std::string name =
-        array.value.is_item == 0 ? SourceLine(site_of(at)).variable(argument, array.value.is_after != 0) : "";
-    return name.empty() ? otherwise : name;
-  }
-
-  void add_step(At at) {
-    const Site& site = log_.site(at.step.site);
-    if (site.is_housekeeping() && !at.step.is_recorded) return;
-    if (site.is_io) {
-      if (!contains(io_, title_of(at))) io_.push_back(title_of(at));
-      return;
+  void find_last_reads() {
+    for (size_t slot = 0; slot < flow_.slot_count(); ++slot) {
+      if (flow_[slot].source != Source::kNone) last_calls_[flow_.origin_of(slot)] = flow_.call_of(slot);
     }
+    for (size_t slot = 0; slot < flow_.slot_count(); ++slot) {
+      if (flow_[slot].source == Source::kState) last_calls_[flow_[slot].from] = kAfterFrame;
+    }
+    for (size_t slot = 0; slot < flow_.slot_count(); ++slot) {
+      if (!flow_.is_result(slot) || !flow_[slot].first.is_there()) continue;
+      if (last_calls_.count(slot) != 0 && !flow_[slot].is_read_outside) continue;
+      outputs_.push_back(slot);
+      last_calls_[slot] = kAfterFrame;
+    }
+  }
+
+  bool is_needed_after(size_t origin, size_t call) const { return last_calls_.at(origin) > call; }
+
+  void add_input(size_t slot) {
+    const Value& value = flow_[slot].first.value;
+    const ops::Param* const param = call_at(slot).param_of(use_at(slot));
+    const bool is_matrix = param != nullptr &&
+                           (param->kind == ops::Kind::kMatrix || param->kind == ops::Kind::kTransform) &&
+                           !value.numbers.empty() && CV_MAT_CN(value.type) == 1 && !value.is_view();
+    const std::string& name = holders_[slot] =
+        draft_.name_for(call_at(slot), use_at(slot), param != nullptr ? param->name : "image");
+    if (is_matrix) return made_.arguments.push_back({name, ArgumentType::kMatrix, slot});
+    if (made_.size.empty()) made_.size = value.whole_size();
+    made_.inputs.push_back({name, Role::kEachFrame, slot});
+    set_up_.add_input(start_.slots[slot].identity, name);
+  }
+
+  void add_state(size_t slot) {
+    const Use& first = start_.slots[slot];
+    const Value& like = flow_[slot].first.value;
+    const StageCall& call = call_at(slot);
+    const std::string& name = holders_[slot] = states_[slot] =
+        draft_.name_for(call, use_at(slot), "previous");
+    const bool follows_input = first.is_there() && starts_with_program() && set_up_.follows_input(first);
+    made_.inputs.push_back({name, Role::kState, slot,
+                            first.is_there() && !follows_input
+                                ? draft_.pixels(first.value)
+                                : cv::Mat(cv::Mat::zeros(like.whole_size(), like.type))});
+    if (!follows_input) return;
+    // The copy into the state stands for the program's own, if it made one.
+    const auto maker = take_.makers.find(first.identity);
+    const bool is_copy =
+        maker != take_.makers.end() && maker->second.op->name == "copyTo" && !maker->second.is_masked();
+    Node copy = copy_stage(set_up_.make(call, use_at(slot), is_copy ? maker->second.uses[0] : first), name);
+    copy.set("once", Node::boolean(true));
+    made_.once.push_back({"The program starts this from its first frame", copy, call.site});
+  }
+
+  /// The buffer that has the slot's content, whole.
+  const std::string& holder_of(size_t slot) {
+    const size_t origin = flow_.origin_of(slot);
+    if (holders_.count(origin) != 0) return holders_.at(origin);
+    const StageCall& call = call_at(origin);
+    const Use& content = start_.slots[origin];
+    const ops::Param* const param = call.param_of(use_at(origin));
+    if (!content.is_there()) throw Inexpressible("it takes an image that only some frames have");
+    return holders_[origin] =
+               starts_with_program() && set_up_.can_make(content)
+                   ? set_up_.make(call, use_at(origin), content)
+                   : draft_.add_constant(
+                         draft_.name_for(call, use_at(origin), param != nullptr ? param->name : "image"),
+                         draft_.pixels(content.value));
+  }
+
+  /// The name under which a stage reads or writes this slot's part of a buffer.
+  std::string part_of(const std::string& buffer, size_t slot) {
+    const Value& value = flow_[slot].first.value;
+    if (!value.is_view()) return buffer;
+    const Node rect =
+        flow_[slot].view_moves
+            ? Node::of(add_argument("rect", {"", ArgumentType::kRect, slot, 0, true}))
+            : Node::of(std::vector<double>{1.0 * value.x, 1.0 * value.y, 1.0 * value.cols, 1.0 * value.rows});
+    const auto [view, is_new] = views_[buffer].try_emplace(to_flow_yaml(rect));
+    if (!is_new) return view->second;
+    view->second = draft_.unique(buffer + "_part");
+    Node stage = stage_of("roi");
+    stage.set("in", Node::of(buffer));
+    stage.set("rect", rect);
+    stage.set("out", Node::of(view->second));
+    made_.lines.push_back({"", stage, call_at(slot).site});
+    return view->second;
+  }
+
+  /// Whether two arguments are equal in every frame.
+  bool are_alike(const Recording::Argument& a, const Recording::Argument& b) const {
+    if (a.type != b.type || a.element != b.element || a.is_rect_of_view != b.is_rect_of_view) return false;
+    return a.is_rect_of_view ? flow_[a.slot].view_twin == flow_[b.slot].view_twin
+                             : flow_[a.slot].twin == flow_[b.slot].twin;
+  }
+
+  std::string add_argument(const std::string& otherwise, Recording::Argument argument) {
+    for (const Recording::Argument& known : made_.arguments) {
+      if (are_alike(known, argument)) return known.name;
+    }
+    const StageCall& call = call_at(argument.slot);
+    // An object's numbers are not on the line of its method.
+    const ops::Param* const param = call.param_of(use_at(argument.slot));
+    argument.name = argument.is_rect_of_view || (param != nullptr && param->is_fixed)
+                        ? draft_.unique(otherwise)
+                        : draft_.name_for(call, use_at(argument.slot), otherwise);
+    return made_.arguments.emplace_back(std::move(argument)).name;
+  }
+
+  Node spell_numbers(size_t slot) {
+    const SlotFacts& facts = flow_[slot];
+    const StageCall& call = call_at(slot);
+    const ops::Param* const param = call.param_of(use_at(slot));
+    const bool may_link = param == nullptr || param->can_be_computed();
+    const auto is_linked = [&](const SlotFacts::Number& number) { return may_link && !number.links.empty(); };
+    const auto is_free = [&](const SlotFacts::Number& number) { return number.varies && !is_linked(number); };
+    const std::string name = param != nullptr ? param->name : "value";
+    const bool has_free = std::any_of(facts.numbers.begin(), facts.numbers.end(), is_free);
+    if (!has_free && std::none_of(facts.numbers.begin(), facts.numbers.end(), is_linked))
+      return *draft_.literal(call, use_at(slot), facts.first.value);
+    const std::map<ops::Kind, ArgumentType> types = {{ops::Kind::kInt, ArgumentType::kInt},
+                                                     {ops::Kind::kReal, ArgumentType::kReal},
+                                                     {ops::Kind::kPoint, ArgumentType::kPoint},
+                                                     {ops::Kind::kRect, ArgumentType::kRect},
+                                                     {ops::Kind::kScalar, ArgumentType::kScalar}};
+    const ops::Kind kind = param != nullptr            ? param->kind
+                           : facts.numbers.size() == 1 ? ops::Kind::kReal
+                                                       : ops::Kind::kScalar;
+    if (has_free && types.count(kind) != 0) return Node::of(add_argument(name, {"", types.at(kind), slot}));
+    Node list = Node::list();
+    for (size_t i = 0; i < facts.numbers.size(); ++i) {
+      const SlotFacts::Number& number = facts.numbers[i];
+      list.items.push_back(is_linked(number) ? Node::of(spell_link(number.links.front()))
+                           : number.varies ? Node::of(add_argument(name, {"", ArgumentType::kReal, slot, i}))
+                                           : Node::of(facts.first.value.numbers[i]));
+    }
+    return list.items.size() == 1 ? list.items[0] : list;
+  }
+
+  std::string spell_link(const SlotFacts::Link& link) {
+    has_history_ = has_history_ || with_history_.count(link.slot) != 0;
+    const Names& fields = call_at(link.slot).op->fields;
+    const std::string number =
+        holders_.at(link.slot) + "." +
+        (link.element < fields.size() ? fields[link.element] : std::to_string(link.element));
+    return link.is_floored ? "floor(" + number + ")" : number;
+  }
+
+  Node spell(size_t slot) {
+    const SlotFacts& facts = flow_[slot];
+    if (facts.first.is_numbers()) return spell_numbers(slot);
+    const size_t origin = flow_.origin_of(slot);
+    const StageCall& call = call_at(slot);
+    const bool is_fixed = !facts.first.is_array() ||
+                          (flow_[origin].source == Source::kConstant && !facts.view_moves) ||
+                          (call.takes_polygons(use_at(slot)) && !flow_.is_result(origin));
+    if (is_fixed) {
+      if (const auto literal = draft_.literal(call, use_at(slot), start_.slots[slot].value)) return *literal;
+    }
+    has_history_ = has_history_ || with_history_.count(origin) != 0;
+    return Node::of(part_of(holder_of(slot), slot));
+  }
+
+  /// A stage is about to overwrite the buffer that has this content. If that is still needed, a copy takes
+  /// over.
+  std::string give_up(size_t slot, size_t call) {
+    const size_t origin = flow_.origin_of(slot);
+    const std::string buffer = holder_of(slot);
+    has_history_ = has_history_ || with_history_.count(origin) != 0;
+    if (!is_needed_after(origin, call)) return buffer;
+    holders_[origin] = draft_.unique(buffer + "_before");
+    made_.lines.push_back({"The program still has these pixels elsewhere",
+                           copy_stage(buffer, holders_[origin]), take_.model[call].site});
+    return buffer;
+  }
+
+  /// The buffer that a result goes to: a new one, unless the program depends on its being an old one.
+  std::string target_of(size_t index, size_t result) {
+    const StageCall& call = take_.model[index];
+    const size_t slot = flow_.slot_of(index, call.result_at(result));
+    const size_t before = flow_.slot_of(index, call.before_at(result));
+    if (flow_[before].first.is_there()) return give_up(before, index);
+    const Value& after = call.uses[call.result_at(result)].value;
+    if (after.is_view()) throw Inexpressible("it writes to a view whose parent it has not shown");
+    // A state, or an operand in place, is overwritten as in the program if nothing needs its content any
+    // more.
+    const auto can_reuse = [&](size_t other) {
+      const Value& value = call_at(other).uses[use_at(other)].value;
+      return after.is_image() && !call.output_was_empty && value.form == after.form &&
+             value.storage == after.storage && value.whole_size() == after.whole_size() &&
+             value.type == after.type && !call.op->replaces_result &&
+             !is_needed_after(flow_.origin_of(other), index) && views_.count(holder_of(other)) == 0;
+    };
+    for (const auto& [state, name] : states_) {
+      if (flow_[state].from == slot && holders_.at(state) == name && can_reuse(state) &&
+          written_.count(name) == 0)
+        return name;
+    }
+    for (size_t use = 0; call.is_operand(use); ++use) {
+      const size_t operand = flow_.slot_of(index, use);
+      if (flow_[operand].first.is_array() && can_reuse(operand)) return holder_of(operand);
+    }
+    const std::string name = draft_.name_for_result(call, result);
+    return call.op->reads_result ? draft_.add_scratch(name, after) : name;
+  }
+
+  /// Whether the program gives the call an empty output in every frame. Under a mask, that clears the other
+  /// pixels.
+  bool makes_its_output(const StageCall& call) const {
+    return call.output_was_empty && (take_.series.frames > 1 || call.is_masked()) &&
+           call.uses[call.result_at(0)].value.is_image() && !call.op->replaces_result &&
+           !call.op->reads_result;
+  }
+
+  void add_stage(size_t index) {
+    const StageCall& call = take_.model[index];
+    has_history_ = call.op->has_history;
+    const auto results = [&] {
+      Names names;
+      for (size_t i = 0; i < call.results; ++i) {
+        const size_t slot = flow_.slot_of(index, call.result_at(i));
+        const std::string buffer = target_of(index, i);
+        written_.insert(holders_[slot] = buffer);
+        if (has_history_) with_history_.insert(slot);
+        names.push_back(part_of(buffer, slot));
+      }
+      return names;
+    };
     try {
-      if (site.is_script && site.function == "Mat::copyTo" && !has(at.step, Form::kUMat))
-        return hand_to_python(at);
-      if (refused_.count(at.step.site) != 0) throw Inexpressible(refused_.at(at.step.site));
-      if (at.step.is_recorded && is_whole_transfer(log_, at.step)) return add_transfer(at);
-      const ops::Op* op = at.step.is_recorded ? op_of(site.wrapped) : nullptr;
-      const ops::Op* namesake = ops::find_op(site.function);
-      if (op == nullptr && namesake != nullptr && namesake->operands.empty())
-        return note(title_of(at) +
-                    " is no stage: the small matrix that it makes is written out where it is used.");
-      if (op == nullptr)
-        throw Inexpressible(namesake != nullptr ? "this form of the call cannot be recorded"
-                                                : "no op does that");
-      const bool is_clone = site_of(at).function.find("::clone") != std::string::npos;
-      add_stage(at, *op, is_clone);
+      Node stage = draft_.stage_for(
+          call, [&](size_t use) { return spell(flow_.slot_of(index, use)); }, results);
+      if (makes_its_output(call) && stage.find("op")->text != "clone") stage.set("alloc", Node::of("fresh"));
+      if (made_.uses_umat && !call.has_umat && call.has_mat) stage.set("run_on", Node::of("cpu"));
+      made_.lines.push_back(
+          {SourceLine(draft_.log.site(call.outer)).comment(), stage, call.site, index, has_history_});
     } catch (const Inexpressible& error) {
-      left_out_ = title_of(at);
-      note(fmt::format("{} is left out: {}. What it made is an input, where a stage reads it.", left_out_,
-                       error.what()));
-      if (!at.is_once) emit(at, {}, "Left out: " + SourceLine(site_of(at)).comment());
+      throw LeftOut(call.site, error.what());
     }
   }
 
-  /// The bindings copy some results into arrays of Python's, which is no work of the program's.
-  void hand_to_python(const At& at) {
-    if (!at.step.is_recorded || !at.step.values.back().has_pixels()) return;
-    const Array array{at.step.values.back(), log_.pixels(take_.process, at.step.values.back())};
-    const Array source{at.step.values[0], array.whole};
-    if (const auto match = buffers_.find(source); match && !match->slice)
-      buffers_.place(match->buffer, array);
-  }
-
-  /// The lanes make their own transfers, so both sides become one buffer.
-  void add_transfer(At& at) {
-    std::optional<size_t> source;
-    for (size_t i = 0; i < at.step.values.size(); ++i) {
-      const Value& value = at.step.values[i];
-      if (!value.has_pixels() || (value.argument != 0 && value.is_after == 0)) continue;
-      const Array array{value, log_.pixels(take_.process, value), i};
-      if (value.argument == 0) {
-        // An upload is best named by where it goes.
-        const std::string wanted = SourceLine(site_of(at)).variable(at.step.values.back().argument, true);
-        source = source_of(at, array, value.form == Form::kUMat ? "" : wanted);
-        buffers_[*source].is_downloaded = buffers_[*source].is_downloaded || value.form == Form::kUMat;
-      } else if (source && buffers_[*source].hash == value.hash) {
-        buffers_.place(*source, array);
-        holders_[at.key(array)] = *source;
-      } else if (source) {  // It moved a view, which is now an image of its own.
-        const Array view{at.step.values[0], buffers_[*source].content};
-        copy(at, view_of(at, *source, view.rect()), array);
-      }
-    }
-  }
-
-  size_t copy(const At& at, const std::string& from, const Array& array) {
-    const size_t buffer = buffers_.add(name_for(at, array, "copy"), array);
-    buffers_.write(buffer, array, site_of(at).place());
-    emit(at, copy_stage(from, buffers_[buffer].name),
-         array.value.is_after != 0 ? "" : "A copy that the program made without OpenCV");
-    return buffer;
-  }
-
-  void add_stage(At& at, const ops::Op& op, bool is_clone) {
-    const Arguments arguments(log_, take_.process, at.step, op);
-    Node params = literal_params(op, arguments);
-    for (const Array& operand : arguments.operands) {
-      if (operand.value.form > Form::kSmall && operand.value.form != Form::kContours &&
-          !buffers_.find(operand))
-        throw Inexpressible("it takes a list that the program made itself");
-    }
-    Node stage = stage_of(is_clone ? "clone" : op.name);
-    Node in = Node::list();
-    for (const Array& operand : arguments.operands)
-      in.items.push_back(operand_for(at, op, operand, arguments));
-    for (const auto& [index, array] : arguments.params) {
-      const ops::Param& param = op.params[index];
-      if (!param.is_array() || array.whole.empty()) continue;
-      const bool is_small = !param.is_on_device() && !buffers_.find(array);
-      const auto rows = is_small ? literal_matrix(array.whole(array.rect()), param.kind) : std::nullopt;
-      params.set(param.name, rows ? *rows : Node::of(read(at, array, param.name)));
-    }
-    if (at.has_slice) isolate(op, params);
-    if (!in.items.empty()) stage.set("in", one_or_all(in));
-    for (const ops::Param& param : op.params) {
-      if (const Node* value = params.find(param.name)) stage.set(param.name, *value);
-    }
-    at.has_history = at.has_history || op.has_history;
-    const bool is_masked = params.find("mask") != nullptr && !op.masks_input;
-    Node out = Node::list();
-    std::vector<std::pair<size_t, const Array*>> written;
-    for (const Arguments::Result& result : arguments.results) {
-      const size_t buffer = target_of(at, op, result, arguments,
-                                      op.reads_result || is_masked || op.starts_from_result != nullptr);
-      out.items.push_back(Node::of(result.after.is_view() ? view_of(at, buffer, result.after.rect())
-                                                          : buffers_[buffer].name));
-      written.emplace_back(buffer, &result.after);
-    }
-    for (const auto& [buffer, array] : written) {
-      buffers_.write(buffer, *array, site_of(at).place());
-      buffers_[buffer].has_history = at.has_history;
-      holders_[at.key(*array)] = buffer;
-      buffers_[buffer].is_set_up = at.is_once;
-    }
-    stage.set("out", one_or_all(out));
-    const Arguments::Result& first = arguments.results[0];
-    if (first.was_empty && first.after.is_image() && !at.is_once && !take_.previous.empty() && !is_clone &&
-        !op.replaces_result && !is_masked && buffers_[written[0].first].input < 0)
-      stage.set("alloc", Node::of("fresh"));
-    if (made_.uses_umat && !has(at.step, Form::kUMat) && has(at.step, Form::kMat) && !at.is_once)
-      stage.set("run_on", Node::of("cpu"));
-    emit(at, stage);
-  }
-
-  /// Those of the call, after those that its object was given.
-  Node literal_params(const ops::Op& op, const Arguments& arguments) const {
-    Node params = Node::map();
-    const auto set = [&](const ops::Param& param, const Value& value) {
-      params.erase(param.name);
-      if (const auto node = literal_param(op, param, value)) params.set(param.name, *node);
+  /// Adds the copies that make each state hold what the program hands to the next frame.
+  void carry_states() {
+    struct Move {
+      std::string from;
+      std::string to;
+      size_t site;
     };
-    for (const Step& step : take_.settings) {
-      const auto object = std::find_if(step.values.begin(), step.values.end(), [&](const Value& value) {
-        return value.form == Form::kObject && value.storage == arguments.object;
-      });
-      if (object == step.values.end() || arguments.object == 0) continue;
-      if (object->argument == Value::kReturned) params = Node::map();  // An earlier object had this address.
-      const Names& names = log_.site(step.site).parameters;
-      for (const Value& value : step.values) {
-        if (value.argument < names.size() && op.find(names[value.argument]) >= 0)
-          set(op.params[op.find(names[value.argument])], value);
-      }
+    std::vector<Move> moves;
+    for (const auto& [slot, name] : states_) {
+      const std::string& from = holder_of(flow_[slot].from);
+      if (from != name) moves.push_back({from, name, call_at(slot).site});
     }
-    for (const auto& [index, array] : arguments.params) {
-      if (!op.params[index].is_array()) set(op.params[index], array.value);
-    }
-    return params;
-  }
-
-  /// A header over part of an image knows no parent, so a filter does not look past its edge as it does in a
-  /// view.
-  static void isolate(const ops::Op& op, Node& params) {
-    const int index = op.find("borderType");
-    if (index < 0 || op.params[index].names == nullptr || op.params[index].names->flags.empty()) return;
-    const Node* given = params.find("borderType");
-    const std::string border = given != nullptr ? given->text : op.params[index].default_value;
-    if (border.find("ISOLATED") == std::string::npos)
-      params.set("borderType", Node::of(border + "|BORDER_ISOLATED"));
-  }
-
-  Node operand_for(At& at, const ops::Op& op, const Array& operand, const Arguments& arguments) {
-    if (!buffers_.find(operand)) {
-      if (operand.value.form == Form::kContours) return literal_polygons(operand.whole);
-      const bool is_like_result =
-          operand.is_image() && operand.rect().size() == arguments.results[0].after.rect().size();
-      const auto scalar = op.takes_scalars ? literal_scalar(operand.whole, is_like_result) : std::nullopt;
-      if (scalar) return *scalar;
-    }
-    return Node::of(read(at, operand, ""));
-  }
-
-  /// The buffer that a call's result goes to: a new one, unless the program depends on its being an old one.
-  size_t target_of(At& at, const ops::Op& op, const Arguments::Result& result, const Arguments& arguments,
-                   bool uses_old_content) {
-    const auto is_same = [&](const Array& array) {
-      return array.is_image() && result.after.is_image() && array.value.storage == result.after.value.storage;
+    const auto hand_on = [&](const Move& move) {
+      made_.lines.push_back({"The program hands this to the next frame, perhaps without a copy",
+                             copy_stage(move.from, move.to), move.site});
     };
-    if (result.before && is_same(*result.before) && (uses_old_content || result.after.is_view()))
-      return source_of(at, *result.before, "");
-    const auto there = buffers_.at(result.after);
-    const auto operand = std::find_if(arguments.operands.begin(), arguments.operands.end(), is_same);
-    if (operand != arguments.operands.end() && holders_.count(at.key(*operand)) != 0 && there)
-      return holders_.at(at.key(*operand));
-    if (there && is_state(buffers_[*there]) && !result.was_empty) return *there;
-    const Names& parameters = log_.site(at.step.site).parameters;
-    const std::string own =
-        result.after.value.argument < parameters.size() ? parameters[result.after.value.argument] : "dst";
-    const bool is_telling = arguments.results.size() > 1 && contains(op.results, own) && own != "dst";
-    // Of the names that Python unpacks several results into, none is known to be this one's.
-    if (site_of(at).is_script && arguments.results.size() > 1)
-      return buffers_.add(is_telling ? own : op.name + "_out", result.after);
-    return buffers_.add(
-        name_for(at, result.after, is_telling ? own : op.name.substr(op.name.rfind(':') + 1) + "_out"),
-        result.after);
-  }
-
-  /// The name under which a stage reads the array.
-  std::string read(At& at, const Array& array, const std::string& otherwise) {
-    const auto match = buffers_.find(array);
-    const size_t buffer = source_of(at, array, "", otherwise);
-    buffers_[buffer].is_read = true;
-    at.has_history = at.has_history || buffers_[buffer].has_history;
-    at.has_slice = at.has_slice || (match && match->slice);
-    if (match && match->slice) return view_of(at, buffer, *match->slice);
-    return array.is_view() ? view_of(at, buffer, array.rect()) : buffers_[buffer].name;
-  }
-
-  std::string view_of(const At& at, size_t buffer, const cv::Rect& rect) {
-    const std::array<int, 4> numbers = {rect.x, rect.y, rect.width, rect.height};
-    if (buffers_[buffer].views.count(numbers) == 0) {
-      const std::string name = buffers_.unique(buffers_[buffer].name + "_part");
-      buffers_[buffer].views[numbers] = name;
-      Node stage = stage_of("roi");
-      stage.set("in", Node::of(buffers_[buffer].name));
-      stage.set("rect", Node::of(std::vector<double>(numbers.begin(), numbers.end())));
-      stage.set("out", Node::of(name));
-      emit(at, stage, " ");
+    for (const size_t slot : outputs_) {
+      const auto overwrites = [&](const Move& move) { return move.to == holders_.at(slot); };
+      if (std::none_of(moves.begin(), moves.end(), overwrites)) continue;
+      const Move rescue{holders_.at(slot), draft_.unique(holders_.at(slot) + "_out"), call_at(slot).site};
+      made_.lines.push_back({"", copy_stage(rescue.from, holders_[slot] = rescue.to), rescue.site});
     }
-    return buffers_[buffer].views.at(numbers);
-  }
-
-  /// The buffer that holds the array's parent, which may have to be made first.
-  size_t source_of(At& at, const Array& array, const std::string& wanted, const std::string& otherwise = {}) {
-    auto match = buffers_.find(array);
-    const std::optional<Key> carrier =
-        match || at.is_once ? std::nullopt : carrier_of(log_, take_, at.key(array), array);
-    if (!match && !carrier && add_set_up(at, array)) match = buffers_.find(array);
-    size_t buffer =
-        match ? match->buffer
-              : add_input(
-                    at, array,
-                    wanted.empty() ? name_for(at, array, otherwise.empty() ? "image" : otherwise) : wanted,
-                    carrier);
-    if (match && match->is_copy && !at.is_once && !buffers_[buffer].is_set_up) {
-      buffers_[buffer].is_read = true;
-      at.has_history = at.has_history || buffers_[buffer].has_history;
-      buffer = copy(at, std::string(buffers_[buffer].name), array);
-    }
-    return holders_[at.key(array)] = buffer;
-  }
-
-  size_t add_input(const At& at, const Array& array, const std::string& name,
-                   const std::optional<Key>& carrier) {
-    if (array.whole.empty()) throw Inexpressible("it takes an empty array");
-    const auto there = buffers_.at(array);
-    const auto holder = buffers_.former_holder(array);
-    const size_t buffer = buffers_.add(name, array);
-    const std::string lead = fmt::format("{} reads '{}', ", title_of(at), buffers_[buffer].name);
-    const bool is_unchanged =
-        std::any_of(take_.previous.begin(), take_.previous.end(), [&](const Step& step) {
-          return std::any_of(step.values.begin(), step.values.end(),
-                             [&](const Value& value) { return value.hash == array.value.hash; });
-        });
-    if (holder) {
-      note(lead + "an earlier copy of what " + buffers_[*holder].writer +
-           " changed in place. It is an input.");
-    } else if (!carrier && there && !buffers_[*there].writer.empty()) {
-      note(lead + "which the program has changed by its own code" +
-           (left_out_.empty() ? "" : ", or a call that is left out,") + " since " + buffers_[*there].writer +
-           ". It is an input.");
-    } else if (!carrier && !at.is_once && !is_unchanged && has_frame_input_ && left_out_.empty() &&
-               made_.stages() > 0 && !is_uniform(array.whole)) {
-      note(lead + "which the program has made by its own code. It is an input.");
-    }
-    const bool is_resident =
-        !carrier && (at.is_once || array.value.form == Form::kUMat || (is_unchanged && has_frame_input_));
-    has_frame_input_ = has_frame_input_ || (!is_resident && !carrier);
-    buffers_[buffer].input = static_cast<int>(made_.inputs.size());
-    made_.inputs.push_back({buffers_[buffer].name, array.whole, is_resident, carrier.has_value()});
-    if (carrier) carriers_.emplace_back(buffer, *carrier);
-    return buffer;
-  }
-
-  /// Adds the call before the loop that made the array, if one did.
-  bool add_set_up(const At& at, const Array& array) {
-    if (is_uniform(array.whole)) return false;
-    for (size_t i = at.is_once ? &at.step - take_.setup.data() : take_.setup.size(); i-- > 0;) {
-      const Step* const step = &take_.setup[i];
-      const bool wrote_it = std::any_of(step->values.begin(), step->values.end(), [&](const Value& value) {
-        return value.is_after != 0 && value.has_pixels() && value.hash == array.value.hash;
+    // A state is overwritten only once it has been handed on.
+    while (!moves.empty()) {
+      const auto free = std::find_if(moves.begin(), moves.end(), [&](const Move& move) {
+        return std::none_of(moves.begin(), moves.end(),
+                            [&](const Move& other) { return other.from == move.to; });
       });
-      if (!wrote_it || is_whole_transfer(log_, *step) || !tried_.insert(step).second) continue;
-      add_step({*step, true});
-      return true;
+      if (free != moves.end()) {
+        hand_on(*free);
+        moves.erase(free);
+        continue;
+      }
+      const Move spare{moves[0].from, draft_.unique(moves[0].from + "_old"),
+                       moves[0].site};  // They form a ring.
+      hand_on(spare);
+      for (Move& move : moves) move.from = move.from == spare.from ? spare.to : move.from;
     }
-    return false;
   }
 
-  const Log& log_;
+  Draft draft_;
+  SetUp set_up_;
   const Take& take_;
-  const std::map<size_t, std::string>& refused_;
-  Recording made_;
-  Buffers buffers_;
-  std::vector<Recording::Line> once_;
-  std::set<const Step*> tried_;
-  std::map<Key, size_t> holders_;
-  std::vector<std::pair<size_t, Key>> carriers_;
-  Names io_;
-  std::string left_out_;  ///< The last call that was.
-  bool has_frame_input_ = false;
+  const Flow& flow_;
+  const Frame& start_;
+  Recording& made_;
+  std::map<size_t, std::string> holders_;  ///< By content: the buffer that has it.
+  std::map<size_t, size_t> last_calls_;    ///< By content: the last call that reads it, or kAfterFrame.
+  std::map<size_t, std::string> states_;   ///< By slot.
+  std::vector<size_t> outputs_;
+  std::map<std::string, std::map<std::string, std::string>> views_;  ///< By buffer, and then by rect.
+  std::set<std::string> written_;
+  std::set<size_t> with_history_;
+  bool has_history_ = false;  ///< Of the stage that is being added.
 };
 
 }  // namespace
 
 size_t Recording::stages() const {
-  return std::count_if(lines.begin(), lines.end(), [](const Line& line) { return !line.stage.is_null(); });
+  return once.size() +
+         std::count_if(lines.begin(), lines.end(), [](const Line& line) { return !line.stage.is_null(); });
 }
 
-Recording make_recording(const Log& log, const Take& take, const std::map<size_t, std::string>& refused) {
-  return Recorder(log, take, refused).finish();
+bool Recording::has_memory() const {
+  return std::any_of(inputs.begin(), inputs.end(),
+                     [](const Input& input) { return input.role == Role::kState; }) ||
+         std::any_of(lines.begin(), lines.end(), std::mem_fn(&Line::has_history));
+}
+
+bool can_start_at(const Take& take, const Frame& frame) {
+  for (size_t slot = 0; slot < frame.slots.size(); ++slot) {
+    const Source source = (*take.flow)[slot].source;
+    const Use& use = frame.slots[slot];
+    if (source == Source::kInput && !use.is_there()) return false;
+    if (source > Source::kEarlier && use.is_there() && !use.value.is_kept()) return false;
+  }
+  return true;
+}
+
+Recording make_recording(const Log& log, const Take& take, const Frame& start) {
+  return Recorder(log, take, start).finish();
 }
 
 }  // namespace tapibench::watch

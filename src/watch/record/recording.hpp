@@ -1,54 +1,74 @@
 #pragma once
 
-#include <map>
-#include <opencv2/core/mat.hpp>
-#include <string>
-#include <vector>
+#include <stdexcept>
 
-#include "pipeline/spec/node.hpp"
+#include "pipeline/spec/case.hpp"
 #include "watch/record/take.hpp"
 
 namespace tapibench::watch {
 
-/// A program's frame as a pipeline, with what the program computed in it.
+/// A series of calls as a pipeline.
 struct Recording {
   struct Input {
+    enum class Role { kEachFrame, kConstant, kState };
+
     std::string name;
-    cv::Mat pixels;
-    bool is_resident = false;
-    bool is_state = false;
+    Role role = Role::kEachFrame;
+    size_t slot = 0;  ///< Of an input of each frame.
+    cv::Mat pixels;   ///< Of a constant, or at a state's start.
+  };
+  struct Argument {
+    std::string name;
+    spec::ArgumentType type = spec::ArgumentType::kReal;
+    size_t slot = 0;
+    size_t element = 0;  ///< For a real: which of the slot's numbers it is.
+    bool is_rect_of_view = false;
   };
   struct Line {
     std::string comment;
     spec::Node stage;  ///< Null for a call that is left out.
     size_t site = 0;
-  };
-  struct Expected {
-    cv::Mat content;
-    bool is_list = false;
-    bool has_history = false;  ///< It follows from an object that remembers frames before this one.
+    std::optional<size_t>
+        call;  ///< The flow's call that it makes, if it is no view or copy of the recording's own.
+    bool has_history = false;  ///< It follows from an object that remembers earlier frames.
   };
 
+  cv::Size size;  ///< Of the first input, and the default of the parameter `size`.
   std::vector<Input> inputs;
+  std::vector<Argument> arguments;
+  std::vector<Line> once;
   std::vector<Line> lines;
   Names outputs;
-  std::map<std::string, Expected> expected;  ///< By buffer, at the frame's end.
-  Names notes;
   bool uses_umat = false;
 
   size_t stages() const;
+  /// Whether a frame's results depend on the frames before it.
+  bool has_memory() const;
 };
 
-/// `refused` has, by site, why a call may not become a stage.
-Recording make_recording(const Log& log, const Take& take, const std::map<size_t, std::string>& refused);
+/// A call that has turned out to be no stage. The series must be taken again without it.
+struct LeftOut : std::runtime_error {
+  LeftOut(size_t its_site, const std::string& why) : std::runtime_error(why), site(its_site) {}
+  size_t site;
+};
 
-/// Writes the pipeline to `path`, and its inputs into a folder beside it. Returns its stages' sites by line.
-std::map<int, size_t> write_recording(const Recording& recording, const std::string& path,
-                                      const std::string& description);
+/// Whether this frame's inputs, constants and states were all kept.
+bool can_start_at(const Take& take, const Frame& frame);
+/// The pipeline whose states start as they are in the frame `start`. If that is the program's first, what the
+/// program made before it is made by `once` stages. Throws LeftOut.
+Recording make_recording(const Log& log, const Take& take, const Frame& start);
+
+/// The frames whose inputs, and those whose arguments, a file has.
+struct Samples {
+  std::vector<const Frame*> of_inputs;
+  std::vector<const Frame*> of_arguments;
+  bool is_draft = false;  ///< Its pixels are then written raw, which is quicker.
+};
+/// Writes the pipeline to `path`, after the lines of `heading`, and its inputs into a folder beside it.
+/// Returns its stages' sites by line.
+std::map<int, size_t> write_recording(const Log& log, const Take& take, const Recording& recording,
+                                      const Samples& samples, const Names& heading, const std::string& path);
 /// "a/b.yaml" has "a/b_inputs".
 std::string input_folder_of(const std::string& path);
-
-/// Says, in a sentence or two, how a replay's buffers compare with the program's.
-std::string compare_replay(const Recording& recording, const std::map<std::string, cv::Mat>& replayed);
 
 }  // namespace tapibench::watch

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/base/files.hpp"
+#include "watch/record/literals.hpp"
 
 namespace tapibench::watch {
 
@@ -45,12 +46,10 @@ std::string SourceLine::comment() const {
   const size_t remark = site_.is_script ? text_.find('#') : std::min(text_.find("//"), text_.find("/*"));
   const size_t end = std::min({quote, remark, kLongest});
   const std::string code = trim(text_.substr(0, end)) + (end == quote ? "..." : "");
-  std::string text = printable(site_.place() + (code.empty() ? "" : "  " + code));
-  // A source file may be in any encoding, and a pipeline must be in one.
-  std::replace_if(
-      text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) > 127; }, '?');
-  return text;
+  return plain_comment(site_.place() + (code.empty() ? "" : "  " + code));
 }
+
+bool SourceLine::unpacks() const { return text_.find(',') < text_.find('='); }
 
 std::string SourceLine::variable(size_t argument, bool is_result) const {
   const size_t call = text_.find(site_.function.substr(site_.function.rfind(':') + 1) + "(");
@@ -61,7 +60,7 @@ std::string SourceLine::variable(size_t argument, bool is_result) const {
                            site_.function.find("::clone") != std::string::npos;
   if (is_result && is_assigned)
     return assignment != std::string::npos && is_outermost ? last_word(text_.substr(0, assignment)) : "";
-  if (call == std::string::npos || (site_.is_script && argument > 1)) return {};
+  if (call == std::string::npos || argument >= site_.parameters.size()) return {};
   const bool is_member = !site_.parameters.empty() && site_.parameters[0] == "this";
   if (is_member && argument == 0)
     return call > 0 && text_[call - 1] == '.' ? last_word(text_.substr(0, call - 1)) : "";
@@ -72,7 +71,9 @@ std::string SourceLine::variable(size_t argument, bool is_result) const {
                                                                               : 0) >= 0;)
     ++close;
   const Names arguments = split(text_.substr(open, close - open), ',');
-  const size_t place = argument - (is_member ? 1 : 0);
+  // Python's bindings take a dst after the required arguments, if at all.
+  const bool skips_dst = site_.is_script && index_of(site_.parameters, "dst") < argument;
+  const size_t place = argument - (is_member ? 1 : 0) - (skips_dst ? 1 : 0);
   return place < arguments.size() ? variable_in(arguments[place]) : "";
 }
 

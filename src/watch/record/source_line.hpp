@@ -15,6 +15,8 @@ class SourceLine {
   std::string comment() const;
   /// The variable that the line passes for one of the wrapper's arguments, or assigns to. It may be empty.
   std::string variable(size_t argument, bool is_result) const;
+  /// Whether it assigns to several names, as `x, y = f()` does.
+  bool unpacks() const;
 
  private:
   const Site& site_;

@@ -1,157 +1,270 @@
 #include "watch/record/take.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "core/base/error.hpp"
+#include "watch/record/literals.hpp"
 
 namespace tapibench::watch {
 
 namespace {
 
-struct Lap {
-  size_t kind = 0;  ///< A hash of its sites, without repeats in a row.
-  size_t last_site = SIZE_MAX;
-  size_t recorded = 0;
-};
+using Source = SlotFacts::Source;
+using Refusals = std::map<size_t, std::string>;
 
-bool has_arrays(const Call& call) {
-  return std::any_of(call.values.begin(), call.values.end(),
-                     [](const Value& value) { return value.form >= Value::Form::kEmpty; });
-}
-
-/// Of the rest, a kernel that the program launches itself is work. Freeing a buffer is not.
-bool matters(const Call& call) {
-  return !call.is_stray || std::any_of(call.records.begin(), call.records.end(),
-                                       [](const tap::Record& record) { return record.computes(); });
-}
-
-void add_steps(Call& call, size_t outer, std::vector<Step>& steps) {
-  for (Call& inner : call.inner) add_steps(inner, outer, steps);
-  if (!call.inner.empty()) return;
-  const auto before =
-      std::find_if(steps.rbegin(), steps.rend(), [&](const Step& step) { return step.site == call.site; });
-  steps.push_back({call.site, outer, before == steps.rend() ? 0 : before->repeat + 1, call.is_recorded,
-                   std::move(call.values)});
-}
-
-/// What one reading of the log tells of a thread's frames.
-class Census {
+/// Follows one thread through a reading of the log.
+class Follower {
  public:
-  void add(uint64_t frame, const Call& call) {
-    if (frame != number_) close();
-    number_ = frame;
-    if (std::exchange(lap_.last_site, call.site) != call.site)
-      lap_.kind = lap_.kind * 1000003 + call.site + 1;
-    const auto has_pixels = [](const Call& part) { return part.is_recorded && has_arrays(part); };
-    lap_.recorded +=
-        has_pixels(call) || std::any_of(call.inner.begin(), call.inner.end(), has_pixels) ? 1 : 0;
-  }
+  Follower(const Log& log, const Selection& selection, std::optional<int> wanted, Take& take,
+           Refusals& refusals)
+      : log_(log), selection_(selection), wanted_(wanted), take_(take), refusals_(refusals) {}
 
-  void close() {
-    if (number_ > 1) ++kinds_[lap_.kind];  // The first frame is seldom like the rest.
-    if (lap_.recorded > 0) kept_[number_] = lap_;
-    lap_ = {};
-    number_ = 0;
-  }
-
-  bool is_kept(uint64_t frame) const { return kept_.count(frame) != 0; }
-
-  /// State shows against a like frame before. The second may still fill it, so the third is preferred.
-  std::optional<uint64_t> best(uint64_t whole_frames) const {
-    std::optional<uint64_t> found;
-    const auto rank = [&](uint64_t frame) {
-      return std::tuple(frame <= whole_frames, frame > 1 ? frames_like(frame) : 0,
-                        is_kept(frame - 1) && kept_.at(frame - 1).kind == kept_.at(frame).kind,
-                        std::min<uint64_t>(frame, 3));
-    };
-    for (const auto& entry : kept_) {
-      if (!found || rank(entry.first) > rank(*found)) found = entry.first;
+  void add(Step& step, const Frames::Strand& strand, uint64_t frame_of_loop) {
+    if (step.role == Step::Role::kSetting && strand.first == take_.subject.strand.first) add_setting(step);
+    if (strand != take_.subject.strand) return;
+    const uint64_t frame = take_.subject.frame_for(frame_of_loop);
+    if (frame != 0 && frame != open_.frame.number) {
+      close_frame();
+      open_.frame.number = frame;
     }
-    return found;
+    if (step.role == Step::Role::kTransfer) add_transfer(step, frame);
+    if (step.role == Step::Role::kStage) add_stage(step, frame);
+    if (step.role == Step::Role::kLeftOut) add_left_out(step, frame);
+    if (step.role >= Step::Role::kStage) last_site_ = step.outer;
+    if (frame == 0 || (step.role != Step::Role::kTransfer && step.role != Step::Role::kStage)) return;
+    open_.covered.ms += step.ms;
+    open_.covered.calls += step.role == Step::Role::kStage ? 1 : 0;
   }
 
-  std::optional<std::string> note(uint64_t frame) const {
-    if (kinds_.size() < 2) return std::nullopt;
-    uint64_t all = 0;
-    for (const auto& entry : kinds_) all += entry.second;
-    return fmt::format(
-        "The frames after the first make {} different series of calls. This one's is that of {} of those {}; "
-        "--frame takes another.",
-        kinds_.size(), frames_like(frame), all);
+  void close_frame() {
+    if (open_.frame.number != 0 && open_.hash.value() == take_.series.hash && refusals_.empty()) {
+      add_to_series();
+    } else if (take_.flow) {
+      compare_with_series();
+    }
+    open_ = {};
   }
 
  private:
-  uint64_t frames_like(uint64_t frame) const {
-    const auto found = kinds_.find(kept_.at(frame).kind);
-    return found != kinds_.end() ? found->second : 0;
+  struct OpenFrame {
+    Frame frame;
+    SeriesHash hash;
+    std::vector<StageCall> calls;
+    std::vector<Take::Place> places;
+    Take::Tally covered;
+    std::map<size_t, Take::Tally> left_out;
+    std::set<Take::Change> changes;
+  };
+
+  void add_setting(const Step& step) {
+    const Names& names = log_.site(step.site).parameters;
+    const Value& object = *std::find_if(step.values.begin(), step.values.end(), [](const Value& value) {
+      return value.form == Value::Form::kObject;
+    });
+    Settings& settings = objects_[object.storage];
+    if (object.argument == Value::kReturned) settings.clear();  // An earlier object had this address.
+    for (const Value& value : step.values) {
+      if (value.argument < names.size() && value.form != Value::Form::kObject)
+        settings[names[value.argument]] = value;
+    }
   }
 
-  uint64_t number_ = 0;
-  Lap lap_;
-  std::map<size_t, uint64_t> kinds_;
-  std::map<uint64_t, Lap> kept_;
+  Version read(const Value& image, const Step& step, uint64_t frame) {
+    const Versions::Read found = versions_.read(image, frame);
+    if (frame != 0 && found.replaced && found.replaced->origin == Version::Origin::kStage &&
+        found.replaced->frame == frame)
+      open_.changes.insert({found.replaced->site, last_site_, step.outer});
+    return found.version;
+  }
+
+  void add_transfer(const Step& step, uint64_t frame) {
+    if (step.values.empty() || !step.values.front().is_image()) return;
+    const Value& from = step.values.front();
+    const Value& to = step.values.back();
+    const uint64_t identity = read(from, step, frame).id;
+    if (from.form == Value::Form::kUMat) open_.frame.read_outside.insert(identity);
+    if (!to.is_image() || to.is_after == 0) return;
+    if (to.hash == from.hash) {
+      versions_.share(from, to, log_.site(step.site).wrapped.find("::get") != std::string::npos, frame);
+    } else {
+      versions_.write(to, Version::Origin::kOwnCode, step.outer, frame);
+    }
+  }
+
+  void add_stage(const Step& step, uint64_t frame) {
+    constexpr size_t kMostMakers = 10000;
+    if (frame != 0) open_.hash.add(step);
+    std::optional<StageCall> call;
+    try {
+      call.emplace(log_, step, objects_);
+    } catch (const Inexpressible& error) {
+      if (frame != 0) refusals_.emplace(step.site, error.what());
+      return add_left_out(step, frame);
+    }
+    for (size_t i = 0; i < call->uses.size(); ++i) {
+      Use& use = call->uses[i];
+      if (!use.is_there() || !use.value.is_image()) continue;
+      use.version = call->is_result(i)
+                        ? versions_.write(use.value, Version::Origin::kStage, step.outer, frame)
+                        : read(use.value, step, frame);
+      use.identity = use.version.id;
+    }
+    for (size_t i = 0; take_.subject.frames && frame <= 1 && open_.frame.number <= 1 && i < call->results;
+         ++i) {
+      const Use& result = call->uses[call->result_at(i)];
+      if (result.value.is_image() && take_.makers.size() < kMostMakers)
+        take_.makers.emplace(result.identity, *call);
+    }
+    if (frame == 0) return;
+    open_.places.push_back({step.outer, open_.calls.size(), step.ms});
+    open_.calls.push_back(std::move(*call));
+  }
+
+  void add_left_out(const Step& step, uint64_t frame) {
+    for (const Value& value : step.values) {
+      if (!value.has_pixels()) continue;
+      if (value.is_after == 0) {
+        open_.frame.read_outside.insert(value.is_image() ? read(value, step, frame).id
+                                                         : identity_by_value(value));
+      } else if (value.is_image()) {
+        versions_.write(value, Version::Origin::kLeftOut, step.outer, frame);
+      }
+    }
+    if (frame == 0) return;
+    Take::Tally& tally = open_.left_out[step.outer];
+    if (tally.calls++ == 0) open_.places.push_back({step.outer});
+    tally.ms += step.ms;
+    tally.is_uneven = selection_.uneven.count(step.site) != 0;
+    tally.why_left_out = step.why_left_out;
+  }
+
+  void add_to_series() {
+    for (const StageCall& call : open_.calls)
+      open_.frame.slots.insert(open_.frame.slots.end(), call.uses.begin(), call.uses.end());
+    // The first frame builds kernels and makes its outputs, so the second replaces it as the model.
+    if (++frames_ <= 2) {
+      take_.places = open_.places;
+      take_.covered = {};
+      take_.left_out.clear();
+      if (frames_ == 1) take_.flow.emplace(open_.calls);
+      take_.model = open_.calls;
+    }
+    take_.flow->add(open_.frame);
+    add_tally(open_.covered, take_.covered);
+    for (const auto& [site, tally] : open_.left_out) add_tally(tally, take_.left_out[site]);
+    for (const Take::Change& change : open_.changes) ++take_.changes[change];
+    keep_frame();
+  }
+
+  static void add_tally(const Take::Tally& more, Take::Tally& sum) {
+    sum = {sum.calls + more.calls, sum.ms + more.ms, more.is_uneven, more.why_left_out};
+  }
+
+  void keep_frame() {
+    // A few more than are replayed, since some may lack the pixels of one of their inputs.
+    constexpr size_t kFirst = cvtap::kProvenFrames + 2;
+    constexpr size_t kLast = 6;
+    const std::vector<Use>& slots = open_.frame.slots;
+    if (std::none_of(slots.begin(), slots.end(),
+                     [](const Use& use) { return use.value.is_in_kept_frame != 0; }))
+      return;
+    open_.frame.read_outside.clear();
+    take_.frames.push_back(std::move(open_.frame));
+    if (take_.frames.size() <= kFirst + kLast) return;
+    const bool is_wanted = wanted_ && take_.frames[kFirst].number == static_cast<uint64_t>(*wanted_);
+    take_.frames.erase(take_.frames.begin() + kFirst + (is_wanted ? 1 : 0));
+  }
+
+  /// An image is a constant only if it is the same where a frame of another series makes the same call.
+  void compare_with_series() {
+    Flow& flow = *take_.flow;
+    if (calls_by_site_.empty()) {
+      for (size_t call = 0; call < flow.calls().size(); ++call)
+        calls_by_site_[flow.calls()[call].site].push_back(call);
+    }
+    for (const StageCall& call : open_.calls) {
+      const auto known = calls_by_site_.find(call.site);
+      if (known == calls_by_site_.end() || known->second.size() > 1) continue;
+      for (size_t use = 0; use < call.result_at(0); ++use) {
+        const size_t slot = flow.slot_of(known->second[0], use);
+        const Value& now = call.uses[use].value;
+        const Value& first = flow[slot].first.value;
+        if (now.is_image() && now.whole_size() == first.whole_size() && now.hash != first.hash)
+          flow.note_change(slot);
+      }
+    }
+  }
+
+  const Log& log_;
+  const Selection& selection_;
+  std::optional<int> wanted_;
+  Take& take_;
+  Refusals& refusals_;
+  Versions versions_;
+  std::map<uint64_t, Settings> objects_;
+  std::map<size_t, std::vector<size_t>> calls_by_site_;
+  OpenFrame open_;
+  uint64_t frames_ = 0;
+  size_t last_site_ = 0;
 };
+
+/// Why a pipeline cannot say what this use does from frame to frame; empty if it can.
+std::string obstacle_of(const StageCall& call, size_t use, const SlotFacts& facts) {
+  const Value& value = facts.first.value;
+  const ops::Param* const param = call.param_of(use);
+  if (facts.view_size_varies) return "the size of its view changes from frame to frame";
+  if (call.is_result(use)) return facts.view_moves ? "it writes to a view that moves" : "";
+  if (!facts.first.is_array()) {
+    const bool can_vary =
+        param == nullptr || (value.form == Value::Form::kNumbers && param->can_be_argument());
+    return facts.content_varies && (!can_vary || facts.shape_varies)
+               ? "its " + (param != nullptr ? param->name : "scalar") + " changes from frame to frame"
+               : "";
+  }
+  if (facts.source == Source::kEarlier) return "";
+  if (call.takes_polygons(use))
+    return facts.content_varies ? "it takes polygons that the program makes in each frame" : "";
+  if (value.form > Value::Form::kSmall) return "it takes a list that the program made itself";
+  if (value.whole_size().empty()) return "it takes an empty array";
+  return facts.source == Source::kInput && facts.shape_varies
+             ? "the size of its input changes from frame to frame"
+             : "";
+}
+
+void settle(Take& take) {
+  for (auto change = take.changes.begin(); change != take.changes.end();) {
+    // If it is rare, a new image may only have had an old one's address.
+    const bool is_usual = 2 * change->second >= take.series.frames;
+    if (is_usual) take.flow->note_read_outside(change->first.writer);
+    change = is_usual ? std::next(change) : take.changes.erase(change);
+  }
+  take.flow->settle();
+}
 
 }  // namespace
 
-Take take_frame(Log& log, Frames& frames, std::optional<int> wanted) {
-  const auto loop = frames.main_loop();
-  std::map<Frames::Strand, uint64_t> calls;
-  Census census;
-  frames.rewind();
-  log.read({[&](Call& call) {
-    const uint64_t frame = frames.frame_of(call);
-    if (!matters(call)) return;
-    if (!log.site(call.site).is_io) ++calls[call.strand()];
-    if (loop && call.strand() == loop->first && frame != 0) census.add(frame, call);
-  }});
-  census.close();
-  if (calls.empty())
-    throw InputError(
-        "the program made no call of OpenCV that works on pixels, so there is nothing to record");
-  const uint64_t count = loop ? loop->second.frames : 1;
-  if (wanted && static_cast<uint64_t>(*wanted) > count)
-    throw InputError(
-        fmt::format("--frame {}: the program had {}", *wanted, counted(static_cast<double>(count), "frame")));
-  const std::optional<uint64_t> chosen = !loop ? 0 : wanted ? *wanted : census.best(count);
-  if (!chosen || (loop && !census.is_kept(*chosen)))
-    throw InputError(
-        wanted && census.best(count)
-            ? fmt::format("--frame {}: no pixels were kept of that frame", *wanted)
-            : "no call in the program's loop could be recorded; `tapibench profile` lists its calls");
-  const Frames::Strand strand =
-      loop ? loop->first : std::max_element(calls.begin(), calls.end(), [](const auto& a, const auto& b) {
-                             return a.second < b.second;
-                           })->first;
-
-  Take take{strand.first};
-  take.title = loop ? fmt::format("frame {} of {}", *chosen, count) : "the whole run";
-  if (const auto note = loop ? census.note(*chosen) : std::nullopt) take.notes.push_back(*note);
-  calls.erase(strand);
-  if (!calls.empty())
-    take.notes.push_back(fmt::format(
-        "It holds one thread's work. {} called OpenCV too; `tapibench profile` lists those calls.",
-        counted(static_cast<double>(calls.size()), "other thread")));
-  uint64_t reached = 0;
-  frames.rewind();
-  log.read({[&](Call& call) {
-    const uint64_t frame = frames.frame_of(call);
-    if (call.process != strand.first || !matters(call)) return;
-    if (call.strand() == strand) reached = std::max(reached, frame);
-    if (call.is_recorded && !has_arrays(call) && call.inner.empty()) {
-      if (reached <= *chosen) add_steps(call, call.site, take.settings);
-    } else if (call.strand() == strand && frame == *chosen) {
-      add_steps(call, call.site, take.frame);
-    } else if (call.strand() == strand && frame == 0) {
-      if (reached < *chosen && (call.is_recorded || !call.inner.empty()))
-        add_steps(call, call.site, take.setup);
-    } else if (call.strand() == strand && frame + 1 == *chosen) {
-      add_steps(call, call.site, take.previous);
+Take take_series(Log& log, Frames& frames, Selection& selection, const Subject& subject,
+                 std::optional<int> wanted) {
+  while (true) {
+    Take take{subject, find_series(log, frames, selection, subject, wanted)};
+    Refusals refusals;
+    Follower follower(log, selection, wanted, take, refusals);
+    read_steps(log, frames, selection, [&](Step& step, const Frames::Strand& strand, uint64_t frame) {
+      follower.add(step, strand, frame);
+    });
+    follower.close_frame();
+    if (refusals.empty()) settle(take);
+    for (size_t slot = 0, count = refusals.empty() ? take.flow->slot_count() : 0; slot < count; ++slot) {
+      const Flow& flow = *take.flow;
+      const StageCall& call = flow.calls()[flow.call_of(slot)];
+      const std::string obstacle =
+          flow[slot].first.is_there()
+              ? obstacle_of(call, slot - flow.slot_of(flow.call_of(slot), 0), flow[slot])
+              : "";
+      if (!obstacle.empty()) refusals.emplace(call.site, obstacle);
     }
-  }});
-  return take;
+    if (refusals.empty()) return take;
+    selection.left_out.merge(refusals);
+  }
 }
 
 }  // namespace tapibench::watch

@@ -1,34 +1,51 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "watch/log/frames.hpp"
+#include "watch/record/flow.hpp"
+#include "watch/record/series.hpp"
 
 namespace tapibench::watch {
 
-/// One call of a recorded frame.
-struct Step {
-  size_t site = 0;   ///< Of the wrapper that has its values.
-  size_t outer = 0;  ///< Of the call as the program wrote it.
-  int repeat = 0;    ///< How often the frame has come to this site before.
-  bool is_recorded = false;
-  std::vector<Value> values;
-};
-
-/// The calls that a recording is made from, all of one thread.
+/// All that a whole run shows of one series of calls.
 struct Take {
-  int process = 0;
-  std::vector<Step> setup;
-  std::vector<Step> previous;  ///< The frame before, if its pixels were kept.
-  std::vector<Step> frame;
-  std::vector<Step> settings;  ///< The process's calls that make or set up an object, until the frame's end.
-  std::string title;           ///< "frame 3 of 60", or "the whole run".
-  Names notes;
+  /// A call of a frame that is a stage or is left out.
+  struct Place {
+    size_t outer = 0;
+    std::optional<size_t> call;  ///< Among the flow's, if it is a stage.
+    double ms = 0;
+  };
+  /// Over the series' frames.
+  struct Tally {
+    uint64_t calls = 0;
+    double ms = 0;
+    bool is_uneven = false;
+    std::string why_left_out;
+  };
+  /// The program's own code has overwritten what `writer` made, between the calls `after` and `reader`.
+  struct Change {
+    size_t writer = 0;
+    size_t after = 0;
+    size_t reader = 0;
+
+    bool operator<(const Change& other) const {
+      return std::tie(reader, writer, after) < std::tie(other.reader, other.writer, other.after);
+    }
+  };
+
+  Subject subject;
+  Series series;
+  std::optional<Flow> flow;
+  std::vector<StageCall> model;  ///< The flow's calls, from a frame that is not the first if there is one.
+  std::vector<Frame> frames;     ///< The first and the last of those whose pixels were kept.
+  std::map<uint64_t, StageCall> makers;  ///< By a result's identity: the calls before the second frame.
+  std::vector<Place> places;             ///< Of one frame, in order.
+  Tally covered;
+  std::map<size_t, Tally> left_out;    ///< By the site that the program wrote.
+  std::map<Change, uint64_t> changes;  ///< With how many frames have each.
 };
 
-/// Takes the `wanted` frame, or else an early one of the commonest kind. Throws InputError if there is none.
-Take take_frame(Log& log, Frames& frames, std::optional<int> wanted);
+/// Reads the log until no further call has to be left out; those that do are added to the selection. Throws
+/// InputError if there is nothing to record.
+Take take_series(Log& log, Frames& frames, Selection& selection, const Subject& subject,
+                 std::optional<int> wanted);
 
 }  // namespace tapibench::watch

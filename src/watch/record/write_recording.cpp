@@ -6,6 +6,7 @@
 
 #include "core/base/files.hpp"
 #include "core/base/output_file.hpp"
+#include "pipeline/spec/field.hpp"
 #include "watch/record/literals.hpp"
 #include "watch/record/recording.hpp"
 
@@ -37,21 +38,49 @@ std::string keep_file(const std::string& folder, const std::string& stem, const 
   }
 }
 
-Node file_input(const Recording::Input& input, const std::string& folder) {
-  const cv::Mat& pixels = input.pixels;
-  const bool fits_png = (pixels.depth() == CV_8U || pixels.depth() == CV_16U) && pixels.channels() != 2 &&
-                        pixels.channels() <= 4;
-  std::vector<uchar> png;
-  if (fits_png) cv::imencode(".png", pixels, png);
-  const std::string name =
-      fits_png
-          ? keep_file(folder, input.name, ".png", {reinterpret_cast<const char*>(png.data()), png.size()})
-          : keep_file(folder, input.name, ".raw", {pixels.ptr<char>(), pixels.total() * pixels.elemSize()});
+std::string size_text(cv::Size size) { return fmt::format("{}x{}", size.width, size.height); }
+
+std::string_view bytes_of(const cv::Mat& pixels) {
+  return {pixels.ptr<char>(), pixels.total() * pixels.elemSize()};
+}
+
+Node file_input(const std::string& stem, const std::vector<cv::Mat>& frames, const std::string& folder,
+                bool is_draft) {
+  const cv::Mat& first = frames[0];
+  const bool is_png = !is_draft && (first.depth() == CV_8U || first.depth() == CV_16U) &&
+                      first.channels() != 2 && first.channels() <= 4;
+  Node paths = Node::list();
+  for (size_t i = 0; i < frames.size(); ++i) {
+    std::vector<uchar> png;
+    if (is_png) cv::imencode(".png", frames[i], png);
+    const std::string name = keep_file(
+        folder, frames.size() > 1 ? fmt::format("{}_{}", stem, i + 1) : stem, is_png ? ".png" : ".raw",
+        is_png ? std::string_view(reinterpret_cast<const char*>(png.data()), png.size())
+               : bytes_of(frames[i]));
+    paths.items.push_back(literal_text(name_of_file(folder) + "/" + name));
+  }
   Node node = Node::map();
-  node.set(fits_png ? "file" : "raw", literal_text(name_of_file(folder) + "/" + name));
-  if (!fits_png) node.set("size", Node::of(fmt::format("{}x{}", pixels.cols, pixels.rows)));
-  node.set("type", Node::of(ops::type_name(pixels.type())));
+  node.set(is_png ? "file" : "raw", frames.size() > 1 ? paths : paths.items[0]);
+  node.set("size", Node::of(size_text(first.size())));
+  node.set("type", Node::of(ops::type_name(first.type())));
   return node;
+}
+
+/// An input of the frame's size follows the parameter `size`, and a file is then scaled to it.
+void follow_size(cv::Size size, Node& input) {
+  if (input.find("size") == nullptr || input.find("size")->text != size_text(size)) return;
+  input.set("size", Node::of("$size"));
+  if (input.find("fill") == nullptr) input.set("stored_size", Node::of(size_text(size)));
+}
+
+Node value_of(const Recording::Argument& argument, const Value& value) {
+  using spec::ArgumentType;
+  if (argument.is_rect_of_view)
+    return Node::of(std::vector<double>{1.0 * value.x, 1.0 * value.y, 1.0 * value.cols, 1.0 * value.rows});
+  if (argument.type == ArgumentType::kInt || argument.type == ArgumentType::kReal)
+    return Node::of(value.numbers[argument.element]);
+  return argument.type == ArgumentType::kMatrix ? spec::matrix_node({value.numbers, value.rows})
+                                                : Node::of(value.numbers);
 }
 
 }  // namespace
@@ -64,25 +93,50 @@ std::string input_folder_of(const std::string& path) {
   return path.substr(0, path.size() - name_of_file(path).size()) + stem + "_inputs";
 }
 
-std::map<int, size_t> write_recording(const Recording& recording, const std::string& path,
-                                      const std::string& description) {
-  Names lines = {"description: " + to_flow_yaml(literal_text(description)), "inputs:"};
+std::map<int, size_t> write_recording(const Log& log, const Take& take, const Recording& recording,
+                                      const Samples& samples, const Names& heading, const std::string& path) {
+  using Role = Recording::Input::Role;
+  Names lines = heading;
+  const auto add_entry = [&](const std::string& name, const Node& node) {
+    lines.push_back("  " + to_flow_yaml(Node::of(name)) + ": " + to_flow_yaml(node));
+  };
+  if (!recording.size.empty()) lines.push_back("params: {size: " + size_text(recording.size) + "}");
+  lines.emplace_back("inputs:");
   for (const Recording::Input& input : recording.inputs) {
-    const std::optional<Node> literal = literal_input(input.pixels);
-    Node node = literal ? *literal : file_input(input, input_folder_of(path));
-    if (input.is_resident) node.set("resident", Node::boolean(true));
-    if (input.is_state) node.set("state", Node::boolean(true));
-    lines.push_back("  " + to_flow_yaml(Node::of(input.name)) + ": " + to_flow_yaml(node));
+    std::vector<cv::Mat> frames;
+    for (const Frame* frame :
+         input.role == Role::kEachFrame ? samples.of_inputs : std::vector<const Frame*>{})
+      frames.push_back(log.pixels(take.subject.strand.first, frame->slots[input.slot].value));
+    if (frames.empty()) frames.push_back(input.pixels);
+    // What is written out is inside an exported class, which an input of each frame must not be.
+    const std::optional<Node> literal =
+        input.role != Role::kEachFrame ? literal_input(input.pixels) : std::nullopt;
+    Node node = literal ? *literal : file_input(input.name, frames, input_folder_of(path), samples.is_draft);
+    follow_size(recording.size, node);
+    if (input.role != Role::kEachFrame)
+      node.set(input.role == Role::kState ? "state" : "resident", Node::boolean(true));
+    add_entry(input.name, node);
+  }
+  if (!recording.arguments.empty()) lines.emplace_back("arguments:");
+  for (const Recording::Argument& argument : recording.arguments) {
+    Node node = Node::map();
+    node.set("type", Node::of(spec::argument_type_names()[static_cast<size_t>(argument.type)]));
+    Node& values = node.set("values", Node::list());
+    for (const Frame* frame : samples.of_arguments)
+      values.items.push_back(value_of(argument, frame->slots[argument.slot].value));
+    add_entry(argument.name, node);
   }
   lines.emplace_back("stages:");
   std::map<int, size_t> sites;
   std::string comment;
-  for (const Recording::Line& line : recording.lines) {
-    if (!trim(line.comment).empty() && std::exchange(comment, line.comment) != line.comment)
-      lines.push_back("  # " + comment);
-    if (line.stage.is_null()) continue;
-    lines.push_back("  - " + to_flow_yaml(line.stage));
-    sites[static_cast<int>(lines.size())] = line.site;
+  for (const auto* part : {&recording.once, &recording.lines}) {
+    for (const Recording::Line& line : *part) {
+      if (!line.comment.empty() && std::exchange(comment, line.comment) != line.comment)
+        lines.push_back("  # " + comment);
+      if (line.stage.is_null()) continue;
+      lines.push_back("  - " + to_flow_yaml(line.stage));
+      sites[static_cast<int>(lines.size())] = line.site;
+    }
   }
   if (!recording.outputs.empty()) lines.push_back("outputs: " + to_flow_yaml(Node::of(recording.outputs)));
   write_file(path, join(lines, "\n") + "\n");

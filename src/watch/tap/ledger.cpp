@@ -12,7 +12,8 @@ Ledger::Buffer* Ledger::find(uint64_t handle) {
 
 void Ledger::allocate(Record& record, bool fresh) {
   const std::lock_guard lock(mutex_);
-  buffers_[record.buffers[0]] = {record.bytes, record.lane, record.stage, fresh, record.borrowed};
+  buffers_[record.buffers[0]] = {record.bytes, record.lane,     record.stage,
+                                 fresh,        record.borrowed, record.is_shared};
   record.live_bytes = live_bytes_[record.lane] += record.bytes;
 }
 
@@ -48,6 +49,7 @@ void Ledger::map(Record& record, bool writable) {
     known->mapped_bytes = record.bytes;
     known->mapped_writable = writable;
     record.borrowed = known->borrowed;
+    record.is_shared = known->is_shared;
   }
 }
 
@@ -57,6 +59,7 @@ void Ledger::unmap(Record& record) {
     record.bytes = known->mapped_bytes;
     record.host_data = known->mapped_writable;
     record.borrowed = known->borrowed;
+    record.is_shared = known->is_shared;
   }
 }
 

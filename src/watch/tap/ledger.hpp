@@ -35,6 +35,7 @@ class Ledger {
     int stage = -1;
     bool fresh = false;
     bool borrowed = false;
+    bool is_shared = false;
     int references = 1;
     uint64_t mapped_bytes = 0;
     bool mapped_writable = false;

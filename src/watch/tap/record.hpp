@@ -42,8 +42,9 @@ struct Record {
   bool host_data = false;    ///< A buffer made from host memory, or the end of a mapping that could write.
   bool borrowed =
       false;  ///< Its buffer is the host's own memory, which the device shares, so nothing is copied.
-  int32_t status = 0;  ///< OpenCL's error code.
-  int32_t lane = -1;   ///< With `stage`, where the program was; for a release, at the allocation.
+  bool is_shared = false;  ///< Its device shares the host's memory, so a mapping copies nothing.
+  int32_t status = 0;      ///< OpenCL's error code.
+  int32_t lane = -1;       ///< With `stage`, where the program was; for a release, at the allocation.
   int32_t stage = -1;
   int32_t thread = 0;
   uint64_t id = 0;
@@ -65,7 +66,8 @@ struct Record {
     return kind == Kind::kWrite ||
            ((kind == Kind::kUnmap || (kind == Kind::kAllocate && !borrowed)) && host_data);
   }
-  uint64_t moved_bytes() const { return borrowed ? 0 : bytes; }
+  bool is_free_mapping() const { return is_shared && (kind == Kind::kMap || kind == Kind::kUnmap); }
+  uint64_t moved_bytes() const { return borrowed || is_free_mapping() ? 0 : bytes; }
 };
 
 /// A failed build's log follows its record, cut to this length.

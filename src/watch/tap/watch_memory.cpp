@@ -26,8 +26,8 @@ cl_mem allocate(cl_context context, cl_mem_flags flags, size_t asked, cl_int* st
   record.bytes = buffer != nullptr ? size_of(buffer) : asked;
   record.buffers[0] = handle_of(buffer);
   record.host_data = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
-  record.borrowed =
-      observing && buffer != nullptr && (flags & CL_MEM_USE_HOST_PTR) != 0 && shares_memory(context);
+  record.is_shared = observing && buffer != nullptr && shares_memory(context);
+  record.borrowed = record.is_shared && (flags & CL_MEM_USE_HOST_PTR) != 0;
   if (buffer != nullptr) recorder.ledger().allocate(record, observing);
   if (buffer != nullptr) recorder.watch_for_free(buffer, record.bytes);
   if (observing || record.status != CL_SUCCESS) recorder.emit(record);

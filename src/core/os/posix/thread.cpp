@@ -34,6 +34,8 @@ int64_t now_ns() { return read_ns(CLOCK_MONOTONIC); }
 
 double cpu_ms() { return static_cast<double>(read_ns(CLOCK_PROCESS_CPUTIME_ID)) / 1e6; }
 
+double thread_cpu_ms() { return static_cast<double>(read_ns(CLOCK_THREAD_CPUTIME_ID)) / 1e6; }
+
 void sleep_ms(double ms) { std::this_thread::sleep_for(std::chrono::duration<double, std::milli>(ms)); }
 
 }  // namespace tapibench::os

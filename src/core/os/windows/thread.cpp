@@ -20,18 +20,26 @@ int64_t now_ns() {
   return count.QuadPart / rate.QuadPart * kGiga + count.QuadPart % rate.QuadPart * kGiga / rate.QuadPart;
 }
 
-double cpu_ms() {
+namespace {
+
+template <class Ask>
+double cpu_ms_of(HANDLE subject, Ask ask) {
   FILETIME unused{};
   FILETIME kernel{};
   FILETIME user{};
-  ::GetProcessTimes(::GetCurrentProcess(), &unused, &unused, &kernel, &user);
+  ask(subject, &unused, &unused, &kernel, &user);
   const auto ms = [](FILETIME time) {
     return static_cast<double>(uint64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime) / 1e4;
   };
   return ms(kernel) + ms(user);
 }
 
-// Sleep rounds up to 15.6 ms, which is half a frame.
+}  // namespace
+
+double cpu_ms() { return cpu_ms_of(::GetCurrentProcess(), ::GetProcessTimes); }
+
+double thread_cpu_ms() { return cpu_ms_of(::GetCurrentThread(), ::GetThreadTimes); }
+
 void sleep_ms(double ms) {
   constexpr DWORD kHighResolution = 2;  // CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, which MinGW lacks.
   if (ms <= 0) return;

@@ -1,0 +1,61 @@
+#include "watch/cvtap/pixel_file.hpp"
+
+#include <map>
+#include <mutex>
+#include <system_error>
+
+#include "core/os/file.hpp"
+
+namespace tapibench::cvtap {
+
+namespace {
+
+struct PixelFile {
+  std::map<uint64_t, uint64_t> offsets;  ///< By hash.
+  uint64_t bytes = 0;
+  bool has_failed = false;
+  uint64_t lap = 0;
+  std::map<uint64_t, bool> made_in_lap;  ///< By hash: whether a call made it by writing to a view.
+};
+
+/// A replay computes again what a call has made in the same frame, unless that call is left out. So such
+/// pixels are kept only while there is much room, and never after each of many writes to a small view.
+bool is_worth_keeping(const PixelFile& file, uint64_t hash) {
+  const auto made = file.made_in_lap.find(hash);
+  return made == file.made_in_lap.end() || (!made->second && file.bytes < kMostPixelBytes / 2);
+}
+
+}  // namespace
+
+uint64_t keep_pixels(const Value& value, const cv::Mat& pixels, const Reading& reading,
+                     const PixelSink& sink) {
+  static std::mutex mutex;
+  // A forked child has a file of its own. Programs make calls while they exit, so this is never destroyed.
+  static auto& files = *new std::map<std::string, PixelFile>;
+  const std::lock_guard lock(mutex);
+  PixelFile& file = files[sink.path];
+  if (std::exchange(file.lap, reading.lap) != reading.lap) file.made_in_lap.clear();
+  if (const auto known = file.offsets.find(value.hash); known != file.offsets.end()) return known->second;
+  if (reading.most_bytes == 0) return Value::kNotKept;
+  if (value.is_after != 0) {
+    file.made_in_lap[value.hash] = cv::Size(value.cols, value.rows) != pixels.size();
+    return Value::kNotKept;
+  }
+  const size_t bytes = pixels.total() * pixels.elemSize();
+  if (file.has_failed || file.bytes + bytes > reading.most_bytes || !is_worth_keeping(file, value.hash))
+    return Value::kNotKept;
+  try {
+    const cv::Mat packed = pixels.isContinuous() ? pixels : pixels.clone();
+    os::File(sink.path, os::File::Mode::kAppend).write({packed.ptr<char>(), bytes});
+  } catch (const std::system_error& error) {
+    file.has_failed = true;
+    const bool is_full = error.code() == std::errc::no_space_on_device;
+    sink.note(("No more pixels could be kept: " + (is_full ? "the disk is full" : error.code().message()) +
+               ". TMPDIR names another place for them.")
+                  .c_str());
+    return Value::kNotKept;
+  }
+  return file.offsets[value.hash] = std::exchange(file.bytes, file.bytes + bytes);
+}
+
+}  // namespace tapibench::cvtap

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "watch/record/recording.hpp"
+
+namespace tapibench::watch {
+
+/// One of a stage's results in a replay.
+struct Replayed {
+  std::string hash;             ///< As ops::hash_of gives it, in decimal; or for a list, in any order.
+  std::vector<double> numbers;  ///< In its place, of finite numbers.
+};
+/// By timed stage, and then by result.
+using ReplayedFrame = std::vector<std::vector<Replayed>>;
+
+/// Chooses the frames that a recording is replayed on, and judges what the replays give.
+class Proof {
+ public:
+  /// Throws InputError if no frame's pixels were kept.
+  Proof(const Log& log, const Take& take);
+
+  const std::vector<const Frame*>& frames() const { return frames_; }
+  /// Those frames in runs, each of which is one replay. With `has_memory`, a frame that does not follow the
+  /// one before it starts a run.
+  std::vector<std::vector<const Frame*>> runs(bool has_memory) const;
+
+  /// `ran_on_device` is by timed stage.
+  void add_run(const Recording& recording, const std::vector<const Frame*>& run,
+               const std::vector<ReplayedFrame>& replayed, const std::vector<bool>& ran_on_device);
+  void fail(const std::string& why) { failure_ = failure_.value_or(why); }
+
+  /// The first stage and frame that differ, or why nothing could be replayed.
+  const std::optional<std::string>& failure() const { return failure_; }
+  /// What was compared, and what was not.
+  std::string verdict() const;
+
+ private:
+  std::string title_of(size_t call) const;
+
+  const Log& log_;
+  const Take& take_;
+  std::vector<const Frame*> frames_;
+  size_t early_frames_ = 0;
+  size_t restarts_ = 0;  ///< The runs after the first.
+  std::optional<std::string> failure_;
+  Names not_compared_;
+  Names moved_to_device_;
+};
+
+}  // namespace tapibench::watch

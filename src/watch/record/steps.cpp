@@ -1,0 +1,143 @@
+#include "watch/record/steps.hpp"
+
+#include <algorithm>
+#include <regex>
+
+#include "core/base/error.hpp"
+#include "watch/log/naming.hpp"
+
+namespace tapibench::watch {
+
+namespace {
+
+bool moves_whole_image(const Site& site, const std::vector<Value>& values) {
+  const auto is_view = [](const Value& value) { return value.is_view(); };
+  const auto is_mask = [](const Value& value) { return value.argument == 2 && value.has_pixels(); };
+  if (site.wrapped.find("::get") != std::string::npos || site.wrapped == "ocl::finish") return true;
+  if (!contains({"Mat::copyTo", "UMat::copyTo"}, site.wrapped) || values.empty() ||
+      std::any_of(values.begin(), values.end(), is_view) ||
+      std::any_of(values.begin(), values.end(), is_mask))
+    return false;
+  // A Mat's constructor copies a Matx, as of getRotationMatrix2D.
+  const bool is_small_matrix =
+      values[0].numbers.size() <= 9 && values[0].type == CV_64F && values[0].is_kept();
+  return is_transfer(site, values) || site.is_bindings_copy() ||
+         (is_small_matrix && !values[0].numbers.empty());
+}
+
+bool is_fill(const Site& site) {
+  const std::string name = site.function.substr(site.function.rfind(':') + 1);
+  return contains({"zeros", "ones", "eye", "operator="}, name) || site.function.rfind("MatOp_Init", 0) == 0;
+}
+
+class StepMaker {
+ public:
+  StepMaker(const Log& log, const Selection& selection) : log_(log), selection_(selection) {}
+
+  Step make(Call& call, size_t outer) {
+    Step step{Step::Role::kNothing, call.site, outer};
+    step.values = std::move(call.values);
+    step.ms = call.busy_ms();
+    for (const tap::Record& record : call.records) {
+      step.launched_kernel = step.launched_kernel || record.computes();
+      if (record.computes() && record.on_device) step.ms += record.ms();
+    }
+    step.role = role_of(call, step);
+    return step;
+  }
+
+ private:
+  struct Facts {
+    const ops::Op* op = nullptr;
+    const ops::Op* namesake = nullptr;
+    bool computes_nothing = false;
+  };
+
+  const Facts& facts_of(size_t index) {
+    const auto [known, is_new] = facts_.try_emplace(index);
+    if (is_new) {
+      const Site& site = log_.site(index);
+      const ops::Op* const namesake = ops::find_op(site.function);
+      known->second = {
+          op_of(site.wrapped), namesake,
+          site.is_housekeeping() || is_fill(site) || (namesake != nullptr && namesake->operands.empty())};
+    }
+    return known->second;
+  }
+
+  Step::Role role_of(const Call& call, Step& step) {
+    using Role = Step::Role;
+    const Site& site = log_.site(call.site);
+    const Facts& facts = facts_of(call.site);
+    const auto is_array = [](const Value& value) { return value.form >= Value::Form::kEmpty; };
+    // Of the bare OpenCL calls, only a kernel that the program launches itself is work.
+    if (call.is_stray && !step.launched_kernel) return Role::kNothing;
+    if (call.is_recorded && step.has(Value::Form::kObject) &&
+        std::none_of(step.values.begin(), step.values.end(), is_array))
+      return Role::kSetting;
+    if (call.is_recorded && moves_whole_image(site, step.values)) return Role::kTransfer;
+    const bool is_op = call.is_recorded && facts.op != nullptr;
+    if (!is_op && facts.computes_nothing) return Role::kNothing;
+    if (site.is_io || selection_.uneven.count(call.site) != 0 ||
+        (selection_.region && !selection_.region->holds(site)))
+      return Role::kLeftOut;
+    const auto refused = selection_.left_out.find(call.site);
+    step.why_left_out = refused != selection_.left_out.end() ? refused->second
+                        : is_op                              ? ""
+                        : facts.namesake != nullptr          ? "this form of the call cannot be recorded"
+                                                             : "no op does that";
+    if (!step.why_left_out.empty()) return Role::kLeftOut;
+    step.op = facts.op;
+    return Role::kStage;
+  }
+
+  const Log& log_;
+  const Selection& selection_;
+  std::map<size_t, Facts> facts_;
+};
+
+}  // namespace
+
+Region Region::parse(const std::string& text) {
+  std::smatch parts;
+  const std::string trimmed = trim(text);
+  if (!std::regex_match(trimmed, parts, std::regex(R"((?:\./)?(.+):(\d{1,9})(?:-(\d{1,9}))?)")))
+    throw InputError("must be FILE:FIRST-LAST, such as main.cpp:40-55, got '" + text + "'");
+  Region region{parts[1], std::stoi(parts[2]), std::stoi(parts[parts[3].matched ? 3 : 2])};
+  if (region.last < region.first) throw InputError("'" + text + "' ends before it starts");
+  return region;
+}
+
+bool Region::holds(const Site& site) const {
+  return std::any_of(site.chain.begin(), site.chain.end(), [&](const SourcePlace& place) {
+    const size_t start = place.file.size() - std::min(file.size(), place.file.size());
+    return place.line >= first && place.line <= last &&
+           place.file.compare(start, std::string::npos, file) == 0 &&
+           (start == 0 || place.file[start - 1] == '/');
+  });
+}
+
+bool Step::has(Value::Form form) const {
+  return std::any_of(values.begin(), values.end(), [&](const Value& value) { return value.form == form; });
+}
+
+void read_steps(Log& log, Frames& frames, const Selection& selection, const StepTaker& take) {
+  StepMaker maker(log, selection);
+  frames.rewind();
+  log.read({[&](Call& call) {
+    const uint64_t frame = frames.frame_of(call);
+    if (call.inner.empty()) {
+      Step step = maker.make(call, call.site);
+      return take(step, call.strand(), frame);
+    }
+    // A callback's calls are on lines of their own. What a short overload hands on is on the overload's.
+    const bool runs_callbacks = log.site(call.site).is_io;
+    for (Call& inner : call.inner) {
+      if (call.inner.size() == 1) inner.records = call.records;
+      Step step = maker.make(inner, runs_callbacks ? inner.site : call.site);
+      take(step, call.strand(), frame);
+    }
+  }});
+}
+
+}  // namespace tapibench::watch
