@@ -103,7 +103,9 @@ class Profile : public Command {
       console.error(error.what());
       return false;
     }
-    if (!output_.empty()) console.show("Profile: " + printable(output_) + "\n");
+    if (!output_.empty())
+      console.show("Profile: " + printable(output_) +
+                   (is_html() ? ", which holds some of your source\n" : "\n"));
     return true;
   }
 

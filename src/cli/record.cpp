@@ -77,7 +77,8 @@ class Record : public Command {
     for (const Names& notes : {program.log().notes(), program.notes()}) {
       for (const std::string& note : notes) page.item("Note", note);
     }
-    if (program.exit_code() != kDone && program.exit_code() < kInterrupted - 2)
+    constexpr int kEndedBySignal = 128;  // That has a note of its own.
+    if (program.exit_code() != kDone && program.exit_code() < kEndedBySignal)
       page.item("Note", fmt::format("The program's exit code was {}.", program.exit_code()));
   }
 

@@ -11,6 +11,7 @@ std::string Replayer::prove(const watch::Take& take, const watch::Recording& rec
     replay(take, is_first ? recording : make_recording(program_.log(), take, *run.front()), run, proof);
     if (proof.failure()) break;
   }
+  proof.require_comparisons();
   return device_ && recording.uses_umat ? "On " + device_->name : "On Mat";
 }
 
@@ -39,8 +40,7 @@ void Replayer::replay(const watch::Take& take, const watch::Recording& recording
     for (const auto& stages : replayed.frames) {
       watch::ReplayedFrame& frame = frames.emplace_back(stages.size());
       for (size_t stage = 0; stage < stages.size(); ++stage) {
-        for (const protocol::Fingerprint& result : stages[stage])
-          frame[stage].push_back({result.digest, result.numbers});
+        for (const protocol::Fingerprint& result : stages[stage]) frame[stage].push_back(result.digest);
       }
     }
     proof.add_run(recording, run, frames, replayed.ran_on_device);

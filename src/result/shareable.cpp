@@ -32,6 +32,17 @@ std::string shareable_text(std::string text, const Names& command) {
   return std::regex_replace(text, std::regex("://[^ ]*@"), std::string("://") + kHidden + "@");
 }
 
+std::string shareable_source(const std::string& line) {
+  const Names secrets = {"passw", "pwd",     "secret", "token",     "credential",
+                         "auth",  "api_key", "apikey", "access_key"};
+  const std::string words = lower(line.substr(0, line.find_first_of("\"'")));
+  const bool is_secret = words.size() < line.size() &&
+                         std::any_of(secrets.begin(), secrets.end(), [&](const std::string& secret) {
+                           return words.find(secret) != std::string::npos;
+                         });
+  return is_secret ? line.substr(0, words.size()) + kHidden : shareable_text(line, {});
+}
+
 bool is_known_setting(const std::string& name) {
   // Whole names, since a prefix would also admit variables that nobody has looked at.
   static const Names of_opencv = split(

@@ -197,7 +197,8 @@ def test_a_live_view_is_named_as_the_cause_of_a_fallback(tmp_path):
 
 def test_the_page_has_the_source_as_text_with_its_figures(tmp_path, write):
     markup = "</td></table><script>alert(1)</script> &amp; <!--"
-    script = write(SCRIPT.replace("7)", f"7)\t# {markup} rtsp://me:secret@camera"), "a<b>.py")
+    script = write(SCRIPT.replace("7)", f"7)\t# {markup} rtsp://me:secret@camera") + "API_KEY = 'secret'",
+                   "a<b>.py")
     for _ in range(2):  # The second replaces the first.
         tapibench("profile", "-o", tmp_path / "p.html", "--", sys.executable, script, OPENCV_OPENCL_DEVICE=":CPU:")
     tags, texts = [], []

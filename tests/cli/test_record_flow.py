@@ -60,6 +60,17 @@ def test_what_no_argument_can_give_is_left_out(record, line, why):
     assert made.ops == ["blur"] and why in made.said and "50% of its calls" in made.said
 
 
+def test_a_mask_in_some_frames_makes_another_series(record):
+    made = record("cv2.bitwise_not(frame, mask=None if number % 3 == 2 else picture(0))")
+    assert "8 of 12 frames" in made.said and "mask" in made.stage("bitwise_not")
+
+
+def test_a_setting_that_only_later_frames_have_is_left_out(record):
+    made = record("if number > 3: model.setVarInit(number)", "model.apply(frame)",
+                  before="model = cv2.createBackgroundSubtractorMOG2()")
+    assert made.ops == ["blur"] and "only some frames give it a varInit" in made.said
+
+
 def test_an_image_is_constant_only_if_no_frame_changes_it(record):
     lines = ["valid = numpy.full((48, 64), 255, numpy.uint8)", "cv2.bitwise_and(frame, valid)"]
     assert roles(record(*lines, frames=60)) == ["constant", "frame"]

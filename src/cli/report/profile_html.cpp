@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <map>
+#include <regex>
 #include <sstream>
 
 #include "cli/report/markup.hpp"
@@ -49,8 +50,12 @@ struct SourceFile {
   double cost_ms = 0;
 };
 
+std::string advice_html(const std::string& text) {
+  return std::regex_replace(escaped(text), std::regex("`([^`]*)`"), "<code>$1</code>");
+}
+
 std::string finding_html(const result::ProfileFinding& finding) {
-  return "<b>" + escaped(finding.code) + "</b>: " + escaped(finding.message);
+  return "<b>" + escaped(finding.code) + "</b>: " + advice_html(finding.message);
 }
 
 Names findings_at(const result::Profile& profile, size_t site) {
@@ -87,11 +92,13 @@ std::vector<SourceFile> files_of(const result::Profile& profile) {
 /// Empty if the file is gone, or is none.
 Names source_lines(const std::string& path) {
   constexpr size_t kLargestSource = 16 << 20;
+  constexpr size_t kLongestLine = 1000;
   Names lines;
   try {
     std::istringstream text(is_plain_file(path) ? read_file(path, kLargestSource) : "");
     for (std::string line; std::getline(text, line);)
-      lines.push_back(boost::replace_all_copy(line.substr(0, line.find('\r')), "\t", "    "));
+      lines.push_back(
+          boost::replace_all_copy(line.substr(0, std::min(line.find('\r'), kLongestLine)), "\t", "    "));
   } catch (const InputError&) {
     return {};
   }
@@ -123,7 +130,7 @@ std::string file_html(const SourceFile& file, size_t index, double most_ms, bool
       const LineFigures line = file.lines.count(next) != 0 ? file.lines.at(next) : LineFigures{};
       const std::string code = next <= static_cast<int>(source.size()) ? source[next - 1] : "";
       html += fmt::format("<tr id=\"f{0}l{1}\">{2}<td class=\"number\">{1}<td class=\"code\">{3}\n", index,
-                          next, figure_cells(line, most_ms), escaped(result::shareable_text(code, {})));
+                          next, figure_cells(line, most_ms), escaped(result::shareable_source(code)));
       for (const std::string& finding : line.findings)
         html += "<tr><td colspan=\"5\"><td class=\"finding\">" + finding + "\n";
     }
@@ -145,10 +152,10 @@ std::string costliest_html(const result::Profile& profile, const std::vector<Sou
                                   : fmt::format(R"(<a href="#f{}l{}">{}</a>)", file - files.begin(),
                                                 site.line.value_or(0), escaped(site.title()));
     const Names findings = findings_at(profile, index);
-    html +=
-        fmt::format("<li>{}: {}<br>{}\n", title, cost_text(profile, *site.cost_ms),
-                    findings.empty() ? "<span class=\"quiet\">" + escaped(general_advice(site)) + "</span>"
-                                     : join(findings, "<br>"));
+    html += fmt::format("<li>{}: {}<br>{}\n", title, cost_text(profile, *site.cost_ms),
+                        findings.empty()
+                            ? "<span class=\"quiet\">" + advice_html(general_advice(site)) + "</span>"
+                            : join(findings, "<br>"));
   }
   return html + "</ol>\n";
 }

@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <opencv2/core.hpp>
 
@@ -13,8 +16,9 @@ namespace {
 protocol::Fingerprint replayed(const spec::Case& pipeline, int index, lanes::Inspector& lane) {
   const spec::Buffer& buffer = pipeline.buffers[index];
   const cv::Mat content = lane.fetch(buffer.root);
-  if (buffer.holds == ops::Holds::kScalars && cv::checkRange(content))
-    return {"", {content.begin<double>(), content.end<double>()}};
+  // As text, since JSON has no NaN.
+  if (buffer.holds == ops::Holds::kScalars)
+    return {fmt::format("{}", fmt::join(content.begin<double>(), content.end<double>(), " ")), {}};
   const bool has_order = buffer.holds == ops::Holds::kImage || buffer.holds == ops::Holds::kContours;
   return {std::to_string(has_order ? ops::hash_of(content) : ops::hash_in_any_order(content)), {}};
 }
@@ -35,9 +39,10 @@ void replay(const Work& work) {
          stage < static_cast<int>(pipeline.stages.size()); ++stage) {
       work.progress.at_stage(stage);
       lane->run(stage);
+      lane->finish();
       const std::vector<tap::Record> records =
           tap != nullptr ? take_records(*tap) : std::vector<tap::Record>{};
-      const auto is_launch = [](const tap::Record& record) { return record.computes() && !record.on_device; };
+      const auto is_launch = [](const tap::Record& record) { return record.computes(); };
       if (frame == 0 && std::any_of(records.begin(), records.end(), is_launch))
         work.report.device_stages.push_back(stage);
       const bool is_view = pipeline.stages[stage].op->yields == ops::Yields::kView;

@@ -1,6 +1,10 @@
 #include "watch/cvtap/numpy.hpp"
 
+#include <atomic>
 #include <cstring>
+
+#include "core/os/interposing.hpp"
+#include "core/os/library.hpp"
 
 namespace tapibench::cvtap {
 
@@ -25,6 +29,13 @@ struct NumpyArray {
   const NumpyArray* base;  ///< What owns its memory, which may be any object.
 };
 
+/// Only the bindings' own allocator, which lies in their library, keeps a Python object in `userdata`.
+bool is_bindings(const cv::MatAllocator* allocator) {
+  static std::atomic<const cv::MatAllocator*> known{nullptr};
+  if (allocator != known && os::library_at(allocator).find("/cv2.") != std::string::npos) known = allocator;
+  return allocator == known;
+}
+
 bool is_array(const NumpyArray* object) {
   return object != nullptr && std::strcmp(object->type->name, "numpy.ndarray") == 0;
 }
@@ -32,7 +43,9 @@ bool is_array(const NumpyArray* object) {
 }  // namespace
 
 std::optional<Slice> slice_of_numpy(const cv::Mat& image) {
-  const auto* const array = image.u != nullptr ? static_cast<const NumpyArray*>(image.u->userdata) : nullptr;
+  if (image.u == nullptr || image.u->userdata == nullptr || !is_bindings(image.u->currAllocator))
+    return std::nullopt;
+  const auto* const array = static_cast<const NumpyArray*>(image.u->userdata);
   if (!is_array(array) || !is_array(array->base)) return std::nullopt;
   const NumpyArray& base = *array->base;
   const auto pixel_bytes = static_cast<std::ptrdiff_t>(image.elemSize());

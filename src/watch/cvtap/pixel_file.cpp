@@ -5,10 +5,18 @@
 #include <system_error>
 
 #include "core/os/file.hpp"
+#include "core/os/thread.hpp"
 
 namespace tapibench::cvtap {
 
 namespace {
+
+std::mutex files_mutex;
+
+/// Else a child could be born with the mutex held by a thread that it lacks.
+__attribute__((constructor)) void guard_forks() {
+  os::around_fork([] { files_mutex.lock(); }, [] { files_mutex.unlock(); }, [] { files_mutex.unlock(); });
+}
 
 struct PixelFile {
   std::map<uint64_t, uint64_t> offsets;  ///< By hash.
@@ -29,10 +37,9 @@ bool is_worth_keeping(const PixelFile& file, uint64_t hash) {
 
 uint64_t keep_pixels(const Value& value, const cv::Mat& pixels, const Reading& reading,
                      const PixelSink& sink) {
-  static std::mutex mutex;
   // A forked child has a file of its own. Programs make calls while they exit, so this is never destroyed.
   static auto& files = *new std::map<std::string, PixelFile>;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(files_mutex);
   PixelFile& file = files[sink.path];
   if (std::exchange(file.lap, reading.lap) != reading.lap) file.made_in_lap.clear();
   if (const auto known = file.offsets.find(value.hash); known != file.offsets.end()) return known->second;

@@ -102,7 +102,8 @@ class PixelWriter {
     if (image.empty()) return add_nothing(Form::kEmpty);
     if (image.dims > 2) return add_nothing(Form::kUnreadable);
     Value value = value_;
-    // A Mat around the program's own memory claims a parent as wide as its step, which may not all be there.
+    // Only a true view is widened. A Mat around the program's own memory claims a parent as wide as its step,
+    // which may not all be there.
     cv::Point corner;
     Image parent = image;
     if (image.isSubmatrix()) {

@@ -51,6 +51,8 @@ struct Value : cvtap::Value {
   bool has_pixels() const { return form >= Form::kMat && form < Form::kUnreadable; }
   /// Whether it has storage, which it may share with others.
   bool is_image() const { return form == Form::kMat || form == Form::kUMat; }
+  /// Whether it is one of the lists that OpenCV gives in a std::vector of its own types.
+  bool is_list() const { return has_pixels() && !is_image() && form != Form::kSmall; }
   cv::Size whole_size() const { return {whole_cols, whole_rows}; }
   cv::Rect rect() const { return {x, y, cols, rows}; }
   bool is_view() const { return is_image() && rect().size() != whole_size(); }

@@ -35,8 +35,9 @@ class SiteFinder {
     if (work_.calls == 0) return;  // Set-up costs no frame anything.
     const bool fell_back =
         tally_.has_umat && !row_.is_transfer && !row_.is_io && row_.ran_on != RanOn::kDevice;
-    const bool hides_transfer =
-        row_.ran_on == RanOn::kDevice && !row_.is_transfer && work_.image_bytes_to_host > 0;
+    constexpr double kLargestMatrixBytes = 1024;  // Python makes a UMat of a transform too.
+    const bool hides_transfer = row_.ran_on == RanOn::kDevice && !row_.is_transfer &&
+                                work_.image_bytes_to_host > kLargestMatrixBytes * work_.calls;
     if (fell_back) report_fallback();
     if (hides_transfer) report_hidden_transfer();
     if (!fell_back && !hides_transfer && work_.sync_points > work_.calls / 2) report_sync_point();

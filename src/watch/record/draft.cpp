@@ -104,7 +104,8 @@ Node Draft::stage_for(const StageCall& call, const std::function<Node(size_t use
   if (reads_slice) isolate_border(op, stage);
   const Names out = results();
   if (op.changed_operand() >= 0) in.items[op.changed_operand()] = Node::of(out[0]);
-  in.items.empty() ? stage.erase("in") : void(stage.set("in", one_or_all(in)));
+  stage.set("in", one_or_all(in));
+  if (in.items.empty()) stage.erase("in");
   stage.set("out", one_or_all(Node::of(out)));
   return stage;
 }

@@ -21,12 +21,14 @@ Flow::Flow(std::vector<StageCall> calls) : calls_(std::move(calls)) {
 void Flow::add(const Frame& frame) {
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
     const Use& use = frame.slots[slot];
+    slots_[slot].is_ever_missing |= !use.is_there();
     if (!use.is_there()) continue;
     compare_with_first(slot, use, frame.number);
     if (frame.read_outside.count(use.identity) != 0) slots_[slot].is_read_outside = true;
   }
   split_twins(frame);
-  frames_++ == 0 ? start_links(frame) : narrow_links(frame);
+  if (frames_++ == 0) start_links(frame);
+  narrow_links(frame);
   if (frames_ > 1 && frame.number == last_frame_ + 1) narrow_carriers(frame);
   last_frame_ = frame.number;
   identities_.clear();

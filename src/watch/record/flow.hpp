@@ -39,6 +39,7 @@ struct SlotFacts {
   size_t view_twin = 0;  ///< The first that always has the same rect.
   std::vector<Number> numbers;
   std::set<size_t> writers;  ///< The sites of the stages that have made its content, in any frame.
+  bool is_ever_missing = false;
   bool content_varies = false;
   bool shape_varies = false;  ///< Its parent's size or its type, or its count of numbers.
   bool view_moves = false;

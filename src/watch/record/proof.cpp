@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "core/base/error.hpp"
 #include "core/base/units.hpp"
@@ -14,16 +15,22 @@ namespace {
 
 constexpr size_t kLateFrames = 3;
 
-bool is_same(const Use& program, bool is_numbers, const Replayed& replay) {
-  const Value& value = program.value;
+bool is_same(const Value& program, bool is_numbers, const std::string& replay) {
   if (!is_numbers)
-    return replay.hash == std::to_string(value.hash) ||
-           replay.hash == std::to_string(value.hash_in_any_order);
-  const auto is_finite = [](double number) { return std::isfinite(number); };
-  if (!replay.hash.empty()) return !std::all_of(value.numbers.begin(), value.numbers.end(), is_finite);
+    return replay == std::to_string(program.hash) || replay == std::to_string(program.hash_in_any_order);
   // A Scalar has four numbers for any count of channels, and a program may ask for only some of a stage's.
-  const auto count = static_cast<std::ptrdiff_t>(std::min(value.numbers.size(), replay.numbers.size()));
-  return std::equal(value.numbers.begin(), value.numbers.begin() + count, replay.numbers.begin());
+  const Names texts = split(replay, ' ');
+  for (size_t i = 0; i < std::min(program.numbers.size(), texts.size()); ++i) {
+    const double number = std::strtod(texts[i].c_str(), nullptr);
+    if (number != program.numbers[i] && !(std::isnan(number) && std::isnan(program.numbers[i]))) return false;
+  }
+  return !replay.empty() && !program.numbers.empty();
+}
+
+/// OpenCV's kernel then reads pixels that it also overwrites, and two runs of it need not agree.
+bool races(const StageCall& call) {
+  const Value& result = call.uses[call.result_at(0)].value;
+  return call.op->reads_neighbours && call.launched_kernel && call.uses[0].value.storage == result.storage;
 }
 
 void add_once(Names& names, const std::string& name) {
@@ -74,14 +81,19 @@ void Proof::add_run(const Recording& recording, const std::vector<const Frame*>&
         add_once(not_compared_, title_of(*line.call));
         continue;
       }
+      ++comparisons_;
       for (size_t result = 0; result < call.results; ++result) {
         const Use& use = run[i]->slots[flow.slot_of(*line.call, call.result_at(result))];
-        if (!is_same(use, call.gives_numbers(call.result_at(result)), replayed[i][index][result]))
-          fail(fmt::format("{} is the first stage that differs, in frame {}", title_of(*line.call),
-                           run[i]->number));
+        if (!is_same(use.value, call.gives_numbers(call.result_at(result)), replayed[i][index][result]))
+          fail(fmt::format("{} is the first stage that differs, in frame {}{}", title_of(*line.call),
+                           run[i]->number, races(call) ? "; it is in place, so its kernel races" : ""));
       }
     }
   }
+}
+
+void Proof::require_comparisons() {
+  if (comparisons_ == 0) fail("no stage could be compared");
 }
 
 std::string Proof::verdict() const {
@@ -96,7 +108,8 @@ std::string Proof::verdict() const {
                                 : fmt::format("{} frames, from {} to {}", early_frames_, first, last) +
                                       (late.empty() ? "" : ", and later in " + join(late, ", "));
   sentences.push_back(failure_ ? "NOT the same as in the program: " + *failure_ + "."
-                               : "every stage is exactly as in the program, in " + which + ".");
+                               : fmt::format("every stage{} is exactly as in the program, in {}.",
+                                             not_compared_.empty() ? "" : " that could be compared", which));
   if (restarts_ > 0)
     sentences.push_back(fmt::format("The state was taken from the program {}, where frames were passed over.",
                                     counted(static_cast<double>(restarts_), "time")));

@@ -4,13 +4,9 @@
 
 namespace tapibench::watch {
 
-/// One of a stage's results in a replay.
-struct Replayed {
-  std::string hash;             ///< As ops::hash_of gives it, in decimal; or for a list, in any order.
-  std::vector<double> numbers;  ///< In its place, of finite numbers.
-};
-/// By timed stage, and then by result.
-using ReplayedFrame = std::vector<std::vector<Replayed>>;
+/// By timed stage, and then by result: its hash as ops::hash_of gives it, in decimal, or else its numbers
+/// with spaces between.
+using ReplayedFrame = std::vector<Names>;
 
 /// Chooses the frames that a recording is replayed on, and judges what the replays give.
 class Proof {
@@ -26,6 +22,8 @@ class Proof {
   /// `ran_on_device` is by timed stage.
   void add_run(const Recording& recording, const std::vector<const Frame*>& run,
                const std::vector<ReplayedFrame>& replayed, const std::vector<bool>& ran_on_device);
+  /// After the last run.
+  void require_comparisons();
   void fail(const std::string& why) { failure_ = failure_.value_or(why); }
 
   /// The first stage and frame that differ, or why nothing could be replayed.
@@ -42,6 +40,7 @@ class Proof {
   size_t early_frames_ = 0;
   size_t restarts_ = 0;  ///< The runs after the first.
   std::optional<std::string> failure_;
+  size_t comparisons_ = 0;
   Names not_compared_;
   Names moved_to_device_;
 };

@@ -32,10 +32,11 @@ class Recorder {
 
   Recording finish() {
     find_last_reads();
-    for (const Source source : {Source::kInput, Source::kState}) {
-      for (size_t slot = 0; slot < flow_.slot_count(); ++slot) {
-        if (flow_[slot].source == source) source == Source::kInput ? add_input(slot) : add_state(slot);
-      }
+    for (size_t slot = 0; slot < flow_.slot_count(); ++slot) {
+      if (flow_[slot].source == Source::kInput) add_input(slot);
+    }
+    for (size_t slot = 0; slot < flow_.slot_count(); ++slot) {
+      if (flow_[slot].source == Source::kState) add_state(slot);
     }
     for (const Take::Place& place : take_.places) {
       const Site& site = draft_.log.site(place.outer);
@@ -177,7 +178,7 @@ class Recorder {
     const std::string name = param != nullptr ? param->name : "value";
     const bool has_free = std::any_of(facts.numbers.begin(), facts.numbers.end(), is_free);
     if (!has_free && std::none_of(facts.numbers.begin(), facts.numbers.end(), is_linked))
-      return *draft_.literal(call, use_at(slot), facts.first.value);
+      return draft_.literal(call, use_at(slot), facts.first.value).value();
     const std::map<ops::Kind, ArgumentType> types = {{ops::Kind::kInt, ArgumentType::kInt},
                                                      {ops::Kind::kReal, ArgumentType::kReal},
                                                      {ops::Kind::kPoint, ArgumentType::kPoint},
@@ -372,7 +373,8 @@ bool can_start_at(const Take& take, const Frame& frame) {
     const Source source = (*take.flow)[slot].source;
     const Use& use = frame.slots[slot];
     if (source == Source::kInput && !use.is_there()) return false;
-    if (source > Source::kEarlier && use.is_there() && !use.value.is_kept()) return false;
+    const bool is_given = source != Source::kNone && source != Source::kEarlier;
+    if (is_given && use.is_there() && !use.value.is_kept()) return false;
   }
   return true;
 }

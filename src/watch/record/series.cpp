@@ -53,6 +53,14 @@ void SeriesHash::add(const Step& stage) {
   const auto mix = [&](uint64_t number) { value_ = value_ * 1000003 + number + 1; };
   mix(stage.site);
   ++stages_;
+  // A call with a mask is another than one without. An output may be empty at first, which changes nothing.
+  for (const Value& value : stage.values) {
+    const auto is_its_result = [&](const Value& other) {
+      return other.argument == value.argument && other.is_after != 0;
+    };
+    if (value.has_pixels() && std::none_of(stage.values.begin(), stage.values.end(), is_its_result))
+      mix(value.argument);
+  }
   const auto image = std::find_if(stage.values.begin(), stage.values.end(),
                                   [](const Value& value) { return value.is_image(); });
   if (image == stage.values.end() || std::exchange(has_size_, true)) return;

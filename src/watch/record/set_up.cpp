@@ -16,7 +16,7 @@ bool SetUp::can_give(const Use& use, int depth) const {
   bool can = depth < kLongestChain && !call.op->has_history;
   for (size_t i = 0; can && i < call.uses.size(); ++i) {
     const Use& part = call.uses[i];
-    const bool is_list = part.value.form > Value::Form::kSmall && part.is_array() && !call.takes_polygons(i);
+    const bool is_list = part.value.is_list() && !call.takes_polygons(i);
     can = !part.value.is_view() && !is_list && (call.is_result(i) || can_give(part, depth + 1));
   }
   return givable_[use.identity] = can;

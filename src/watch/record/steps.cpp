@@ -12,17 +12,18 @@ namespace {
 
 bool moves_whole_image(const Site& site, const std::vector<Value>& values) {
   const auto is_view = [](const Value& value) { return value.is_view(); };
-  const auto is_mask = [](const Value& value) { return value.argument == 2 && value.has_pixels(); };
+  const auto is_mask = [&](const Value& value) {
+    return value.argument == index_of(site.parameters, "mask") && value.has_pixels();
+  };
   if (site.wrapped.find("::get") != std::string::npos || site.wrapped == "ocl::finish") return true;
   if (!contains({"Mat::copyTo", "UMat::copyTo"}, site.wrapped) || values.empty() ||
       std::any_of(values.begin(), values.end(), is_view) ||
       std::any_of(values.begin(), values.end(), is_mask))
     return false;
   // A Mat's constructor copies a Matx, as of getRotationMatrix2D.
-  const bool is_small_matrix =
-      values[0].numbers.size() <= 9 && values[0].type == CV_64F && values[0].is_kept();
-  return is_transfer(site, values) || site.is_bindings_copy() ||
-         (is_small_matrix && !values[0].numbers.empty());
+  const bool is_transform =
+      values[0].type == CV_64F && values[0].whole_cols == 3 && values[0].whole_rows <= 3;
+  return is_transfer(site, values) || site.is_bindings_copy() || is_transform;
 }
 
 bool is_fill(const Site& site) {

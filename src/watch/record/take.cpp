@@ -29,7 +29,7 @@ class Follower {
     if (step.role == Step::Role::kTransfer) add_transfer(step, frame);
     if (step.role == Step::Role::kStage) add_stage(step, frame);
     if (step.role == Step::Role::kLeftOut) add_left_out(step, frame);
-    if (step.role >= Step::Role::kStage) last_site_ = step.outer;
+    if (step.role == Step::Role::kStage || step.role == Step::Role::kLeftOut) last_site_ = step.outer;
     if (frame == 0 || (step.role != Step::Role::kTransfer && step.role != Step::Role::kStage)) return;
     open_.covered.ms += step.ms;
     open_.covered.calls += step.role == Step::Role::kStage ? 1 : 0;
@@ -91,7 +91,6 @@ class Follower {
   }
 
   void add_stage(const Step& step, uint64_t frame) {
-    constexpr size_t kMostMakers = 10000;
     if (frame != 0) open_.hash.add(step);
     std::optional<StageCall> call;
     try {
@@ -108,15 +107,18 @@ class Follower {
                         : read(use.value, step, frame);
       use.identity = use.version.id;
     }
-    for (size_t i = 0; take_.subject.frames && frame <= 1 && open_.frame.number <= 1 && i < call->results;
-         ++i) {
-      const Use& result = call->uses[call->result_at(i)];
-      if (result.value.is_image() && take_.makers.size() < kMostMakers)
-        take_.makers.emplace(result.identity, *call);
-    }
+    if (take_.subject.frames && open_.frame.number <= 1) add_maker(*call);
     if (frame == 0) return;
     open_.places.push_back({step.outer, open_.calls.size(), step.ms});
     open_.calls.push_back(std::move(*call));
+  }
+
+  void add_maker(const StageCall& call) {
+    constexpr size_t kMostMakers = 10000;  // What any further call makes is given by its pixels.
+    for (size_t i = 0; i < call.results && take_.makers.size() < kMostMakers; ++i) {
+      const Use& result = call.uses[call.result_at(i)];
+      if (result.value.is_image()) take_.makers.emplace(result.identity, call);
+    }
   }
 
   void add_left_out(const Step& step, uint64_t frame) {
@@ -211,6 +213,9 @@ class Follower {
 std::string obstacle_of(const StageCall& call, size_t use, const SlotFacts& facts) {
   const Value& value = facts.first.value;
   const ops::Param* const param = call.param_of(use);
+  // A masked output is empty before its first call.
+  if (facts.is_ever_missing && (use < call.before_at(0) || call.is_result(use)))
+    return "only some frames give it " + (param != nullptr ? "a " + param->name : "all its arrays");
   if (facts.view_size_varies) return "the size of its view changes from frame to frame";
   if (call.is_result(use)) return facts.view_moves ? "it writes to a view that moves" : "";
   if (!facts.first.is_array()) {
@@ -223,11 +228,24 @@ std::string obstacle_of(const StageCall& call, size_t use, const SlotFacts& fact
   if (facts.source == Source::kEarlier) return "";
   if (call.takes_polygons(use))
     return facts.content_varies ? "it takes polygons that the program makes in each frame" : "";
-  if (value.form > Value::Form::kSmall) return "it takes a list that the program made itself";
+  if (value.is_list()) return "it takes a list that the program made itself";
   if (value.whole_size().empty()) return "it takes an empty array";
   return facts.source == Source::kInput && facts.shape_varies
              ? "the size of its input changes from frame to frame"
              : "";
+}
+
+Refusals find_obstacles(const Flow& flow) {
+  Refusals refusals;
+  for (size_t index = 0; index < flow.calls().size(); ++index) {
+    const StageCall& call = flow.calls()[index];
+    for (size_t use = 0; use < call.uses.size(); ++use) {
+      const SlotFacts& facts = flow[flow.slot_of(index, use)];
+      const std::string obstacle = facts.first.is_there() ? obstacle_of(call, use, facts) : "";
+      if (!obstacle.empty()) refusals.emplace(call.site, obstacle);
+    }
+  }
+  return refusals;
 }
 
 void settle(Take& take) {
@@ -252,15 +270,9 @@ Take take_series(Log& log, Frames& frames, Selection& selection, const Subject& 
       follower.add(step, strand, frame);
     });
     follower.close_frame();
-    if (refusals.empty()) settle(take);
-    for (size_t slot = 0, count = refusals.empty() ? take.flow->slot_count() : 0; slot < count; ++slot) {
-      const Flow& flow = *take.flow;
-      const StageCall& call = flow.calls()[flow.call_of(slot)];
-      const std::string obstacle =
-          flow[slot].first.is_there()
-              ? obstacle_of(call, slot - flow.slot_of(flow.call_of(slot), 0), flow[slot])
-              : "";
-      if (!obstacle.empty()) refusals.emplace(call.site, obstacle);
+    if (refusals.empty()) {
+      settle(take);
+      refusals = find_obstacles(*take.flow);
     }
     if (refusals.empty()) return take;
     selection.left_out.merge(refusals);

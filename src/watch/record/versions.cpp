@@ -4,7 +4,7 @@ namespace tapibench::watch {
 
 Versions::Held& Versions::hold(const Value& image, const Version& version) {
   Held& held = held_[{image.form, image.storage}];
-  return held = {version, image.whole_size(), image.type, held.twin};
+  return held = {version, image.whole_size(), image.type, held.mapping};
 }
 
 Versions::Read Versions::read(const Value& image, uint64_t frame) {
@@ -14,9 +14,9 @@ Versions::Read Versions::read(const Value& image, uint64_t frame) {
     Version& version = found->second.version;
     if (version.hash == 0) version.hash = image.hash;
     if (image.hash == 0 || version.hash == image.hash) return {version};
-    const Held* const twin = found->second.twin ? &held_.at(*found->second.twin) : nullptr;
-    if (twin != nullptr && twin->version.id > version.id && twin->version.hash == image.hash)
-      return {version = twin->version};
+    const Held* const mapping = found->second.mapping ? &held_.at(*found->second.mapping) : nullptr;
+    if (mapping != nullptr && mapping->version.id > version.id && mapping->version.hash == image.hash)
+      return {version = mapping->version};
     replaced = version;
   }
   return {hold(image, {++last_id_, image.hash, Version::Origin::kOwnCode, frame}).version, replaced};
@@ -28,8 +28,8 @@ Version Versions::write(const Value& image, Version::Origin origin, size_t site,
 
 void Versions::share(const Value& from, const Value& to, bool is_mapping, uint64_t frame) {
   const Version version = read(from, frame).version;
-  hold(to, version).twin = is_mapping ? std::optional(Storage{from.form, from.storage}) : std::nullopt;
-  if (is_mapping) held_.at({from.form, from.storage}).twin = Storage{to.form, to.storage};
+  hold(to, version).mapping = is_mapping ? std::optional(Storage{from.form, from.storage}) : std::nullopt;
+  if (is_mapping) held_.at({from.form, from.storage}).mapping = Storage{to.form, to.storage};
 }
 
 }  // namespace tapibench::watch

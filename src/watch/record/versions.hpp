@@ -39,7 +39,7 @@ class Versions {
     Version version;
     cv::Size size;
     int type = 0;
-    std::optional<Storage> twin;
+    std::optional<Storage> mapping;  ///< The other side of a getMat or a getUMat.
 
     bool has_shape_of(const Value& image) const { return size == image.whole_size() && type == image.type; }
   };
