@@ -108,9 +108,7 @@ class Record : public Command {
         }
         const auto region =
             selection_.region ? std::nullopt : watch::best_region(log, take, compiler::has_rule);
-        if (region)
-          page.item("Export",
-                    "--lines " + *region + " takes the costliest part whose calls all have kernels.");
+        if (region) page.item("Export", *region);
         return !proof.failure();
       } catch (const watch::LeftOut& left_out) {
         if (!selection_.left_out.emplace(left_out.site, left_out.what()).second)

@@ -73,7 +73,8 @@ struct Profile {
   std::optional<double> outside_ms;  ///< Outside OpenCV.
   std::optional<double> first_frame_ms;
   double build_ms = 0;
-  double run_ms = 0;  ///< From the start of the first call to the end of the last.
+  double run_ms =
+      0;  ///< From the start of the first call to the end of the last, less its waits for keys and cameras.
   Names devices;
   Names notes;  ///< What could not be seen, and why.
   std::vector<ProfileSite> sites;

@@ -19,7 +19,8 @@ def test_every_lane_cycles_through_the_values():
 
 
 def test_a_later_value_is_used(write):
-    spec = write(pipeline("op: roi, rect: [x, 0, 100, 8]", "op: sum", top="arguments: {x: {type: int, values: [0, 61]}}"))
+    spec = write(pipeline("op: roi, rect: [x, 0, 100, 8]", "op: sum",
+                          top="arguments: {x: {type: int, values: [0, 61]}}"))
     assert "lies inside the image" in tapibench("check", spec, code=2).stderr
 
 

@@ -155,6 +155,11 @@ def test_a_small_loop_is_not_taken_for_the_frames(tmp_path, write):
     assert "record" not in leading and "OpenCL" not in leading
 
 
+def test_a_line_that_runs_once_in_a_loop_is_set_up(tmp_path, write):
+    script = write(SCRIPT + "    if number == 3: cv2.transpose(median)\n", "app.py")
+    assert Profile(tmp_path, sys.executable, script).site(6, "transpose")["phase"] == "setup"
+
+
 def test_threads_that_each_do_one_job_add_up(tmp_path):
     profile = Profile(tmp_path, PLANTED, "jobs")
     assert f"1. planted.cpp:{line_of('job')} medianBlur" in profile.text
@@ -165,11 +170,11 @@ def test_waiting_for_a_key_is_no_cost(tmp_path, write):
     write("from math import hypot\nfrom time import sleep as waitKey\n", "cv2.py")
     script = write("import cv2\nfor _ in range(4):\n    cv2.hypot(3, 4)\n    cv2.waitKey(0.05)\n", "app.py")
     waiting = Profile(tmp_path, sys.executable, script).site(4, "waitKey")
-    assert waiting["frame_ms"] >= 50 and waiting["cost_ms"] < waiting["frame_ms"] / 10
+    assert waiting["frame_ms"] >= 50 and waiting["cost_ms"] == 0
 
 
 def test_building_kernels_leads_where_it_is_most_of_the_run(tmp_path, write):
-    script = write("import cv2\ncv2.flip(cv2.UMat(9, 9, 0), 0)\n", "app.py")
+    script = write("import cv2\ncv2.flip(cv2.UMat(9, 9, 0), 0).get()\n", "app.py")
     profile = Profile(tmp_path, sys.executable, script, OPENCV_OPENCL_CACHE_ENABLE=0, POCL_KERNEL_CACHE=0)
     assert "1. Building kernels" in profile.text and "compile-cost" in profile.codes(2)
 

@@ -36,7 +36,7 @@ def script(write, *lines, head=HEAD):
 @pytest.mark.parametrize("mode", ["mat", "umat"])
 def test_set_up_views_masks_objects_and_state(tmp_path, mode):
     made = Recording(tmp_path, PLANTED, mode)
-    assert made.is_proven and "Note" not in made.said, made.said
+    assert made.is_proven and "left out" not in made.said and "Covers 100%" in made.said, made.said
     assert ("On Mat" in made.said) == (mode == "mat")
     assert [stage["op"] for stage in made.spec["stages"] if not stage.get("once")] == [
         "cvtColor", "roi", "bitwise_not", "absdiff", "compare", "add", "CLAHE", "copyTo", "clone", "sum", "copyTo"]

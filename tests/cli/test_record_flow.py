@@ -85,7 +85,8 @@ def test_equal_pixels_do_not_hide_a_state(record):
 
 
 def test_what_the_program_gives_back_later_is_an_output_and_an_input(record):
-    made = record("history.append(frame)", "cv2.absdiff(frame, history[0])", before="history = collections.deque([], 5)")
+    made = record("history.append(frame)", "cv2.absdiff(frame, history[0])",
+                  before="history = collections.deque([], 5)")
     assert roles(made) == ["frame", "frame"] and "frame" in made.spec["outputs"]
 
 
@@ -109,6 +110,18 @@ def test_a_paste_by_the_programs_own_code_is_named(record):
     made = record("frame[10:30, 10:30] = cv2.blur(frame[10:30, 10:30], (9, 9))", "cv2.imencode('.png', frame)")
     assert f"That code, which runs after app.py:{FIRST_LINE}, is left out" in made.said
     assert "frame" in made.spec["outputs"]
+
+
+def test_a_copy_by_numpy_is_an_input_and_what_it_copies_an_output(record):
+    made = record("turned = cv2.flip(frame, 0)", "turned = cv2.flip(turned, 1)", "cv2.transpose(turned)",
+                  "cv2.bitwise_not(turned.copy())")
+    assert f"since app.py:{FIRST_LINE + 1}." in made.said and "turned" not in made.spec["outputs"]
+    assert f"further images that the program makes for app.py:{FIRST_LINE + 3} bitwise_not" in made.said
+
+
+def test_places_that_a_new_size_would_not_move_are_named(record):
+    made = record("cv2.circle(frame, (32, 24), 5, 255)")
+    assert f"does not move the places in pixels of app.py:{FIRST_LINE} circle" in made.said
 
 
 def test_work_on_each_contour_is_left_out_in_one_line_and_a_region_is_named(record):

@@ -108,8 +108,10 @@ Table setup_table(const result::Profile& profile) {
 }  // namespace
 
 std::string general_advice(const ProfileSite& site) {
+  if (site.function == "imshow") return "It shows a picture. Show fewer frames, or smaller ones.";
   if (site.is_io)
-    return "It reads, writes or shows a picture. A thread of its own would let the rest go on meanwhile.";
+    return "It reads or writes a picture, or opens a window or a clip. A thread of its own could do the "
+           "reading and writing.";
   if (site.is_transfer)
     return "It moves pixels between the host and the device. Move fewer, or do more work for each transfer.";
   if (site.ran_on == result::RanOn::kCpu)

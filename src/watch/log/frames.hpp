@@ -23,6 +23,10 @@ class Frames {
   /// Of the loops, that of the thread which spends most time in one.
   std::optional<std::pair<Strand, cvtap::Loop>> main_loop() const;
   std::optional<cvtap::Loop> loop_of(const Strand& strand) const { return strands_.at(strand).loop; }
+  bool is_called_once(const Call& call) const {
+    const auto& uses = strands_.at(call.strand()).uses;
+    return uses.count(call.site) != 0 && uses.at(call.site).count == 1;
+  }
   /// From now on, no call is in a frame.
   void forget_loops();
   /// Whether the frame is whole, and past the warm-up.

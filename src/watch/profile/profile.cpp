@@ -41,15 +41,19 @@ class Profiler {
     last_ns_ = std::max(last_ns_, call.end_ns);
     Strand& strand = strands_[call.strand()];
     if (frame != 0 && frame != strand.frame) close_frame(call.strand(), strand, call.start_ns, frame);
-    const bool counts = main_ ? frame != 0 && frames_.is_steady(call.strand(), frame) : true;
-    const size_t row = row_of(call, frame != 0);
+    // What runs once is set-up, even in the middle of a loop.
+    const bool is_in_frame = frame != 0 && !frames_.is_called_once(call);
+    const bool counts = main_ ? is_in_frame && frames_.is_steady(call.strand(), frame) : true;
+    const size_t row = row_of(call, is_in_frame);
     Tally& tally = tallies_[row];
     if (!call.has_ended) died_in_.push_back(tally.row.title());
     const Work work = work_of(call, tally, counts);
     if (tally.all.calls == 0) tally.row.first_call_ms = rounded_ms(work.wall_ms);
     tally.all.add(work);
-    Work& part = frame != 0 ? in_loops_ : outside_loops_;
-    part.add(work);
+    idle_ms_ += work.idle_ms;
+    // Opening a window or a clip, or making a buffer, says nothing of where the work is.
+    if (!tally.site.is_io && !tally.site.is_housekeeping())
+      (frame != 0 ? in_loops_ : outside_loops_).add(work);
     note_object(call, tally);
     ++tally.arguments[call.arguments];
     if (frame != 0) strand.inside_ms += work.wall_ms;
@@ -80,7 +84,8 @@ class Profiler {
   }
 
   void fill(result::Profile& profile) {
-    if (last_ns_ > first_ns_) profile.run_ms = rounded_ms(static_cast<double>(last_ns_ - first_ns_) / 1e6);
+    if (last_ns_ > first_ns_)
+      profile.run_ms = rounded_ms(std::max(static_cast<double>(last_ns_ - first_ns_) / 1e6 - idle_ms_, 0.0));
     for (auto& [key, strand] : strands_) close_frame(key, strand, std::nullopt, 0);
     if (main_) profile.frames = main_->second.frames;
     profile.frame_ms = rounded(frame_ms_.median());
@@ -141,7 +146,9 @@ class Profiler {
 
   static Work work_of(Call& call, Tally& tally, bool counts) {
     Work work{1, call.ms()};
-    work.idle_ms = call.ms() - call.busy_ms();
+    // While it waits for a key, HighGUI draws its windows, at whatever length the wait allows.
+    const bool waits_for_key = contains({"waitKey", "waitKeyEx", "pollKey"}, tally.site.function);
+    work.idle_ms = call.ms() - (waits_for_key ? 0 : call.busy_ms());
     for (const Value& value : counts&& call.arguments != nullptr ? *call.arguments : no_values())
       tally.has_mapped_input = tally.has_mapped_input || (value.is_mapped != 0 && value.is_after == 0);
     RanOn place = RanOn::kCpu;
@@ -291,6 +298,7 @@ class Profiler {
   Work in_loops_;
   Work outside_loops_;
   std::map<std::string, std::string> methods_given_mat_;  ///< With the first place that did so.
+  double idle_ms_ = 0;
   int64_t first_ns_ = INT64_MAX;
   int64_t last_ns_ = 0;
 };

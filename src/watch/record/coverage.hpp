@@ -10,8 +10,8 @@ namespace tapibench::watch {
 std::string coverage_text(const Log& log, const Take& take);
 /// What is left out, each line once, and what else the user should know of the series.
 Names notes_on(const Log& log, const Take& take, const Selection& selection);
-/// The lines in which the frame spends most time while each call has kernels, as `--lines` takes them;
-/// nothing if that is the whole frame.
+/// A sentence that names the lines in which a frame spends most time while each call has kernels; nothing if
+/// that is the whole frame.
 std::optional<std::string> best_region(const Log& log, const Take& take,
                                        const std::function<bool(const std::string& op)>& has_kernels);
 

@@ -53,6 +53,7 @@ class Follower {
     Take::Tally covered;
     std::map<size_t, Take::Tally> left_out;
     std::set<Take::Change> changes;
+    std::map<uint64_t, size_t> writers;  ///< By a hash: the site of the last stage that made such pixels.
   };
 
   void add_setting(const Step& step) {
@@ -70,9 +71,17 @@ class Follower {
 
   Version read(const Value& image, const Step& step, uint64_t frame) {
     const Versions::Read found = versions_.read(image, frame);
-    if (frame != 0 && found.replaced && found.replaced->origin == Version::Origin::kStage &&
-        found.replaced->frame == frame)
+    // The same pixels in each frame are a constant, such as zeros, wherever they lie.
+    if (frame == 0 || !found.is_new || std::exchange(last_own_pixels_[step.outer], image.hash) == image.hash)
+      return found.version;
+    // This only says which result the program's code has read. A copy may lie where a freed image was.
+    const auto copied = open_.writers.find(image.hash);
+    if (copied != open_.writers.end()) {
+      open_.changes.insert({copied->second, last_site_, step.outer});
+    } else if (found.replaced && found.replaced->origin == Version::Origin::kStage &&
+               found.replaced->frame == frame) {
       open_.changes.insert({found.replaced->site, last_site_, step.outer});
+    }
     return found.version;
   }
 
@@ -106,8 +115,10 @@ class Follower {
                         ? versions_.write(use.value, Version::Origin::kStage, step.outer, frame)
                         : read(use.value, step, frame);
       use.identity = use.version.id;
+      if (call->is_result(i) && frame != 0) open_.writers[use.value.hash] = step.outer;
     }
     if (take_.subject.frames && open_.frame.number <= 1) add_maker(*call);
+    if (frame == 0 && call->op->has_history && open_.frame.number <= 1) take_.primers.insert(step.outer);
     if (frame == 0) return;
     open_.places.push_back({step.outer, open_.calls.size(), step.ms});
     open_.calls.push_back(std::move(*call));
@@ -204,6 +215,7 @@ class Follower {
   Versions versions_;
   std::map<uint64_t, Settings> objects_;
   std::map<size_t, std::vector<size_t>> calls_by_site_;
+  std::map<size_t, uint64_t> last_own_pixels_;  ///< By the site that read them: their hash.
   OpenFrame open_;
   uint64_t frames_ = 0;
   size_t last_site_ = 0;

@@ -20,7 +20,8 @@ struct Take {
     bool is_uneven = false;
     std::string why_left_out;
   };
-  /// The program's own code has overwritten what `writer` made, between the calls `after` and `reader`.
+  /// The program's own code has overwritten or copied what `writer` made, between the calls `after` and
+  /// `reader`.
   struct Change {
     size_t writer = 0;
     size_t after = 0;
@@ -38,6 +39,8 @@ struct Take {
   std::vector<Frame> frames;     ///< The first and the last of those whose pixels were kept.
   std::map<uint64_t, StageCall> makers;  ///< By a result's identity: the calls before the second frame.
   std::vector<Place> places;             ///< Of one frame, in order.
+  std::set<size_t>
+      primers;  ///< The sites, before the loop, that give a picture to an object that remembers it.
   Tally covered;
   std::map<size_t, Tally> left_out;    ///< By the site that the program wrote.
   std::map<Change, uint64_t> changes;  ///< With how many frames have each.

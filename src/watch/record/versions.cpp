@@ -19,7 +19,7 @@ Versions::Read Versions::read(const Value& image, uint64_t frame) {
       return {version = mapping->version};
     replaced = version;
   }
-  return {hold(image, {++last_id_, image.hash, Version::Origin::kOwnCode, frame}).version, replaced};
+  return {hold(image, {++last_id_, image.hash, Version::Origin::kOwnCode, frame}).version, true, replaced};
 }
 
 Version Versions::write(const Value& image, Version::Origin origin, size_t site, uint64_t frame) {

@@ -23,6 +23,7 @@ class Versions {
  public:
   struct Read {
     Version version;
+    bool is_new = false;  ///< The program's own code has written it since the last call.
     std::optional<Version>
         replaced;  ///< What the program's own code has overwritten, if this read showed that.
   };
