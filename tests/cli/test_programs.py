@@ -142,7 +142,7 @@ def test_a_module_is_loaded_only_when_used_and_named_when_missing(write, tmp_pat
 @opencv_4_6_only
 @pytest.mark.parametrize("inputs, stage, found, words", [
     ("a: {generate: noise, size: 160x120, type: 8UC3, range: [0, 179]}", "op: cvtColor, code: HSV2BGR",
-     ("dstCn", 3), "with dstCn: 3, with the same output"),
+     ("dstCn", 3), "with dstCn: 3, with an output within 1"),
     (COLOUR, "op: medianBlur, ksize: 9", ("ksize", 5), "with ksize up to 5, which changes the output"),
     ("a: {generate: scene, size: 160x120, type: 32FC1, range: [0, 255]}",
      "op: bilateralFilter, d: 5, sigmaColor: 30, sigmaSpace: 3", ("input type", "8UC1"), "with an input of 8UC1"),
