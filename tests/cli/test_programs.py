@@ -134,7 +134,7 @@ def test_a_module_is_loaded_only_when_used_and_named_when_missing(write, tmp_pat
     for program in ("tapibench", "tapibench-worker"):
         shutil.copy(BUILD / program, tmp_path)
     for arguments, package in ((["check", flow], "video"), (["check", flow, "--input", write("x", "a.mp4")], "videoio"),
-                               (["ops"], "objdetect")):
+                               (["ops"], "video")):
         done = subprocess.run([tmp_path / "tapibench", *arguments], env=environment(), capture_output=True, text=True)
         assert f"libopencv-{package}-dev" in done.stdout + done.stderr
 
