@@ -6,12 +6,19 @@ target_link_libraries(tapibench-reference PRIVATE benchmark::benchmark opencv::c
 # Exporting searches for schedules on the device, so this is built only when it is asked for.
 set(TAPIBENCH_BENCH_DEVICE auto CACHE STRING "The device that the benchmarks' headers are exported for")
 foreach(name camera_to_network canny document motion)
-  add_custom_command(OUTPUT ${name}.hpp COMMAND tapibench export ${name} --device ${TAPIBENCH_BENCH_DEVICE} -o ${name}.hpp DEPENDS tapibench)
+  set(export tapibench export ${name} --device ${TAPIBENCH_BENCH_DEVICE})
+  add_custom_command(OUTPUT ${name}.hpp COMMAND ${export} -o ${name}.hpp DEPENDS tapibench)
+  add_custom_command(OUTPUT any_size/${name}.hpp COMMAND ${CMAKE_COMMAND} -E make_directory any_size
+    COMMAND ${export} --any-size -o any_size/${name}.hpp DEPENDS tapibench)
   list(APPEND headers ${name}.hpp)
+  list(APPEND any_size_headers any_size/${name}.hpp)
 endforeach()
 add_executable(tapibench-exported EXCLUDE_FROM_ALL exported.cpp ${headers})
 target_include_directories(tapibench-exported PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tapibench-exported PRIVATE opencv::core opencv::imgproc opencv::imgcodecs)
+add_executable(tapibench-exported-any-size EXCLUDE_FROM_ALL exported.cpp ${any_size_headers})
+target_include_directories(tapibench-exported-any-size PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/any_size)
+target_link_libraries(tapibench-exported-any-size PRIVATE opencv::core opencv::imgproc opencv::imgcodecs)
 
 find_path(TAPIBENCH_HALIDE_INCLUDE Halide.h PATH_SUFFIXES halide14)
 find_library(TAPIBENCH_HALIDE NAMES Halide14 Halide)

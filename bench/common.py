@@ -39,10 +39,10 @@ def judged(ratio: Optional[float], target: Optional[float]) -> str:
 
 
 @contextlib.contextmanager
-def first_input(name: str) -> Iterator[Path]:
+def first_input(name: str, *options: object) -> Iterator[Path]:
     """A bundled pipeline's frame, as a file."""
     with tempfile.TemporaryDirectory() as folder:
-        output_of("tapibench", "check", pipeline(name), "--save-inputs", folder)
+        output_of("tapibench", "check", pipeline(name), *options, "--save-inputs", folder)
         yield min(Path(folder).glob("*.png"))
 
 

@@ -1,6 +1,6 @@
 # OpenCV's optional modules. Their ops are always declared, but each module's code is in a plug-in of its own, so that
 # a run which does not use it never loads it.
-set(modules video features2d objdetect calib3d)
+set(modules video features2d objdetect calib3d dnn)
 list(TRANSFORM modules REPLACE "(.+)" "catalogue/modules/\\1.cpp" OUTPUT_VARIABLE declarations)
 add_library(tapibench_declarations OBJECT ${declarations})
 target_compile_definitions(tapibench_declarations PRIVATE TAPIBENCH_DECLARE_ONLY)
@@ -31,7 +31,7 @@ macro(tapibench_plugin module)
 endmacro()
 
 foreach(module ${modules})
-  if(opencv_version VERSION_LESS 5 OR module STREQUAL video)  # OpenCV 5 has renamed, split or dropped the others.
+  if(opencv_version VERSION_LESS 5 OR module MATCHES "^(video|dnn)$")  # OpenCV 5 has renamed, split or dropped the others.
     tapibench_plugin(${module} catalogue/modules/${module}.cpp catalogue/modules/entry.cpp)
   endif()
 endforeach()

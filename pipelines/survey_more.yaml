@@ -26,6 +26,8 @@ stages:
   - {op: applyColorMap, in: gray, colormap: JET}
   - {op: clone, in: gray}
   - {op: insertChannel, in: gray, coi: 1, out: canvas}
+  - {name: stamp, op: resize, in: colour, dsize: 8x8, interpolation: NEAREST}
+  - {op: paste, corner: [3, 5], out: canvas}
   - {op: mixChannels, in: [colour, gray], fromTo: [0, 2, 1, 1, 2, 0, 3, 3]}
   - {op: hconcat, in: [gray, clone]}
   - {op: vconcat, in: [gray, clone, gray]}

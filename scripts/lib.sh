@@ -51,7 +51,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_build_packages "${test_packages[@]}" oclgrind python3-opencv opencv-data \
-    libopencv-{video,features2d,objdetect,calib3d,videoio}-dev
+    libopencv-{video,features2d,objdetect,calib3d,dnn,videoio}-dev
 }
 
 # Builds in build/, with these CMake options. All output goes to standard error.

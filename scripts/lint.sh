@@ -40,7 +40,7 @@ else
   echo "The workflow is not linted: Debian has no actionlint, and conda-forge's could not be had." >&2
 fi
 mkdir -p build/exported
-for spec in pipelines/{camera_to_network,canny,document,motion}.yaml tests/programs/{*,callers/*}.yaml; do
+for spec in pipelines/{camera_to_network,canny,document,motion}.yaml tests/programs/{awkward,network,steered,warp,callers/*}.yaml; do
   build/tapibench export "$spec" --device cpu -o "build/exported/$(basename "$spec" .yaml).hpp" >/dev/null
 done
 # The programs that tests and examples compile for themselves have no entry that names OpenCV's headers.

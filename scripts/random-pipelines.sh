@@ -7,8 +7,12 @@ count=${1:?usage: random-pipelines.sh COUNT [ARGS...]}
 shift
 folder=$root/build/random-pipelines
 rm -rf "$folder" && mkdir -p "$folder"
-python3 "$root/tests/cli/random_pipelines.py" write "$folder" "$count"
-seq 0 $((count - 1)) | OPENCV_OPENCL_CACHE_ENABLE=0 xargs -P "$(nproc)" -I SEED "$root/build/tapibench" run "$folder/SEED.yaml" \
-  --lanes mat,native,fused --schedule random:SEED --no-tap --threads 1 --processes 1 --warmup 0 --iterations 1 \
-  -o "$folder/SEED.json" "$@" >"$folder/log" 2>&1 || true # The results say what failed.
+run_one() {
+  OPENCV_OPENCL_CACHE_ENABLE=0 "$root/build/tapibench" run "$folder/$1.yaml" -o "$folder/$1.json" "${@:2}" \
+    --lanes mat,native,fused --no-tap --threads 1 --processes 1 --warmup 0 --iterations 1 >"$folder/$1.log" 2>&1
+}
+export -f run_one
+export root folder
+python3 "$root/tests/cli/random_pipelines.py" write "$folder" "$count" | sed "s|\$| $*|; s| *\$||" |
+  xargs -P "$(nproc)" -L 1 bash -c 'run_one "$@"' _ || true # The results say what failed.
 python3 "$root/tests/cli/random_pipelines.py" judge "$folder"

@@ -21,7 +21,7 @@ inside() {
 make_system() {
   local suite=$1 opencv_suite=$2 module opencv=(python3-opencv opencv-data)
   [[ ! -e $system/ready ]] || return 0
-  for module in core imgproc imgcodecs video videoio "${@:3}"; do opencv+=("libopencv-$module-dev"); done
+  for module in core imgproc imgcodecs video videoio dnn "${@:3}"; do opencv+=("libopencv-$module-dev"); done
   need debootstrap debian-archive-keyring
   rm -rf "$system" && mkdir -p "$system/src"
   debootstrap --variant=minbase "$suite" "$system" "$mirror" >"$system.log"

@@ -19,6 +19,7 @@ stages:
   - {op: ORB, in: left, nfeatures: 200, nlevels: 2}
   - {name: others, op: ORB, in: right, nfeatures: 200, nlevels: 2}
   - {op: BFMatcher, in: [ORB.descriptors, others.descriptors], normType: HAMMING}
+  - {op: knnMatch, in: [ORB.descriptors, others.descriptors], normType: HAMMING, k: 3}
 
   - {op: calcOpticalFlowPyrLK, in: [left, right, corners]}
   - {op: calcOpticalFlowFarneback, in: [left, right]}

@@ -16,6 +16,7 @@ class Check : public Command {
         {{"spec", "SPEC...", "Pipeline files, folders of them, or names from `tapibench pipelines`.",
           into(specs_), true},
          {"--json", "", "Print JSON.", into(json_)},
+         {"--any-size", "", "Validate them as `export --any-size` reads them.", into(any_size_)},
          {"--save-inputs", "FOLDER", "Write each input's first frame there, as PIPELINE-INPUT.png or .tiff.",
           into(folder_)},
          {"--save-as", "FORMAT", "png, tiff or pnm, for --save-inputs.",
@@ -25,7 +26,7 @@ class Check : public Command {
   }
 
   int run(Context& context) override {
-    std::vector<spec::Case> cases = spec::expand(load_specs(specs_, overrides_));
+    std::vector<spec::Case> cases = spec::expand(load_specs(specs_, overrides_), any_size_);
     driver::Driver driver({}, {context.environment});
     std::vector<result::Case> described;
     Names texts;
@@ -48,6 +49,7 @@ class Check : public Command {
   spec::Overrides overrides_;
   Names specs_;
   bool json_ = false;
+  bool any_size_ = false;
   std::string folder_;
   std::string format_;
 };

@@ -1,4 +1,4 @@
-#include "compiler/export/export.hpp"
+#include "harness/export/export.hpp"
 
 #include <fmt/format.h>
 
@@ -7,10 +7,10 @@
 #include "cli/command.hpp"
 #include "cli/report/groups.hpp"
 #include "cli/report/summary.hpp"
-#include "compiler/compiler.hpp"
 #include "core/base/files.hpp"
 #include "core/base/output_file.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
+#include "watch/record/proof.hpp"
 
 namespace tapibench::cli {
 
@@ -31,13 +31,19 @@ compiler::Schedule schedule_without_device(const compiler::Compiler& compiler, s
                                          : compiler.default_schedule({});
 }
 
-std::string note_on(const compiler::Schedule& schedule, const std::optional<device::Info>& device) {
+std::string note_on(const std::vector<exporter::Variant>& variants,
+                    const std::optional<device::Info>& device) {
+  const std::string& origin = variants[0].schedule.origin;
   if (!device)
-    return "There was no device to time on, so it has the " + schedule.origin +
+    return "There was no device to time on, so it has the " + origin +
            " schedule, and its kernels are unchecked.";
-  if (schedule.origin == "searched" || schedule.origin == "cached")
-    return "Its schedule was timed, and its output checked, on " + device->name + ".";
-  return "It has the " + schedule.origin + " schedule, and its output was checked on " + device->name + ".";
+  std::string note =
+      origin == "searched" || origin == "cached"
+          ? "Its schedule was timed, and its output checked, on " + device->name + "."
+          : "It has the " + origin + " schedule, and its output was checked on " + device->name + ".";
+  if (variants.back().form.any_size) note += " Its kernels for any size were checked at the case's own.";
+  if (!variants.back().form.rois.empty()) note += " Its kernels for ROIs are unchecked.";
+  return note;
 }
 
 class Export : public Command {
@@ -48,13 +54,16 @@ class Export : public Command {
         {"-o,--output", "FILE", "The header. By default, standard output.", into(output_)},
         {"--class", "NAME", "The class's name. By default, the pipeline's in CamelCase.",
          [this](const std::string& text) {
-           if (!compiler::is_class_name(text))
+           if (!exporter::is_class_name(text))
              throw InputError("must be a C++ name that is no keyword, got '" + printable(text) + "'");
            class_name_ = text;
          }},
+        {"--any-size", "", "Take inputs of any size, which the parameters that give it then follow.",
+         into(options_.settings.any_size)},
         {"--explain", "", "Print the groups, their kernels, and why each ends where it does.",
          into(explains_)},
-        {"--ir", "", "Print the compiler's intermediate form.", into(prints_ir_)}};
+        {"--ir", "", "Print the compiler's intermediate forms: its funcs, and each kernel's statements.",
+         into(prints_ir_)}};
     for (Option& option : options_.declare({})) {
       if (contains(
               {"--device", "--input", "--file-range", "--set", "--schedule", "--timeout", "--worker-log"},
@@ -71,7 +80,8 @@ class Export : public Command {
 
   int run(Context& context) override {
     Console& console = context.console;
-    std::vector<spec::Case> cases = spec::expand(load_specs({spec_}, options_.overrides));
+    std::vector<spec::Case> cases =
+        spec::expand(load_specs({spec_}, options_.overrides), options_.settings.any_size);
     if (cases.size() != 1)
       throw InputError(fmt::format("{}: export takes one case, and this has {}; choose one with --set", spec_,
                                    cases.size()));
@@ -86,38 +96,62 @@ class Export : public Command {
     options_.settings.quick = true;
     Bench bench(options_, context, cases);
     bench.target().always_searches = true;
-    const compiler::Shapes shapes = bench.driver().shapes_of(pipeline);
+    const spec::Shapes shapes = bench.driver().shapes_of(pipeline);
     if (shapes.results.empty()) throw InputError(spec_ + ": its trial on Mat timed out; raise --timeout");
-    std::optional<compiler::Schedule> schedule;
-    if (bench.target().device) {
-      const result::Case& measured =
-          bench.result().cases.emplace_back(bench.measure(pipeline, "Compiling " + pipeline.id, ""));
-      report::Page page;
-      report::add_export_check(page, bench.result(), measured);
-      console.show(page.text());
-      if (const int code = bench.conclude(); code != kDone) return bench.finish_files(code);
-      schedule = measured.lane(lanes::kFused)->schedule;
+    const exporter::ChooseSchedule unmeasured = [&](const compiler::Compiler& compiler) {
+      return schedule_without_device(compiler, options_.settings.schedule);
+    };
+    std::vector<exporter::Variant> variants;
+    for (const bool any_size : pipeline.sizing ? std::vector{false, true} : std::vector{false}) {
+      const std::optional<compiler::Schedule> measured = measure(bench, pipeline, any_size, console);
+      if (const int code = measured ? bench.conclude() : kDone; code != kDone)
+        return bench.finish_files(code);
+      const exporter::ChooseSchedule as_measured = [&](const compiler::Compiler&) { return *measured; };
+      variants.push_back(exporter::compile_variant(pipeline, shapes, {any_size},
+                                                   measured ? measured->options(true) : compiler::Options{},
+                                                   measured ? as_measured : unmeasured));
     }
-    const compiler::Compiler compiler(pipeline, shapes, true,
-                                      schedule ? schedule->calls : std::vector<int>{});
-    if (!schedule) schedule = schedule_without_device(compiler, options_.settings.schedule);
-    const compiler::Program program = compiler.build(*schedule);
-    const std::string note = note_on(*schedule, bench.target().device);
+    if (auto for_rois = exporter::variant_for_rois(pipeline, shapes, variants.back(), unmeasured))
+      variants.push_back(std::move(*for_rois));
+    const std::string note = note_on(variants, bench.target().device);
 
     report::Page page;
-    if (explains_) report::add_groups(page, pipeline, program);
+    std::string forms;
+    for (const exporter::Variant& variant : variants) {
+      if (!variant.form.rois.empty()) continue;
+      if (explains_ && variant.form.any_size) page.paragraph("At any other size:");
+      if (explains_) report::add_groups(page, pipeline, variant.compiled);
+      if (prints_ir_) forms += variant.compiler.print(variant.schedule) + "\n";
+    }
     page.paragraph(note);
-    console.show((prints_ir_ ? compiler.print() + "\n" : "") + page.text());
+    const spec::Node* const description = pipeline.resolved.find("description");
+    if (description != nullptr && description->text.find(watch::kNotTheSame) != std::string::npos)
+      page.item("Warning", "The class does what the pipeline does, which says of itself: " +
+                               printable(description->text));
+    console.show(forms + page.text());
     if (output_.empty()) return bench.finish_files(kDone);
-    const std::string name = class_name_.value_or(compiler::default_class_name(pipeline.name));
+    const std::string name = class_name_.value_or(exporter::default_class_name(pipeline.name));
     console.write(output_,
-                  compiler::emit_header(
-                      {pipeline, program, first_frames(bench.driver().inputs_of(pipeline)), name, note}));
+                  exporter::emit_header({pipeline, shapes, variants,
+                                         first_frames(bench.driver().inputs_of(pipeline)), name, note}));
     if (output_ != "-") console.show("Header: " + printable(output_) + ", with the class " + name + "\n");
     return bench.finish_files(kDone);
   }
 
  private:
+  /// Nothing if there is no device.
+  static std::optional<compiler::Schedule> measure(Bench& bench, spec::Case pipeline, bool any_size,
+                                                   Console& console) {
+    if (!bench.target().device) return std::nullopt;
+    if (!any_size) pipeline.sizing.reset();
+    const std::string step = "Compiling " + pipeline.id + (any_size ? " for any size" : "");
+    const result::Case& measured = bench.result().cases.emplace_back(bench.measure(pipeline, step, ""));
+    report::Page page;
+    report::add_export_check(page, bench.result(), measured);
+    console.show(page.text());
+    return measured.lane(lanes::kFused)->schedule;
+  }
+
   BenchOptions options_;
   std::string spec_;
   std::string output_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "cli/fallback_trials.hpp"
 #include "cli/report/profile.hpp"
 #include "cli/watched.hpp"
 #include "core/base/error.hpp"
@@ -49,7 +50,10 @@ class Profile : public Command {
     std::optional<TraceFile> trace;
     if (!trace_.empty()) trace.emplace(trace_);
     Watched program(command_, context);
-    result::Profile profile = watch::make_profile(program.log(), program.frames(), program.totals());
+    FallbackTrials trials(program, context);
+    result::Profile profile =
+        watch::make_profile(program.log(), program.frames(), program.totals(), std::ref(trials));
+    os::forget_interrupt();  // It has ended the trials, and the report is still wanted.
     profile.command = result::shareable_command(command_);
     profile.exit_code = program.exit_code();
     const Names notes = program.notes();
@@ -82,7 +86,7 @@ class Profile : public Command {
     if (fail_on_.empty()) return false;
     Names found;
     for (const result::ProfileFinding& finding : profile.findings) {
-      if (contains(fail_on_, finding.code) && !contains(found, finding.code)) found.push_back(finding.code);
+      if (contains(fail_on_, finding.code)) add_once(found, finding.code);
     }
     const auto fail = [&](const std::string& why) {
       page.item("Failed", "--fail-on " + why + ".");

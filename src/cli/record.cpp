@@ -4,7 +4,6 @@
 
 #include "cli/replayer.hpp"
 #include "cli/report/page.hpp"
-#include "compiler/compiler.hpp"
 #include "core/base/files.hpp"
 #include "pipeline/spec/limits.hpp"
 #include "result/shareable.hpp"
@@ -88,26 +87,27 @@ class Record : public Command {
     const watch::Subject subject = watch::find_subject(log, program.frames(), selection_);
     Replayer replayer(program, context.environment);
     while (true) {
-      const watch::Take take = watch::take_series(log, program.frames(), selection_, subject, frame_);
-      watch::Proof proof(log, take);
+      const watch::SeriesTrace trace =
+          watch::trace_series(log, program.frames(), selection_, subject, frame_);
+      watch::Proof proof(log, trace);
       try {
-        watch::Recording recording = watch::make_recording(log, take, *proof.frames().front());
+        watch::Recording recording = watch::make_recording(log, trace, *proof.frames().front());
         require_within_limits(recording);
-        const std::string place = replayer.prove(take, recording, proof);
+        const std::string place = replayer.prove(trace, recording, proof);
         const Names hidden = hide_secrets(recording);
-        write(log, take, recording, proof);
+        write(log, trace, recording, proof);
         page.item("Recorded",
-                  fmt::format("{} as {}, with {}, {} and {}.", title_of(take), output_,
+                  fmt::format("{} as {}, with {}, {} and {}.", title_of(trace), output_,
                               counted(static_cast<double>(recording.stages()), "stage"),
                               counted(static_cast<double>(recording.inputs.size()), "input"),
                               counted(static_cast<double>(recording.arguments.size()), "argument")));
         page.item("Replay", place + ": " + proof.verdict());
-        page.item("Share", watch::coverage_text(log, take));
-        for (const Names& notes : {watch::notes_on(log, take, selection_), hidden}) {
+        page.item("Share", watch::coverage_text(log, trace));
+        for (const Names& notes : {watch::notes_on(log, trace, recording, selection_), hidden}) {
           for (const std::string& note : notes) page.item("Note", note);
         }
         const auto region =
-            selection_.region ? std::nullopt : watch::best_region(log, take, compiler::has_rule);
+            selection_.region || proof.failure() ? std::nullopt : watch::best_region(log, trace);
         if (region) page.item("Export", *region);
         return !proof.failure();
       } catch (const watch::LeftOut& left_out) {
@@ -130,34 +130,37 @@ class Record : public Command {
     }
   }
 
-  static std::string title_of(const watch::Take& take) {
-    if (!take.subject.frames) return "the whole run";
-    return fmt::format("the calls of {} of {}", take.series.frames,
-                       counted(static_cast<double>(*take.subject.frames), "frame"));
+  static std::string title_of(const watch::SeriesTrace& trace) {
+    if (!trace.subject.frames) return "the whole run";
+    return fmt::format("the calls of {} of {}", trace.series.frames,
+                       counted(static_cast<double>(*trace.subject.frames), "frame"));
   }
 
   /// One frame is enough to time most pipelines. One that compares frames needs a few that differ.
-  std::vector<const watch::Frame*> frames_to_save(const watch::Take& take, const watch::Recording& recording,
+  std::vector<const watch::Frame*> frames_to_save(const watch::SeriesTrace& trace,
+                                                  const watch::Recording& recording,
                                                   const watch::Proof& proof) const {
     const std::vector<const watch::Frame*>& frames = proof.frames();
-    for (const watch::Frame& frame : take.frames) {
-      if (frame_ && frame.number == static_cast<uint64_t>(*frame_) && can_start_at(take, frame))
+    for (const watch::Frame& frame : trace.frames) {
+      if (frame_ && frame.number == static_cast<uint64_t>(*frame_) && can_start_at(trace, frame))
         return {&frame};
     }
     if (!recording.has_memory() || frames.size() < 3) return {frames[frames.size() / 2]};
     return {frames.front(), frames[frames.size() / 2], frames.back()};
   }
 
-  void write(const watch::Log& log, const watch::Take& take, const watch::Recording& recording,
+  void write(const watch::Log& log, const watch::SeriesTrace& trace, const watch::Recording& recording,
              const watch::Proof& proof) const {
-    const std::string description = fmt::format(
-        "Recorded from {}: {}.", printable(join(result::shareable_command(command_), " ")), title_of(take));
-    Names heading = {"description: " + to_flow_yaml(watch::literal_text(description))};
-    if (proof.failure())
-      heading = {"# NOT the same as in the program.", heading[0],
-                 "# " + watch::plain_comment(*proof.failure()) + "."};
+    std::string description = fmt::format(
+        "Recorded from {}: {}.", printable(join(result::shareable_command(command_), " ")), title_of(trace));
+    Names heading;
+    if (proof.failure()) {
+      heading.push_back(fmt::format("# {}.", watch::kNotTheSame));
+      description += fmt::format(" {}: {}.", watch::kNotTheSame, watch::plain_comment(*proof.failure()));
+    }
+    heading.push_back("description: " + to_flow_yaml(watch::literal_text(description)));
     require_replaceable(output_, kRecording, command_);  // The program may have written it meanwhile.
-    write_recording(log, take, recording, {frames_to_save(take, recording, proof), proof.frames()}, heading,
+    write_recording(log, trace, recording, {frames_to_save(trace, recording, proof), proof.frames()}, heading,
                     output_);
   }
 

@@ -4,32 +4,24 @@
 
 namespace tapibench::cli {
 
-std::string Replayer::prove(const watch::Take& take, const watch::Recording& recording, watch::Proof& proof) {
-  if (recording.uses_umat && !device_) find_device();
+std::string Replayer::prove(const watch::SeriesTrace& trace, const watch::Recording& recording,
+                            watch::Proof& proof) {
+  if (recording.uses_umat && !device_) device_ = program_.find_device(driver_);
   for (const std::vector<const watch::Frame*>& run : proof.runs(recording.has_memory())) {
     const bool is_first = run.front() == proof.frames().front();
-    replay(take, is_first ? recording : make_recording(program_.log(), take, *run.front()), run, proof);
+    replay(trace, is_first ? recording : make_recording(program_.log(), trace, *run.front()), run, proof);
     if (proof.failure()) break;
   }
   proof.require_comparisons();
   return device_ && recording.uses_umat ? "On " + device_->name : "On Mat";
 }
 
-void Replayer::find_device() {
-  const Names& used = program_.totals().devices;
-  if (used.empty()) return;
-  driver_.start_listing();
-  for (const device::Info& info : driver_.finish_listing().survey.devices) {
-    if (!device_ && info.name.rfind(used[0], 0) == 0) device_ = info;
-  }
-}
-
-void Replayer::replay(const watch::Take& take, const watch::Recording& recording,
+void Replayer::replay(const watch::SeriesTrace& trace, const watch::Recording& recording,
                       const std::vector<const watch::Frame*>& run, watch::Proof& proof) {
   const ScratchFolder scratch;
   const std::string draft = scratch.path() + "/draft.yaml";
   const std::map<int, size_t> sites =
-      write_recording(program_.log(), take, recording, {run, run, true}, {}, draft);
+      write_recording(program_.log(), trace, recording, {run, run, true}, {}, draft);
   try {
     spec::Case pipeline = spec::expand(spec::load_documents({draft}, {})).at(0);
     driver_.validate(pipeline);
@@ -45,8 +37,9 @@ void Replayer::replay(const watch::Take& take, const watch::Recording& recording
     }
     proof.add_run(recording, run, frames, replayed.ran_on_device);
   } catch (const InputError& error) {
-    const std::string cause =
+    std::string cause =
         std::string(error.what()).substr(error.where().file.empty() ? 0 : error.where().str().size() + 2);
+    cause = cause.substr(0, cause.find(", in draft["));
     const auto site = error.where().file == draft ? sites.find(error.where().line) : sites.end();
     if (site != sites.end()) throw watch::LeftOut(site->second, cause);
     proof.fail("it does not run as it is: " + cause);

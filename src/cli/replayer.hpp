@@ -13,11 +13,10 @@ class Replayer {
       : program_(program), driver_({}, {environment}) {}
 
   /// Replays the proof's frames, and says where: "On Mat". Throws watch::LeftOut for a stage that is refused.
-  std::string prove(const watch::Take& take, const watch::Recording& recording, watch::Proof& proof);
+  std::string prove(const watch::SeriesTrace& trace, const watch::Recording& recording, watch::Proof& proof);
 
  private:
-  void find_device();
-  void replay(const watch::Take& take, const watch::Recording& recording,
+  void replay(const watch::SeriesTrace& trace, const watch::Recording& recording,
               const std::vector<const watch::Frame*>& run, watch::Proof& proof);
 
   Watched& program_;

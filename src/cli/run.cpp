@@ -45,6 +45,9 @@ class Run : public Command {
               into(specs_), true},
              {"-o,--output", "FILE",
               "The result; - is standard output. By default, a new file under results/.", into(output_)},
+             {"--any-size", "",
+              "On native and fused, run the kernels that `export --any-size` has for other sizes.",
+              into(options_.settings.any_size)},
              {"--streams", "N", "Also run N threads at once, each with the whole pipeline, as for N cameras.",
               count_into(options_.settings.streams, 1, kMostStreams)},
              {"--soak", "SECONDS",
@@ -55,7 +58,8 @@ class Run : public Command {
   int run(Context& context) override {
     const double start = driver::now_s();
     Console& console = context.console;
-    std::vector<spec::Case> cases = spec::expand(load_specs(specs_, options_.overrides));
+    std::vector<spec::Case> cases =
+        spec::expand(load_specs(specs_, options_.overrides), options_.settings.any_size);
     ResultFile file(output_, cases.front().name == cases.back().name ? cases.front().name : "run", console);
     options_.require_distinct_files(output_, cases);
     Bench bench(options_, context, cases);

@@ -7,7 +7,6 @@
 #include "cli/report/summary.hpp"
 #include "core/base/files.hpp"
 #include "core/os/paths.hpp"
-#include "harness/driver/driver.hpp"
 #include "watch/observe/describe.hpp"
 
 namespace tapibench::cli {
@@ -68,6 +67,15 @@ void Watched::require_calls(const std::string& command) {
     throw InputError(command +
                      " needs Linux, where a library can stand between a program and OpenCV. Here, `tapibench "
                      "trace` shows what a program does with OpenCL");
+}
+
+std::optional<device::Info> Watched::find_device(driver::Driver& driver) const {
+  if (totals_.devices.empty()) return std::nullopt;
+  driver.start_listing();
+  for (const device::Info& info : driver.finish_listing().survey.devices) {
+    if (info.name.rfind(totals_.devices[0], 0) == 0) return info;  // The log may have cut a long name short.
+  }
+  return std::nullopt;
 }
 
 Names Watched::notes() const {

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/trace_file.hpp"
+#include "harness/driver/driver.hpp"
 #include "harness/driver/tracer.hpp"
 #include "watch/log/frames.hpp"
 #include "watch/observe/totals.hpp"
@@ -23,6 +24,9 @@ class Watched {
   Names notes() const;
   /// OpenCV's calls above OpenCL's, and the device's work.
   void draw(TraceFile& file);
+
+  /// The first OpenCL device that the program used, if it used one and that is still listed.
+  std::optional<device::Info> find_device(driver::Driver& driver) const;
 
   watch::Log& log() { return log_; }
   watch::Frames& frames() { return frames_; }

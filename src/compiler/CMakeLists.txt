@@ -1,11 +1,9 @@
-tapibench_library(. SUBFOLDERS graph lower schedule codegen export PUBLIC tapibench::spec PRIVATE opencv::imgproc)
+tapibench_library(. SUBFOLDERS graph lower schedule codegen assemble PUBLIC tapibench::catalogue PRIVATE opencv::imgproc)
 
-# The kernels that no rule generates, and the headers that `export` copies.
+# The kernels that no rule generates.
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-set(ops ${PROJECT_SOURCE_DIR}/src/pipeline/ops)
-file(GLOB embedded CONFIGURE_DEPENDS codegen/kernels/*.cl ${PROJECT_SOURCE_DIR}/src/runtime/*.hpp)
-tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/embedded.inc ${embedded}
-  ${ops}/lists.hpp ${ops}/helpers.hpp ${ops}/geometry_helpers.hpp ${ops}/own_kernel.hpp)
+file(GLOB kernels CONFIGURE_DEPENDS codegen/kernels/*.cl)
+tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/kernel_files.inc ${kernels})
 target_include_directories(tapibench_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # These repeat OpenCV's arithmetic on the host, where no product and sum may be fused that the source keeps apart.

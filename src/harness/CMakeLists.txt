@@ -1,5 +1,15 @@
 tapibench_library(device PUBLIC tapibench::result PRIVATE opencv::core)
-tapibench_library(lanes TIMED PUBLIC tapibench::compiler tapibench::result PRIVATE Threads::Threads)
+tapibench_library(translate PUBLIC tapibench::compiler tapibench::spec)
+tapibench_library(export PUBLIC tapibench::translate)
+# The headers that `export` copies.
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+set(ops ${PROJECT_SOURCE_DIR}/src/pipeline/ops)
+file(GLOB runtime CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/runtime/*.hpp)
+tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/copied_headers.inc ${runtime}
+  ${ops}/lists.hpp ${ops}/helpers.hpp ${ops}/geometry_helpers.hpp ${ops}/own_kernel.hpp ${ops}/blobs.hpp)
+target_include_directories(tapibench_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+tapibench_library(lanes TIMED PUBLIC tapibench::translate tapibench::result PRIVATE Threads::Threads)
 include(${PROJECT_SOURCE_DIR}/cmake/Peers.cmake)
 tapibench_library(protocol PUBLIC tapibench::result PRIVATE opencv::core nlohmann_json::nlohmann_json)
 

@@ -21,10 +21,23 @@ TAPIBENCH_FIELDS(Loaded, opencv, opencv_library, driver_libraries, libraries)
 }  // namespace tapibench::device
 
 namespace tapibench::compiler {
-TAPIBENCH_FIELDS(Style, group_size, tile_width, block_pixels, block_width, most_recompute)
-TAPIBENCH_FIELDS(KernelChoice, first, last, style)
-TAPIBENCH_FIELDS(Setback, stage, kernel, in_build, message)
-TAPIBENCH_FIELDS(Schedule, origin, kernels, calls, setbacks)
+TAPIBENCH_FIELDS(TileConfig, group_size, tile_width, block_pixels, block_width, most_recompute)
+TAPIBENCH_FIELDS(KernelFailure, stage, kernel, in_build, message)
+// The format has other names for two members.
+template <class Self, class Visit>
+void visit_fields(const KernelChoice* /*type*/, Self& self, Visit visit) {
+  visit("first", self.first);
+  visit("last", self.last);
+  visit("style", self.config);
+}
+template <class Self, class Visit>
+void visit_fields(const Schedule* /*type*/, Self& self, Visit visit) {
+  visit("origin", self.origin);
+  visit("kernels", self.kernels);
+  visit("calls", self.calls);
+  visit("doubles", self.doubles);
+  visit("setbacks", self.failures);
+}
 }  // namespace tapibench::compiler
 
 namespace tapibench::result {
@@ -71,7 +84,7 @@ TAPIBENCH_FIELDS(Case, id, pipeline, params, spec, peak_worker_bytes, duration_s
                  calibration, throttling, lanes, findings)
 TAPIBENCH_FIELDS(Tool, name, version, build_type)
 TAPIBENCH_FIELDS(Settings, processes, warmup, iterations, threads, quick, cold, tap, timeout_s, fail_on, fps,
-                 deadline_ms, schedule, soak_s, streams, flush_caches)
+                 deadline_ms, schedule, soak_s, streams, flush_caches, any_size)
 TAPIBENCH_FIELDS(Result, schema, label, started, duration_s, interrupted, tool, settings, host, opencv,
                  device, cases, crossovers)
 

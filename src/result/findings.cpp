@@ -45,6 +45,19 @@ std::map<std::string, Plain> evidence_of(const Failure& failure, const std::opti
   return evidence;
 }
 
+std::string describe(const NearbyCall& call) {
+  const std::string value = plain_text(call.value);
+  if (call.parameter == kInputType || call.parameter == kInputSize) return "an input of " + value;
+  return call.parameter + (call.is_largest ? " up to " : ": ") + value;
+}
+
+std::string describe_no_way(const Nearby& nearby, const std::string& whole) {
+  const std::string remedy = "Keep it on Mat, at one end of the " + whole + " if you can.";
+  if (nearby.tried == 0) return remedy;
+  return fmt::format("It stayed on the CPU in {} with one thing changed. {}", counted(nearby.tried, "call"),
+                     remedy);
+}
+
 std::string code_of(const Failure& failure) {
   return lacks_memory(failure)                   ? "allocation-failed"
          : failure.call == Failure::Call::kBuild ? "kernel-build-failed"

@@ -14,6 +14,10 @@ std::string describe_slow_startup(double ms);
 
 /// "the kernel x failed with CL_OUT_OF_RESOURCES".
 std::string describe(const Failure& failure, const std::optional<device::Info>& device);
+/// The change that it makes: "ksize up to 5", "an input of 128x128".
+std::string describe(const NearbyCall& call);
+/// The advice for a fallback that no change has cured. `whole` is what its stage is a part of.
+std::string describe_no_way(const Nearby& nearby, const std::string& whole);
 /// The code of the finding that reports it.
 std::string code_of(const Failure& failure);
 std::map<std::string, Plain> evidence_of(const Failure& failure, const std::optional<device::Info>& device);

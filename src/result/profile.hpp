@@ -36,15 +36,17 @@ struct ProfileSite {
   double bytes_to_device = 0;
   double allocations = 0;
   double first_call_ms = 0;
-  std::optional<double> frame_ms;  ///< The median, over the steady frames that call it.
+  std::optional<double> frame_ms;  ///< The mean, over the steady frames that call it.
   /// What it adds to a frame on average: its time on the host, less its waits, and its kernels' time. Without
   /// a loop, to the run.
   std::optional<double> cost_ms;
   RanOn ran_on = RanOn::kUnknown;
   bool is_transfer = false;  ///< It only moves pixels or waits.
   bool is_io = false;
-  bool is_script = false;  ///< With `is_op`, these choose the advice, and are not saved.
+  // These three shape the report, and are not saved.
+  bool is_script = false;
   bool is_op = false;
+  bool is_housekeeping = false;  ///< It only makes or frees a buffer or an object.
   std::vector<Kernel> kernels;
   std::optional<SteadyCall> steady;
 
@@ -69,7 +71,7 @@ struct Profile {
   std::optional<uint64_t> frames;
   std::optional<double> startup_ms;
   std::optional<double>
-      frame_ms;  ///< With `outside_ms`, medians of the steady frames of the thread that works most.
+      frame_ms;  ///< With `outside_ms`, means of the steady frames of the thread that works most.
   std::optional<double> outside_ms;  ///< Outside OpenCV.
   std::optional<double> first_frame_ms;
   double build_ms = 0;

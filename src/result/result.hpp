@@ -330,6 +330,7 @@ struct Settings {
   std::optional<double> soak_s;
   std::optional<int> streams;
   bool flush_caches = false;
+  bool any_size = false;  ///< The compiled lanes run the kernels that take any size.
 };
 
 struct Result {

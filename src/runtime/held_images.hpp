@@ -1,20 +1,18 @@
 #pragma once
 
-// Copied into each exported header.
-
 #include <algorithm>
 #include <opencv2/core/ocl.hpp>
 #include <vector>
 
-namespace tapibench::compiler::runtime {
+namespace tapibench {
+namespace runtime {
 
 // Keeps images alive while queued work may still use them. Otherwise OpenCV's buffer pool could hand one that
 // its owner has dropped to a thread with another queue. OpenCV's own way, a callback after each launch, takes
 // longer than many kernels do. Here a caller who passes the same images again pays nothing.
 class HeldImages {
  public:
-  // `own` are held for as long as this object lasts.
-  explicit HeldImages(const std::vector<cv::UMat>& own) : own_(own) {}
+  HeldImages() = default;
   HeldImages(const HeldImages&) = delete;
   HeldImages& operator=(const HeldImages&) = delete;
   ~HeldImages() { wait(); }
@@ -39,14 +37,14 @@ class HeldImages {
   }
 
   void wait() {
-    queue_.finish();
+    if (queue_.ptr() != nullptr) queue_.finish();
     held_.clear();
   }
 
  private:
-  std::vector<cv::UMat> own_;
   std::vector<cv::UMat> held_;
   cv::ocl::Queue queue_;
 };
 
-}  // namespace tapibench::compiler::runtime
+}  // namespace runtime
+}  // namespace tapibench

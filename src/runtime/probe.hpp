@@ -8,9 +8,10 @@
 #include <opencv2/core.hpp>
 #include <vector>
 
-namespace tapibench::compiler::runtime {
+namespace tapibench {
+namespace runtime {
 
-// Values from `low` to `high`. RNG::fill's would depend on the OpenCV too.
+// Uniform noise from `low` to `high`. RNG::fill is not used, since its output varies between releases.
 inline cv::Mat noise(int rows, int cols, int type, int seed, double low, double high) {
   const double steps = 1 << 24;
   cv::RNG random(seed + 1);
@@ -55,4 +56,5 @@ inline void require_fit(const char* stage, const cv::Mat& result, int sparsity, 
                  cv::getVersionString().c_str(), stage));
 }
 
-}  // namespace tapibench::compiler::runtime
+}  // namespace runtime
+}  // namespace tapibench

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from harness import PIPELINES, ROOT, SMALL, tapibench
-from random_pipelines import random_pipeline
+from random_pipelines import options_for, random_pipeline
 
 RANDOM_PIPELINES = 40
 
@@ -24,7 +24,7 @@ def write_kernels(folder):
                for spec in sorted(place.glob("*.yaml"))]
     for seed in range(RANDOM_PIPELINES):
         (folder / f"random{seed}.yaml").write_text(random_pipeline(seed))
-        exports.append((folder / f"random{seed}.yaml", "--schedule", f"random:{seed}"))
+        exports.append((folder / f"random{seed}.yaml", *options_for(seed)))
     files = {}
     for spec, *arguments in exports:
         for index, source in enumerate(sources_of(spec, *arguments)):

@@ -1,6 +1,6 @@
 """Seeded random pipelines of the ops that the compiler covers, and the judging of their results.
 
-    random_pipelines.py write FOLDER COUNT    writes COUNT pipelines
+    random_pipelines.py write FOLDER COUNT    writes COUNT pipelines, and prints the seed and the options for each
     random_pipelines.py judge FOLDER          reports on the results there
 """
 import json
@@ -11,6 +11,7 @@ from pathlib import Path
 
 DEPTHS = ["8U", "8U", "8U", "16U", "16S", "32F"]
 BORDERS = ["REFLECT_101", "REFLECT", "REPLICATE", "CONSTANT"]
+REAL_KEYS = {"thresh", "maxval", "alpha", "beta", "gamma", "scale", "delta", "threshold1", "threshold2", "C"}
 THIN_SHARE = 0.1  # Of the pipelines that start from an image which is all border.
 
 
@@ -314,8 +315,66 @@ class Maker:
                 "stages": self.stages}
 
 
+def with_arguments(pipeline, draw):
+    """Makes most numbers, matrices and rects arguments, with a second value; or has a reduction compute them."""
+    arguments, stages = {}, []
+    text = json.dumps(pipeline["stages"])
+
+    def argument(kind, *values):
+        arguments[f"arg{len(arguments)}"] = {"type": kind, "values": list(values)}
+        return f"arg{len(arguments) - 1}"
+
+    def computed(value, image):
+        op, field = draw.choice([("mean", "0"), ("minMaxLoc", "maxVal"), ("meanStdDev", "0")])
+        stages.append({"op": op, "in": image, "name": f"figure{len(stages)}"})
+        return f"{value} * (1 + min(abs({stages[-1]['name']}.{field}), 300) / 700)"
+
+    for stage in pipeline["stages"]:
+        stage, operands = dict(stage), stage["in"] if isinstance(stage["in"], list) else [stage["in"]]
+        for key, value in stage.items():
+            if draw.random() < 0.25:
+                continue
+            if key in REAL_KEYS and draw.random() < 0.3:
+                stage[key] = computed(value, next(name for name in operands if isinstance(name, str)))
+            elif key in REAL_KEYS:
+                stage[key] = argument("real", value, value * 0.7)
+            elif key in ("value", "borderValue"):
+                stage[key] = argument("scalar", value, value[::-1])
+            elif key == "M" or (key == "kernel" and stage["op"] == "filter2D"):
+                stage[key] = argument("matrix", value, [[number * 0.9 for number in row] for row in value])
+            # Nothing may write a view that moves, or its parent; nor may it be an output.
+            elif key == "rect" and '"out"' not in text and text.count(f'"{stage["name"]}"') > 1:
+                stage[key] = argument("rect", value, [value[0] // 2, 0, *value[2:]])
+            elif key == "in" and isinstance(value, list):
+                stage[key] = [one if isinstance(one, str) else argument("scalar", one, 3.5) for one in value]
+        stages.append(stage)
+    return {**pipeline, **({"arguments": arguments} if arguments else {}), "stages": stages}
+
+
+def with_any_size(pipeline):
+    """Inputs of one size share a parameter."""
+    params, inputs = {}, {}
+    for name, keys in pipeline["inputs"].items():
+        param = "size_{}_{}".format(*keys["size"])
+        params[param] = keys["size"]
+        inputs[name] = {**keys, "size": f"${param}"}
+    return {"params": params, **pipeline, "inputs": inputs}
+
+
+def takes_any_size(seed):
+    return seed // 4 % 2 == 1
+
+
 def random_pipeline(seed, stages=6):
-    return json.dumps({"name": f"random{seed}", **Maker(seed).pipeline(stages)})
+    """Of eight seeds in a row, four have arguments and four take any size. An odd one's schedule has no doubles."""
+    pipeline = Maker(seed).pipeline(stages)
+    if seed // 2 % 2 == 1:
+        pipeline = with_arguments(pipeline, random.Random(seed))
+    return json.dumps({"name": f"random{seed}", **(with_any_size(pipeline) if takes_any_size(seed) else pipeline)})
+
+
+def options_for(seed):
+    return ["--schedule", f"random:{seed}"] + ["--any-size"] * takes_any_size(seed)
 
 
 def faults(case, all_covered=True):
@@ -334,13 +393,14 @@ def faults(case, all_covered=True):
         ops = {stage["name"]: stage["op"] for stage in lane["stages"]}
         found += [f"{name}: {group['stages']}: {group['check']}" for group in lane["groups"] or []
                   if group["check"] and group["check"]["max_abs_diff"] != 0
-                  and ops[group["stages"][-1]] not in ("sum", "mean", "meanStdDev", "normalize")]
+                  and not {ops[stage] for stage in group["stages"]} & {"sum", "mean", "meanStdDev", "normalize"}]
     return found
 
 
 def main(action, folder, count=0):
     for seed in range(int(count) if action == "write" else 0):
         Path(folder, f"{seed}.yaml").write_text(random_pipeline(seed))
+        print(seed, *options_for(seed))
     if action == "write":
         return 0
     specs = sorted(Path(folder).glob("*.yaml"), key=lambda path: int(path.stem))

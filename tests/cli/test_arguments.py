@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import ROOT, Run, pipeline, resolved, tapibench
+from harness import ROOT, Run, linux_only, pipeline, resolved, tapibench
 from test_export import NO_DEVICE, build_and_run, export
 
 STEERED = ROOT / "tests/programs/steered.yaml"
@@ -14,8 +14,31 @@ def test_every_lane_cycles_through_the_values():
     run = Run(STEERED, "--lanes", "mat,umat,native,fused")
     for lane in ("umat", "native", "fused"):
         assert set(run.statuses(lane).values()) == {"match"}
-    assert run.stage("bitwise_not", "fused")["generated"]
-    assert run.stage("Canny", "fused")["uncovered"] == "a value that an argument gives"
+    stages = run.case["lanes"]["fused"]["stages"]
+    assert [stage["name"] for stage in stages if not stage["generated"]] == ["circle", "CLAHE"]
+    assert all(run.stage(name, "native")["exact"] for name in ("Canny", "add", "warpAffine", "blur"))
+
+
+@pytest.mark.parametrize("seed, waits", [(0, 0), (1, 1)], ids=["doubles", "no doubles"])
+def test_a_reductions_number_stays_on_a_device_that_has_doubles(seed, waits, write):
+    spec = write(pipeline("op: mean", "op: threshold, in: image, thresh: 0.9*mean, maxval: 255, type: BINARY",
+                          "op: multiply, in: [image, 100/mean]", "op: max, in: [threshold, multiply]"))
+    explained = tapibench("export", spec, "--explain", "--schedule", f"random:{seed}", "--device", "opencl-cpu").stdout
+    assert explained.count("waits for the partial results") == waits and "UMat:" not in explained
+    run = Run(spec, "--lanes", "mat,fused", "--schedule", f"random:{seed}")
+    assert [output["max_abs_diff"] for output in run.case["lanes"]["fused"]["chain"]] == [0]
+
+
+def test_a_matrix_that_a_stage_computes_keeps_its_warp_exact(write):
+    spec = write(pipeline("op: getRotationMatrix2D, center: [80, 60], angle: turn, scale: 1, out: M",
+                          "op: warpAffine, in: image, M: M",
+                          "op: getPerspectiveTransform, once: true, out: P, "
+                          "src: [[0, 0], [150, 9], [9, 110], [140, 99]], "
+                          "dst: [[0, 0], [160, 0], [0, 120], [160, 120]]", "op: warpPerspective, in: warpAffine, M: P",
+                          top="arguments: {turn: {type: real, values: [3.3, -71]}}"))
+    run = Run(spec, "--lanes", "mat,native,fused")
+    assert all(run.stage(name, "native")["exact"] for name in ("warpAffine", "warpPerspective"))
+    assert [output["max_abs_diff"] for output in run.case["lanes"]["fused"]["chain"]] == [0]
 
 
 def test_a_later_value_is_used(write):
@@ -41,7 +64,9 @@ def test_a_class_takes_them_and_keeps_its_state_when_one_is_refused(tmp_path):
     (["op: resize, dsize: [low, low]"], "cannot follow an argument"),
     (["op: roi, rect: [0, 0, low, 9]", "op: sum"], "also changes its size"),
     (["op: roi, rect: box"], "cannot be an output"),
-    (["op: roi, rect: box, out: part", "op: bitwise_not, out: part"], "in which the view roi moves"),
+    (["op: roi, rect: box, out: part", "op: bitwise_not, out: part"], "and `paste` that"),
+    (["op: roi, rect: box, out: part", "op: bitwise_not, in: image, out: image", "op: sum, in: part"],
+     "make the view again"),
     (["op: countNonZero, out: low"], "no stage can change"),
     (["op: add, in: [image, low], once: true", "op: sum"], "which each call is given")])
 def test_what_an_argument_cannot_do(stages, message, write):
@@ -57,3 +82,34 @@ def test_what_an_argument_cannot_do(stages, message, write):
 def test_a_bad_argument_is_refused(argument, message, write):
     refusal = tapibench("check", write(pipeline("op: sum", top=f"arguments: {{{argument}}}")), code=2).stderr
     assert message in " ".join(refusal.split()) and "pipeline.yaml:1:" in refusal
+
+
+@linux_only("the Windows build has no dnn module")
+def test_a_class_with_a_shared_object_a_paste_and_a_blob(tmp_path):
+    spec = ROOT / "tests/programs/network.yaml"
+    run = Run(spec, "--lanes", "mat,umat,native,fused")
+    assert all(set(run.statuses(lane).values()) == {"match"} for lane in ("umat", "native", "fused"))
+    assert "a blob of 1x3x24x32 32F" in export(spec, tmp_path, *NO_DEVICE)
+    assert build_and_run(ROOT / "tests/programs/network.cpp", tmp_path, "-std=c++11") == "done\n"
+
+
+@pytest.mark.parametrize("stages, message", [
+    (["op: BackgroundSubtractorMOG2, object: m", "op: BackgroundSubtractorKNN, object: m"], "names the Background"),
+    (["op: BackgroundSubtractorMOG2, object: m", "op: BackgroundSubtractorMOG2, in: image, object: m, once: true"],
+     "move it above the stages that use the object"),
+    (["op: paste, in: [image, image], corner: [1, 0]"], "with room for src"),
+    (["op: flip, flipCode: 0, places: {from: 9x9, to: 18x18}"], "has nothing to scale"),
+    (["op: roi, rect: [0, 0, 9, 9], places: {from: 9x9}"], "needs `from` and `to`"),
+    (["op: roi, rect: [0, 0, 9, 9], places: {from: 0x9, to: 9x9}"], "at least 1x1")])
+def test_a_bad_object_paste_or_scale_is_refused(stages, message, write):
+    refusal = " ".join(tapibench("check", write(pipeline(*stages)), code=2).stderr.split())
+    assert message in refusal and "pipeline.yaml:" in refusal
+
+
+def test_a_thresholds_level_feeds_later_kernels(write):
+    spec = write(pipeline("op: threshold, thresh: 0, maxval: 255, type: BINARY|OTSU, out: [mask, level]",
+                          "op: Canny, in: image, threshold1: 0.5*level, threshold2: level",
+                          "op: threshold, in: image, thresh: 100.7, maxval: 9, type: BINARY, out: [other, used]",
+                          "op: add, in: [image, used]"))
+    stages = Run(spec, "--lanes", "mat,fused").case["lanes"]["fused"]["stages"]
+    assert {(stage["generated"], stage["check"]["max_abs_diff"]) for stage in stages} == {(True, 0)}

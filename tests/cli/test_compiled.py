@@ -8,7 +8,7 @@ import numpy
 import pytest
 
 from harness import CANNY, PIPELINES, SMALL, Run, command, environment, linux_only, pipeline, tapibench
-from random_pipelines import faults, random_pipeline
+from random_pipelines import faults, options_for, random_pipeline
 
 NATIVE = ["--lanes", "mat,native"]
 FUSED = ["--lanes", "mat,fused"]
@@ -65,9 +65,10 @@ def test_the_deployed_pipelines_fuse_and_are_right(name):
     assert all(group["time"]["median_ms"] > 0 and group["kernels"] for group in lane["groups"])
 
 
-@pytest.mark.parametrize("seed", range(16))
+# In 149 and 402, a sum of floats shares its kernel with a later stage on bytes.
+@pytest.mark.parametrize("seed", [*range(16), 149, 402])
 def test_random_pipelines_on_random_schedules(seed, write):
-    run = Run(write(random_pipeline(seed)), *BOTH, "--schedule", f"random:{seed}", counts=ONCE, **UNCACHED)
+    run = Run(write(random_pipeline(seed)), *BOTH, *options_for(seed), counts=ONCE, **UNCACHED)
     assert faults(run.case) == []
 
 
@@ -132,7 +133,7 @@ def test_what_is_not_covered_runs_as_its_umat_call(write):
     for lane in ("native", "fused"):
         assert set(run.statuses(lane).values()) == {"match"}
         assert {stage["name"] for stage in run.case["lanes"][lane]["stages"] if not stage["generated"]} == {
-            "norm", "subtract", "CLAHE"}
+            "norm", "CLAHE"}
         assert all(output["max_abs_diff"] <= 1 for output in run.case["lanes"][lane]["chain"])
     assert "CLAHE runs as its UMat call. The compiler does not cover the op CLAHE." in run.text
 
@@ -142,6 +143,20 @@ def test_what_nobody_reads_is_never_written(write):
                                top="outputs: [bitwise_not]")), *BOTH, counts=ONCE).case["lanes"]
     assert [len(group["kernels"]) for group in lanes["fused"]["groups"]] == [1]
     assert [lanes[name]["peak_device_bytes"] // (160 * 120) for name in ("fused", "native")] == [2, 4]
+
+
+def test_chains_that_are_written_turn_about_are_one_kernel_each(write):
+    """They also reuse a name, so its versions are made in another order than they are written."""
+    spec = write(pipeline("op: bitwise_not, in: large, out: work", "op: add, in: [work, 9], out: a",
+                          "op: bitwise_not, in: small, out: work", "op: add, in: [work, 7], out: b",
+                          "op: absdiff, in: [a, 50], out: work", "op: absdiff, in: [b, 90], out: b",
+                          "op: min, in: [work, a], out: a",
+                          inputs="large: {generate: scene, size: 160x120, type: 8UC1}, "
+                                 "small: {generate: scene, size: 64x40, type: 8UC1}", top="outputs: [a, b, work]"))
+    run = Run(spec, *BOTH, "--schedule", "safe", counts=ONCE)
+    assert_exact(run.case)
+    assert [(len(group["stages"]), len(group["kernels"]), group["check"]["status"])
+            for group in run.case["lanes"]["fused"]["groups"]] == [(4, 1, "match"), (3, 1, "match")]
 
 
 def test_a_searched_schedule_is_cached_and_brief_runs_never_search(write, tmp_path):

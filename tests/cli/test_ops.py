@@ -4,16 +4,18 @@ import re
 
 import pytest
 
-from harness import PIPELINES, ROOT, SMALL, Run, pipeline, resolved, tapibench
+from harness import PIPELINES, ROOT, SMALL, Run, linux_only, pipeline, resolved, tapibench
 from toolchain import opencv_4_6_only, opencv_4_only
 
-SURVEYS = ["survey", "survey_more", "survey_modules"]
+SURVEYS = ["survey", "survey_more", "survey_modules", "survey_dnn"]
+needs_dnn = linux_only("the Windows build has no dnn module")
 
 
 def image(name, kind, extra=""):
     return f"{name}: {{generate: noise, size: 160x120, type: {kind}{extra}}}"
 
 
+@needs_dnn
 @opencv_4_only
 def test_the_surveys_have_every_op():
     listing = tapibench("ops").stdout
@@ -22,7 +24,8 @@ def test_the_surveys_have_every_op():
     assert "cover 99 of the 99 functions" in listing
 
 
-@pytest.mark.parametrize("name", ["survey_more", pytest.param("survey_modules", marks=opencv_4_only)])
+@pytest.mark.parametrize("name", ["survey_more", pytest.param("survey_modules", marks=opencv_4_only),
+                                  pytest.param("survey_dnn", marks=needs_dnn)])
 def test_each_op_of_a_further_survey_matches(name):
     # Groups of a GPU's size. In PoCL's own, of 4096, OpenCV's Hough kernels write past their buffers.
     statuses = Run(name, *SMALL, code=(0, 1), POCL_MAX_WORK_GROUP_SIZE=256).statuses()

@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import pytest
 
 from harness import BUILD, ROOT, tapibench
+from toolchain import opencv_4_only
 
 PLANTED = BUILD / "tapibench-planted-program"
 SOURCE = (ROOT / "tests/programs/planted.cpp").read_text().splitlines()
@@ -232,3 +233,41 @@ def test_each_declared_function_has_a_wrapper_under_opencvs_own_symbol():
                              capture_output=True, text=True).stdout
     of_opencv = set().union(*map(exported, set(re.findall(r"=> (\S*libopencv_\S+)", plugins))))
     assert {name for name in exported(cvtap) if name.startswith("_Z")} <= of_opencv
+
+
+@pytest.mark.parametrize("call, way", [
+    ("cv2.dft(cv2.UMat(numpy.ones((127, 127), 'float32')), flags=cv2.DFT_COMPLEX_OUTPUT)", "an input of 128x128"),
+    pytest.param("cv2.BFMatcher().knnMatch(rows, rows, 10)", "k: 2", marks=opencv_4_only)])
+def test_a_trial_names_the_cause_of_a_fallback(tmp_path, write, call, way):
+    script = write(f"import cv2, numpy\nrows = cv2.UMat(numpy.eye(64, dtype='float32'))\nfor _ in range(3): {call}\n",
+                   "app.py")
+    assert f"runs on the device with {way}." in Profile(tmp_path, sys.executable, script).text
+
+
+def test_an_object_that_was_first_given_a_mat_is_named_as_the_cause(tmp_path, write):
+    script = write("import cv2, numpy\nimage = numpy.zeros((96, 128), 'uint8')\n"
+                   "model = cv2.createBackgroundSubtractorMOG2()\nmodel.apply(image)\n"
+                   "for _ in range(9): model.apply(cv2.UMat(image))\n", "app.py")
+    profile = Profile(tmp_path, sys.executable, script)
+    assert "cpu-fallback" in profile.codes(5) and "once it is given a Mat, as at app.py:4" in profile.text
+
+
+def test_a_first_call_that_compiles_does_not_hide_the_loop(tmp_path, write):
+    script = write("import cv2\nimage = cv2.UMat(96, 128, 0)\ncv2.flip(image, 0).get()\n"
+                   "for _ in range(900): cv2.medianBlur(image.get(), 31)\n", "app.py")
+    profile = Profile(tmp_path, sys.executable, script, OPENCV_OPENCL_CACHE_DIR=tmp_path, POCL_KERNEL_CACHE=0)
+    assert profile.json["frames"] == 900
+
+
+def test_repeats_fold_into_one_row(faults):
+    titles = [line.split("  ")[1] for line in faults.done.stderr.splitlines() if line.startswith("  planted.cpp")]
+    assert len(titles) == len(set(titles)) > 8 and "Algorithm::~Algorithm" not in faults.text
+
+
+def test_work_that_only_some_frames_do_counts_in_full(tmp_path, write):
+    script = write("import cv2, numpy\nimage = numpy.random.randint(0, 255, (300, 300, 3), 'uint8')\n"
+                   "for number in range(30):\n    cv2.flip(image, 0)\n"
+                   "    cv2.pyrMeanShiftFiltering(image if number % 5 == 4 else image[:4, :4], 4, 9)\n", "app.py")
+    profile = Profile(tmp_path, sys.executable, script)
+    assert "1. app.py:5 pyrMeanShiftFiltering" in profile.text
+    assert profile.site(5, "pyrMeanShiftFiltering")["cost_ms"] <= profile.json["frame_ms"]

@@ -61,7 +61,7 @@ def test_own_loops_and_unlike_frames_are_named(tmp_path):
     assert made.is_proven and made.ops == ["blur", "Canny", "add"] and "7 of 9 frames" in made.said
     assert f"planted.cpp:{line_of('reader')} Canny reads" in made.said
     assert f"by its own code since planted.cpp:{line_of('writer')}" in made.said
-    assert "1 other series of calls" in made.said
+    assert "1 other series of calls, with planted.cpp:" in made.said and "dilate, which the pipeline lacks" in made.said
     assert "dilate" in Recording(tmp_path, PLANTED, "own-loop", 12, options=["--frame", 11]).ops
 
 
@@ -102,10 +102,13 @@ def test_a_model_of_earlier_frames_is_compared_only_while_it_has_seen_them_all(t
 @opencv_4_only
 def test_a_replay_that_differs_says_so(tmp_path, write):
     head = HEAD.replace("for", "finder = cv2.ORB_create(edgeThreshold=5, fastThreshold=2)\n"
-                               "finder.setMaxFeatures(7)\nfor")
+                               "finder.setScaleFactor(1.5)\nfor")
     made = Recording(tmp_path, *script(write, "finder.detectAndCompute(frame, None)", head=head), code=1)
     assert "app.py:6 ORB::detectAndCompute is the first stage that differs, in frame 1" in made.said, made.said
     assert made.text.startswith("# NOT the same as in the program")
+    exported = tapibench("export", made.path, "--device", "cpu")
+    assert "NOT the same as in the program" in " ".join(exported.stderr.split())
+    assert "NOT the same as in the program" in exported.stdout[:1000]
     assert Recording(tmp_path, *script(write)).is_proven  # It may be replaced, as any recording.
 
 
@@ -142,3 +145,12 @@ def test_calls_to_which_later_releases_have_added_parameters(tmp_path, write):
     made = Recording(tmp_path, *script(write, "edges = cv2.Canny(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), 5, 20)",
                                        "lines = cv2.HoughLines(edges, 1, 0.1, 9)"))
     assert made.is_proven and made.ops == ["blur", "cvtColor", "Canny", "HoughLines"], made.said
+
+
+@pytest.mark.parametrize("mode", ["expressions", "callback"])
+def test_matrix_expressions_and_settings_from_a_callback(tmp_path, mode):
+    made = Recording(tmp_path, PLANTED, mode)
+    assert made.is_proven and "own code" not in made.said, made.said
+    assert made.said.count("is left out") == (mode == "callback"), made.said  # That is its parallel_for_.
+    assert sum(not entry.get("resident") for entry in made.inputs.values()) == 1, made.text
+    assert list(made.arguments) == (["clipLimit"] if mode == "callback" else [])

@@ -7,7 +7,7 @@ import pytest
 
 from harness import ROOT, Run, environment, tapibench
 from test_record import Recording
-from toolchain import COMPILER, OPENCV_FLAGS
+from toolchain import COMPILER, OPENCV_FLAGS, opencv_4_only
 
 HEAD = """import collections, cv2, numpy
 def picture(number):
@@ -94,7 +94,7 @@ def test_the_commonest_series_is_taken_wherever_it_starts(record):
     made = record("cv2.absdiff(frame, cv2.convertScaleAbs(average))", "if number >= 80:",
                   "    cv2.accumulateWeighted(frame, average, 0.1)", frames=200,
                   before="average = numpy.zeros((48, 64), numpy.float32)")
-    assert made.inputs["average"]["state"] and "120 of 200 frames" in made.said
+    assert made.inputs["average"]["state"] and "120 of 200 frames" in made.said and "lacks" not in made.said
     assert "in 30 frames, from 8" in made.said and ", and later in " in made.said
     assert "The state was taken from the program 3 times" in made.said
 
@@ -119,9 +119,71 @@ def test_a_copy_by_numpy_is_an_input_and_what_it_copies_an_output(record):
     assert f"further images that the program makes for app.py:{FIRST_LINE + 3} bitwise_not" in made.said
 
 
-def test_places_that_a_new_size_would_not_move_are_named(record):
-    made = record("cv2.circle(frame, (32, 24), 5, 255)")
-    assert f"does not move the places in pixels of app.py:{FIRST_LINE} circle" in made.said
+def at_size(made, size):
+    """The stages and inputs of the resolved pipeline, which must run."""
+    spec = Run(made.path, "--set", f"size={size}", "--lanes", "mat").case["spec"]
+    return {stage["op"]: stage for stage in spec["stages"]}, spec
+
+
+def test_places_and_smaller_images_follow_the_size(record):
+    made = record("lower = cv2.bitwise_and(frame[24:], stencil)", "cv2.circle(frame, (32, 24), 6, 255)",
+                  "cv2.fillPoly(frame, [numpy.int32([[0, 48], [32, 8], [64, 48]])], 9)",
+                  "cv2.accumulateWeighted(cv2.pyrDown(frame), average, 0.5)",
+                  "cv2.transpose(frame[number:number + 20, 4:14])",
+                  before="stencil, average = picture(99)[:24].copy(), numpy.zeros((24, 32), numpy.float32)")
+    stages, spec = at_size(made, "160x96")
+    assert [stage["rect"] for stage in spec["stages"] if stage["op"] == "roi"][0] == [0, 48, 160, 48]
+    assert (stages["circle"]["center"], stages["circle"]["radius"]) == ([80, 48], 12)
+    assert stages["fillPoly"]["in"][1] == [[[0, 96], [80, 16], [160, 96]]]
+    assert spec["inputs"]["average"]["size"] == "80x48" and spec["arguments"]["rect"]["values"][1] == [10, 2, 25, 40]
+    at_size(made, "32x24")
+
+
+def test_a_transform_follows_the_size_on_the_sides_that_do(record):
+    made = record("cv2.warpAffine(frame, shift, (64, 48))", "patch = cv2.warpAffine(frame, shift, (20, 20))",
+                  "cv2.warpAffine(patch, shift, (64, 48), flags=cv2.WARP_INVERSE_MAP)",
+                  "cv2.circle(patch, (5, 5), 2, 9)",
+                  before="shift = numpy.float64([[1, 0, 3], [0, 1, 5]])")
+    stages, spec = at_size(made, "128x96")
+    assert [stage["M"] for stage in spec["stages"] if stage["op"] == "warpAffine"] == [
+        [[1, 0, 6], [0, 1, 10]], [[0.5, 0, 3], [0, 0.5, 5]], [[0.5, 0, 3], [0, 0.5, 5]]]
+    assert stages["circle"]["center"] == [5, 5]
+
+
+def test_a_write_to_a_view_that_moves_reaches_its_parent(record):
+    made = record("part = frame[number:number + 20, 5:25]", "cv2.blur(part, (5, 5), part)",
+                  "cv2.circle(part, (9, 9), 4, 255)", "cv2.flip(frame, 0)")
+    assert made.ops == ["blur", "roi", "blur", "paste", "roi", "copyTo", "circle", "paste", "flip"]
+    assert list(made.arguments) == ["rect"] and "Covers 100%" in made.said
+    assert set(Run(made.path, "--lanes", "mat,fused").statuses("fused").values()) == {"match"}
+
+
+def test_a_model_that_is_fed_before_the_loop_or_twice_is_one_object(record):
+    made = record("model.apply(frame)", "model.apply(cv2.flip(frame, 0))",
+                  before="model = cv2.createBackgroundSubtractorMOG2(); model.apply(cv2.blur(picture(50), (3, 3)))")
+    uses = [stage for stage in made.spec["stages"] if stage["op"] == "BackgroundSubtractorMOG2"]
+    assert [(stage["object"], "once" in stage) for stage in uses] == [("model", True)] + [("model", False)] * 2
+    assert "Not compared" not in made.said and "left out" not in made.said
+
+
+def test_a_networks_blob(record):
+    made = record("blob = cv2.dnn.blobFromImage(cv2.merge([frame] * 3), 1 / 255, (64, 48), (1, 2, 3), True)",
+                  "cv2.dnn.blobFromImages([frame, cv2.flip(frame, 0)], size=(20, 10), crop=True)")
+    assert made.stage("blobFromImage")["size"] == "64x48" and "Covers 100%" in made.said
+    assert made.spec["outputs"] == ["blob", "blobFromImages_out"]
+
+
+@opencv_4_only
+def test_matchers(record):
+    made = record("matcher.knnMatch(frame, known, 3)", "checked.match(frame, known)",
+                  before="matcher, checked, known = cv2.BFMatcher(6), cv2.BFMatcher_create(2, True), picture(99)")
+    assert (made.stage("knnMatch")["k"], made.stage("knnMatch")["normType"]) == (3, "NORM_HAMMING")
+    assert made.stage("BFMatcher")["crossCheck"] and "Covers 100%" in made.said
+
+
+def test_what_a_call_that_is_left_out_makes_for_itself_is_not_the_programs_own_code(record):
+    made = record("cv2.imencode('.png', cv2.flip(cv2.UMat(frame), 0))")
+    assert "own code" not in made.said and "flip_out" in made.spec["outputs"]
 
 
 def test_work_on_each_contour_is_left_out_in_one_line_and_a_region_is_named(record):
@@ -180,3 +242,35 @@ def test_the_class_of_a_recording_gives_the_programs_numbers_on_another_clip(mod
     tapibench("export", made.path, "--device", "cpu", "--class", "Watcher", "-o", tmp_path / "watcher.hpp")
     expected = numbers(program, "2")
     assert len(set(expected)) > 3 and numbers(build("exported", "-DEXPORTED"), "2") == expected
+
+
+@pytest.mark.parametrize("line", ["cv2.flip(cv2.copyMakeBorder(frame, 5, 5, 5, 5, 0)[5:-5, 5:-5], 0)",
+                                  "cv2.circle(cv2.transpose(frame), (9, 9), 3, 9)",
+                                  "cv2.remap(frame, across, across, cv2.INTER_NEAREST)"])
+def test_places_that_cannot_be_scaled_refuse_another_size(record, line):
+    made = record(line, before="across = numpy.float32(picture(9) % 48)")
+    assert "For another size, record again" in made.said
+    refusal = " ".join(tapibench("check", made.path, "--set", "size=128x96", code=2).stderr.split())
+    assert "hold only at 64x48" in refusal
+
+
+def test_a_fixed_size_stays_though_another_image_of_that_size_follows(record):
+    stages, _ = at_size(record("cv2.pyrDown(frame)", "cv2.resize(frame, (32, 24))"), "128x96")
+    assert stages["resize"]["dsize"] == "32x24"
+
+
+def test_halves_round_as_their_ops_do_at_an_odd_size(record):
+    made = record("low = cv2.pyrDown(cv2.pyrDown(frame))",
+                  "cv2.absdiff(cv2.pyrUp(low, dstsize=(32, 24)), cv2.pyrDown(frame))",
+                  "cv2.accumulate(cv2.resize(frame, None, fx=0.25, fy=0.25), total)",
+                  before="total = numpy.zeros((12, 16), numpy.float32)")
+    stages, spec = at_size(made, "101x75")
+    assert stages["pyrUp"]["dstsize"] == "51x38" and spec["inputs"]["total"]["size"] == "25x19"
+
+
+def test_a_late_setting_of_a_model_is_an_argument_and_a_new_model_is_left_out(record):
+    before = "model = cv2.createBackgroundSubtractorMOG2()"
+    made = record("if number == 36: model.setVarThreshold(100)", "model.apply(frame)", before=before, frames=45)
+    assert list(made.arguments) == ["varThreshold"]
+    made = record(f"if number == 36: {before}", "model.apply(frame)", before=before, frames=45)
+    assert made.ops == ["blur"] and "replaces its model with a new one" in made.said

@@ -99,6 +99,7 @@ FAMILIES = {
         Row("threshold, thresh: 100, maxval: 0, type: TRUNC", "16SC1 32FC1"),
         Row("threshold, thresh: -1, maxval: 0, type: TOZERO", "8UC1 32FC1"),
         Row("threshold, thresh: 255, maxval: 0, type: TOZERO_INV", "8UC1"),
+        Row("threshold, thresh: -32768.5, maxval: 0, type: TRUNC", "8UC1 16UC1 16SC1"),
         Row("threshold, thresh: 0, maxval: 255, type: BINARY|OTSU", "8UC1"),
         Row("bitwise_and, in: [a, b], mask: mask", "8UC3 32FC1"),
         Row("bitwise_or, in: [a, 129]", "16UC1"),

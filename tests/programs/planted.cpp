@@ -84,6 +84,42 @@ void own_loop(int frames) {
   }
 }
 
+void expressions(int frames) {
+  cv::Mat real, out;
+  for (int number = 0; number < frames; ++number) {
+    const cv::Mat frame = picture(number);
+    const cv::Mat turned = frame.t();
+    cv::Mat other = 255 - frame;
+    out = cv::abs(frame - other);
+    out = (out > 40) & ~(frame == other);
+    out |= frame;
+    out = frame * 0.5 + out * 0.25 + 3;
+    out = cv::max(out, other) + cv::min(frame, 90);
+    out = out.mul(frame, 1.0 / 255) / 2;
+    out += cv::Mat::ones(frame.size(), frame.type());
+    other = cv::Scalar(7);
+    out -= other;
+    out.convertTo(real, CV_32F);
+    real = 1 / (real + 1);
+    real = real * real.t();
+    real *= 2;
+    double most = 0;
+    cv::minMaxLoc(real, nullptr, &most);
+    cv::threshold(real, real, most, 1, cv::THRESH_TRUNC);
+  }
+}
+
+/// A setting comes from inside a call of OpenCV's, as a slider's does from inside waitKey.
+void callback(int frames) {
+  const cv::Ptr<cv::CLAHE> clahe = cv::createCLAHE();
+  cv::Mat even;
+  for (int number = 0; number < frames; ++number) {
+    const cv::Mat frame = picture(number);
+    if (number == 4) cv::parallel_for_({0, 1}, [&](const cv::Range& /*range*/) { clahe->setClipLimit(2); });
+    clahe->apply(frame, even);
+  }
+}
+
 void awkward(int frames) {
   cv::Mat out;
   try {
@@ -190,6 +226,8 @@ int main(int argc, char** argv) {
                                                       {"umat", chain<cv::UMat>},
                                                       {"own-loop", own_loop},
                                                       {"awkward", awkward},
+                                                      {"expressions", expressions},
+                                                      {"callback", callback},
                                                       {"crash", crash},
                                                       {"lend", lend},
                                                       {"mapping", mapping},

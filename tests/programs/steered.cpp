@@ -53,13 +53,11 @@ int main() {
     clahe->setClipLimit(8 * rate);
     clahe->apply(lighter, expected.even);
     cv::blur(frame(window), expected.part, {5, 5});
-    cv::UMat device_edges;  // OpenCV's kernel finds other edges at the border.
-    cv::Canny(on_device(frame), device_edges, 20 * i, 60 * i);
-    EXPECT(gap(got.edges, device_edges) == 0 && gap(by_reference.edges, expected.edges) == 0);
+    EXPECT(gap(got.edges, expected.edges) == 0 && gap(by_reference.edges, expected.edges) == 0);
     for (const Outputs* outputs : {&got, &by_reference}) {
       const double steps = outputs == &got ? 1 : 0;  // OpenCV's own kernels round otherwise.
       EXPECT(gap(outputs->even, expected.even) <= steps);
-      EXPECT(gap(outputs->part, ~expected.part) <= steps && gap(outputs->average, expected.average) < 1e-4);
+      EXPECT(gap(outputs->part, ~expected.part) == 0 && gap(outputs->average, expected.average) < 1e-4);
     }
   }
   std::cout << "done\n";

@@ -7,11 +7,11 @@
 #include <climits>
 #include <cmath>
 #include <deque>
-#include <numeric>
 #include <opencv2/core.hpp>
 #include <random>
 
 #include "compiler/graph/interpreter.hpp"
+#include "compiler/graph/walk.hpp"
 
 namespace tapibench::compiler {
 namespace {
@@ -43,34 +43,46 @@ class RandomExpressions {
     Term a = any(code == Opcode::kSelect ? Type::kBool : type);
     const Term b = code == Opcode::kShiftRight ? constant(between(0, 31)) : any(type);
     const Term c = any(type);
-    if (code == Opcode::kDivide && type == Type::kInt &&
+    if ((code == Opcode::kDivide || code == Opcode::kRemainder) && type == Type::kInt &&
         (a.simplified.range().low < 0 || b.simplified.range().low < 1))
+      return nullptr;
+    if ((code == Opcode::kToFloat && type == Type::kFloat) ||
+        (code == Opcode::kToDouble && type == Type::kDouble))
       return nullptr;
     const int count = operand_count(code);
     Term made{make(code, a.simplified, count > 1 ? b.simplified : Expr(), count > 2 ? c.simplified : Expr())};
     for (int i = 0; i < kPlaces; ++i)
-      made.written[i] = apply(code, a.simplified.is_float(), a.written[i], b.written[i], c.written[i]);
+      made.written[i] = interpret(code, a.simplified.type(), a.written[i], b.written[i], c.written[i]);
     made.text = fmt::format("opcode {} of {:.200}; {:.200}; {:.200}", int(code), a.text, b.text, c.text);
     // A device may give any NaN, and either zero as the least of two, so nothing is built on their bits.
     if (code == Opcode::kAsInt && !std::all_of(a.written.begin(), a.written.end(), has_sure_bits))
       return nullptr;
-    for (int i = 0; code == Opcode::kDivide && type == Type::kFloat && i < kPlaces; ++i) {
+    // A NaN that is made of bits may be a signalling one, which OpenCL leaves undefined.
+    for (int i = 0; code == Opcode::kAsFloat && i < kPlaces; ++i) {
+      if (std::isnan(number_of(made.written[i], Type::kFloat))) return nullptr;
+    }
+    for (int i = 0; code == Opcode::kDivide && type != Type::kInt && i < kPlaces; ++i) {
       if (number_of(b.written[i], type) == 0) return nullptr;
     }
     return &terms_.emplace_back(std::move(made));
   }
 
-  /// The values of all the graph's nodes at one place.
+  /// All that the terms are made of.
+  std::vector<Expr> nodes() const {
+    std::vector<Expr> roots;
+    for (const Term& term : terms_) roots.push_back(term.simplified);
+    return nodes_under(roots);
+  }
+  /// Their values at one place, by their ids.
   std::vector<Word> interpreted(int place) const {
-    std::vector<int> ids(graph_.size());
-    std::iota(ids.begin(), ids.end(), 0);
     std::vector<Word> values;
-    interpret(
-        graph_, ids,
-        [&](const Node& node, const std::vector<Word>&) { return variables_[node.with[0]][place]; }, values);
+    const Leaves leaves = [&](const Node& node, const std::vector<Word>&) {
+      return variables_[node.code == Opcode::kNumber ? node.as<Number>().element : node.as<Variable>().id]
+                       [place];
+    };
+    interpret(nodes(), leaves, values);
     return values;
   }
-  const Graph& graph() const { return graph_; }
   const std::deque<Term>& terms() const { return terms_; }
 
  private:
@@ -88,7 +100,10 @@ class RandomExpressions {
 
   /// Half the places are at the ends of its range.
   void add_variable(int number, Range range) {
-    Term& term = terms_.emplace_back(Term{graph_.variable(number, range)});
+    // The last two are uniform, as sizes and arguments are.
+    Term& term = terms_.emplace_back(
+        Term{number < 2 ? pool_.variable(number, range)
+                        : pool_.number({0, number}, Type::kInt, range, Varies::kWithCall, range.low)});
     for (Word& value : term.written)
       value = pick<int>(
           {int(range.low), int(range.high), between(range.low, range.high), between(range.low, range.high)});
@@ -99,9 +114,11 @@ class RandomExpressions {
   Type operand_type(Opcode code) {
     if (code >= Opcode::kAnd && code <= Opcode::kXor)
       return pick<Type>({Type::kInt, Type::kInt, Type::kBool});
-    if (code == Opcode::kShiftRight || code == Opcode::kToFloat || code == Opcode::kAsFloat)
+    if (code == Opcode::kShiftRight || code == Opcode::kRemainder || code == Opcode::kAsFloat)
       return Type::kInt;
-    return code >= Opcode::kFma ? Type::kFloat : pick<Type>({Type::kInt, Type::kInt, Type::kFloat});
+    if (code == Opcode::kFma || code == Opcode::kAsInt) return Type::kFloat;
+    if (code >= Opcode::kSqrt && code <= Opcode::kRound) return pick<Type>({Type::kFloat, Type::kDouble});
+    return pick<Type>({Type::kInt, Type::kInt, Type::kInt, Type::kFloat, Type::kDouble});
   }
 
   static Term constant(const Expr& value) {
@@ -117,6 +134,8 @@ class RandomExpressions {
       if (term.simplified.type() == type && random_() % 2 == 0) return term;
     }
     if (type == Type::kBool) return constant(truth(random_() % 2 == 0));
+    if (type == Type::kDouble)
+      return constant(float64(pick<double>({0, 1, -1, 2, 0.5, 0.1, 640, -3, 1e9, 1e300, HUGE_VAL, NAN})));
     if (type == Type::kFloat)
       return constant(pick<float>(
           {0.F, -0.F, 1.F, -1.F, 0.5F, 0.1F, 255.F, -3.75F, 1e20F, 1e-30F, 0x1p31F, FLT_MAX, INFINITY, NAN}));
@@ -125,7 +144,7 @@ class RandomExpressions {
   }
 
   std::mt19937 random_;
-  Graph graph_;
+  ExprPool pool_;
   std::deque<Term> terms_;
   std::vector<std::array<Word, kPlaces>> variables_;
 };
@@ -165,11 +184,12 @@ TEST(Simplifier, MarksEveryIntegerThatOverflows) {
   for (unsigned seed = 0; seed < 2000; ++seed) {
     RandomExpressions expressions(seed);
     for (int step = 0; step < 40; ++step) expressions.grow();
-    const Graph& graph = expressions.graph();
+    const std::vector<Expr> nodes = expressions.nodes();
     for (int place = 0; place < kPlaces; ++place) {
       const std::vector<Word> values = expressions.interpreted(place);
-      for (int id = 0; id < graph.size(); ++id) {
-        const Node& node = graph[id];
+      for (const Expr& value : nodes) {
+        const int id = value.id();
+        const Node& node = value.node();
         if (node.type != Type::kInt || node.wraps || node.code < Opcode::kAdd ||
             node.code > Opcode::kMultiply)
           continue;
@@ -187,16 +207,18 @@ TEST(Simplifier, MarksEveryIntegerThatOverflows) {
 /// The value of `body` for each value of one variable.
 template <class Body>
 std::vector<int> tabulated(int low, int high, Body body) {
-  Graph graph;
-  const Expr made = body(graph.variable(0, {1.0 * low, 1.0 * high}));
-  std::vector<int> ids(graph.size());
-  std::iota(ids.begin(), ids.end(), 0);
+  ExprPool pool;
+  const Expr index = pool.variable(0, {1.0 * low, 1.0 * high});
+  const Expr made = body(index);
   std::vector<int> results;
   std::vector<Word> values;
   for (int value = low; value <= high; ++value) {
-    interpret(
-        graph, ids, [&](const Node&, const std::vector<Word>&) { return value; }, values);
-    results.push_back(made.is_constant() ? word_of(made) : values[made.id()]);
+    // A number has its typical value.
+    const Leaves leaves = [&](const Node& node, const std::vector<Word>&) {
+      return node.code == Opcode::kNumber ? static_cast<Word>(node.typical) : value;
+    };
+    interpret(nodes_under({made}), leaves, values);
+    results.push_back(static_cast<int>(made.is_constant() ? word_of(made) : values[made.id()]));
   }
   return results;
 }
@@ -204,17 +226,35 @@ std::vector<int> tabulated(int low, int high, Body body) {
 TEST(Simplifier, FoldsAnIndexAsOpenCvDoes) {
   for (const int border :
        {cv::BORDER_REPLICATE, cv::BORDER_REFLECT, cv::BORDER_REFLECT_101, cv::BORDER_WRAP}) {
-    for (const int size : {1, 2, 3, 16}) {
-      for (const int reach : {1, 5, 50}) {
+    for (const int size : {1, 2, 3, 16, 100}) {
+      for (const int reach : {1, 5, 50, 100, 150}) {
         std::vector<int> wanted;
         for (int index = -reach; index < size + reach; ++index)
           wanted.push_back(cv::borderInterpolate(index, size, border));
         EXPECT_EQ(
             tabulated(-reach, size + reach - 1, [&](const Expr& index) { return fold(index, size, border); }),
             wanted);
+        const auto at_any_size = [&](const Expr& index) {
+          return fold(index, index.pool()->number({}, Type::kInt, {1, 9999}, Varies::kWithSize, size), border,
+                      reach);
+        };
+        EXPECT_EQ(tabulated(-reach, size + reach - 1, at_any_size), wanted);
       }
     }
   }
+}
+
+TEST(Simplifier, MakesOneNodeOfSizesThatAreEqual) {
+  ExprPool pool;
+  const auto side = [&](int element) {
+    return pool.number({0, element}, Type::kInt, {1, 9999}, Varies::kWithSize, 64);
+  };
+  const Expr width = side(0);
+  const Expr margin = side(1);
+  EXPECT_TRUE(is_same(margin + 3 + width - (margin + 1) - 2, width));
+  EXPECT_TRUE(is_same(whole(to_double(width) * float64(2)), width + width));
+  EXPECT_TRUE((width + margin > width).is(1));
+  EXPECT_EQ(pieces(width + 6, 16).typical(), 5);
 }
 
 TEST(Simplifier, KeepsAnIndexLinearThroughShiftsAndMasks) {

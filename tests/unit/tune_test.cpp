@@ -51,7 +51,7 @@ struct Tune : testing::Test {
                                                                                : 8;
                      for (Draft* draft : {&before, &after}) draft->measured = measure(draft->pipeline, pairs);
                    },
-                   [] { return false; }, [](spec::Case&) { return compiler::Shapes{}; }});
+                   [] { return false; }, [](spec::Case&) { return spec::Shapes{}; }});
   }
 };
 

@@ -4,24 +4,44 @@
 
 namespace tapibench::report {
 
-void add_groups(Page& page, const spec::Case& pipeline, const compiler::Program& program) {
-  constexpr size_t kWidth = 8;
+namespace {
+
+constexpr size_t kStepLabelWidth = 8;
+
+void add_step(Page& page, const compiler::Compiled& compiled, const runtime::Step& step) {
+  using Kind = runtime::Step::Kind;
+  const runtime::Program& program = compiled.program;
+  if (step.kind == Kind::kLaunch) {
+    const std::string& summary = compiled.launches[step.index].summary;
+    page.item("kernel", program.launches[step.index].name + (summary.empty() ? "" : ", in " + summary),
+              kStepLabelWidth);
+  } else if (step.kind == Kind::kReadBack) {
+    const bool is_matrix = program.read_backs[step.index].way == runtime::ReadBack::Way::kElements;
+    page.item("host", is_matrix ? "waits for a matrix" : "waits for the partial results, and combines them",
+              kStepLabelWidth);
+  } else if (step.kind == Kind::kFill &&
+             program.slots[program.fills[step.index].slot].kind != runtime::Slot::Kind::kHost) {
+    page.item("host", "computes a table, whenever its numbers have changed", kStepLabelWidth);
+  } else if (step.kind == Kind::kCall) {
+    page.item("UMat",
+              "the compiler does not cover " + compiled.calls[program.calls[step.index].index].uncovered,
+              kStepLabelWidth);
+  }
+}
+
+}  // namespace
+
+void add_groups(Page& page, const spec::Case& pipeline, const compiler::Compiled& compiled) {
   int number = 0;
-  for (const compiler::Group& group : program.groups) {
+  for (const compiler::Compiled::Group& group : compiled.groups) {
     Names stages;
-    for (int stage = group.first; stage <= group.last; ++stage) stages.push_back(pipeline.stages[stage].name);
-    page.heading(fmt::format("Group {}{}", ++number, pipeline.stages[group.first].once ? " (set-up)" : ""));
-    page.item("stages", join(stages, ", "), kWidth);
-    for (const compiler::Step& step : group.steps) {
-      if (step.kernel)
-        page.item("kernel",
-                  step.kernel->name + (step.kernel->summary.empty() ? "" : ", in " + step.kernel->summary),
-                  kWidth);
-      if (step.totals) page.item("host", "waits for the partial results, and combines them", kWidth);
-      if (step.call)
-        page.item("UMat", "the compiler does not cover " + program.stages[step.stage].uncovered, kWidth);
-    }
-    page.item("ends", group.why_it_ends, kWidth);
+    for (const int stage : group.calls) stages.push_back(pipeline.stages[stage].name);
+    page.heading(
+        fmt::format("Group {}{}", ++number, pipeline.stages[group.calls[0]].once ? " (set-up)" : ""));
+    page.item("stages", join(stages, ", "), kStepLabelWidth);
+    for (size_t step = group.first_step; step < group.end_step; ++step)
+      add_step(page, compiled, compiled.program.steps[step]);
+    page.item("ends", group.why_it_ends, kStepLabelWidth);
     page.gap();
   }
 }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "cli/report/page.hpp"
-#include "compiler/program.hpp"
+#include "compiler/compiler.hpp"
 #include "pipeline/spec/case.hpp"
 
 namespace tapibench::report {
 
 /// A compiled program's groups, their kernels, and why each ends where it does.
-void add_groups(Page& page, const spec::Case& pipeline, const compiler::Program& program);
+void add_groups(Page& page, const spec::Case& pipeline, const compiler::Compiled& compiled);
 
 }  // namespace tapibench::report

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "cli/report/listings.hpp"
-#include "compiler/compiler.hpp"
+#include "compiler/infer.hpp"
 #include "core/base/files.hpp"
 
 namespace tapibench::report {

@@ -71,12 +71,26 @@ std::string input_text(const ProfileSite& site) {
   return image != site.arguments.end() ? *image : "";
 }
 
+/// Whether a site only makes or frees something, in too little time to be worth a row of its own.
+bool is_slight(const result::Profile& profile, const ProfileSite& site) {
+  constexpr double kShareOfRun = 0.005;
+  return site.is_housekeeping && site.wall_ms < kShareOfRun * profile.run_ms &&
+         site.bytes_to_host + site.bytes_to_device == 0;
+}
+
+constexpr const char* kSlightTitle = "making and freeing buffers";
+
 Table steady_table(const result::Profile& profile) {
   Table table{{profile.frames ? "<in each frame" : "<in the whole run", "<input", "host", "<ran on",
                "kernels", "moved", "new"},
               {}};
+  std::optional<double> slight_ms;
   for (const ProfileSite& site : profile.sites) {
     if (!site.steady) continue;
+    if (is_slight(profile, site) && site.steady->allocations == 0) {
+      slight_ms = slight_ms.value_or(0) + site.frame_ms.value_or(site.wall_ms);
+      continue;
+    }
     const result::SteadyCall& call = *site.steady;
     const double times = call.calls_per_frame;
     const double launches = call.kernels * times;
@@ -89,6 +103,7 @@ Table steady_table(const result::Profile& profile) {
                           call.moved_bytes > 0 ? format_bytes(call.moved_bytes * times) : "",
                           count_text(call.allocations * times)});
   }
+  if (slight_ms) table.rows.push_back({kSlightTitle, "", format_ms(*slight_ms)});
   if (profile.outside_ms) table.rows.push_back({"outside OpenCV", "", format_ms(*profile.outside_ms)});
   table.drop_empty_columns();
   return table;
@@ -96,11 +111,27 @@ Table steady_table(const result::Profile& profile) {
 
 Table setup_table(const result::Profile& profile) {
   Table table{{"<set-up, and after the loop", "<input", "calls", "time"}, {}};
+  struct Row {
+    std::string title;
+    std::string input;
+    uint64_t calls = 0;
+    double ms = 0;
+  };
+  std::vector<Row> rows;
+  Row slight{kSlightTitle};
   for (const ProfileSite& site : profile.sites) {
-    if (!site.steady)
-      table.rows.push_back(
-          {site.title(), input_text(site), std::to_string(site.calls), format_ms(site.wall_ms)});
+    if (site.steady) continue;
+    const Row own{site.title(), input_text(site)};
+    const auto same = std::find_if(rows.begin(), rows.end(), [&](const Row& row) {
+      return row.title == own.title && row.input == own.input;
+    });
+    Row& row = is_slight(profile, site) ? slight : same != rows.end() ? *same : rows.emplace_back(own);
+    row.calls += site.calls;
+    row.ms += site.wall_ms;
   }
+  if (slight.calls > 0) rows.push_back(slight);
+  for (const Row& row : rows)
+    table.rows.push_back({row.title, row.input, std::to_string(row.calls), format_ms(row.ms)});
   table.drop_empty_columns();
   return table;
 }

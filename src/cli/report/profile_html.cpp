@@ -81,7 +81,7 @@ std::vector<SourceFile> files_of(const result::Profile& profile) {
     line.setup_ms += site.steady ? 0 : site.wall_ms;
     if (site.steady) line.moved_bytes += site.steady->moved_bytes * site.steady->calls_per_frame;
     const std::string place = site.ran_on == result::RanOn::kCpu ? "CPU" : name_of(site.ran_on);
-    if (!site.is_transfer && !contains(line.places, place)) line.places.push_back(place);
+    if (!site.is_transfer) add_once(line.places, place);
     for (const std::string& finding : findings_at(profile, index)) line.findings.push_back(finding);
   }
   std::stable_sort(files.begin(), files.end(),

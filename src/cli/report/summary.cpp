@@ -37,11 +37,19 @@ const result::Group* merged_group(const Lane& lane, const Stage& stage) {
   return found == lane.groups->end() ? nullptr : &*found;
 }
 
-Names group_row(const result::Group& group, bool rough) {
+/// Stages are merged by what they read, so a group's need not be neighbours in the table.
+std::string members_text(const Lane& lane, const result::Group& group) {
+  const auto is_named = [](const Stage& stage, const std::string& name) { return stage.name == name; };
+  const bool are_neighbours = std::search(lane.stages.begin(), lane.stages.end(), group.stages.begin(),
+                                          group.stages.end(), is_named) != lane.stages.end();
+  return are_neighbours ? fmt::format("these {}", group.stages.size()) : join(group.stages, " + ");
+}
+
+Names group_row(const Lane& lane, const result::Group& group, bool rough) {
   double launches = 0;
   for (const result::Kernel& kernel : group.kernels.value_or(std::vector<result::Kernel>{}))
     launches += kernel.count;
-  return {fmt::format("= these {}{}", group.stages.size(),
+  return {fmt::format("= {}{}", members_text(lane, group),
                       group.kernels ? ", " + counted(launches, "kernel") : ""),
           "",
           describe(group.time, rough),
@@ -106,7 +114,7 @@ Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string
                            place_text(stage), stage.device_ms > 0 ? ms_text(stage.device_ms) : "",
                            stage.peer && stage.differs() ? "differs" : check_text(stage.check, stage.allow)});
     if (group != nullptr && group->stages.back() == stage.name)
-      table.rows.push_back(group_row(*group, rough));
+      table.rows.push_back(group_row(lane, *group, rough));
   }
   table.rows.emplace_back();
 
@@ -242,7 +250,7 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
 
 void add_export_check(Page& page, const result::Result& run, const result::Case& measured) {
   const Lane& lane = *measured.lane(lanes::kFused);
-  if (lane.failed() || lane.mismatched() || (lane.schedule && !lane.schedule->setbacks.empty()))
+  if (lane.failed() || lane.mismatched() || (lane.schedule && !lane.schedule->failures.empty()))
     return add_case(page, run, measured);
   page.heading(measured.id);
   add_answer(page, run, measured);

@@ -64,7 +64,7 @@ void add_sweeps(Page& page, const result::Result& run) {
     for (auto [at, end] = by_id.equal_range(series.id); at != end; ++at) {
       const result::Crossover& found = *at->second;
       if (lanes.empty()) page.heading(series.id);
-      if (!contains(lanes, found.lane)) lanes.push_back(found.lane);
+      add_once(lanes, found.lane);
       page.item(found.figure == "resident" ? "Resident" : "End to end", sentence(found), kLabelWidth);
     }
     for (const std::string& lane : lanes) page.table(series_table(series, lane, run.settings.quick));

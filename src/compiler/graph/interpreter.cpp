@@ -1,38 +1,38 @@
 #include "compiler/graph/interpreter.hpp"
 
 #include <algorithm>
-#include <climits>
-#include <cmath>
-#include <cstring>
 #include <opencv2/core.hpp>
 #include <stdexcept>
+
+#include "compiler/graph/walk.hpp"
 
 namespace tapibench::compiler {
 
 namespace {
 
-float float_in(Word word) {
-  float value = 0;
-  std::memcpy(&value, &word, sizeof value);
-  return value;
-}
+using runtime::same_bits;
 
-Word apply_to_floats(Opcode code, float a, float b, float c) {
+Word word_of_real(float value) { return same_bits<int32_t>(value); }
+Word word_of_real(double value) { return same_bits<int64_t>(value); }
+float float_in(Word word) { return same_bits<float>(static_cast<int32_t>(word)); }
+
+template <class Real>
+Word apply_to_reals(Opcode code, Real a, Real b, Real c) {
   switch (code) {
     case Opcode::kAdd:
-      return word_of(a + b);
+      return word_of_real(a + b);
     case Opcode::kSubtract:
-      return word_of(a - b);
+      return word_of_real(a - b);
     case Opcode::kMultiply:
-      return word_of(a * b);
+      return word_of_real(a * b);
     case Opcode::kDivide:
-      return word_of(a / b);
+      return word_of_real(a / b);
     case Opcode::kMin:
-      return word_of(std::isnan(a) || b < a ? b : a);
+      return word_of_real(std::fmin(a, b));
     case Opcode::kMax:
-      return word_of(std::isnan(a) || b > a ? b : a);
+      return word_of_real(std::fmax(a, b));
     case Opcode::kAbs:
-      return word_of(std::abs(a));
+      return word_of_real(std::abs(a));
     case Opcode::kLess:
       return a < b ? 1 : 0;
     case Opcode::kLessEqual:
@@ -40,40 +40,48 @@ Word apply_to_floats(Opcode code, float a, float b, float c) {
     case Opcode::kEqual:
       return a == b ? 1 : 0;
     case Opcode::kFma:
-      return word_of(std::fma(a, b, c));
+      return word_of_real(std::fma(a, b, c));
     case Opcode::kSqrt:
-      return word_of(std::sqrt(a));
+      return word_of_real(std::sqrt(a));
     case Opcode::kPow:
-      return word_of(std::pow(a, b));
+      return word_of_real(std::pow(a, b));
     case Opcode::kFloor:
-      return word_of(std::floor(a));
+      return word_of_real(std::floor(a));
+    case Opcode::kNearest:
+      return word_of_real(std::rint(a));
+    case Opcode::kToFloat:
+      return word_of_real(static_cast<float>(a));
+    case Opcode::kToDouble:
+      return word_of_real(static_cast<double>(a));
     case Opcode::kRound:
       if (std::isnan(a)) return 0;
-      return a >= 0x1p31F ? INT_MAX : a <= -0x1p31F ? INT_MIN : static_cast<Word>(std::nearbyint(a));
+      return static_cast<Word>(std::clamp<double>(std::rint(a), INT_MIN, INT_MAX));
     default:
       throw std::logic_error("this opcode takes no floats");
   }
 }
 
 /// Unsigned arithmetic wraps, as the kernels' does.
-Word apply_to_integers(Opcode code, Word a, Word b) {
+Word apply_to_integers(Opcode code, int32_t a, int32_t b) {
   const auto first = static_cast<uint32_t>(a);
   const auto second = static_cast<uint32_t>(b);
   switch (code) {
     case Opcode::kAdd:
-      return static_cast<Word>(first + second);
+      return static_cast<int32_t>(first + second);
     case Opcode::kSubtract:
-      return static_cast<Word>(first - second);
+      return static_cast<int32_t>(first - second);
     case Opcode::kMultiply:
-      return static_cast<Word>(first * second);
+      return static_cast<int32_t>(first * second);
     case Opcode::kDivide:
-      return second == 0 ? 0 : static_cast<Word>(first / second);
+      return second == 0 ? 0 : static_cast<int32_t>(first / second);
+    case Opcode::kRemainder:
+      return second == 0 ? 0 : static_cast<int32_t>(first % second);
     case Opcode::kMin:
       return std::min(a, b);
     case Opcode::kMax:
       return std::max(a, b);
     case Opcode::kAbs:
-      return static_cast<Word>(a < 0 ? 0 - first : first);
+      return static_cast<int32_t>(a < 0 ? 0 - first : first);
     case Opcode::kShiftRight:
       return a >> b;
     case Opcode::kAnd:
@@ -89,13 +97,15 @@ Word apply_to_integers(Opcode code, Word a, Word b) {
     case Opcode::kEqual:
       return a == b ? 1 : 0;
     case Opcode::kToFloat:
-      return word_of(static_cast<float>(a));
+      return word_of_real(static_cast<float>(a));
+    case Opcode::kToDouble:
+      return word_of_real(static_cast<double>(a));
     default:
       throw std::logic_error("this opcode takes no integers");
   }
 }
 
-/// Each func's content is kept as words, in a Mat of 32-bit integers.
+/// Each func's content is kept as its elements' bits, in a Mat of 32-bit integers.
 class FuncInterpreter {
  public:
   FuncInterpreter(const Ir& ir, std::map<int, cv::Mat> given)
@@ -127,10 +137,8 @@ class FuncInterpreter {
     const Func& func = ir_[id];
     if (given_.count(id) != 0) return as_words(given_.at(id));
     if (!func.table.empty()) return as_words(func.table);
-    if (func.perspective)
-      return runtime::perspective_map(*func.perspective, func.size.width, func.size.height);
     if (func.library.model) return as_words(func.library.model(content(func.inputs[0])));
-    if (func.kind == Func::Kind::kPixels) return pixels_of(func);
+    if (func.kind == Func::Kind::kPixels || func.kind == Func::Kind::kTable) return pixels_of(func);
     if (func.kind != Func::Kind::kHistogram) throw std::logic_error(func.name + " cannot be interpreted");
     cv::Mat_<int> counts = cv::Mat_<int>::zeros(1, func.bins);
     for (const int bin : cv::Mat_<int>(pixels_of(func))) {
@@ -141,24 +149,20 @@ class FuncInterpreter {
 
   cv::Mat pixels_of(const Func& func) {
     for (const int input : func.inputs) words_of(input);
-    const std::vector<int> uses = func.graph->use_counts(func.pixel);
-    std::vector<int> ids;
-    for (int id = 0; id < func.graph->size(); ++id) {
-      if (uses[id] > 0) ids.push_back(id);
-    }
+    const std::vector<Expr> nodes = nodes_under(func.pixel);
     cv::Point place;
-    const Leaves leaves = [&](const Node& node, const std::vector<Word>& values) {
-      if (node.code == Opcode::kVariable) return node.with[0] == kX ? place.x : place.y;
-      return read(node, {values[node.in[kX]], values[node.in[kY]]});
+    const Leaves leaves = [&](const Node& node, const std::vector<Word>& values) -> Word {
+      if (node.code == Opcode::kVariable) return node.as<Variable>().id == kX ? place.x : place.y;
+      return read(node, {static_cast<int>(values[node.in[kX]]), static_cast<int>(values[node.in[kY]])});
     };
-    cv::Mat words(func.size, CV_32SC(static_cast<int>(func.pixel.size())));
-    Word* next = words.ptr<Word>();
+    cv::Mat words(func.size.typical(), CV_32SC(static_cast<int>(func.pixel.size())));
+    int32_t* next = words.ptr<int32_t>();
     std::vector<Word> values;
     for (place.y = 0; place.y < words.rows; ++place.y) {
       for (place.x = 0; place.x < words.cols; ++place.x) {
-        interpret(*func.graph, ids, leaves, values);
+        interpret(nodes, leaves, values);
         for (const Expr& value : func.pixel)
-          *next++ = value.is_constant() ? word_of(value) : values[value.id()];
+          *next++ = static_cast<int32_t>(value.is_constant() ? word_of(value) : values[value.id()]);
       }
     }
     return words;
@@ -166,19 +170,16 @@ class FuncInterpreter {
 
   /// A read, or a window of them. Outside the image it gives some pixel, which a select then drops.
   Word read(const Node& node, cv::Point first) const {
-    const cv::Mat& words = words_[node.with[0]];
-    const int channel = node.with[1];
+    const Read& window = node.as<Read>();
+    const cv::Mat& words = words_[window.func];
     const auto at = [&](cv::Point place) {
-      return words.ptr<Word>(std::clamp(place.y, 0, words.rows - 1),
-                             std::clamp(place.x, 0, words.cols - 1))[channel];
+      return words.ptr<int32_t>(std::clamp(place.y, 0, words.rows - 1),
+                                std::clamp(place.x, 0, words.cols - 1))[window.channel];
     };
+    const cv::Point step = window.axis == kX ? cv::Point(window.stride, 0) : cv::Point(0, window.stride);
     Word result = at(first);
-    if (node.code == Opcode::kRead) return result;
-    const auto combine = static_cast<Opcode>(node.with[2]);
-    const int count = node.with[3];
-    const cv::Point step(node.with[4], node.with[5]);
-    for (int k = 1; k < count; ++k)
-      result = apply(combine, node.type == Type::kFloat, result, at(first + k * step), 0);
+    for (int k = 1; k < window.count; ++k)
+      result = interpret(window.combine, node.type, result, at(first + k * step), 0);
     return result;
   }
 
@@ -189,50 +190,54 @@ class FuncInterpreter {
 
 }  // namespace
 
-Word word_of(float value) {
-  Word word = 0;
-  std::memcpy(&word, &value, sizeof word);
-  return word;
-}
-
 Word word_of(const Expr& constant) {
-  return constant.is_float() ? word_of(static_cast<float>(constant.constant()))
-                             : static_cast<Word>(constant.constant());
+  if (constant.is_float()) return word_of_real(static_cast<float>(constant.constant()));
+  if (constant.type() == Type::kDouble) return word_of_real(constant.constant());
+  return static_cast<Word>(constant.constant());
 }
 
 double number_of(Word word, Type type) {
-  return type == Type::kFloat ? static_cast<double>(float_in(word)) : static_cast<double>(word);
+  if (type == Type::kFloat) return float_in(word);
+  return type == Type::kDouble ? same_bits<double>(word) : static_cast<double>(word);
 }
 
-Word apply(Opcode code, bool floats, Word a, Word b, Word c) {
+Word interpret(Opcode code, Type type, Word a, Word b, Word c) {
   if (code == Opcode::kSelect) return a != 0 ? b : c;
   if (code == Opcode::kAsFloat || code == Opcode::kAsInt) return a;
-  return floats ? apply_to_floats(code, float_in(a), float_in(b), float_in(c))
-                : apply_to_integers(code, a, b);
+  if (type == Type::kFloat) return apply_to_reals(code, float_in(a), float_in(b), float_in(c));
+  if (type == Type::kDouble)
+    return apply_to_reals(code, same_bits<double>(a), same_bits<double>(b), same_bits<double>(c));
+  return apply_to_integers(code, static_cast<int32_t>(a), static_cast<int32_t>(b));
 }
 
-void interpret(const Graph& graph, const std::vector<int>& ids, const Leaves& leaves,
-               std::vector<Word>& values) {
-  values.resize(graph.size());
-  for (const int id : ids) {
-    const Node& node = graph[id];
-    const auto operand = [&](size_t index) { return node.in[index] < 0 ? 0 : values[node.in[index]]; };
-    if (node.code >= Opcode::kAdd) {
-      values[id] =
-          apply(node.code, graph[node.in[0]].type == Type::kFloat, operand(0), operand(1), operand(2));
-    } else if (node.code == Opcode::kConstant) {
-      values[id] = node.with[0];
+void interpret(const std::vector<Expr>& nodes, const Leaves& leaves, std::vector<Word>& values) {
+  for (const Expr& value : nodes) {
+    ExprPool& pool = *value.pool();
+    const Node& node = pool[value.id()];
+    values.resize(pool.size());
+    std::array<Word, 3> operands{};
+    for (size_t i = 0; i < operands.size() && node.in[i] >= 0; ++i) {
+      const int id = node.in[i];
+      if (pool[id].code == Opcode::kConstant) values[id] = word_of({pool, id});
+      operands[i] = values[id];
+    }
+    Word& result = values[value.id()];
+    if (is_arithmetic(node.code)) {
+      result = interpret(node.code, pool[node.in[0]].type, operands[0], operands[1], operands[2]);
     } else if (node.code == Opcode::kFold) {
-      const int border = node.with[0] == cv::BORDER_CONSTANT ? cv::BORDER_REPLICATE : node.with[0];
-      values[id] = cv::borderInterpolate(operand(0), node.with[1], border);
+      const int border = node.as<Fold>().border;
+      result = cv::borderInterpolate(static_cast<int>(operands[0]), static_cast<int>(operands[1]),
+                                     border == cv::BORDER_CONSTANT ? cv::BORDER_REPLICATE : border);
     } else {
-      values[id] = leaves(node, values);
+      result = leaves(node, values);
     }
   }
 }
 
 cv::Mat interpret(const Ir& ir, std::map<int, cv::Mat> given, const Image& wanted) {
-  return FuncInterpreter(ir, std::move(given)).content(wanted.func)(wanted.rect);
+  const cv::Point corner(static_cast<int>(wanted.box.x.constant()),
+                         static_cast<int>(wanted.box.y.constant()));
+  return FuncInterpreter(ir, std::move(given)).content(wanted.func)({corner, wanted.size().typical()});
 }
 
 }  // namespace tapibench::compiler

@@ -1,114 +1,140 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <memory>
-#include <opencv2/core/mat.hpp>
-#include <string>
+// A graph as a list of funcs. Each is written once, and reads only those before it.
 
-#include "compiler/graph/expr.hpp"
-#include "compiler/program.hpp"
-#include "compiler/schedule/schedule.hpp"
-#include "pipeline/spec/case.hpp"
+#include <map>
+#include <opencv2/core/mat.hpp>
+#include <set>
+
+#include "compiler/call_facts.hpp"
+#include "compiler/graph/graph.hpp"
+#include "core/base/text.hpp"
+#include "runtime/program.hpp"
 
 namespace tapibench::compiler {
-
-// A pipeline as a list of funcs. Each is written once, and reads only those before it.
-
-constexpr int kX = 0;  ///< The variables of a func's expressions.
-constexpr int kY = 1;
-
-/// An expression for each channel.
-using Pixel = std::vector<Expr>;
 
 /// A func's pixels, or a rectangle of them.
 struct Image {
   int func = -1;
-  cv::Rect rect;
+  Box box;
 
-  cv::Size size() const { return rect.size(); }
-  Image crop(cv::Rect part) const { return {func, part + rect.tl()}; }
+  const Extent& size() const { return box.size; }
+  const Expr& width() const { return box.size.width; }
+  const Expr& height() const { return box.size.height; }
+  Image crop(const Box& part) const { return {func, box.part(part)}; }
 };
 
 /// Hand-written kernels of codegen/kernels/, for the work that is no function of a pixel's surroundings.
 struct LibraryCall {
   struct Launch {
     std::string name;
-    int groups = 1;
+    Expr groups = 1;
     int group_size = 256;
   };
   Names files;  ///< Each may use those before it.
-  std::map<std::string, int> defines;
-  std::vector<Launch> launches;  ///< Each takes the func's inputs, and then the func with its place.
-  int only_reads = 0;            ///< How many of the inputs, from the first on, are left as they are.
+  /// Integers. One that is a constant becomes a macro, and any other a parameter of the same name.
+  std::map<std::string, Expr> numbers;
+  std::vector<Launch> launches;     ///< Each takes the func's inputs, and then the func with its place.
+  int only_reads = 0;               ///< How many of the inputs, from the first on, are left as they are.
+  bool places_first_input = false;  ///< That one comes with its place too.
   /// The same work on the host, from the first input's content. A probe needs it.
   std::function<cv::Mat(const cv::Mat&)> model;
 };
 
 struct Func {
   enum class Kind {
-    kGiven,   ///< An input, a table, or a result of the call that is its input.
+    // These are made only when something needs them, and so part no kernels.
+    kGiven,   ///< An input, a constant table, scratch, or a result of the call that is its input.
+    kTable,   ///< `pixel` at every place, computed by the host.
+    kShared,  ///< The pixels of `source` in another layout, without a copy where that can be had.
+    // Generated kernels compute these.
     kPixels,  ///< `pixel` at every place.
     kSums,    ///< Each channel of `pixel`, added up. It holds a row of partial results for each work-group.
     kLeast,   ///< The same, of the least pair of channels, which compare as a value and then a place.
     kHistogram,  ///< How often `pixel` is each number below `bins`. Its reader sets it back to zeros.
+    // Each of these is a step of its own.
     kLibrary,
-    kTotals,  ///< Numbers on the host, from the partial results that are its input.
-    kCall,    ///< A stage's UMat call. It has no content.
+    kReadBack,  ///< Numbers on the host, from `source`.
+    kNumbers,   ///< Numbers on the host, which `pixel` gives as formulas of others.
+    kCall,      ///< A call that is left to OpenCV. It has no content.
   };
 
   std::string name;
   Kind kind = Kind::kGiven;
-  int stage = -1;
-  cv::Size size;  ///< Empty if it depends on the pixels.
+  int call = -1;  ///< The place in Ir::calls of the one that it works for; -1 for an input.
+  Extent size;    ///< 0 by 0 if it depends on the pixels.
   int type = 0;
-  std::vector<Range> ranges;  ///< Of each channel.
-  std::vector<int> inputs;
   ops::Holds holds = ops::Holds::kImage;
-  bool is_border = false;  ///< It only extends its input.
+  std::vector<Range> ranges;  ///< Of each channel.
+  std::vector<int> inputs;    ///< The funcs whose pixels it reads.
+  bool is_border = false;     ///< It only extends its input.
+  bool is_measured = false;   ///< As Value's.
+  bool is_for_calls = false;  ///< It lies as OpenCV needs it, with no gaps between its rows.
 
-  std::shared_ptr<Graph> graph;
   Pixel pixel;
   int bins = 0;
   cv::Mat table;
-  std::optional<runtime::Perspective> perspective;
   LibraryCall library;
-  runtime::Formula formula{};
+  Image source;
+  runtime::Transfer::Way sharing{};
+  runtime::ReadBack::Way reading{};
+  bool is_read_once = false;
 
-  /// Whether a generated kernel computes it.
-  bool is_generated() const { return graph != nullptr; }
+  bool is_on_demand() const { return kind <= Kind::kShared; }
+  bool is_generated() const { return kind >= Kind::kPixels && kind <= Kind::kHistogram; }
   bool is_reduction() const { return is_generated() && kind != Kind::kPixels; }
+  bool is_open() const { return size.width.is(0); }
   int depth() const { return CV_MAT_DEPTH(type); }
   int channels() const { return CV_MAT_CN(type); }
   int pixel_bytes() const { return CV_ELEM_SIZE(type); }
+  /// All of its expressions, of which any may use numbers on the host.
+  std::vector<Expr> expressions() const;
 };
 
-struct LoweredStage {
-  StageFacts facts;
-  std::map<int, Image> bindings;  ///< By buffer: those that it changes.
-  // The rest is for a UMat call, as in UMatCall.
-  std::map<int, Image> reads;
-  std::map<int, cv::Mat> constants;
+struct LoweredCall {
+  int index = 0;  ///< In the graph.
+  CallFacts facts;
+  std::vector<Requirement> requirements;
   std::vector<Image> results;
-  std::map<int, int> keeps;
+  // The rest is for a call that is left to OpenCV.
+  std::vector<Image> reads;
+  /// By result, where its old content matters: what it starts as. With no func, that is zeros.
+  std::map<int, Image> starts;
 };
 
 struct Ir {
-  const spec::Case* pipeline = nullptr;
-  std::vector<Func> funcs;  ///< The pipeline's inputs come first.
-  std::vector<LoweredStage> stages;
+  struct State {
+    int value = 0;
+    int before = 0;  ///< The func that a frame reads,
+    int after = 0;   ///< and the one that it leaves in its place.
+  };
+  /// An input that holds a caller's ROI with its surroundings.
+  struct Parent {
+    bool is_always_larger = false;
+    int margin = 0;  ///< How far beyond the ROI it is read.
+  };
+
+  const Graph* graph = nullptr;  ///< A probe has none.
+  std::shared_ptr<ExprPool> pool;
+  std::vector<Func> funcs;         ///< The graph's inputs come first, in their order.
+  std::vector<LoweredCall> calls;  ///< In the order in which they run.
+  int setup_calls = 0;
   std::vector<Image> outputs;
-  std::vector<std::pair<int, int>> states;  ///< The func that an iteration reads, and the one that it leaves.
-  std::map<int, int> earlier_outputs;       ///< As in Program, with funcs in the place of slots.
+  std::vector<State> states;
+  std::vector<int> func_of_value;  ///< -1 for one that nothing makes.
+  /// By a Number's source: the func that has those numbers. Beyond the graph's values come the rules' own.
+  std::vector<int> func_of_source;
+  std::map<int, Parent> parents;  ///< By func.
 
   const Func& operator[](int func) const { return funcs[func]; }
   int size() const { return static_cast<int>(funcs.size()); }
-  bool is_view(const Image& image) const { return image.size() != funcs[image.func].size; }
+  Image whole(int func) const { return {func, Box(funcs[func].size)}; }
+  bool is_whole(const Image& image) const { return is_same(image.box, whole(image.func).box); }
+  const Call& call_at(int place) const { return graph->calls[calls[place].index]; }
+  bool is_in_setup(int func) const { return funcs[func].call < setup_calls; }
+  /// The funcs whose numbers these expressions use.
+  std::set<int> number_funcs(const std::vector<Expr>& roots) const;
 };
-
-/// `calls` are stages to leave to UMat. With `own_outputs`, each output image is a whole func, and no
-/// other's.
-Ir lower(const spec::Case& pipeline, const Shapes& shapes, const std::vector<int>& calls, bool own_outputs);
 
 /// For people: a line for each func, with its expressions.
 std::string print(const Ir& ir);

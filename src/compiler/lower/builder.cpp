@@ -1,8 +1,9 @@
 #include "compiler/lower/builder.hpp"
 
 #include <algorithm>
-#include <climits>
-#include <opencv2/core.hpp>
+
+#include "compiler/graph/walk.hpp"
+#include "compiler/lower/inferrer.hpp"
 
 namespace tapibench::compiler {
 
@@ -26,18 +27,43 @@ bool is_linear(const std::vector<int>& column) {
   return true;
 }
 
-bool rounds_floats(const Func& func) {
-  for (int id = 0; func.is_generated() && id < func.graph->size(); ++id) {
-    const Node& node = (*func.graph)[id];
-    const Opcode code = node.code == Opcode::kWindow ? static_cast<Opcode>(node.with[2]) : node.code;
-    const bool computes =
-        (code >= Opcode::kAdd && code <= Opcode::kDivide) || (code >= Opcode::kFma && code <= Opcode::kPow);
-    if (computes && node.type == Type::kFloat) return true;
+/// How often a table's content would change. It is kWithPixel if that follows from numbers on the device.
+Varies variation_of_table(const std::vector<Expr>& roots) {
+  Varies most = Varies::kNever;
+  for (const Expr& value : nodes_under(roots)) {
+    if (value.has(Opcode::kNumber) || value.has(Opcode::kRead)) most = std::max(most, value.varies());
   }
-  return false;
+  return most;
 }
 
-bool adds_up_floats(const Func& func) { return func.kind == Func::Kind::kSums && func.depth() == CV_32F; }
+/// One axis of a padded image.
+struct PaddedAxis {
+  Expr start;  ///< Of the padded image, within the one whose border it takes.
+  Expr size;   ///< Of that one.
+  int before;  ///< With `after`, at most how far it reaches outside that.
+  int after;
+
+  PaddedAxis(const Expr& first, const Expr& length, const Expr& inner_size, const Expr& wanted_before,
+             const Expr& wanted_after)
+      : start(first),
+        size(inner_size),
+        before(static_cast<int>(std::clamp(-first.range().low, 0.0, wanted_before.range().high))),
+        after(static_cast<int>(
+            std::clamp((first + length - inner_size).range().high, 0.0, wanted_after.range().high))) {}
+
+  bool stays_inside() const { return before == 0 && after == 0; }
+  Expr is_inside(const Expr& index) const {
+    return (before > 0 ? index >= 0 : truth(true)) & (after > 0 ? index < size : truth(true));
+  }
+  Expr folded(const Expr& index, int border) const {
+    if (stays_inside()) return index;
+    if (index.is_uniform()) return fold(index, size, border);
+    return index.pool()->add(
+        {Opcode::kFold, Type::kInt, Fold{border, before, after}, {0, size.range().high - 1}}, {index, size});
+  }
+};
+
+}  // namespace
 
 Pixel each_channel(int channels, const std::function<Expr(int)>& value) {
   Pixel pixel;
@@ -45,35 +71,30 @@ Pixel each_channel(int channels, const std::function<Expr(int)>& value) {
   return pixel;
 }
 
-}  // namespace
-
 Image Builder::add(Func func) {
-  // Kernels address memory with 32 bits, and rows may be padded.
-  cover(!func.is_generated() || (func.size.width + 64.0) * func.size.height * func.pixel_bytes() < INT_MAX,
-        "an image of 2 GB or more");
-  func.stage = stage_;
+  if (func.is_generated() || func.kind == Func::Kind::kTable) cover_bytes(func.size, func.pixel_bytes());
+  func.call = place_;
   ir_.funcs.push_back(std::move(func));
-  return {ir_.size() - 1, {{}, ir_.funcs.back().size}};
+  return ir_.whole(ir_.size() - 1);
 }
 
-Func Builder::trace(const std::string& name, cv::Size size, const Body& body) {
+Expr Builder::coordinate(int axis, const Expr& size) const {
+  return ir_.pool->variable(axis, {0, size.range().high - 1});
+}
+
+Func Builder::trace(const std::string& name, const Extent& size, const Body& body) {
   Func func{name, Func::Kind::kPixels};
   func.size = size;
-  func.graph = std::make_shared<Graph>();
-  graph_ = func.graph.get();
-  func.pixel =
-      body(graph_->variable(kX, {0, size.width - 1.0}), graph_->variable(kY, {0, size.height - 1.0}));
-  const std::vector<int> uses = graph_->use_counts(func.pixel);
-  for (int id = 0; id < graph_->size(); ++id) {
-    const Node& node = (*graph_)[id];
-    const bool reads = uses[id] > 0 && (node.code == Opcode::kRead || node.code == Opcode::kWindow);
-    if (reads && std::count(func.inputs.begin(), func.inputs.end(), node.with[0]) == 0)
-      func.inputs.push_back(node.with[0]);
+  func.pixel = body(coordinate(kX, size.width), coordinate(kY, size.height));
+  for (const Expr& value : nodes_under(func.pixel)) {
+    const Read* const read = std::get_if<Read>(&value.node().detail);
+    if (read != nullptr && std::count(func.inputs.begin(), func.inputs.end(), read->func) == 0)
+      func.inputs.push_back(read->func);
   }
   return func;
 }
 
-Image Builder::define(const std::string& name, cv::Size size, int depth, const Body& body) {
+Image Builder::define(const std::string& name, const Extent& size, int depth, const Body& body) {
   Func func = trace(name, size, [&](const Expr& x, const Expr& y) {
     Pixel pixel = body(x, y);
     if (depth == kAnyDepth) depth = smallest_depth(pixel);
@@ -85,21 +106,21 @@ Image Builder::define(const std::string& name, cv::Size size, int depth, const B
   return add(std::move(func));
 }
 
-Image Builder::define_each(const std::string& name, cv::Size size, int depth, const Image& like,
-                           const std::function<Expr(const Expr&, const Expr&, int)>& body) {
+Image Builder::define_each(const std::string& name, const Extent& size, int depth, const Image& like,
+                           const ChannelBody& body) {
   return define(name, size, depth, [&](const Expr& x, const Expr& y) {
     return each_channel(channels(like), [&](int channel) { return body(x, y, channel); });
   });
 }
 
-Image Builder::reduce(const std::string& name, Func::Kind kind, cv::Size size, const Body& body) {
+Image Builder::reduce(const std::string& name, Func::Kind kind, const Extent& size, const Body& body) {
   Func func = trace(name, size, body);
   func.kind = kind;
   func.type = func.pixel[0].is_float() ? CV_32FC1 : CV_32SC1;
   return add(std::move(func));
 }
 
-Image Builder::declare(const std::string& name, Func::Kind kind, cv::Size size, int type,
+Image Builder::declare(const std::string& name, Func::Kind kind, const Extent& size, int type,
                        std::vector<int> inputs) {
   Func func{name, kind};
   func.size = size;
@@ -121,11 +142,34 @@ Image Builder::table(const cv::Mat& content) {
   return image;
 }
 
+Image Builder::host_table(const Extent& size, const Body& body) {
+  Func func = trace("table", size, body);
+  if (func.pixel.size() == 3) func.pixel.emplace_back(0);  // Four entries are one aligned load.
+  func.kind = Func::Kind::kTable;
+  func.type = CV_32SC(static_cast<int>(func.pixel.size()));
+  for (const Expr& value : func.pixel) func.ranges.push_back(value.range());
+  return add(std::move(func));
+}
+
+Pixel Builder::read_back(const Image& image, runtime::ReadBack::Way way, int count, bool is_steady) {
+  const Image numbers = declare("numbers", Func::Kind::kReadBack, {count, 1}, CV_64FC1, {image.func});
+  Func& func = edit(numbers);
+  func.holds = ops::Holds::kScalars;
+  func.source = image;
+  func.reading = way;
+  func.is_read_once = is_steady;
+  const int source = static_cast<int>(ir_.func_of_source.size());
+  ir_.func_of_source.push_back(numbers.func);
+  return each_channel(count, [&](int element) {
+    return ir_.pool->number({source, element}, Type::kDouble, Range::all(Type::kDouble),
+                            is_steady ? Varies::kWithSize : Varies::kWithCall, 0);
+  });
+}
+
 Expr Builder::at(const Image& image, const Expr& x, const Expr& y, int channel) const {
-  Node node{Opcode::kRead, depth(image) == CV_32F ? Type::kFloat : Type::kInt};
-  node.with = {image.func, channel};
-  node.range = func(image).ranges[channel];
-  return graph_->add(node, {x + image.rect.x, y + image.rect.y});
+  const Type type = depth(image) == CV_32F ? Type::kFloat : Type::kInt;
+  return ir_.pool->add({Opcode::kRead, type, Read{image.func, channel}, func(image).ranges[channel]},
+                       {x + image.box.x, y + image.box.y});
 }
 
 Pixel Builder::at(const Image& image, const Expr& x, const Expr& y) const {
@@ -133,16 +177,15 @@ Pixel Builder::at(const Image& image, const Expr& x, const Expr& y) const {
 }
 
 Expr Builder::window(Opcode code, const Image& image, const Expr& x, const Expr& y, int channel, int count,
-                     cv::Point step) const {
+                     int axis, int stride) const {
   const Expr first = at(image, x, y, channel);
   if (count == 1) return first;
-  Node node{Opcode::kWindow, first.type()};
-  node.with = {image.func, channel, static_cast<int>(code), count, step.x, step.y};
-  node.range = first.range();
+  Range range = first.range();
   if (code == Opcode::kAdd)
-    node.range =
-        first.is_float() ? Range::all(Type::kFloat) : Range{node.range.low * count, node.range.high * count};
-  return graph_->add(node, {x + image.rect.x, y + image.rect.y});
+    range = first.is_float() ? Range::all(Type::kFloat) : Range{range.low * count, range.high * count};
+  return ir_.pool->add(
+      {Opcode::kWindow, first.type(), Read{image.func, channel, code, count, axis, stride}, range},
+      {x + image.box.x, y + image.box.y});
 }
 
 Pixel Builder::look_up(const std::vector<std::vector<int>>& columns, const Expr& index) {
@@ -166,94 +209,83 @@ Pixel Builder::look_up(const std::vector<std::vector<int>>& columns, const Expr&
   return values;
 }
 
-Image Builder::pad(const Image& image, cv::Size before, cv::Size after, const Border& border) {
-  const Image whole = border.is_isolated() ? image : Image{image.func, {{}, func(image).size}};
-  const cv::Rect wanted(image.rect.tl() - whole.rect.tl() - cv::Point(before), image.size() + before + after);
-  if ((wanted & cv::Rect({}, whole.size())) == wanted) return whole.crop(wanted);
-  const auto folded = [&](const Expr& index, int size, int origin) {
-    if (index.is_constant()) return fold(index, size, border.mode()) + origin;
-    if (index.range().within(0, size - 1)) return index + origin;
-    Node node{Opcode::kFold};
-    node.with = {border.mode(), size};
-    node.range = {0, size - 1.0};
-    return graph_->add(node, {index}) + origin;
-  };
-  const Image parent{image.func, {}};
-  const Image padded = define_each(
-      "border", wanted.size(), depth(image), image, [&](const Expr& x, const Expr& y, int channel) {
-        const Expr column = x + wanted.x;
-        const Expr row = y + wanted.y;
+Pixel Builder::tabulated(const Expr& length, const Expr& index,
+                         const std::function<Pixel(const Expr&)>& entry) {
+  const Pixel traced = entry(coordinate(kX, length));
+  const Varies varies = std::max(variation_of_table(traced), length.varies());
+  if (varies == Varies::kWithPixel || (varies == Varies::kWithCall && has_doubles_)) return entry(index);
+  if (varies != Varies::kNever) {
+    const Image entries = host_table({length, 1}, [&](const Expr& x, const Expr&) { return entry(x); });
+    return each_channel(static_cast<int>(traced.size()),
+                        [&](int column) { return at(entries, index, 0, column); });
+  }
+  std::vector<std::vector<int>> columns(traced.size());
+  for (int i = 0; i < length.constant(); ++i) {
+    const Pixel values = entry(i);
+    for (size_t column = 0; column < columns.size(); ++column)
+      columns[column].push_back(static_cast<int>(values[column].constant()));
+  }
+  return look_up(columns, index);
+}
+
+Pixel Builder::mapped(const Extent& size, const Expr& x, const Expr& y, const Body& entry) {
+  return has_doubles_ ? entry(x, y) : at(host_table(size, entry), x, y);
+}
+
+std::optional<int> Builder::parent_input_of(const Image& image) const {
+  // Each parent's size is numbers of its own, which only what is made from all of it shares.
+  for (const auto& parent : ir_.parents) {
+    if (is_same(ir_[parent.first].size, func(image).size)) return parent.first;
+  }
+  return std::nullopt;
+}
+
+Expr Builder::is_roi(const Image& image) const {
+  if (is_whole(image)) return truth(false);
+  const std::optional<int> input = parent_input_of(image);
+  return input && ir_.parents.at(*input).is_always_larger ? truth(true)
+                                                          : !equal(image.size(), func(image).size);
+}
+
+void Builder::read_beyond(const Image& image, double margin) {
+  const std::optional<int> input = parent_input_of(image);
+  if (!input || is_whole(image)) return;
+  int& widest = ir_.parents.at(*input).margin;
+  widest = std::max(widest, static_cast<int>(std::min<double>(margin, runtime::kLargestSide)));
+}
+
+Image Builder::pad(const Image& image, const Extent& before, const Extent& after, const Border& border) {
+  const Image inner = border.is_isolated() ? image : parent_of(image);
+  for (const Expr& side : {before.width, before.height, after.width, after.height}) {
+    if (!border.is_isolated()) read_beyond(image, side.range().high);
+  }
+  const Box wanted(image.box.x - inner.box.x - before.width, image.box.y - inner.box.y - before.height,
+                   image.size() + before + after);
+  const PaddedAxis across(wanted.x, wanted.size.width, inner.width(), before.width, after.width);
+  const PaddedAxis down(wanted.y, wanted.size.height, inner.height(), before.height, after.height);
+  if (across.stays_inside() && down.stays_inside()) return inner.crop(wanted);
+  const Image padded =
+      define_each("border", wanted.size, depth(image), image, [&](const Expr& x, const Expr& y, int channel) {
+        const Expr column = x + across.start;
+        const Expr row = y + down.start;
         if (border.mode() != cv::BORDER_CONSTANT)
-          return at(parent, folded(column, whole.rect.width, whole.rect.x),
-                    folded(row, whole.rect.height, whole.rect.y), channel);
-        return select(inside(column, whole.rect.width) & inside(row, whole.rect.height),
-                      at(whole, column, row, channel), saturate(real(border.value[channel]), depth(image)));
+          return at(inner, across.folded(column, border.mode()), down.folded(row, border.mode()), channel);
+
+        return select(across.is_inside(column) & down.is_inside(row), at(inner, column, row, channel),
+                      saturate(to_float(border.value[channel]), depth(image)));
       });
   edit(padded).is_border = true;
   return padded;
 }
 
 Image Builder::paste(const Image& whole, const Image& part) {
-  const cv::Rect rect = whole.rect;
+  const Box& box = whole.box;
   const Image pasted = define_each(
       "pasted", func(whole).size, depth(whole), whole, [&](const Expr& x, const Expr& y, int channel) {
-        return select(inside(x - rect.x, rect.width) & inside(y - rect.y, rect.height),
-                      at(part, x - rect.x, y - rect.y, channel), at({whole.func, {}}, x, y, channel));
+        return select(inside(x - box.x, box.size.width) & inside(y - box.y, box.size.height),
+                      at(part, x - box.x, y - box.y, channel), at(parent_of(whole), x, y, channel));
       });
-  return {pasted.func, rect};
-}
-
-Image StageBuilder::image(size_t operand) const {
-  cover(is_image(operand), "a number in the place of this image");
-  return buffers.at(declared.operands[operand].buffer);
-}
-
-cv::Scalar StageBuilder::scalar(size_t operand) const {
-  cv::Scalar value;
-  const std::vector<double>& numbers = declared.operands[operand].numbers;
-  std::copy(numbers.begin(), numbers.end(), value.val);
-  return value;
-}
-
-cv::Mat StageBuilder::matrix(const char* param) const {
-  const int index = declared.op->find(param);
-  const ops::Value& value = declared.values[index];
-  if (value.buffer < 0) return value.is_none() ? cv::Mat() : ops::literal(declared.op->params[index], value);
-  if (constants.count(value.buffer) == 0)
-    throw Uncovered{std::string("a ") + param + " that is not written in the pipeline"};
-  return constants.at(value.buffer);
-}
-
-std::optional<Image> StageBuilder::mask() {
-  const int index = declared.op->find("mask");
-  if (index < 0 || declared.values[index].is_none()) return std::nullopt;
-  const int buffer = declared.values[index].buffer;
-  return buffer >= 0 ? buffers.at(buffer) : table(matrix("mask"));
-}
-
-void StageBuilder::give(const Body& body) {
-  const Shape& shape = shapes[results.size()];
-  results.push_back(define("result", {shape.cols, shape.rows}, CV_MAT_DEPTH(shape.type), body));
-}
-
-void StageBuilder::give_each(const std::function<Expr(const Expr&, const Expr&, int)>& body) {
-  give([&](const Expr& x, const Expr& y) {
-    return each_channel(result_channels(), [&](int channel) { return body(x, y, channel); });
-  });
-}
-
-void StageBuilder::give(const Image& image) {
-  give([&](const Expr& x, const Expr& y) { return at(image, x, y); });
-}
-
-StageFacts StageBuilder::facts() const {
-  const auto any = [&](bool (*holds)(const Func&)) {
-    return std::any_of(ir().funcs.begin() + first_func_, ir().funcs.end(), holds);
-  };
-  StageFacts found;
-  found.reorders = any(adds_up_floats);
-  found.exact = exact.value_or(!any(rounds_floats) && !found.reorders);
-  return found;
+  return {pasted.func, box};
 }
 
 }  // namespace tapibench::compiler

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
 
-#include "compiler/lower/builder.hpp"
+#include "compiler/lower/rules.hpp"
 
 namespace tapibench::compiler {
 
@@ -14,44 +14,53 @@ constexpr int kTileStrips = 64;
 /// Keeps the candidates that are joined to a strong one. A pixel of `classes` is 0, 1 for weak, or 3 for
 /// strong.
 Image hysteresis(Builder& builder, const Image& classes) {
-  const auto parts = [](int count, int each) { return (count + each - 1) / each; };
-  const auto [width, height] = classes.size();
-  const int cells = parts(width, 16);
-  const int strips = parts(height, 2);
-  const cv::Size tiles(parts(cells, kTileCells), parts(strips, kTileStrips));
+  const Expr cells = pieces(classes.width(), 16);
+  const Expr strips = pieces(classes.height(), 2);
+  const Extent tiles(pieces(cells, kTileCells), pieces(strips, kTileStrips));
   const Image masks = builder.declare("candidates", Func::Kind::kGiven, {cells, strips}, CV_32SC2);
   const Image roots = builder.declare("roots", Func::Kind::kGiven, {cells, strips}, CV_32SC4);
   const Image parents = builder.declare("parents", Func::Kind::kGiven,
                                         {kTileCells * kTileStrips * 8, tiles.area() + 1}, CV_32SC1);
   const Image edges = builder.declare("edges", Func::Kind::kLibrary, classes.size(), CV_8UC1,
                                       {classes.func, masks.func, roots.func, parents.func});
-  builder.edit(edges).library = {
-      {"hysteresis.cl"},
-      {{"WIDTH", width}, {"HEIGHT", height}, {"TILE_CELLS", kTileCells}, {"TILE_STRIPS", kTileStrips}},
-      {{"hysteresis_label", tiles.area()},
-       {"hysteresis_link", tiles.area()},
-       {"hysteresis_draw", tiles.area()}},
-      1};
+  builder.edit(edges).library = {{"hysteresis.cl"},
+                                 {{"WIDTH", classes.width()},
+                                  {"HEIGHT", classes.height()},
+                                  {"TILE_CELLS", kTileCells},
+                                  {"TILE_STRIPS", kTileStrips}},
+                                 {{"hysteresis_label", tiles.area()},
+                                  {"hysteresis_link", tiles.area()},
+                                  {"hysteresis_draw", tiles.area()}},
+                                 1};
   return edges;
 }
 
-void canny(StageBuilder& s) {
+void infer_canny(Inferrer& s) {
   cover(!s.is_image(1), "derivatives that are given");
+  s.require_depth({CV_8U}, "an 8-bit image");
+  s.give(s.size(), CV_8U, 1);
+}
+
+void canny(CallBuilder& s) {
   const int aperture = s.call.integer("apertureSize");
   const bool squared = s.call.flag("L2gradient");
-  const double scale = aperture == 7 ? 1.0 / 16 : 1;
-  const auto level = [&](double threshold) {
-    threshold = std::clamp(threshold * scale, -1.0, squared ? 32767.0 : 1e6);
-    return cvFloor(squared && threshold > 0 ? threshold * threshold : threshold);
+  const Expr scale = float64(aperture == 7 ? 1.0 / 16 : 1);
+  const auto level = [&](const Expr& threshold) {
+    constexpr double kLargestToSquare = 32767;
+    const Expr scaled = threshold * scale;
+    const Expr bounded = min(scaled, float64(kLargestToSquare));
+    return max(make(Opcode::kRound,
+                    floor(squared ? select(scaled > float64(0), bounded * bounded, scaled) : scaled)),
+               -1);
   };
-  const int low = level(std::min(s.call.real("threshold1"), s.call.real("threshold2")));
-  const int high = level(std::max(s.call.real("threshold1"), s.call.real("threshold2")));
+  const Expr low = level(min(s.call.number("threshold1"), s.call.number("threshold2")));
+  const Expr high = level(max(s.call.number("threshold1"), s.call.number("threshold2")));
   const auto length = [&](const Pixel& g) {
     return squared ? g[0] * g[0] + g[1] * g[1] : abs(g[0]) + abs(g[1]);
   };
 
-  const Image across = derivative(s, s.image(), {1, 0}, aperture, scale, 0, {});
-  const Image down = derivative(s, s.image(), {0, 1}, aperture, scale, 0, {});
+  const Image across = derivative(s, s.image(), {1, 0}, aperture, scale, float64(0), {});
+  const Image down = derivative(s, s.image(), {0, 1}, aperture, scale, float64(0), {});
   const Image gradient = s.define("gradient", s.size(), CV_16S, [&](const Expr& x, const Expr& y) {
     Pixel best;
     for (int c = 0; c < s.channels(across); ++c) {
@@ -83,6 +92,6 @@ void canny(StageBuilder& s) {
 
 }  // namespace
 
-Rules canny_rules() { return {{"Canny", {canny, no_probes}}}; }
+Rules canny_rules() { return {{"Canny", whole_image_rule(infer_canny, canny)}}; }
 
 }  // namespace tapibench::compiler

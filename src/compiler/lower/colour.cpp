@@ -1,7 +1,7 @@
 #include <cfloat>
 #include <opencv2/imgproc.hpp>
 
-#include "compiler/lower/builder.hpp"
+#include "compiler/lower/rules.hpp"
 
 namespace tapibench::compiler {
 
@@ -87,8 +87,8 @@ Pixel from_hsv(const Pixel& hsv, int turn) {
   const Expr saturation = bytes ? to_float(hsv[1]) * (1.F / 255) : hsv[1];
   const Expr value = bytes ? to_float(hsv[2]) * (1.F / 255) : hsv[2];
   const Expr sixths = to_float(hsv[0]) * (6.F / static_cast<float>(turn));
-  const Expr whole = make(Opcode::kFloor, sixths);
-  const Expr sector = whole - make(Opcode::kFloor, (whole + 0.5F) * (1.F / 6)) * 6.F;
+  const Expr whole = floor(sixths);
+  const Expr sector = whole - floor((whole + 0.5F) * (1.F / 6)) * 6.F;
   const Expr fraction = sixths - whole;
   const Expr least = value * (1.F - saturation);
   const Expr falling = value * fma(saturation * -1.F, fraction, 1.F);
@@ -100,7 +100,7 @@ Pixel from_hsv(const Pixel& hsv, int turn) {
     Expr level = cycle[(5 + 2 * channel) % 6];
     for (size_t i = 5; i-- > 0;)
       level = select(sector < static_cast<float>(i + 1), cycle[(i + 2 * channel) % 6], level);
-    bgr.push_back(bytes ? make(Opcode::kFloor, level * 255.F) : level);  // OpenCV's vector code truncates.
+    bgr.push_back(bytes ? floor(level * 255.F) : level);  // OpenCV's vector code truncates.
   }
   return bgr;
 }
@@ -114,27 +114,25 @@ Pixel from_video(const Expr& luma, const Expr& blue_chroma, const Expr& red_chro
 }
 
 /// Bilinear. The outermost pixels repeat their neighbours. `shift` moves the pattern in which (1, 1) is blue.
-Image demosaic(StageBuilder& s, cv::Point shift) {
+Image demosaic(CallBuilder& s, cv::Point shift) {
   const Image src = s.image();
-  cover(src.rect.width > 2 && src.rect.height > 2, "a Bayer image under 3x3");
-  const Image inner =
-      s.define("demosaic", src.size() - cv::Size(2, 2), s.depth(src), [&](const Expr& x, const Expr& y) {
-        const auto at = [&](int dx, int dy) { return s.at(src, x + 1 + dx, y + 1 + dy, 0); };
-        const Expr across = at(-1, 0) + at(1, 0);
-        const Expr down = at(0, -1) + at(0, 1);
-        const Expr corners = descale((at(-1, -1) + at(-1, 1)) + (at(1, -1) + at(1, 1)), 2);
-        const Expr blue_column = equal((x + shift.x) & 1, 0);
-        const Expr blue_row = equal((y + shift.y) & 1, 0);
-        const auto by_site = [&](const Expr& blue, const Expr& beside_blue, const Expr& beside_red,
-                                 const Expr& red) {
-          return select(blue_row, select(blue_column, blue, beside_blue),
-                        select(blue_column, beside_red, red));
-        };
-        const Expr cross = descale(across + down, 2);
-        return Pixel{by_site(at(0, 0), descale(across, 1), descale(down, 1), corners),
-                     by_site(cross, at(0, 0), at(0, 0), cross),
-                     by_site(corners, descale(down, 1), descale(across, 1), at(0, 0))};
-      });
+  const Extent size(max(src.width() - 2, 1), max(src.height() - 2, 1));
+  const Image inner = s.define("demosaic", size, s.depth(src), [&](const Expr& x, const Expr& y) {
+    const auto at = [&](int dx, int dy) { return s.at(src, x + 1 + dx, y + 1 + dy, 0); };
+    const Expr across = at(-1, 0) + at(1, 0);
+    const Expr down = at(0, -1) + at(0, 1);
+    const Expr corners = descale((at(-1, -1) + at(-1, 1)) + (at(1, -1) + at(1, 1)), 2);
+    const Expr blue_column = equal((x + shift.x) & 1, 0);
+    const Expr blue_row = equal((y + shift.y) & 1, 0);
+    const auto by_site = [&](const Expr& blue, const Expr& beside_blue, const Expr& beside_red,
+                             const Expr& red) {
+      return select(blue_row, select(blue_column, blue, beside_blue), select(blue_column, beside_red, red));
+    };
+    const Expr cross = descale(across + down, 2);
+    return Pixel{by_site(at(0, 0), descale(across, 1), descale(down, 1), corners),
+                 by_site(cross, at(0, 0), at(0, 0), cross),
+                 by_site(corners, descale(down, 1), descale(across, 1), at(0, 0))};
+  });
   return s.pad(inner, {1, 1}, {1, 1}, {});
 }
 
@@ -157,8 +155,9 @@ enum class Space {
 struct Conversion {
   Space from;
   Space to;
-  bool swaps;       ///< Red comes first on the side that is RGB; if both are, on one of them.
-  cv::Point shift;  ///< Of a Bayer pattern, or the channel that holds the luma.
+  bool swaps;              ///< Red comes first on the side that is RGB; if both are, on one of them.
+  cv::Point shift;         ///< Of a Bayer pattern, or the channel that holds the luma.
+  bool has_alpha = false;  ///< Unless `dstCn` says otherwise.
 };
 
 std::optional<Conversion> conversion_for(int code) {
@@ -197,13 +196,19 @@ std::optional<Conversion> conversion_for(int code) {
     for (int i = 0; i < 4; ++i)
       found[COLOR_BayerBG2BGR + i] =
           found[COLOR_BayerBG2BGRA + i] = {Space::kBayer, Space::kRgb, false, shifts.at(i)};
+    for (const int code : {COLOR_BGR2BGRA, COLOR_BGR2RGBA, COLOR_BGRA2RGBA, COLOR_GRAY2BGRA,
+                           COLOR_YUV2BGRA_NV12, COLOR_YUV2RGBA_NV12, COLOR_YUV2BGRA_NV21, COLOR_YUV2RGBA_NV21,
+                           COLOR_YUV2BGRA_YUY2, COLOR_YUV2RGBA_YUY2, COLOR_YUV2BGRA_UYVY, COLOR_YUV2RGBA_UYVY,
+                           COLOR_YUV2BGRA_YVYU, COLOR_YUV2RGBA_YVYU, COLOR_BayerBG2BGRA, COLOR_BayerGB2BGRA,
+                           COLOR_BayerRG2BGRA, COLOR_BayerGR2BGRA})
+      found[code].has_alpha = true;
     return found;
   }();
   return all.count(code) != 0 ? std::optional(all.at(code)) : std::nullopt;
 }
 
 /// The pixel as B, G, R and, if the source has it, alpha. An RGB source is left in its own order.
-Pixel decode(StageBuilder& s, const Image& src, Space from, const Expr& x, const Expr& y) {
+Pixel decode(CallBuilder& s, const Image& src, Space from, const Expr& x, const Expr& y) {
   const int depth = s.depth(src);
   const auto of_pair = [&](int index, const Expr& row, int channel) {
     return s.at(src, (x >> 1) * 2 + index, row, channel);
@@ -239,10 +244,60 @@ Pixel decode(StageBuilder& s, const Image& src, Space from, const Expr& x, const
   }
 }
 
-void convert_colour(StageBuilder& s) {
-  const auto conversion = conversion_for(s.call.integer("code"));
+bool is_hsv(Space space) { return space == Space::kHsv || space == Space::kHsvFull; }
+
+/// What OpenCV demands of a camera's format. Gives the picture's size.
+Extent infer_video(Inferrer& s, bool has_planes) {
+  const Extent size = s.size();
+  cover(!s.is_image(1) || s.channels() == 1, "a luma plane of several channels");
+  s.require(s.type() == (has_planes ? CV_8UC1 : CV_8UC2), has_planes ? "an 8UC1 image" : "an 8UC2 image");
+  const Expr is_even = equal(size.width & 1, 0);
+  // OpenCV 4.6 takes half a pair of pixels, and reads past the row for the rest of it.
+  cover(has_planes || !is_even.is(0), "an odd width");
+  s.require(is_even, "an even width");
+  if (!has_planes) return size;
+  if (!s.is_image(1)) {
+    s.require(equal(size.height % 3, 0), "rows for an even height, and half as many again");
+    return {size.width, size.height / 3 * 2};
+  }
+  cover(s.type(1) == CV_8UC2, "a chroma plane of one channel");
+  s.require(equal(s.size(1) + s.size(1), size), "a chroma plane of half the width and height");
+  return size;
+}
+
+void infer_colour(Inferrer& s) {
+  const int code = s.call.integer("code");
+  const auto conversion = conversion_for(code);
   cover(conversion.has_value(), "this colour code");
-  cover(!s.is_image(1) || s.channels(s.image(1)) == 2, "a chroma plane of one channel");
+  const Space from = conversion->from;
+  const Space to = conversion->to;
+  const bool has_planes = from == Space::kNv12 || from == Space::kNv21 || code == cv::COLOR_YUV2GRAY_420;
+  s.require(!s.is_image(1) || from == Space::kNv12 || from == Space::kNv21, "a code of NV12 or NV21");
+  Extent size = s.size();
+  if (has_planes || from == Space::kYuyv || from == Space::kUyvy || from == Space::kYvyu) {
+    size = infer_video(s, has_planes);
+  } else if (from == Space::kLuma) {
+    s.require(s.type() == CV_8UC2, "an 8UC2 image");
+  } else {
+    cover(from != Space::kRgb || to != Space::kRgb || s.channels() != 1, "a grey image for a code of colour");
+    const int channels = from == Space::kGrey || from == Space::kBayer ? 1 : 3;
+    s.require(s.channels() == channels || (from == Space::kRgb && s.channels() == 4),
+              "other channels for this code");
+    s.require(s.depth() != CV_16S && !(s.depth() == CV_16U && (is_hsv(from) || is_hsv(to))) &&
+                  !(s.depth() == CV_32F && from == Space::kBayer),
+              "another depth for this code");
+  }
+  if (to != Space::kRgb) return s.give(size, s.depth(), to == Space::kGrey || to == Space::kLuma ? 1 : 3);
+  const int wanted = s.call.has("dstCn") ? s.call.integer("dstCn") : 0;
+  s.require(wanted == 0 || wanted >= 3, "a dstCn of 3 or 4");
+  const int own = conversion->has_alpha ? 4 : 3;
+  s.give(size, s.depth(), wanted > 0 ? wanted : own);
+}
+
+void convert_colour(CallBuilder& s) {
+  const auto conversion = conversion_for(s.call.integer("code"));
+  // OpenCV leaves a Bayer image black if no pixel of it has all its neighbours.
+  const Expr is_black = truth(conversion->from == Space::kBayer) & (min(s.size().width, s.size().height) < 3);
   const Image src = conversion->from == Space::kBayer ? demosaic(s, conversion->shift) : s.image();
   const int depth = s.depth(src);
   s.give([&](const Expr& x, const Expr& y) {
@@ -263,6 +318,7 @@ void convert_colour(StageBuilder& s) {
         return to_hsv(s, pixel, 256);
       default:
         pixel.resize(s.result_channels(), full_scale(depth));
+        for (Expr& value : pixel) value = select(is_black, constant_like(value, 0), value);
         return pixel;
     }
   });
@@ -270,6 +326,8 @@ void convert_colour(StageBuilder& s) {
 
 }  // namespace
 
-Rules colour_rules() { return {{"cvtColor", convert_colour}, {"cvtColorTwoPlane", convert_colour}}; }
+Rules colour_rules() {
+  return {{"cvtColor", {infer_colour, convert_colour}}, {"cvtColorTwoPlane", {infer_colour, convert_colour}}};
+}
 
 }  // namespace tapibench::compiler

@@ -1,45 +1,49 @@
+// Linear filters. Floats are added in the order of OpenCV's vector code.
 #include <algorithm>
-#include <cfloat>
-#include <climits>
-#include <cmath>
-#include <numeric>
 #include <opencv2/imgproc.hpp>
 
-#include "compiler/lower/builder.hpp"
 #include "compiler/lower/probing.hpp"
 
 namespace tapibench::compiler {
 
-// Linear filters. Floats are added in the order of OpenCV's vector code.
-
 namespace {
 
-using Weights = std::vector<double>;
+/// As doubles. Those that vary are taken for fractions.
+using Weights = std::vector<Expr>;
 using Tap = std::function<Expr(int)>;
 
 /// Every tap is written out, so there is a limit to them.
 constexpr int kMostTapsInLine = 256;
 constexpr int kMostTapsInPlane = 31 * 31;
+/// Each weight that varies is an argument of the kernel.
+constexpr int kMostVaryingTaps = 9 * 9;
 
 Weights weights_of(const cv::Mat& kernel) {
-  const cv::Mat_<double> values = kernel.clone();
-  return {values.begin(), values.end()};
+  Weights weights;
+  for (const double weight : cv::Mat_<double>(kernel.clone())) weights.push_back(float64(weight));
+  return weights;
 }
 
-int count_taps(const Weights& weights) {
-  return static_cast<int>(weights.size() - std::count(weights.begin(), weights.end(), 0));
+void cover_taps(const Weights& weights, int most, const char* what_is_not) {
+  const auto count = [&](bool (*holds)(const Expr&)) {
+    return std::count_if(weights.begin(), weights.end(), holds);
+  };
+  cover(count([](const Expr& weight) { return !weight.is(0); }) <= most, what_is_not);
+  cover(count([](const Expr& weight) { return !weight.is_constant(); }) <= kMostVaryingTaps,
+        "over 81 weights that vary");
 }
 
 /// The sum of their magnitudes if they are integers, and else infinity.
 double integer_gain(const Weights& weights) {
   double gain = 0;
-  for (const double weight : weights) gain += weight == std::floor(weight) ? std::abs(weight) : HUGE_VAL;
+  for (const Expr& weight : weights)
+    gain += weight.is(std::floor(weight.constant())) ? std::abs(weight.constant()) : HUGE_VAL;
   return gain;
 }
 
 /// Whether every partial sum is an integer that a float holds, so that the order of adding does not matter.
-bool stays_exact(const Func& src, double gain, double delta) {
-  const Range range = range_of_depth(src.depth());
+bool stays_exact(int depth, double gain, const Expr& delta) {
+  const Range range = range_of_depth(depth);
   return std::max(range.high, -range.low) * gain + integer_gain({delta}) <= 0x1p24;
 }
 
@@ -48,8 +52,9 @@ Expr integer_sum(const Weights& weights, const Tap& tap) {
   std::map<int, Expr> by_magnitude;
   for (const bool positive : {true, false}) {
     for (size_t k = 0; k < weights.size(); ++k) {
-      if (weights[k] == 0 || (weights[k] > 0) != positive) continue;
-      Expr& sum = by_magnitude[static_cast<int>(std::abs(weights[k]))];
+      const auto weight = static_cast<int>(weights[k].constant());
+      if (weight == 0 || (weight > 0) != positive) continue;
+      Expr& sum = by_magnitude[std::abs(weight)];
       sum = positive ? sum + tap(static_cast<int>(k)) : sum - tap(static_cast<int>(k));
     }
   }
@@ -58,366 +63,306 @@ Expr integer_sum(const Weights& weights, const Tap& tap) {
   return total;
 }
 
-Expr float_sum(const Weights& weights, const Tap& tap, double delta) {
-  Expr total = real(delta);
+Expr float_sum(const Weights& weights, const Tap& tap, const Expr& delta) {
+  Expr total = to_float(delta);
   for (size_t k = 0; k < weights.size(); ++k) {
-    if (weights[k] != 0) total = fma(to_float(tap(static_cast<int>(k))), real(weights[k]), total);
+    if (!weights[k].is(0)) total = fma(to_float(tap(static_cast<int>(k))), to_float(weights[k]), total);
   }
   return total;
 }
 
 /// From the centre outward, if the kernel is symmetric or antisymmetric.
-Expr paired_float_sum(const Weights& weights, const Tap& tap, double delta) {
+Expr paired_float_sum(const Weights& weights, const Tap& tap, const Expr& delta) {
   const auto mirrors = [&](double sign) {
-    return weights.size() % 2 != 0 && std::equal(weights.begin(), weights.end(), weights.rbegin(),
-                                                 [&](double a, double b) { return a == sign * b; });
+    const auto is_mirrored = [&](const Expr& a, const Expr& b) { return is_same(a, b * float64(sign)); };
+    return weights.size() % 2 != 0 &&
+           std::equal(weights.begin(), weights.end(), weights.rbegin(), is_mirrored);
   };
   if (!mirrors(1) && !mirrors(-1)) return float_sum(weights, tap, delta);
   const int centre = static_cast<int>(weights.size() / 2);
   const Opcode pair = mirrors(1) ? Opcode::kAdd : Opcode::kSubtract;
-  return float_sum(
-      {weights.begin() + centre, weights.end()},
-      [&](int k) {
-        return k == 0 ? tap(centre) : make(pair, to_float(tap(centre + k)), to_float(tap(centre - k)));
-      },
-      delta);
+  const Tap paired = [&](int k) {
+    return k == 0 ? tap(centre) : make(pair, to_float(tap(centre + k)), to_float(tap(centre - k)));
+  };
+  return float_sum({weights.begin() + centre, weights.end()}, paired, delta);
 }
 
-/// Gives an image that is `box` - 1 smaller, which `box` is one pixel across or down.
-using Pass = std::function<Image(const Image& padded, cv::Size size, bool is_across)>;
+/// One pass of a separable filter. `sum` is given the taps along its axis.
+Image filter_pass(Builder& builder, const Image& padded, const Extent& size, bool is_across, int depth,
+                  const std::function<Expr(const Tap&)>& sum) {
+  return builder.define_each(
+      is_across ? "across" : "down", size, depth, padded, [&](const Expr& x, const Expr& y, int c) {
+        return sum([&](int k) {
+          return is_across ? builder.at(padded, x + k, y, c) : builder.at(padded, x, y + k, c);
+        });
+      });
+}
 
-/// Runs a filter along one axis and then the other. A view's first pass also covers the parent's pixels that
-/// the second needs.
-Image two_passes(Builder& builder, const Image& src, cv::Size box, cv::Point anchor, const Border& border,
-                 bool across_first, const Pass& pass) {
-  const auto along = [](bool is_across, cv::Size size) {
-    return is_across ? cv::Size(size.width, 0) : cv::Size(0, size.height);
-  };
-  const cv::Size before(centred(anchor, box));
-  const cv::Size after = box - before - cv::Size(1, 1);
-  const cv::Size margin = along(!across_first, box);
-  cv::Rect grown(src.rect.tl() - cv::Point(margin), src.size() + margin * 2);
-  grown &= border.is_isolated() ? src.rect : cv::Rect({}, builder.func(src).size);
-  const Image first =
-      pass(builder.pad({src.func, grown}, along(across_first, before), along(across_first, after), border),
-           grown.size(), across_first);
-  const Image part = first.crop(src.rect - grown.tl());
-  return pass(builder.pad(part, along(!across_first, before), along(!across_first, after),
-                          {border.mode(), border.value}),
-              src.size(), !across_first);
+cv::Size box_of(const Weights& across, const Weights& down) {
+  return {static_cast<int>(across.size()), static_cast<int>(down.size())};
 }
 
 /// Down first, while the values are still small: the wider second pass then reads a tile in local memory.
 Image integer_filter(Builder& builder, const Image& src, const Weights& across, const Weights& down,
                      cv::Point anchor, const Border& border) {
-  const cv::Size box(static_cast<int>(across.size()), static_cast<int>(down.size()));
-  return two_passes(builder, src, box, anchor, border, false,
-                    [&](const Image& padded, cv::Size size, bool is_across) {
-                      return builder.define_each(is_across ? "across" : "down", size, Builder::kAnyDepth,
-                                                 padded, [&](const Expr& x, const Expr& y, int c) {
-                                                   return integer_sum(is_across ? across : down, [&](int k) {
-                                                     return builder.at(padded, is_across ? x + k : x,
-                                                                       is_across ? y : y + k, c);
-                                                   });
-                                                 });
-                    });
+  const Pass pass = [&](const Image& padded, const Extent& size, bool is_across) {
+    return filter_pass(builder, padded, size, is_across, Builder::kAnyDepth,
+                       [&](const Tap& tap) { return integer_sum(is_across ? across : down, tap); });
+  };
+  return two_passes(builder, src, box_of(across, down), anchor, border, false, pass);
+}
+
+/// As cv::sepFilter2D, without the final rounding.
+Image separable_filter(Builder& builder, const Image& src, const Weights& across, const Weights& down,
+                       cv::Point anchor, const Expr& delta, const Border& border) {
+  constexpr size_t kWidestPaired = 5;
+  for (const Weights* line : {&across, &down}) cover_taps(*line, kMostTapsInLine, "over 256 taps in a line");
+  if (stays_exact(builder.depth(src), integer_gain(across) * integer_gain(down), delta)) {
+    const Image sums = integer_filter(builder, src, across, down, anchor, border);
+    if (delta.is(0)) return sums;
+    return builder.define_each(
+        "offset", sums.size(), Builder::kAnyDepth, sums,
+        [&](const Expr& x, const Expr& y, int c) { return builder.at(sums, x, y, c) + whole(delta); });
+  }
+  const bool pairs_across = across.size() <= kWidestPaired && builder.depth(src) == CV_32F;
+  const Pass pass = [&](const Image& padded, const Extent& size, bool is_across) {
+    return filter_pass(builder, padded, size, is_across, CV_32F, [&](const Tap& tap) {
+      if (!is_across) return paired_float_sum(down, tap, delta);
+      return pairs_across ? paired_float_sum(across, tap, 0) : float_sum(across, tap, 0);
+    });
+  };
+  return two_passes(builder, src, box_of(across, down), anchor, border, true, pass);
 }
 
 /// They total 2^bits. Each is rounded with the error of those outside it, and the centre takes what is left.
-Weights gaussian_weights(int taps, double sigma, int bits) {
-  const Weights exact = weights_of(cv::getGaussianKernel(taps, sigma, bits > 0 ? CV_64F : CV_32F));
-  if (bits == 0) return exact;
-  Weights weights(taps);
-  weights[taps / 2] = 1 << bits;
+Weights fixed_point_gaussian(int taps, double sigma, int bits) {
+  const cv::Mat_<double> exact = cv::getGaussianKernel(taps, sigma, CV_64F);
+  cv::Mat_<double> weights(taps, 1);
+  weights(taps / 2) = 1 << bits;
   double error = 0;
   for (int i = 0; i < taps / 2; ++i) {
-    const double wanted = exact[i] * (1 << bits) + error;
-    weights[i] = weights[taps - 1 - i] = cvRound(wanted);
-    error = wanted - weights[i];
-    weights[taps / 2] -= 2 * weights[i];
+    const double wanted = exact(i) * (1 << bits) + error;
+    weights(i) = weights(taps - 1 - i) = cvRound(wanted);
+    error = wanted - weights(i);
+    weights(taps / 2) -= 2 * weights(i);
   }
-  return weights;
+  return weights_of(weights);
 }
 
 /// The exact sum has 48 bits, so the second pass takes the halves of the first one's sums apart.
 Image gaussian_16_bits(Builder& builder, const Image& src, const Weights& across, const Weights& down,
                        const Border& border) {
   const auto upper = [](const Expr& value) { return (value >> 16) & 0xFFFF; };
-  const cv::Size box(static_cast<int>(across.size()), static_cast<int>(down.size()));
-  return two_passes(
-      builder, src, box, {-1, -1}, border, false, [&](const Image& padded, cv::Size size, bool is_across) {
-        return builder.define_each(
-            is_across ? "across" : "down", size, CV_32S, padded, [&](const Expr& x, const Expr& y, int c) {
-              if (!is_across)
-                return integer_sum(down, [&](int k) { return builder.at(padded, x, y + k, c); });
-              const Expr high =
-                  integer_sum(across, [&](int k) { return upper(builder.at(padded, x + k, y, c)); });
-              const Expr low =
-                  integer_sum(across, [&](int k) { return builder.at(padded, x + k, y, c) & 0xFFFF; });
-              return upper(high + upper(low) + 0x8000);
-            });
-      });
+  const Pass pass = [&](const Image& padded, const Extent& size, bool is_across) {
+    return filter_pass(builder, padded, size, is_across, CV_32S, [&](const Tap& tap) {
+      if (!is_across) return integer_sum(down, tap);
+      const Expr high = integer_sum(across, [&](int k) { return upper(tap(k)); });
+      const Expr low = integer_sum(across, [&](int k) { return tap(k) & 0xFFFF; });
+      return upper(high + upper(low) + 0x8000);
+    });
+  };
+  return two_passes(builder, src, box_of(across, down), {-1, -1}, border, false, pass);
 }
 
-void gaussian_blur(StageBuilder& s) {
+/// The taps and the sigma of a GaussianBlur along one axis.
+struct Bell {
+  int taps;
+  double sigma;
+
+  Bell(const Parameters& call, int axis, int depth)
+      : taps(axis == kX ? call.size("ksize").width : call.size("ksize").height),
+        sigma(std::max(axis == kY && call.real("sigmaY") > 0 ? call.real("sigmaY") : call.real("sigmaX"),
+                       0.0)) {
+    if (taps <= 0 && sigma > 0) taps = cvRound(sigma * (depth == CV_8U ? 6 : 8) + 1) | 1;
+  }
+};
+
+void infer_gaussian(Inferrer& s) {
+  const cv::Size box(Bell(s.call, kX, s.depth()).taps, Bell(s.call, kY, s.depth()).taps);
+  s.require(!box.empty(), "a sigmaX above 0, to derive a ksize of 0 from");
+  infer_filter(s, box);
+}
+
+/// OpenCV blurs 8 and 16 bits in fixed point, unless it has to read a ROI's parent.
+void gaussian_blur(CallBuilder& s) {
   const Image src = s.image();
   const Border border = s.border();
   const int depth = s.result_depth();
-  const bool alone = border.is_isolated() || !s.is_view(src);
-  const int bits = alone && depth == CV_8U ? 8 : alone && depth == CV_16U ? 16 : 0;
-  const auto weights = [&](int taps, double sigma, int length) {
-    if (length == 1 && alone && border.mode() != cv::BORDER_CONSTANT) taps = 1;
-    if (taps <= 0) taps = cvRound(sigma * (depth == CV_8U ? 6 : 8) + 1) | 1;
-    const Weights found = gaussian_weights(taps, std::max(sigma, 0.0), bits);
-    cover(count_taps(found) <= kMostTapsInLine, "over 256 taps in a line");
+  const Expr is_alone = truth(border.is_isolated()) | !s.is_roi(src);
+  const auto weights = [&](int axis, int bits) {
+    Bell bell(s.call, axis, depth);
+    if (src.size().along(axis).is(1) && is_alone.is(1) && border.mode() != cv::BORDER_CONSTANT) bell.taps = 1;
+    const Weights found = bits > 0 ? fixed_point_gaussian(bell.taps, bell.sigma, bits)
+                                   : weights_of(cv::getGaussianKernel(bell.taps, bell.sigma, CV_32F));
+    cover_taps(found, kMostTapsInLine, "over 256 taps in a line");
     return found;
   };
-  const double sigma = s.call.real("sigmaX");
-  const Weights across = weights(s.call.size("ksize").width, sigma, src.rect.width);
-  const Weights down = weights(s.call.size("ksize").height,
-                               s.call.real("sigmaY") > 0 ? s.call.real("sigmaY") : sigma, src.rect.height);
-  if (bits == 0) return s.give(separable_filter(s, src, across, down, {-1, -1}, 0, border));
-  if (bits == 16) return s.give(gaussian_16_bits(s, src, across, down, border));
-  const Image sums = integer_filter(s, src, across, down, {-1, -1}, border);
-  s.give_each([&](const Expr& x, const Expr& y, int c) { return (s.at(sums, x, y, c) + 0x8000) >> 16; });
-}
-
-/// The least sum that gives each grey level when it is scaled in this precision.
-template <class Real>
-std::vector<int> rounding_limits(int area) {
-  std::vector<int> limits = {0};
-  for (int level = 1; level < 256; ++level) {
-    auto sum = static_cast<int>((level - 0.5) * area * (1 - 1e-6)) - 1;
-    while (cvRound(static_cast<Real>(sum) * static_cast<Real>(1.0 / area)) < level) ++sum;
-    limits.push_back(sum);
-  }
-  limits.push_back(INT_MAX);
-  return limits;
-}
-
-constexpr int kLargestFixedPointArea = 256;
-
-/// OpenCV divides a small box of 8-bit pixels in fixed point. It scales a larger one in float, but the last
-/// few elements of each row in double, and for some areas those two round otherwise.
-bool rounds_alike_everywhere(int area) {
-  return area <= kLargestFixedPointArea || rounding_limits<double>(area) == rounding_limits<float>(area);
-}
-
-Image mean_of_bytes(Builder& builder, const Image& sums, int area) {
-  constexpr int kVectorElements = 8;
-  const double factor = 0x1p23 / area;
-  const int up = factor - std::floor(factor) < 0.5 ? 0 : 1;
-  const std::vector<int> limits = rounding_limits<double>(area);
-  const bool agree = rounds_alike_everywhere(area);
-  const int channels = builder.channels(sums);
-  return builder.define_each("mean", sums.size(), CV_8U, sums, [&](const Expr& x, const Expr& y, int c) {
-    const Expr sum = builder.at(sums, x, y, c);
-    if (area == 1) return sum;
-    if (area <= kLargestFixedPointArea)
-      return ((sum + (area / 2 + 1 - up)) * (static_cast<int>(factor) + up)) >> 23;
-    if (agree && area % 2 != 0) return (sum + area / 2) / area;
-    const Expr mean = saturate(to_float(sum) * real(1.0 / area), CV_8U);
-    const Expr in_vectors = x * channels + c < sums.rect.width * channels / kVectorElements * kVectorElements;
-    if (agree || in_vectors.is(1)) return mean;
-    const Pixel bounds =
-        builder.look_up({{limits.begin(), limits.end() - 1}, {limits.begin() + 1, limits.end()}}, mean);
-    return select(in_vectors, mean,
-                  select(sum < bounds[0], mean - 1, select(sum >= bounds[1], mean + 1, mean)));
-  });
-}
-
-/// OpenCV adds a box of floats in doubles. Here they are first scaled down by a power of two, which rounds
-/// nothing, so that no sum overflows where its own does not.
-void give_box_of_large_floats(StageBuilder& s, cv::Size box, bool normalize) {
-  const int bits = std::ilogb(box.area()) + 2;
-  const Image whole{s.image().func, {{}, s.func(s.image()).size}};
-  const Image scaled = s.define_each(
-      "scaled", whole.size(), CV_32F, whole,
-      [&](const Expr& x, const Expr& y, int c) { return s.at(whole, x, y, c) * real(std::ldexp(1, -bits)); });
-  const Image sums =
-      box_window(s, Opcode::kAdd, scaled.crop(s.image().rect), box, s.call.point("anchor"), s.border());
+  const auto in_floats = [&] {
+    return separable_filter(s, src, weights(kX, 0), weights(kY, 0), {-1, -1}, float64(0), border);
+  };
+  if (is_alone.is(0) || (depth != CV_8U && depth != CV_16U)) return s.give(in_floats());
+  const Image sums = depth == CV_8U ? integer_filter(s, src, weights(kX, 8), weights(kY, 8), {-1, -1}, border)
+                                    : gaussian_16_bits(s, src, weights(kX, 16), weights(kY, 16), border);
+  const std::optional<Image> of_roi = is_alone.is(1) ? std::nullopt : std::optional(in_floats());
   s.give_each([&](const Expr& x, const Expr& y, int c) {
-    const Expr sum = s.at(sums, x, y, c);
-    const Expr result = sum * real(std::ldexp(1, bits) / (normalize ? box.area() : 1));
-    // Rounding may carry the mean of the largest floats beyond them.
-    return normalize ? select(abs(sum) <= FLT_MAX, clamp(result, -FLT_MAX, FLT_MAX), result) : result;
+    const Expr alone = depth == CV_8U ? (s.at(sums, x, y, c) + 0x8000) >> 16 : s.at(sums, x, y, c);
+    return of_roi ? select(is_alone, alone, saturate(s.at(*of_roi, x, y, c), depth)) : alone;
   });
 }
 
-void box_filter(StageBuilder& s) {
-  const Image src = s.image();
-  const bool normalize = s.declared.op->find("normalize") < 0 || s.call.flag("normalize");
-  cv::Size box = s.call.size("ksize");
-  if (normalize && s.border().is_isolated())
-    box = {src.rect.width == 1 ? 1 : box.width, src.rect.height == 1 ? 1 : box.height};
-  cover(box.area() <= (s.depth(src) == CV_8U    ? 1 << 23
-                       : s.depth(src) == CV_32F ? INT_MAX
-                                                : 1 << 15),
-        "a box whose sum needs over 32 bits");
-  const double largest_safe = 0.5 * FLT_MAX / box.area();
-  const std::vector<Range>& ranges = s.func(src).ranges;
-  if (!std::all_of(ranges.begin(), ranges.end(),
-                   [&](Range range) { return range.within(-largest_safe, largest_safe); }))
-    return give_box_of_large_floats(s, box, normalize);
-  const Image sums = box_window(s, Opcode::kAdd, src, box, s.call.point("anchor"), s.border());
-  if (!normalize) return s.give(sums);
-  if (s.depth(src) == CV_8U && s.result_depth() == CV_8U) {
-    s.exact = rounds_alike_everywhere(box.area());
-    return s.give(mean_of_bytes(s, sums, box.area()));
-  }
-  s.give_each([&](const Expr& x, const Expr& y, int c) {
-    return to_float(s.at(sums, x, y, c)) * real(1.0 / box.area());
-  });
-}
-
-void adaptive_threshold(StageBuilder& s) {
-  const Image src = s.image();
-  const int side = s.call.integer("blockSize");
-  Image mean;
-  if (s.call.integer("adaptiveMethod") == cv::ADAPTIVE_THRESH_MEAN_C) {
-    const cv::Size box(src.rect.width == 1 ? 1 : side, src.rect.height == 1 ? 1 : side);
-    cover(box.area() <= 1 << 23, "a box whose sum needs over 32 bits");
-    mean = mean_of_bytes(s, box_window(s, Opcode::kAdd, src, box, {-1, -1}, {}), box.area());
-  } else {
-    const auto weights = [&](int length) { return gaussian_weights(length == 1 ? 1 : side, 0, 0); };
-    mean = separable_filter(s, src, weights(src.rect.width), weights(src.rect.height), {-1, -1}, 0, {});
-  }
-  const bool inverts = s.call.integer("thresholdType") == cv::THRESH_BINARY_INV;
-  const int margin = inverts ? cvFloor(s.call.real("C")) : cvCeil(s.call.real("C"));
-  const int most = cv::saturate_cast<uchar>(s.call.real("maxValue"));
-  s.give_each([&](const Expr& x, const Expr& y, int c) {
-    return select(s.at(src, x, y, c) + margin > saturate(s.at(mean, x, y, c), CV_8U), inverts ? 0 : most,
-                  inverts ? most : 0);
-  });
-}
-
-/// With few levels and no margin, many pixels are next to their mean, and so show how that is rounded.
-std::vector<Probe> adaptive_probes(const StageBuilder& s) {
-  if (!s.facts().exact) return {};
-  Probe probe = bare_probe(s);
-  give_noise(probe, s, 0, {64, 12}, Range{0, 3});
-  set_parameter(probe, s, "C", {0});
-  return {probe};
-}
-
-void give_correlation(StageBuilder& s, const cv::Mat& kernel, cv::Point anchor) {
+void give_correlation(CallBuilder& s, const Matrix& kernel, cv::Point anchor) {
   constexpr int kLeastAreaForFourier = 50;
-  const Weights weights = weights_of(kernel);
-  cover(count_taps(weights) <= kMostTapsInPlane, "a kernel of over 961 taps");
-  const double delta = s.call.real("delta");
-  const cv::Size before(centred(anchor, kernel.size()));
-  const Image src = s.pad(s.image(), before, kernel.size() - before - cv::Size(1, 1), s.border());
-  if (kernel.size().area() >= kLeastAreaForFourier) s.exact = false;
+  cover_taps(kernel.numbers, kMostTapsInPlane, "a kernel of over 961 taps");
+  const Expr delta = s.call.number("delta");
+  const cv::Size before(centred(anchor, kernel.size));
+  const Image src = s.pad(s.image(), before, kernel.size - before - cv::Size(1, 1), s.border());
+  if (kernel.size.area() >= kLeastAreaForFourier) s.exact = false;
   s.give_each([&](const Expr& x, const Expr& y, int c) {
-    const Tap tap = [&](int k) { return s.at(src, x + k % kernel.cols, y + k / kernel.cols, c); };
-    if (!stays_exact(s.func(src), integer_gain(weights), delta)) return float_sum(weights, tap, delta);
-    return integer_sum(weights, tap) + static_cast<int>(delta);
+    const Tap tap = [&](int k) { return s.at(src, x + k % kernel.size.width, y + k / kernel.size.width, c); };
+    if (!stays_exact(s.depth(src), integer_gain(kernel.numbers), delta))
+      return float_sum(kernel.numbers, tap, delta);
+    return integer_sum(kernel.numbers, tap) + whole(delta);
   });
 }
 
-void give_derivative(StageBuilder& s, int ksize) {
-  s.give(derivative(s, s.image(), {s.call.integer("dx"), s.call.integer("dy")}, ksize, s.call.real("scale"),
-                    s.call.real("delta"), s.border()));
+/// A kernel that a stage computes must keep the size that the code is written for.
+Extent steady_size(Inferrer& s, const char* param) {
+  const Extent size = s.matrix_size(param);
+  cover(!size.width.is(0), "an image whose size depends on the pixels");
+  s.require(equal(size, size.typical()), "a kernel that keeps its size");
+  return size.typical();
 }
 
-void laplacian(StageBuilder& s) {
+/// Without a separate pass for the rows, OpenCV has fewer pairs of depths.
+void require_depths_of_plane_filter(Inferrer& s) {
+  const int depth = s.depth_from("ddepth", s.depth());
+  s.require(s.depth() == CV_8U || depth == s.depth() || depth >= CV_32F,
+            "a ddepth that holds the image's values");
+}
+
+void infer_correlation(Inferrer& s) {
+  require_depths_of_plane_filter(s);
+  infer_filter(s, steady_size(s, "kernel"));
+}
+
+void infer_separable(Inferrer& s) {
+  const Extent across = steady_size(s, "kernelX");
+  const Extent down = steady_size(s, "kernelY");
+  const auto is_line = [](const Extent& size) { return size.width.is(1) || size.height.is(1); };
+  s.require(is_line(across) && is_line(down), "a kernelX and a kernelY of one row or one column each");
+  infer_filter(s, {across.area(), down.area()});
+}
+
+void give_separable(CallBuilder& s) {
+  const Weights across = s.matrix("kernelX").numbers;
+  const Weights down = s.matrix("kernelY").numbers;
+  s.give(separable_filter(s, s.image(), across, down, s.call.point("anchor"), s.call.number("delta"),
+                          s.border()));
+}
+
+int derivative_size(const Parameters& call) {
+  return call.has("ksize") ? call.integer("ksize") : cv::FILTER_SCHARR;
+}
+
+void infer_derivative(Inferrer& s) {
+  const int ksize = derivative_size(s.call);
+  const int dx = s.call.integer("dx");
+  const int dy = s.call.integer("dy");
+  const bool is_defined = ksize <= 0 ? dx + dy == 1 : dx + dy > 0 && std::max(dx, dy) < std::max(ksize, 3);
+  s.require(is_defined, "a dx and a dy that its ksize has a kernel for");
+  infer_filter(s, {3, 3});
+}
+
+void give_derivative(CallBuilder& s) {
+  s.give(derivative(s, s.image(), {s.call.integer("dx"), s.call.integer("dy")}, derivative_size(s.call),
+                    s.call.number("scale"), s.call.number("delta"), s.border()));
+}
+
+void infer_laplacian(Inferrer& s) {
+  if (s.call.integer("ksize") <= 3) require_depths_of_plane_filter(s);
+  infer_filter(s, {3, 3});
+}
+
+void laplacian(CallBuilder& s) {
   const int ksize = s.call.integer("ksize");
-  const double scale = s.call.real("scale");
+  const Expr scale = s.call.number("scale");
+  const Expr delta = s.call.number("delta");
   if (ksize <= 3) {
-    const cv::Matx33f kernel =
-        ksize == 1 ? cv::Matx33f(0, 1, 0, 1, -4, 1, 0, 1, 0) : cv::Matx33f(2, 0, 2, 0, -8, 0, 2, 0, 2);
-    return give_correlation(s, cv::Mat(kernel * scale), {-1, -1});
+    const std::vector<int> edges = {0, 1, 0, 1, -4, 1, 0, 1, 0};
+    const std::vector<int> corners = {2, 0, 2, 0, -8, 0, 2, 0, 2};
+    Matrix kernel{{}, {3, 3}};
+    for (const int weight : ksize == 1 ? edges : corners)
+      kernel.numbers.push_back(weight == 0 ? float64(0) : to_double(to_float(float64(weight) * scale)));
+    return give_correlation(s, kernel, {-1, -1});
   }
-  const Image across = derivative(s, s.image(), {2, 0}, ksize, 1, 0, s.border());
-  const Image down = derivative(s, s.image(), {0, 2}, ksize, 1, 0, s.border());
+  const Image across = derivative(s, s.image(), {2, 0}, ksize, float64(1), float64(0), s.border());
+  const Image down = derivative(s, s.image(), {0, 2}, ksize, float64(1), float64(0), s.border());
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Expr sum = s.at(across, x, y, c) + s.at(down, x, y, c);
-    return scale == 1 && s.call.real("delta") == 0
-               ? sum
-               : fma(to_float(sum), real(scale), real(s.call.real("delta")));
+    return scale.is(1) && delta.is(0) ? sum : fma(to_float(sum), to_float(scale), to_float(delta));
   });
 }
 
 }  // namespace
 
-Image separable_filter(Builder& builder, const Image& src, const Weights& across, const Weights& down,
-                       cv::Point anchor, double delta, const Border& border) {
-  constexpr size_t kWidestPaired = 5;
-  cover(std::max(count_taps(across), count_taps(down)) <= kMostTapsInLine, "over 256 taps in a line");
-  if (stays_exact(builder.func(src), integer_gain(across) * integer_gain(down), delta)) {
-    const Image sums = integer_filter(builder, src, across, down, anchor, border);
-    if (delta == 0) return sums;
-    return builder.define_each("offset", sums.size(), Builder::kAnyDepth, sums,
-                               [&](const Expr& x, const Expr& y, int c) {
-                                 return builder.at(sums, x, y, c) + static_cast<int>(delta);
-                               });
+void infer_filter(Inferrer& s, const Extent& box) {
+  const bool has_anchor = s.call.has("anchor");
+  s.require(!has_anchor || (s.call.point("anchor").x < box.width.typical() &&
+                            s.call.point("anchor").y < box.height.typical()),
+            "an anchor inside the kernel");
+  cover(Border{s.call.integer("borderType")}.mode() != cv::BORDER_WRAP, "BORDER_WRAP in a filter");
+  s.give(s.size(), s.depth_from("ddepth", s.depth()), s.channels());
+}
+
+Image two_passes(Builder& builder, const Image& src, cv::Size box, cv::Point anchor, const Border& border,
+                 bool across_first, const Pass& pass) {
+  const auto along = [](bool is_across, cv::Size size) {
+    return is_across ? Extent(size.width, 0) : Extent(0, size.height);
+  };
+  const cv::Size before(centred(anchor, box));
+  const cv::Size after = box - before - cv::Size(1, 1);
+  if (!border.is_isolated() && !builder.is_whole(src)) {
+    // The first pass also covers the parent's pixels that the second needs.
+    const Image padded = builder.pad(src, before, after, border);
+    const Image first = pass(padded, src.size() + along(!across_first, before + after), across_first);
+    return pass(first, src.size(), !across_first);
   }
-  const cv::Size box(static_cast<int>(across.size()), static_cast<int>(down.size()));
-  const bool pairs_across = across.size() <= kWidestPaired && builder.depth(src) == CV_32F;
-  return two_passes(
-      builder, src, box, anchor, border, true, [&](const Image& padded, cv::Size size, bool is_across) {
-        return builder.define_each(
-            is_across ? "across" : "down", size, CV_32F, padded, [&](const Expr& x, const Expr& y, int c) {
-              if (!is_across)
-                return paired_float_sum(
-                    down, [&](int k) { return builder.at(padded, x, y + k, c); }, delta);
-              return (pairs_across ? paired_float_sum : float_sum)(
-                  across, [&](int k) { return builder.at(padded, x + k, y, c); }, 0);
-            });
-      });
+  const auto padded_along = [&](const Image& image, bool is_across) {
+    return builder.pad(image, along(is_across, before), along(is_across, after), border);
+  };
+  const Image first = pass(padded_along(src, across_first), src.size(), across_first);
+  return pass(padded_along(first, !across_first), src.size(), !across_first);
 }
 
-Image derivative(Builder& builder, const Image& src, cv::Point order, int ksize, double scale, double delta,
-                 const Border& border) {
-  cv::Mat across;
-  cv::Mat down;
-  cv::getDerivKernels(across, down, order.x, order.y, ksize, false, CV_32F);
-  (order.x == 0 ? across : down) *= scale;
-  return separable_filter(builder, src, weights_of(across), weights_of(down), {-1, -1}, delta, border);
+Image gaussian_in_floats(Builder& builder, const Image& src, cv::Size box, const Border& border) {
+  const auto weights = [](const Expr& length, int taps) {
+    return weights_of(cv::getGaussianKernel(length.is(1) ? 1 : taps, 0, CV_32F));
+  };
+  return separable_filter(builder, src, weights(src.width(), box.width), weights(src.height(), box.height),
+                          {-1, -1}, float64(0), border);
 }
 
-Image box_window(Builder& builder, Opcode code, const Image& src, cv::Size box, cv::Point anchor,
-                 const Border& border) {
-  // A long run is made of short ones, so that no kernel writes out thousands of taps.
-  constexpr int kLongestRun = 160;
-  constexpr int kShortRun = 32;
-  return two_passes(
-      builder, src, box, anchor, border, false, [&](const Image& padded, cv::Size size, bool is_across) {
-        const cv::Point step = is_across ? cv::Point(1, 0) : cv::Point(0, 1);
-        const auto runs = [&](cv::Size of, int count) {
-          return builder.define_each(is_across ? "across" : "down", of, Builder::kAnyDepth, padded,
-                                     [&](const Expr& x, const Expr& y, int c) {
-                                       return builder.window(code, padded, x, y, c, count, step);
-                                     });
-        };
-        const int count = is_across ? box.width : box.height;
-        if (count <= kLongestRun) return runs(size, count);
-        const Image parts = runs(padded.size() - cv::Size(step * (kShortRun - 1)), kShortRun);
-        const int rest = count % kShortRun;
-        return builder.define_each(
-            "long", size, Builder::kAnyDepth, padded, [&](const Expr& x, const Expr& y, int c) {
-              const Expr most = builder.window(code, parts, x + step.x * rest, y + step.y * rest, c,
-                                               count / kShortRun, step * kShortRun);
-              return rest == 0 ? most : make(code, most, builder.window(code, padded, x, y, c, rest, step));
-            });
-      });
+Image derivative(Builder& builder, const Image& src, cv::Point order, int ksize, const Expr& scale,
+                 const Expr& delta, const Border& border) {
+  cv::Mat across_kernel;
+  cv::Mat down_kernel;
+  cv::getDerivKernels(across_kernel, down_kernel, order.x, order.y, ksize, false, CV_32F);
+  Weights across = weights_of(across_kernel);
+  Weights down = weights_of(down_kernel);
+  for (Expr& weight : order.x == 0 ? across : down) {
+    if (!weight.is(0)) weight = to_double(to_float(weight) * to_float(scale));
+  }
+  return separable_filter(builder, src, across, down, {-1, -1}, delta, border);
 }
 
 Rules filter_rules() {
+  const auto correlate = [](CallBuilder& s) {
+    give_correlation(s, s.matrix("kernel"), s.call.point("anchor"));
+  };
   return {
-      {"GaussianBlur", gaussian_blur},
-      {"blur", box_filter},
-      {"boxFilter", box_filter},
-      {"adaptiveThreshold", {adaptive_threshold, adaptive_probes}},
-      {"Laplacian", laplacian},
-      {"Sobel", [](StageBuilder& s) { give_derivative(s, s.call.integer("ksize")); }},
-      {"Scharr", [](StageBuilder& s) { give_derivative(s, cv::FILTER_SCHARR); }},
-      {"filter2D", [](StageBuilder& s) { give_correlation(s, s.matrix("kernel"), s.call.point("anchor")); }},
-      {"sepFilter2D", [](StageBuilder& s) {
-         s.give(separable_filter(s, s.image(), weights_of(s.matrix("kernelX")),
-                                 weights_of(s.matrix("kernelY")), s.call.point("anchor"),
-                                 s.call.real("delta"), s.border()));
-       }}};
+      {"GaussianBlur", {infer_gaussian, gaussian_blur}}, {"Laplacian", {infer_laplacian, laplacian}},
+      {"Sobel", {infer_derivative, give_derivative}},    {"Scharr", {infer_derivative, give_derivative}},
+      {"filter2D", {infer_correlation, correlate}},      {"sepFilter2D", {infer_separable, give_separable}}};
 }
 
 }  // namespace tapibench::compiler

@@ -1,3 +1,4 @@
+// Turns, borders and pyramids.
 #include <opencv2/imgproc.hpp>
 
 #include "compiler/lower/probing.hpp"
@@ -6,40 +7,98 @@ namespace tapibench::compiler {
 
 namespace {
 
-void give_turned(StageBuilder& s, bool transposes, bool mirrors_x, bool mirrors_y) {
+struct Turn {
+  bool transposes;
+  bool mirrors_x;
+  bool mirrors_y;
+};
+
+Turn turn_of(const Parameters& call) {
+  if (call.has("flipCode")) return {false, call.integer("flipCode") != 0, call.integer("flipCode") <= 0};
+  if (!call.has("rotateCode")) return {true, false, false};
+  const int code = call.integer("rotateCode");
+  return {code != cv::ROTATE_180, code != cv::ROTATE_90_CLOCKWISE, code != cv::ROTATE_90_COUNTERCLOCKWISE};
+}
+
+void infer_turned(Inferrer& s) {
+  const Extent size = s.size();
+  s.give(turn_of(s.call).transposes ? Extent(size.height, size.width) : size, s.depth(), s.channels());
+}
+
+void give_turned(CallBuilder& s) {
+  const Turn turn = turn_of(s.call);
   const Image src = s.image();
   s.give([&](const Expr& x, const Expr& y) {
-    const Expr column = transposes ? y : x;
-    const Expr row = transposes ? x : y;
-    return s.at(src, mirrors_x ? src.rect.width - 1 - column : column,
-                mirrors_y ? src.rect.height - 1 - row : row);
+    const Expr column = turn.transposes ? y : x;
+    const Expr row = turn.transposes ? x : y;
+    return s.at(src, turn.mirrors_x ? src.width() - 1 - column : column,
+                turn.mirrors_y ? src.height() - 1 - row : row);
   });
 }
 
-void make_border(StageBuilder& s) {
-  const cv::Size before(s.call.integer("left"), s.call.integer("top"));
-  const cv::Size after(s.call.integer("right"), s.call.integer("bottom"));
-  const Border border{s.call.integer("borderType") | cv::BORDER_ISOLATED, s.call.scalar("value")};
-  // A view first grows into its parent, and the border is then made from that much alone.
-  const Image src = s.image();
-  const cv::Rect wanted(src.rect.tl() - cv::Point(before), src.size() + before + after);
-  const cv::Rect grown = s.border().is_isolated() ? src.rect : wanted & cv::Rect({}, s.func(src).size);
-  s.give(s.pad({src.func, grown}, grown.tl() - wanted.tl(), wanted.br() - grown.br(), border));
+Extent margins(const Parameters& call, const char* across, const char* down) {
+  return {as_margin(call.whole_number(across)), as_margin(call.whole_number(down))};
+}
+
+void infer_bordered(Inferrer& s) {
+  for (const std::string side : {"top", "bottom", "left", "right"})
+    s.require(s.call.whole_number(side) >= 0, "a `" + side + "` that is not negative");
+  s.give(s.size() + margins(s.call, "left", "top") + margins(s.call, "right", "bottom"), s.depth(),
+         s.channels());
+}
+
+void make_border(CallBuilder& s) {
+  Extent before = margins(s.call, "left", "top");
+  Extent after = margins(s.call, "right", "bottom");
+  Image src = s.image();
+  if (!s.border().is_isolated() && !s.is_whole(src)) {
+    // A view first grows into its parent, and the border is then made from that much alone.
+    for (const Expr& side : {before.width, before.height, after.width, after.height})
+      s.read_beyond(src, side.range().high);
+    const Extent room_after = s.func(src).size - src.size() - Extent(src.box.x, src.box.y);
+    const Extent taken_before(min(before.width, src.box.x), min(before.height, src.box.y));
+    const Extent taken_after(clamp(room_after.width, 0, after.width),
+                             clamp(room_after.height, 0, after.height));
+    src = src.crop({-taken_before.width, -taken_before.height, src.size() + taken_before + taken_after});
+    before = before - taken_before;
+    after = after - taken_after;
+  }
+  s.give(s.pad(src, before, after,
+               {s.call.integer("borderType") | cv::BORDER_ISOLATED, s.call.scalar("value")}));
 }
 
 Expr scale_down(const Expr& sum, int bits) {
   return sum.is_float() ? sum * real(1.0 / (1 << bits)) : (sum + (1 << (bits - 1))) >> bits;
 }
-Expr times(const Expr& value, int weight) { return value * (value.is_float() ? real(weight) : Expr(weight)); }
+Expr times(const Expr& value, int weight) { return value * constant_like(value, weight); }
 
-void pyramid_down(StageBuilder& s) {
+/// The `dstsize`, or `otherwise` if that is empty.
+Extent pyramid_size(const Inferrer& s, const Extent& otherwise) {
+  const Extent given = s.call.extent("dstsize");
+  return given.width.is(0) || given.height.is(0) ? otherwise : given;
+}
+
+void infer_halved(Inferrer& s) {
+  const Extent size = pyramid_size(s, {(s.size().width + 1) >> 1, (s.size().height + 1) >> 1});
+  s.require(s.call.integer("borderType") != cv::BORDER_CONSTANT, "a border other than BORDER_CONSTANT");
+  for (const int axis : {kX, kY})
+    s.require(abs(size.along(axis) * 2 - s.size().along(axis)) <= 2,
+              "a dstsize within a pixel of half the image's");
+  s.give(size, s.depth(), s.channels());
+}
+
+void pyramid_down(CallBuilder& s) {
   const Border border{s.call.integer("borderType") | cv::BORDER_ISOLATED};
-  const cv::Size after = s.size() * 2 + cv::Size(1, 1) - s.image().size();
+  const auto overshoot = [&](int axis) {
+    constexpr int kMost = 3;  // With the largest dstsize.
+    const Expr exact = s.size().along(axis) * 2 + 1 - s.image().size().along(axis);
+    return exact.is_constant() ? max(exact, 0) : kMost;
+  };
   const auto blend = [](const std::function<Expr(int)>& tap) {
     return times(tap(2), 6) + times(tap(1) + tap(3), 4) + tap(0) + tap(4);
   };
-  const Image src = s.pad(s.image(), {2, 2}, {std::max(after.width, 0), std::max(after.height, 0)}, border);
-  const Image rows = s.define_each("rows", {s.size().width, src.rect.height}, Builder::kAnyDepth, src,
+  const Image src = s.pad(s.image(), {2, 2}, {overshoot(kX), overshoot(kY)}, border);
+  const Image rows = s.define_each("rows", {s.size().width, src.height()}, Builder::kAnyDepth, src,
                                    [&](const Expr& x, const Expr& y, int c) {
                                      return blend([&](int k) { return s.at(src, x * 2 + k, y, c); });
                                    });
@@ -48,9 +107,19 @@ void pyramid_down(StageBuilder& s) {
   });
 }
 
-void pyramid_up(StageBuilder& s) {
-  const cv::Size doubled = s.image().size() * 2;
-  cover(s.size().width <= doubled.width && s.size().height == doubled.height,
+void infer_doubled(Inferrer& s) {
+  const Extent size = pyramid_size(s, s.size() + s.size());
+  s.require(s.call.integer("borderType") == cv::BORDER_DEFAULT, "BORDER_DEFAULT");
+  for (const int axis : {kX, kY}) {
+    s.require(equal(abs(size.along(axis) - s.size().along(axis) * 2), size.along(axis) & 1),
+              "a dstsize within a pixel of twice the image's");
+  }
+  s.give(size, s.depth(), s.channels());
+}
+
+void pyramid_up(CallBuilder& s) {
+  const Extent doubled = s.image().size() + s.image().size();
+  cover((s.size().width <= doubled.width) & equal(s.size().height, doubled.height),
         "a dstsize other than twice the image's");
   const Image src =
       s.pad(s.pad(s.image(), {1, 1}, {}, {cv::BORDER_REFLECT_101 | cv::BORDER_ISOLATED}), {}, {1, 1}, {});
@@ -70,7 +139,7 @@ void pyramid_up(StageBuilder& s) {
   });
 }
 
-std::vector<Probe> pyramid_probes(const StageBuilder& s) {
+std::vector<Probe> pyramid_probes(const CallBuilder& s) {
   std::vector<Probe> probes = default_probes(s);
   set_parameter(probes[0], s, "dstsize", {0, 0});
   return probes;
@@ -79,20 +148,12 @@ std::vector<Probe> pyramid_probes(const StageBuilder& s) {
 }  // namespace
 
 Rules geometry_rules() {
-  return {{"flip",
-           [](StageBuilder& s) {
-             give_turned(s, false, s.call.integer("flipCode") != 0, s.call.integer("flipCode") <= 0);
-           }},
-          {"rotate",
-           [](StageBuilder& s) {
-             const int turn = s.call.integer("rotateCode");
-             give_turned(s, turn != cv::ROTATE_180, turn != cv::ROTATE_90_CLOCKWISE,
-                         turn != cv::ROTATE_90_COUNTERCLOCKWISE);
-           }},
-          {"transpose", [](StageBuilder& s) { give_turned(s, true, false, false); }},
-          {"copyMakeBorder", make_border},
-          {"pyrDown", {pyramid_down, pyramid_probes}},
-          {"pyrUp", {pyramid_up, pyramid_probes}}};
+  return {{"flip", {infer_turned, give_turned}},
+          {"rotate", {infer_turned, give_turned}},
+          {"transpose", {infer_turned, give_turned}},
+          {"copyMakeBorder", {infer_bordered, make_border}},
+          {"pyrDown", {infer_halved, pyramid_down, pyramid_probes}},
+          {"pyrUp", {infer_doubled, pyramid_up, pyramid_probes}}};
 }
 
 }  // namespace tapibench::compiler

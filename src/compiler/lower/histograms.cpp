@@ -1,4 +1,6 @@
-#include "compiler/lower/builder.hpp"
+#include <opencv2/imgproc.hpp>
+
+#include "compiler/lower/rules.hpp"
 
 namespace tapibench::compiler {
 
@@ -6,20 +8,25 @@ namespace {
 
 /// Counts bins, and has the one kernel of `library`, which follows codegen/kernels/histogram.cl, turn the
 /// counts into `shape`.
-Image from_histogram(Builder& builder, cv::Size size, int bins, const Builder::Body& bin, LibraryCall library,
-                     const Shape& shape) {
+Image from_histogram(Builder& builder, const Extent& size, int bins, const Builder::Body& bin,
+                     LibraryCall library, const Shape& shape) {
   const Image counts = builder.reduce("counts", Func::Kind::kHistogram, size, bin);
   builder.edit(counts).bins = bins;
-  const Image made = builder.declare(library.launches[0].name, Func::Kind::kLibrary, {shape.cols, shape.rows},
-                                     shape.type, {counts.func});
-  library.files.insert(library.files.begin(), "histogram.cl");
-  library.defines.insert({{"BINS", bins}, {"PIXELS", size.area()}, {"COLUMNS", shape.cols}});
+  const Image made =
+      builder.declare(library.launches[0].name, Func::Kind::kLibrary, shape.size, shape.type, {counts.func});
+  library.files.insert(library.files.begin(), {"rounding.cl", "histogram.cl"});
+  library.numbers.insert({{"BINS", bins}, {"PIXELS", size.area()}, {"COLUMNS", shape.size.width}});
   builder.edit(made).library = std::move(library);
   return made;
 }
 
-void equalize(StageBuilder& s) {
-  const Image table = from_grey_levels(s, s.image(), {{}, {}, {{"histogram_equalise"}}}, {256, 1, CV_8UC1});
+void infer_equalized(Inferrer& s) {
+  s.require(s.type() == CV_8UC1, "an 8UC1 image");
+  s.give_like();
+}
+
+void equalize(CallBuilder& s) {
+  const Image table = from_grey_levels(s, s.image(), {{}, {}, {{"histogram_equalise"}}}, {{256, 1}, CV_8UC1});
   s.give_each(
       [&](const Expr& x, const Expr& y, int c) { return s.at(table, s.at(s.image(), x, y, c), 0, 0); });
   s.exact = false;
@@ -43,23 +50,46 @@ Expr bin_of(Builder& builder, const Expr& value, int depth, int bins, float low,
     float start = high;
     for (float middle; (middle = before + (start - before) / 2) > before && middle < start;)
       (exact_bin(middle) >= bin ? start : before) = middle;
-    starts.push_back(static_cast<int>(make(Opcode::kAsInt, bin == 0 ? low : start).constant()));
+    starts.push_back(static_cast<int>(bits_of(bin == 0 ? low : start).constant()));
   }
   // The nearest edge between bins is sure even in float, and the value lies on one side of it.
   const Expr level = to_float(value);
   const Expr edge = clamp(make(Opcode::kRound, (level - low) * real(scale)), 0, bins - 1);
-  const Expr bin = select(level < make(Opcode::kAsFloat, builder.look_up({starts}, edge)[0]), edge - 1, edge);
+  const Expr bin = select(level < float_of_bits(builder.look_up({starts}, edge)[0]), edge - 1, edge);
   return select((level >= low) & (level < high), bin, -1);
 }
 
-void histogram(StageBuilder& s) {
+/// OpenCV 4 gives the bins of one channel as a column, and OpenCV 5 as a row.
+bool has_bins_in_a_column() {
+  cv::Mat counts;
+  cv::calcHist(std::vector<cv::Mat>{cv::Mat::zeros(1, 1, CV_8U)}, {0}, cv::noArray(), counts, {2}, {0, 2});
+  return counts.cols == 1;
+}
+
+void infer_histogram(Inferrer& s) {
+  const std::vector<double> sizes = s.call.list("histSize");
+  const std::vector<double> channels = s.call.list("channels");
+  cover(sizes.size() <= 2 && s.call.list("ranges").size() == 2 * sizes.size() &&
+            channels.size() == sizes.size(),
+        "bins without a channel and a range");
+  s.require(s.depth() != CV_16S, "an unsigned depth, or floats");
+  if (s.is_image(1))
+    s.require(equal(s.size(), s.size(1)) & truth(s.depth() == s.depth(1)), "images of one size and depth");
+  s.require(*std::max_element(channels.begin(), channels.end()) <
+                s.channels() + (s.is_image(1) ? s.channels(1) : 0),
+            "channels that its images have");
+  s.require_mask(s.size());
+  const auto bins = static_cast<int>(sizes[0]);
+  if (sizes.size() == 2) return s.give({static_cast<int>(sizes[1]), bins}, CV_32F, 1);
+  s.give(has_bins_in_a_column() ? Extent(1, bins) : Extent(bins, 1), CV_32F, 1);
+}
+
+void histogram(CallBuilder& s) {
   constexpr int kMostBins = 1 << 16;
   const auto mask = s.mask();
-  const std::vector<double>& sizes = s.call.list("histSize");
-  const std::vector<double>& ranges = s.call.list("ranges");
-  cover(s.size().area() <= kMostBins && ranges.size() == 2 * sizes.size() &&
-            s.call.list("channels").size() == sizes.size(),
-        "over 65536 bins, or bins without a channel and a range");
+  const std::vector<double> sizes = s.call.list("histSize");
+  const std::vector<double> ranges = s.call.list("ranges");
+  cover(1.0 * s.size().typical().width * s.size().typical().height <= kMostBins, "over 65536 bins");
   const auto bin = [&](const Expr& x, const Expr& y) {
     Pixel values = s.at(s.image(), x, y);
     for (const Expr& value : s.is_image(1) ? s.at(s.image(1), x, y) : Pixel{}) values.push_back(value);
@@ -75,7 +105,7 @@ void histogram(StageBuilder& s) {
     }
     return Pixel{select(counts, index, -1)};
   };
-  s.results.push_back(from_histogram(s, s.image().size(), s.size().area(), bin,
+  s.results.push_back(from_histogram(s, s.image().size(), s.size().typical().area(), bin,
                                      {{}, {}, {{"histogram_counts"}}}, s.shapes[0]));
   s.exact = true;
 }
@@ -89,7 +119,8 @@ Image from_grey_levels(Builder& builder, const Image& src, LibraryCall library, 
 }
 
 Rules histogram_rules() {
-  return {{"equalizeHist", {equalize, no_probes}}, {"calcHist", {histogram, no_probes}}};
+  return {{"equalizeHist", whole_image_rule(infer_equalized, equalize)},
+          {"calcHist", whole_image_rule(infer_histogram, histogram)}};
 }
 
 }  // namespace tapibench::compiler

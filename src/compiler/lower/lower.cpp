@@ -1,321 +1,338 @@
-#include <fmt/format.h>
+// Gives each of the graph's values a func: by its call's rule, or as the result of OpenCV's own call.
+#include "compiler/lower/lower.hpp"
 
-#include <algorithm>
-#include <climits>
-#include <set>
+#include <numeric>
 
-#include "compiler/compiler.hpp"
+#include "compiler/graph/walk.hpp"
+#include "compiler/lower/order.hpp"
 #include "compiler/lower/probing.hpp"
-#include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::compiler {
 
-// Follows OpenCV's buffers through the stages, and gives each write a new func.
-
 namespace {
 
-const Rules& all_rules() {
-  static const Rules rules = [] {
-    Rules all;
-    for (const auto family : {pointwise_rules, colour_rules, geometry_rules, warp_rules, resize_rules,
-                              filter_rules, rank_rules, canny_rules, reduction_rules, histogram_rules})
-      all.merge(family());
-    return all;
-  }();
-  return rules;
+using Sharing = runtime::Transfer::Way;
+
+template <class Visit>
+void for_each_number(Call& call, const Visit& visit) {
+  for (std::vector<Argument>* arguments : {&call.operands, &call.parameters}) {
+    for (Argument& argument : *arguments)
+      std::for_each(argument.numbers.begin(), argument.numbers.end(), visit);
+  }
 }
 
-void cover_shape(cv::Size size, int type) {
-  cover(!size.empty(), "an image whose size depends on the pixels");
-  cover((size.width + 64.0) * size.height * CV_ELEM_SIZE(type) < INT_MAX, "an image of 2 GB or more");
-  const int depth = CV_MAT_DEPTH(type);
-  if ((depth != CV_8U && depth != CV_16U && depth != CV_16S && depth != CV_32F) || CV_MAT_CN(type) > 4)
-    throw Uncovered{"the type " + ops::type_name(type)};
+/// Outside the mask, a result keeps its old content, or is 0 if it is new.
+void apply_mask(CallBuilder& builder, const Image& mask) {
+  const Image computed = builder.results.back();
+  builder.results.clear();
+  builder.give_each([&](const Expr& x, const Expr& y, int channel) {
+    const Expr old = builder.destination ? builder.at(*builder.destination, x, y, channel)
+                                         : saturate(0, builder.result_depth());
+    return select(equal(builder.at(mask, x, y, channel % builder.channels(mask)), 0), old,
+                  builder.at(computed, x, y, channel));
+  });
 }
 
 class Lowerer {
  public:
-  Lowerer(const spec::Case& pipeline, const Shapes& shapes)
-      : case_(pipeline), shapes_(shapes), places_(pipeline.buffers.size()) {
-    ir_.pipeline = &pipeline;
-    Builder builder(ir_, -1);
-    for (size_t i = 0; i < pipeline.inputs.size(); ++i) {
-      const Shape& shape = shapes.inputs[i];
-      allocate(static_cast<int>(i), builder.declare(pipeline.inputs[i].name, Func::Kind::kGiven,
-                                                    {shape.cols, shape.rows}, shape.type));
-      const spec::Input& input = pipeline.inputs[i];
-      ir_.funcs[i].holds = pipeline.buffers[i].holds;
-      if (input.source == spec::Input::Source::kValues && !input.state && !input.argument)
-        cv::Mat(input.numbers)
-            .reshape(CV_MAT_CN(shape.type), shape.rows)
-            .convertTo(constants_[static_cast<int>(i)], CV_MAT_DEPTH(shape.type));
-    }
+  Lowerer(const Graph& graph, const Options& options) : graph_(graph), options_(options) {
+    ir_.graph = &graph;
+    ir_.pool = graph.pool;
+    ir_.func_of_value.assign(graph.values.size(), -1);
+    ir_.func_of_source = ir_.func_of_value;
+    ir_.setup_calls = static_cast<int>(std::count_if(graph.calls.begin(), graph.calls.end(),
+                                                     [](const Call& call) { return call.is_setup; }));
   }
 
-  Ir run(const std::vector<int>& calls, bool own_outputs) {
-    std::map<int, int> states;
-    for (int stage = 0; stage < static_cast<int>(case_.stages.size()); ++stage) {
-      if (stage == static_cast<int>(case_.first_timed_stage())) states = open_states();
-      if (own_outputs) add_earlier_outputs(stage);
-      add_stage(stage, std::count(calls.begin(), calls.end(), stage) > 0);
+  Ir run() {
+    for (const int input : graph_.inputs) add_input(input);
+    std::vector<int> order(graph_.calls.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (options_.fuses) order = order_for_fusion(graph_, options_.calls);
+    for (const int index : order) {
+      if (static_cast<int>(ir_.calls.size()) == ir_.setup_calls) end_setup();
+      add_call(index);
     }
-    for (const auto& [buffer, func] : states) {
-      if (value_of(buffer).func != func) ir_.states.emplace_back(func, value_of(buffer).func);
-    }
-    add_outputs(own_outputs);
+    for (size_t i = 0; i < graph_.states.size(); ++i) close_state(graph_.states[i], ir_.states[i]);
+    add_outputs();
     return std::move(ir_);
   }
 
  private:
-  /// A buffer is a rectangle of an allocation, which its views share.
-  struct Place {
-    int allocation = -1;
-    cv::Rect rect;
+  /// How far the IR had come, so that a rule's attempt can be taken back.
+  struct Mark {
+    size_t funcs;
+    size_t sources;
+    std::map<int, int> for_kernels;
   };
-
-  Image value_of(int buffer) const {
-    const Place& place = places_[buffer];
-    return place.allocation < 0 ? Image{} : Image{allocations_[place.allocation].func, place.rect};
+  Mark mark() const { return {ir_.funcs.size(), ir_.func_of_source.size(), for_kernels_}; }
+  void go_back_to(const Mark& earlier) {
+    ir_.funcs.resize(earlier.funcs);
+    ir_.func_of_source.resize(earlier.sources);
+    for_kernels_ = earlier.for_kernels;
   }
 
-  void allocate(int buffer, const Image& image) {
-    places_[buffer] = {static_cast<int>(allocations_.size()), image.rect};
-    allocations_.push_back({image.func, {buffer}});
+  int place() const { return static_cast<int>(ir_.calls.size()) - 1; }
+  Builder builder() { return {ir_, place()}; }
+  Image image_of(const View& view) const {
+    return {view.value < 0 ? -1 : ir_.func_of_value[view.value], view.box};
   }
 
-  /// What a result overwrites. OpenCV keeps a buffer that has the right size and type, and else makes
-  /// another.
-  std::optional<Image> destination(int buffer, const Shape& shape) const {
-    const Image old = value_of(buffer);
-    if (old.func < 0 || is_on_host(ir_[old.func].holds) || shape.cols == 0) return std::nullopt;
-    return Shape{old.rect.width, old.rect.height, ir_[old.func].type} == shape ? std::optional(old)
-                                                                               : std::nullopt;
+  void bind(int value, int func) {
+    ir_.func_of_value[value] = ir_.func_of_source[value] = func;
+    ir_.funcs[func].name = graph_.values[value].name;
   }
 
-  void write(int buffer, const Image& image, bool overwrites, LoweredStage& stage) {
-    if (!overwrites) allocate(buffer, image);
-    const int index = places_[buffer].allocation;
-    allocations_[index].func = image.func;
-    ir_.funcs[image.func].name = case_.buffers[ir_.is_view(image) ? case_.buffers[buffer].root : buffer].name;
-    for (const int sharer : allocations_[index].buffers) {
-      if (places_[sharer].allocation == index) stage.bindings[sharer] = value_of(sharer);
+  int declare(int id, std::vector<int> inputs = {}) {
+    const Value& value = graph_.values[id];
+    const int func =
+        builder().declare("", Func::Kind::kGiven, value.shape.size, value.shape.type, inputs).func;
+    ir_.funcs[func].holds = value.shape.holds;
+    ir_.funcs[func].is_measured = value.is_measured;
+    bind(id, func);
+    return func;
+  }
+
+  void add_input(int value) {
+    const int func = declare(value);
+    const Value::Parent parent = graph_.values[value].parent;
+    if (parent != Value::Parent::kNo) ir_.parents[func] = {parent == Value::Parent::kAlways};
+  }
+
+  // Where a width is not known in advance, kernels need rows that are padded, and OpenCV rows that are not.
+
+  Image shared(const Image& source, const Shape& shape, Sharing way, bool is_for_calls) {
+    const Image image =
+        builder().declare(ir_[source.func].name, Func::Kind::kShared, shape.size, shape.type, {source.func});
+    Func& func = ir_.funcs[image.func];
+    func.source = source;
+    func.sharing = way;
+    func.is_for_calls = is_for_calls;
+    return image;
+  }
+  Image shared(const Image& source, Sharing way, bool is_for_calls) {
+    return shared(source, {source.size(), ir_[source.func].type}, way, is_for_calls);
+  }
+  bool needs_padded_copy(int func) const {
+    return ir_[func].is_for_calls && !ir_[func].size.width.is_constant();
+  }
+
+  Image for_kernels(const View& view) {
+    const int func = image_of(view).func;
+    cover(func >= 0, "an operand that nothing has made");
+    if (!needs_padded_copy(func)) return {func, view.box};
+    if (for_kernels_.count(func) == 0)
+      for_kernels_[func] = shared(ir_.whole(func), Sharing::kShare, false).func;
+    return {for_kernels_[func], view.box};
+  }
+
+  Image for_opencv(const Call::Input& input) {
+    const Image image = image_of(input.view);
+    if (image.func < 0) return image;
+    if (input.is_isolated && !ir_.is_whole(image)) return shared(image, Sharing::kShare, true);
+    builder().read_beyond(image, runtime::kLargestSide);
+    if (ir_[image.func].is_for_calls || ir_[image.func].size.width.is_constant()) return image;
+    return {shared(ir_.whole(image.func), Sharing::kShare, true).func, image.box};
+  }
+
+  /// What a result starts from. One that a caller brings may have any shape, and counts as zeros unless it
+  /// fits.
+  Image earlier_content(const Call::Result& result) {
+    const Image earlier = image_of(result.earlier);
+    const Value& value = graph_.values[result.view.value];
+    const bool is_callers = earlier.func >= 0 && ir_[earlier.func].is_open();
+    if (!is_callers || value.shape.is_open() || value.is_measured) return earlier;
+    return shared(earlier, value.shape, Sharing::kShareOrZeros, false);
+  }
+
+  void add_call(int index) {
+    const Call& call = graph_.calls[index];
+    ir_.calls.push_back({index, {}, call.requirements});
+    if (call.only_makes_view()) {
+      ir_.calls.back().facts.exact = true;
+      ir_.calls.back().results = {image_of(call.results[0].view)};
+      return;
     }
-    constants_.erase(case_.buffers[buffer].root);
+    const Mark start = mark();
+    try {
+      if (!call.why_no_rule.empty()) throw Uncovered{call.why_no_rule};
+      cover(std::count(options_.calls.begin(), options_.calls.end(), index) == 0,
+            "a kernel that this device would not take");
+      if (generate(with_numbers_on_device(call))) return;
+      go_back_to(start);
+      generate(call);
+    } catch (const Uncovered& uncovered) {
+      go_back_to(start);
+      ir_.calls.back().facts.uncovered = uncovered.what;
+      leave_to_opencv(call);
+    }
   }
 
-  /// From the second iteration on, a state holds whatever the last one left, and not what the set-up did.
-  std::map<int, int> open_states() {
-    std::map<int, int> states;
-    for (int buffer = 0; buffer < static_cast<int>(case_.inputs.size()); ++buffer) {
-      if (!case_.inputs[buffer].state) continue;
-      Func& func = ir_.funcs[states[buffer] = value_of(buffer).func];
+  /// The same call, reading what earlier reductions have left on the device in the place of the host's
+  /// copies.
+  Call with_numbers_on_device(Call call) {
+    const auto on_device = [&](const Expr& value) -> std::optional<Expr> {
+      if (!value.has(Opcode::kNumber)) return std::nullopt;
+      const Number number = value.node().as<Number>();
+      const auto found = numbers_on_device_.find({number.source, number.element});
+      return found == numbers_on_device_.end() ? value : found->second;
+    };
+    Copier copy(*ir_.pool, on_device, true);
+    for_each_number(call, [&](Expr& number) { number = copy(number); });
+    return call;
+  }
+
+  CallBuilder lowered_by_rule(const Call& call, size_t variant) {
+    std::vector<Shape> shapes;
+    for (const Call::Result& result : call.results) shapes.push_back(result.view.shape_in(graph_.values));
+    if (shapes[0].holds == ops::Holds::kImage) cover_shape(shapes[0]);
+    CallBuilder builder(ir_, place(), options_.has_doubles, call, shapes,
+                        [this](const View& view) { return for_kernels(view); });
+    const Call::Result& first = call.results[0];
+    if (first.earlier.value >= 0) {
+      const bool is_callers = graph_.values[first.earlier.value].shape.is_open();
+      builder.destination = is_callers ? earlier_content(first) : for_kernels(first.earlier);
+    }
+    Call numbers = call;
+    for_each_number(numbers,
+                    [&](const Expr& number) { builder.has_varying_numbers |= !number.is_constant(); });
+    builder.variant = variant;
+    rule_for(call.op->name).lower(builder);
+    cover(call.has_spare_results || builder.results.size() == call.results.size(), "its second output");
+    return builder;
+  }
+
+  /// Returns false if the kernels would need doubles that the device lacks.
+  bool generate(const Call& call) {
+    // The first variant shows whether the rule takes this call at all, and how many variants it has.
+    const Mark start = mark();
+    std::optional<CallBuilder> builder(lowered_by_rule(call, 0));
+    Fit fit = fit_to_opencv(rule_for(call.op->name), *builder);
+    if (fit.variant != 0) {
+      go_back_to(start);
+      builder.emplace(lowered_by_rule(call, fit.variant));
+    }
+    if (builder->uses_doubles() && !options_.has_doubles) return false;
+    if (const auto mask = call.keeps_earlier ? builder->mask() : std::nullopt) apply_mask(*builder, *mask);
+    LoweredCall& lowered = ir_.calls.back();
+    lowered.facts = builder->facts();
+    lowered.facts.probes = std::move(fit.probes);
+    for (size_t i = 0; i < builder->results.size(); ++i) {
+      const Call::Result& result = call.results[i];
+      const Image& made = builder->results[i];
+      lowered.results.push_back(
+          graph_.is_whole(result.view) ? made : builder->paste(for_kernels(result.earlier), made));
+      bind(result.view.value, lowered.results.back().func);
+    }
+    offer_numbers(call, *builder);
+    return true;
+  }
+
+  /// Later calls may take a reduction's numbers on the device, unless the host waits for them anyway.
+  void offer_numbers(const Call& call, const CallBuilder& builder) {
+    if (!options_.fuses || call.is_setup) return;
+    for (const auto& [which, number] : builder.numbers_on_device) {
+      const int value = call.results[which.first].view.value;
+      const auto is_it = [&](const View& output) { return output.value == value; };
+      if (std::none_of(graph_.outputs.begin(), graph_.outputs.end(), is_it))
+        numbers_on_device_[{value, which.second}] = number;
+    }
+  }
+
+  void leave_to_opencv(const Call& call) {
+    LoweredCall& lowered = ir_.calls.back();
+    std::vector<int> inputs;
+    for (const Call::Input& input : call.inputs)
+      inputs.push_back(lowered.reads.emplace_back(for_opencv(input)).func);
+    for (int i = 0; i < static_cast<int>(call.results.size()); ++i) {
+      const Call::Result& result = call.results[i];
+      const bool is_on_device = !is_on_host(graph_.values[result.view.value].shape.holds);
+      if (!graph_.is_whole(result.view)) {
+        lowered.starts[i] = ir_.whole(image_of(result.earlier).func);
+      } else if (call.keeps_earlier && is_on_device) {
+        lowered.starts[i] = earlier_content(result);
+      }
+    }
+    for (const auto& start : lowered.starts) inputs.push_back(start.second.func);
+    inputs.erase(std::remove(inputs.begin(), inputs.end(), -1), inputs.end());
+    const int made_by = builder().declare(call.name, Func::Kind::kCall, {}, 0, inputs).func;
+    for (const Call::Result& result : call.results) {
+      lowered.results.push_back({declare(result.view.value, {made_by}), result.view.box});
+      ir_.funcs.back().is_for_calls = true;
+    }
+    // Each of these may have a size or a place that follows from numbers.
+    for (const auto* images : {&lowered.reads, &lowered.results}) {
+      for (const Image& image : *images) {
+        for (const int func : ir_.number_funcs(image.box.numbers())) {
+          if (func < made_by) ir_.funcs[made_by].inputs.push_back(func);
+        }
+      }
+    }
+  }
+
+  /// A state's two funcs swap their storage after each frame, so both must have one layout.
+  int for_state(int value) {
+    const int func = ir_.func_of_value[value];
+    return needs_padded_copy(func) ? shared(ir_.whole(func), Sharing::kCopy, false).func : func;
+  }
+
+  void end_setup() {
+    for_kernels_.clear();  // What they share may be gone after the first frame.
+    for (const Graph::State& state : graph_.states) {
+      const int before = ir_.func_of_value[state.before] = for_state(state.before);
+      ir_.states.push_back({state.before, before});
+      // From the second frame on, it holds whatever the last one left, and not what the set-up did.
+      Func& func = ir_.funcs[before];
       func.ranges.assign(func.channels(), range_of_depth(func.depth()));
     }
-    return states;
   }
 
-  /// Under a mask, a stage keeps some of its destination. If that is an output which nothing has written yet,
-  /// it is the caller's own image, unless the pipeline says that the stage always gets a new one.
-  void add_earlier_outputs(int index) {
-    const spec::Stage& stage = case_.stages[index];
-    if (!stage.reads_results || stage.once || contains(stage.fresh_on, lanes::kMat)) return;
-    for (size_t i = 0; i < stage.results.size(); ++i) {
-      const int buffer = stage.results[i];
-      const Shape& shape = shapes_.results[index][i];
-      const auto output = std::find(case_.outputs.begin(), case_.outputs.end(), buffer);
-      if (output == case_.outputs.end() || value_of(buffer).func >= 0 || shape.cols == 0 ||
-          is_on_host(case_.buffers[buffer].holds))
-        continue;
-      Builder builder(ir_, index);
-      const Image earlier = builder.declare(case_.buffers[buffer].name, Func::Kind::kGiven,
-                                            {shape.cols, shape.rows}, shape.type);
-      builder.edit(earlier).table = cv::Mat::zeros(earlier.size(), shape.type);
-      allocate(buffer, earlier);
-      ir_.earlier_outputs[static_cast<int>(output - case_.outputs.begin())] = earlier.func;
-    }
+  void close_state(const Graph::State& state, Ir::State& lowered) {
+    lowered.after = for_state(state.after);
+    const Expr keeps_size = equal(ir_[lowered.before].size, ir_[lowered.after].size);
+    if (keeps_size.is_constant()) return;
+    ir_.calls.back().requirements.push_back(
+        {keeps_size, "the state '" + graph_.values[state.before].name + "' would change its size"});
   }
 
-  void add_stage(int index, bool as_call) {
-    const spec::Stage& stage = case_.stages[index];
-    LoweredStage& lowered = ir_.stages.emplace_back();
-    const int first_func = ir_.size();
-    if (stage.op->yields == ops::Yields::kView && !stage.moves_view() &&
-        !value_of(stage.operands[0].buffer).rect.empty())
-      return add_view(stage, lowered);
-    try {
-      cover(!as_call, "a kernel that this device would not take");
-      generate(index, lowered);
-    } catch (const Uncovered& uncovered) {
-      ir_.funcs.resize(first_func);
-      lowered.facts.uncovered = uncovered.what;
-      add_call(index, lowered);
-    }
-  }
-
-  void add_view(const spec::Stage& stage, LoweredStage& lowered) {
-    const ops::Call call(*stage.op, stage.values);
-    const int view = stage.results[0];
-    const Place& parent = places_[stage.operands[0].buffer];
-    places_[view] = {parent.allocation,
-                     cv::Rect(call.point("rect") + parent.rect.tl(), call.size("rect", 2))};
-    allocations_[parent.allocation].buffers.push_back(view);
-    lowered.bindings[view] = value_of(view);
-    lowered.facts.exact = true;
-  }
-
-  void gather_operands(StageBuilder& builder) const {
-    const spec::Stage& stage = builder.declared;
-    const int mask = stage.op->find("mask");
-    std::vector<ops::Value> images = stage.operands;
-    if (mask >= 0) images.push_back(stage.values[mask]);
-    for (const ops::Value& value : images) {
-      if (value.buffer < 0) continue;
-      const Image image = builder.buffers[value.buffer] = value_of(value.buffer);
-      cover(case_.buffers[value.buffer].holds == spec::Buffer::Holds::kImage && image.func >= 0,
-            "an operand that an earlier stage computes on the host");
-      cover_shape(image.size(), ir_[image.func].type);
-    }
-    for (const int buffer : stage.reads()) {
-      if (constants_.count(buffer) != 0) builder.constants[buffer] = constants_.at(buffer);
-    }
-  }
-
-  void generate(int index, LoweredStage& lowered) {
-    const spec::Stage& stage = case_.stages[index];
-    for (const int buffer : stage.reads()) {
-      cover(!case_.buffers[buffer].is_argument, "a value that an argument gives");
-      cover(moving_views_.count(buffer) == 0, "a view that an argument moves");
-    }
-    if (!has_rule(stage.op->name)) throw Uncovered{"the op " + stage.op->name};
-    const Rule& rule = all_rules().at(stage.op->name);
-    cover(!stage.has_formulas(), "a parameter that an earlier stage computes");
-    StageBuilder builder(ir_, index, stage, shapes_.results[index]);
-    const bool images = case_.buffers[stage.results[0]].holds == spec::Buffer::Holds::kImage;
-    if (images) cover_shape(builder.size(), builder.shapes[0].type);
-    gather_operands(builder);
-    builder.destination = destination(stage.results[0], builder.shapes[0]);
-    // The first variant shows whether the rule takes this stage at all, and how many variants it has.
-    const int first_func = ir_.size();
-    rule.lower(builder);
-    cover(stage.spare_results || builder.results.size() == stage.results.size(), "its second output");
-    Fit fit = fit_to_opencv(rule, builder);
-    if (fit.variant != builder.variant) {
-      ir_.funcs.resize(first_func);
-      builder.results.clear();
-      builder.exact.reset();
-      builder.variant = fit.variant;
-      rule.lower(builder);
-    }
-    if (const auto mask = stage.reads_results ? builder.mask() : std::nullopt) apply_mask(builder, *mask);
-
-    lowered.facts = builder.facts();
-    lowered.facts.probes = std::move(fit.probes);
-    for (size_t i = 0; i < builder.results.size(); ++i) {
-      const auto old = destination(stage.results[i], builder.shapes[i]);
-      const Image& result = builder.results[i];
-      write(stage.results[i], old && ir_.is_view(*old) ? builder.paste(*old, result) : result,
-            old.has_value(), lowered);
-    }
-  }
-
-  /// Outside the mask, a result keeps its old content, or is 0 if it is new.
-  static void apply_mask(StageBuilder& builder, const Image& mask) {
-    const Image computed = builder.results.back();
-    builder.results.clear();
-    builder.give_each([&](const Expr& x, const Expr& y, int channel) {
-      const Expr old = builder.destination ? builder.at(*builder.destination, x, y, channel)
-                                           : saturate(0, builder.result_depth());
-      return select(equal(builder.at(mask, x, y, channel % builder.channels(mask)), 0), old,
-                    builder.at(computed, x, y, channel));
-    });
-  }
-
-  void add_call(int index, LoweredStage& lowered) {
-    const spec::Stage& stage = case_.stages[index];
-    Builder builder(ir_, index);
-    std::vector<int> inputs;
-    std::vector<int> reads = stage.reads();
-    for (size_t i = 0; i < stage.values.size(); ++i) {
-      const int buffer = stage.values[i].buffer;
-      if (stage.op->params[i].is_on_device() || constants_.count(buffer) == 0) continue;
-      lowered.constants[buffer] = constants_.at(buffer);
-      reads.erase(std::find(reads.begin(), reads.end(), buffer));
-    }
-    for (const int buffer : reads) {
-      if (value_of(buffer).func >= 0) inputs.push_back((lowered.reads[buffer] = value_of(buffer)).func);
-    }
-    const int call = builder.declare(stage.name, Func::Kind::kCall, {}, 0, inputs).func;
-    for (size_t i = 0; i < stage.results.size(); ++i) {
-      const int buffer = stage.results[i];
-      // A view that moves is a header on its parent's image, and has no storage to be given a shape.
-      if (stage.op->yields == ops::Yields::kView &&
-          (stage.moves_view() || moving_views_.count(stage.operands[0].buffer) != 0))
-        moving_views_.insert(buffer);
-      const Shape& seen = shapes_.results[index][i];
-      const Shape shape = moving_views_.count(buffer) != 0 ? Shape{0, 0, seen.type} : seen;
-      const auto old = destination(buffer, shape);
-      const bool in_view = old && ir_.is_view(*old);
-      Image result = builder.declare("", Func::Kind::kGiven,
-                                     in_view ? ir_[old->func].size : cv::Size(shape.cols, shape.rows),
-                                     shape.type, {call});
-      builder.edit(result).holds = case_.buffers[buffer].holds;
-      if (in_view) result.rect = old->rect;
-      const int kept = old || shape.cols == 0 ? value_of(buffer).func : -1;
-      if (in_view || (stage.reads_results && !is_on_host(case_.buffers[buffer].holds)))
-        lowered.keeps[result.func] = kept;
-      if (in_view) ir_.funcs[call].inputs.push_back(kept);
-      lowered.results.push_back(result);
-      write(buffer, result, old.has_value(), lowered);
-    }
-  }
-
-  void add_outputs(bool own_outputs) {
-    Builder builder(ir_, static_cast<int>(case_.stages.size()) - 1);
+  /// In a fused program each output image is all of a func that each frame makes, and no other output's or
+  /// state's. A caller's image can then take its place.
+  void add_outputs() {
     std::set<int> taken;
-    for (const auto& state : ir_.states) taken.insert(state.second);
-    for (const int buffer : case_.outputs) {
-      Image image = value_of(buffer);
-      if (own_outputs && image.func >= 0 && !image.rect.empty() && !is_on_host(ir_[image.func].holds)) {
-        const bool is_fresh = ir_[image.func].stage >= static_cast<int>(case_.first_timed_stage());
-        if ((!is_fresh || ir_.is_view(image) || !taken.insert(image.func).second) && can_copy(image)) {
-          const Image shared = image;
-          image = builder.define(case_.buffers[buffer].name, shared.size(), builder.depth(shared),
-                                 [&](const Expr& x, const Expr& y) { return builder.at(shared, x, y); });
-        }
+    for (const Ir::State& state : ir_.states) taken.insert(state.after);
+    for (const View& view : graph_.outputs) {
+      Image image = image_of(view);
+      const bool needs_copy =
+          options_.fuses && image.func >= 0 && can_copy(view) &&
+          (ir_.is_in_setup(image.func) || !ir_.is_whole(image) || !taken.insert(image.func).second);
+      if (needs_copy) {
+        Builder copier = builder();
+        const Image source = for_kernels(view);
+        image = copier.define(graph_.values[view.value].name, source.size(), copier.depth(source),
+                              [&](const Expr& x, const Expr& y) { return copier.at(source, x, y); });
       }
       ir_.outputs.push_back(image);
     }
   }
 
-  bool can_copy(const Image& image) const {
+  bool can_copy(const View& view) const {
     try {
-      cover_shape(ir_[image.func].size, ir_[image.func].type);
+      cover_shape(graph_.values[view.value].shape);
       return true;
     } catch (const Uncovered&) {
       return false;
     }
   }
 
-  struct Allocation {
-    int func;
-    std::vector<int> buffers;  ///< All that have ever been in it.
-  };
-
-  const spec::Case& case_;
-  const Shapes& shapes_;
+  const Graph& graph_;
+  const Options& options_;
   Ir ir_;
-  std::vector<Place> places_;
-  std::vector<Allocation> allocations_;
-  std::map<int, cv::Mat> constants_;
-  std::set<int> moving_views_;
+  std::map<int, int> for_kernels_;  ///< By a func that kernels cannot address: one that they can.
+  std::map<std::pair<int, int>, Expr> numbers_on_device_;  ///< By value and element.
 };
 
 }  // namespace
 
-bool has_rule(const std::string& op) { return all_rules().count(op) != 0; }
-
-Ir lower(const spec::Case& pipeline, const Shapes& shapes, const std::vector<int>& calls, bool own_outputs) {
-  return Lowerer(pipeline, shapes).run(calls, own_outputs);
-}
+Ir lower(const Graph& graph, const Options& options) { return Lowerer(graph, options).run(); }
 
 }  // namespace tapibench::compiler

@@ -45,28 +45,28 @@ int level_in_doubles(const cv::Mat_<int>& counts, bool fused) {
 
 }  // namespace
 
-Image otsu_level(StageBuilder& s, const Image& src) {
+Image otsu_level(CallBuilder& s, const Image& src) {
   const bool fused = s.choose(kFusesOtsu);
-  const bool writes_level = (s.call.integer("type") & cv::THRESH_MASK) == cv::THRESH_TRUNC;
+  const bool writes_level =
+      (s.call.integer("type") & cv::THRESH_MASK) == cv::THRESH_TRUNC || s.shapes.size() > 1;
   LibraryCall library{{"doubles.cl", "otsu.cl"},
                       {{"FUSED", fused ? 1 : 0}, {"WRITES_LEVEL", writes_level ? 1 : 0}},
                       {{"histogram_otsu"}}};
   library.model = [fused](const cv::Mat& counts) {
     return cv::Mat(1, 1, CV_8UC1, cv::Scalar(level_in_doubles(counts, fused)));
   };
-  return from_grey_levels(s, src, library, {1, 1, CV_8UC1});
+  return from_grey_levels(s, src, library, {{1, 1}, CV_8UC1});
 }
 
 /// Three levels at even steps tie. These six pictures tell apart the two variants, and IPP's Otsu from both.
-std::vector<Probe> otsu_probes(const StageBuilder& s) {
+std::vector<Probe> otsu_probes(const CallBuilder& s) {
   constexpr int kPictures = 6;
   std::vector<Probe> probes;
   for (int step = 1; step <= kPictures; ++step) {
     Probe& probe = probes.emplace_back(bare_probe(s));
     probe.is_whole = true;
     set_parameter(probe, s, "type", {cv::THRESH_TRUNC | cv::THRESH_OTSU});
-    probe.inputs[s.declared.operands[0].buffer] = {
-        cv::Mat(cv::Matx<uchar, 1, 3>(128 - step, 128, 128 + step))};
+    probe.operands[0] = {cv::Mat(cv::Matx<uchar, 1, 3>(128 - step, 128, 128 + step))};
   }
   return probes;
 }

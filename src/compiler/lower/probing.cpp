@@ -1,9 +1,10 @@
 #include "compiler/lower/probing.hpp"
 
-#include <climits>
 #include <deque>
 
 #include "compiler/graph/interpreter.hpp"
+#include "pipeline/ops/call.hpp"
+#include "pipeline/ops/helpers.hpp"
 #include "runtime/probe.hpp"
 
 namespace tapibench::compiler {
@@ -12,46 +13,33 @@ namespace {
 
 /// Rows of whole vectors, and a height that the planes of NV12 fit.
 const cv::Size kProbeSize(64, 12);
+/// Stands for a number that each call brings. Its products with the 256 levels fall next to many halves,
+/// where the precision of the product decides how it rounds.
+constexpr double kAnyNumber = 0.7;
 
-Probe::Input noise_for(int buffer, cv::Size size, int type, std::optional<Range> wanted = {}) {
+Probe::Operand noise_for(size_t place, cv::Size size, int type, std::optional<Range> wanted = {}) {
   const Range range =
       wanted.value_or(CV_MAT_DEPTH(type) == CV_32F ? Range{0, 1} : range_of_depth(CV_MAT_DEPTH(type)));
-  return {runtime::noise(size.height, size.width, type, buffer, range.low, range.high),
+  return {runtime::noise(size.height, size.width, type, static_cast<int>(place), range.low, range.high),
           std::pair(range.low, range.high)};
 }
 
-cv::Mat run_on_mat(const spec::Stage& stage, const Probe& probe) {
-  // These own what the call's slots point to.
-  std::map<int, cv::Mat> buffers;
-  std::deque<cv::Mat> images;
-  std::deque<cv::Scalar> scalars;
-  for (const auto& [buffer, input] : probe.inputs) buffers[buffer] = input.pixels.clone();
-  ops::Call call(*stage.op, probe.values);
-  for (const ops::Value& operand : stage.operands) {
-    if (operand.buffer >= 0) {
-      call.operands.push_back({&buffers.at(operand.buffer)});
-    } else {
-      call.operands.push_back({nullptr, nullptr, &scalars.emplace_back()});
-      std::copy(operand.numbers.begin(), operand.numbers.end(), scalars.back().val);
-    }
-  }
-  for (size_t i = 0; i < probe.values.size(); ++i) {
-    const ops::Param& param = stage.op->params[i];
-    if (param.is_array() && !probe.values[i].is_none())
-      call.arrays[i] = {&images.emplace_back(ops::literal(param, probe.values[i]))};
-  }
-  call.results = {{probe.updates ? &buffers.at(stage.results[0]) : &images.emplace_back()}};
-  try {
-    call.run();
-  } catch (const cv::Exception& error) {
-    throw Uncovered{"a call that this OpenCV refuses on a tiny image (" + error.err + ")"};
-  }
-  return *call.results[0].mat;
+std::vector<double> constants_for(const std::vector<Expr>& numbers) {
+  std::vector<double> constants;
+  for (const Expr& number : numbers)
+    constants.push_back(number.varies() <= Varies::kWithSize ? number.typical() : kAnyNumber);
+  return constants;
+}
+
+std::vector<Expr> as_expressions(const std::vector<double>& numbers) {
+  std::vector<Expr> expressions;
+  for (const double number : numbers) expressions.push_back(float64(number));
+  return expressions;
 }
 
 double largest_finite(const cv::Mat& image) {
   double largest = 0;
-  for (const double value : runtime::samples_of(image, 1)) {
+  for (const double value : image.empty() ? std::vector<double>{} : runtime::samples_of(image, 1)) {
     if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
   }
   return largest;
@@ -60,86 +48,142 @@ double largest_finite(const cv::Mat& image) {
 double tolerance_for(const ops::Op& op, const Probe& probe) {
   if (probe.result.depth() != CV_32F) return op.tolerance.steps;
   double scale = largest_finite(probe.result);
-  for (const auto& input : probe.inputs) scale = std::max(scale, largest_finite(input.second.pixels));
+  for (const Probe::Operand& operand : probe.operands)
+    scale = std::max(scale, largest_finite(operand.pixels));
+  if (probe.earlier) scale = std::max(scale, largest_finite(probe.earlier->pixels));
   return op.tolerance.relative * scale;
 }
 
-/// Sets the probe's result, which has the shape of `like`, and what it allows.
-void run_on_kernels(const Rule& rule, spec::Stage stage, size_t variant, const cv::Mat& like, Probe& probe) {
-  stage.values = probe.values;
+/// Sets the probe's result, which has the shape of `like`, and what it allows. A view's value is its func.
+void run_on_kernels(const Rule& rule, const CallBuilder& original, size_t variant, const cv::Mat& like,
+                    Probe& probe) {
   Ir ir;
-  const std::vector<Shape> shapes = {{like.cols, like.rows, like.type()}};
-  StageBuilder builder(ir, 0, stage, shapes);
+  ir.pool = std::make_shared<ExprPool>();
   std::map<int, cv::Mat> given;
-  for (const auto& [buffer, input] : probe.inputs) {
-    builder.buffers[buffer] =
-        builder.declare("input", Func::Kind::kGiven, input.pixels.size(), input.pixels.type());
-    given[builder.buffers[buffer].func] = input.pixels;
+  const auto declare = [&](const cv::Mat& pixels) {
+    const Image image = Builder(ir, -1).declare("input", Func::Kind::kGiven, pixels.size(), pixels.type());
+    given[image.func] = pixels;
+    return image;
+  };
+  Call call{original.declared.name, original.declared.op};
+  for (const Probe::Operand& operand : probe.operands) {
+    const Image image = operand.pixels.empty() ? Image{} : declare(operand.pixels);
+    call.operands.push_back({{image.func, image.box}, as_expressions(operand.numbers)});
   }
-  if (probe.updates) builder.destination = builder.buffers.at(stage.results[0]);
+  for (size_t i = 0; i < probe.values.size(); ++i) {
+    const ops::Param& param = call.op->params[i];
+    const ops::Value& value = probe.values[i];
+    Argument& argument =
+        call.parameters.emplace_back(Argument{{}, as_expressions(value.numbers), value.rows});
+    if (!param.is_array() || value.is_none()) continue;
+    const cv::Mat literal = ops::literal(param, value);
+    argument.numbers = as_expressions(runtime::samples_of(literal, 1));
+    argument.depth = literal.depth();
+  }
+  const std::optional<Image> earlier =
+      probe.earlier ? std::optional(declare(probe.earlier->pixels)) : std::nullopt;
+  CallBuilder builder(ir, 0, false, call, {{like.size(), like.type()}}, [](const View& view) {
+    return Image{view.value, view.box};
+  });
+  builder.destination = earlier;
+  builder.has_varying_numbers = original.has_varying_numbers;
   builder.variant = variant;
   rule.lower(builder);
   probe.result = interpret(ir, given, builder.results[0]);
-  probe.allowed = builder.facts().exact ? 0 : tolerance_for(*stage.op, probe);
+  probe.allowed = builder.facts().exact ? 0 : tolerance_for(*call.op, probe);
 }
 
 }  // namespace
 
-Probe bare_probe(const StageBuilder& s) {
-  Probe probe{s.declared.values};
+cv::Mat run_on_mat(const ops::Op& op, const Probe& probe) {
+  // These own what the call's slots point to.
+  std::deque<cv::Mat> images;
+  std::deque<cv::Scalar> scalars;
+  ops::Call call(op, probe.values);
+  for (const Probe::Operand& operand : probe.operands) {
+    if (operand.pixels.empty()) {
+      call.operands.push_back(
+          {nullptr, nullptr, &scalars.emplace_back(ops::helpers::scalar_of(operand.numbers))});
+    } else {
+      call.operands.push_back({&images.emplace_back(operand.pixels)});
+    }
+  }
   for (size_t i = 0; i < probe.values.size(); ++i) {
-    const ops::Param& param = s.declared.op->params[i];
-    if (param.is_on_device()) probe.values[i] = {};
-    if (probe.values[i].buffer < 0) continue;
-    const cv::Mat matrix = s.matrix(param.name.c_str());
-    const cv::Mat_<double> numbers = matrix.clone();
-    probe.values[i] = {{numbers.begin(), numbers.end()}, matrix.rows};
+    if (op.params[i].is_array() && !probe.values[i].is_none())
+      call.arrays[i] = {&images.emplace_back(ops::literal(op.params[i], probe.values[i]))};
+  }
+  cv::Mat result = probe.earlier ? probe.earlier->pixels.clone() : cv::Mat();
+  call.results = {{&result}};
+  try {
+    call.run();
+  } catch (const cv::Exception& error) {
+    throw Uncovered{"a call that this OpenCV refuses on a tiny image (" + error.err + ")"};
+  }
+  return result;
+}
+
+Probe bare_probe(const CallBuilder& s) {
+  Probe probe;
+  for (const Argument& operand : s.declared.operands)
+    probe.operands.push_back(
+        {{}, {}, operand.is_image() ? std::vector<double>{} : constants_for(operand.numbers)});
+  for (size_t i = 0; i < s.declared.parameters.size(); ++i) {
+    const Argument& argument = s.declared.parameters[i];
+    ops::Value& value = probe.values.emplace_back();
+    if (s.declared.op->params[i].is_on_device()) continue;
+    value = {constants_for(argument.numbers), argument.rows};
+    const cv::Size size = argument.image.box.size.typical();
+    if (argument.is_image() && argument.numbers.empty())
+      value = {std::vector<double>(size.area(), kAnyNumber), size.height};
   }
   return probe;
 }
 
-void give_noise(Probe& probe, const StageBuilder& s, size_t operand, cv::Size size,
+void give_noise(Probe& probe, const CallBuilder& s, size_t operand, cv::Size size,
                 std::optional<Range> range) {
-  const int buffer = s.declared.operands[operand].buffer;
-  probe.inputs[buffer] = noise_for(buffer, size, s.func(s.image(operand)).type, range);
+  probe.operands[operand] = noise_for(operand, size, s.func(s.image(operand)).type, range);
 }
 
-void set_parameter(Probe& probe, const StageBuilder& s, const char* name, std::vector<double> numbers,
+void set_parameter(Probe& probe, const CallBuilder& s, const char* name, std::vector<double> numbers,
                    int rows) {
   probe.values.at(s.declared.op->find(name)) = {std::move(numbers), rows};
 }
 
-std::vector<Probe> default_probes(const StageBuilder& s) {
+cv::Mat all_levels(const CallBuilder& s, size_t operand) {
+  cv::Mat levels(1, 256, s.func(s.image(operand)).type);
+  for (int level = 0; level < levels.cols; ++level) levels.col(level) = cv::Scalar::all(level);
+  return levels;
+}
+
+std::vector<Probe> default_probes(const CallBuilder& s) {
   const ops::Tolerance& tolerance = s.declared.op->tolerance;
   if (tolerance.steps == 0 && tolerance.relative == 0) return {};
   Probe probe = bare_probe(s);
-  if (s.tabulated) {
-    probe.inputs[s.declared.operands[s.tabulated->first].buffer] = {s.tabulated->second};
+  if (s.tabulated_operand) {
+    probe.operands[*s.tabulated_operand] = {all_levels(s, *s.tabulated_operand)};
     probe.is_whole = true;
     return {probe};
   }
-  const cv::Size first = s.image(s.is_image(0) ? 0 : 1).size();
-  for (size_t i = 0; i < s.declared.operands.size(); ++i) {
-    // An operand of another size than the first is a plane of chroma.
-    if (s.is_image(i)) give_noise(probe, s, i, s.image(i).size() == first ? kProbeSize : kProbeSize / 2);
+  for (size_t i = 0; i < probe.operands.size(); ++i) {
+    const bool is_chroma_plane = i == 1 && s.declared.op->name == "cvtColorTwoPlane";
+    if (s.is_image(i)) give_noise(probe, s, i, is_chroma_plane ? kProbeSize / 2 : kProbeSize);
   }
-  probe.updates = s.declared.op->changed_operand() >= 0;
-  const int result = s.declared.results[0];
-  if (probe.updates) probe.inputs[result] = noise_for(result, kProbeSize, s.shapes[0].type);
+  if (s.declared.op->changed_operand() >= 0)
+    probe.earlier = noise_for(probe.operands.size(), kProbeSize, s.shapes[0].type);
   return {probe};
 }
 
-Fit fit_to_opencv(const Rule& rule, const StageBuilder& s) {
+Fit fit_to_opencv(const Rule& rule, const CallBuilder& s) {
   std::vector<Probe> probes = rule.probes(s);
   std::vector<cv::Mat> wanted;
-  for (const Probe& probe : probes) wanted.push_back(run_on_mat(s.declared, probe));
+  for (const Probe& probe : probes) wanted.push_back(run_on_mat(*s.declared.op, probe));
   std::optional<Fit> best;
   int fewest_differing = INT_MAX;
   for (size_t variant = 0; variant < s.variants && fewest_differing > 0; ++variant) {
     int differing = 0;
     int beyond_claim = 0;
     for (size_t i = 0; i < probes.size(); ++i) {
-      run_on_kernels(rule, s.declared, variant, wanted[i], probes[i]);
+      run_on_kernels(rule, s, variant, wanted[i], probes[i]);
       const std::vector<double> ours = runtime::samples_of(probes[i].result, 1);
       const std::vector<double> theirs = runtime::samples_of(wanted[i], 1);
       differing += runtime::count_apart(ours, theirs, 0);

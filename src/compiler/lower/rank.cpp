@@ -1,7 +1,7 @@
 #include <cfloat>
 #include <opencv2/imgproc.hpp>
 
-#include "compiler/lower/builder.hpp"
+#include "compiler/lower/rules.hpp"
 
 namespace tapibench::compiler {
 
@@ -12,7 +12,8 @@ namespace {
 /// One pass under any structuring element, as the runs of its rows.
 Image under_element(Builder& builder, Opcode code, const Image& src, const cv::Mat_<uchar>& element,
                     cv::Point anchor, const Border& border) {
-  const Image padded = builder.pad(src, anchor, element.size() - cv::Size(anchor) - cv::Size(1, 1), border);
+  const Image padded =
+      builder.pad(src, cv::Size(anchor), element.size() - cv::Size(anchor) - cv::Size(1, 1), border);
   return builder.define_each(
       "element", src.size(), builder.depth(src), src, [&](const Expr& x, const Expr& y, int c) {
         std::optional<Expr> extreme;
@@ -20,7 +21,7 @@ Image under_element(Builder& builder, Opcode code, const Image& src, const cv::M
           for (int start = 0, end = 0; start < element.cols; start = ++end) {
             while (end < element.cols && element(row, end) != 0) ++end;
             if (end == start) continue;
-            const Expr run = builder.window(code, padded, x + start, y + row, c, end - start, {1, 0});
+            const Expr run = builder.window(code, padded, x + start, y + row, c, end - start, kX);
             extreme = extreme ? make(code, *extreme, run) : run;
           }
         }
@@ -29,28 +30,28 @@ Image under_element(Builder& builder, Opcode code, const Image& src, const cv::M
 }
 
 /// OpenCV filters in the destination. If that is a view, the next pass reads its parent's pixels.
-Image in_destination(StageBuilder& s, const Image& image, bool is_there) {
-  const bool matters = is_there && s.destination && s.is_view(*s.destination) && !s.border().is_isolated();
+Image in_destination(CallBuilder& s, const Image& image, bool is_there) {
+  const bool matters = is_there && s.destination && !s.is_whole(*s.destination) && !s.border().is_isolated();
   return matters ? s.paste(*s.destination, image) : image;
 }
 
 /// cv::erode for kMin, and cv::dilate for kMax.
-Image extreme_filter(StageBuilder& s, Opcode code, Image src, bool writes_destination = true) {
+Image extreme_filter(CallBuilder& s, Opcode code, Image src, bool writes_destination = true) {
   constexpr int kLargestElement = 64 * 64;
   constexpr int kMostPasses = 16;
-  cv::Mat element = s.matrix("kernel");
+  cv::Mat element = s.known_matrix("kernel");
   if (element.empty()) element = cv::Mat::ones(3, 3, CV_8U);
   cover(element.type() == CV_8UC1 && cv::countNonZero(element) > 0,
         "a kernel that is not 8-bit, or is all zeros");
-  const bool has_own_anchor = !s.matrix("kernel").empty() || s.declared.op->find("operation") >= 0;
+  const bool has_own_anchor = !s.call["kernel"].is_none() || s.call.has("operation");
   const cv::Point anchor =
       centred(has_own_anchor ? s.call.point("anchor") : cv::Point(-1, -1), element.size());
   const int passes = s.call.integer("iterations");
   const Range range = s.depth(src) == CV_32F ? Range{-FLT_MAX, FLT_MAX} : range_of_depth(s.depth(src));
-  const Border border{s.call.integer("borderType"),
-                      s.call.list("borderValue").empty()
-                          ? cv::Scalar::all(code == Opcode::kMin ? range.high : range.low)
-                          : s.call.scalar("borderValue")};
+  const Expr neutral = float64(code == Opcode::kMin ? range.high : range.low);
+  const Border border{s.call.integer("borderType"), s.call["borderValue"].is_none()
+                                                        ? Scalar{neutral, neutral, neutral, neutral}
+                                                        : s.call.scalar("borderValue")};
   if (cv::countNonZero(element) == element.size().area()) {
     const cv::Size box = (element.size() - cv::Size(1, 1)) * passes + cv::Size(1, 1);
     cover(std::max(box.width, box.height) <= 4095, "a kernel over 4095 across");
@@ -65,10 +66,17 @@ Image extreme_filter(StageBuilder& s, Opcode code, Image src, bool writes_destin
   return src;
 }
 
-void morphology(StageBuilder& s) {
+void infer_morphology(Inferrer& s) {
+  const bool hits = s.call.has("operation") && s.call.integer("operation") == cv::MORPH_HITMISS;
+  s.require(!hits || s.type() == CV_8UC1, "an 8UC1 image");
+  infer_filter(s, s.call["kernel"].is_none() ? Extent(3, 3) : s.matrix_size("kernel"));
+}
+
+void morphology(CallBuilder& s) {
   const int operation = s.call.integer("operation");
   const Image src = s.image();
-  const bool in_place = s.destination && s.destination->func == src.func && s.destination->rect == src.rect;
+  const bool in_place =
+      s.destination && s.destination->func == src.func && is_same(s.destination->box, src.box);
   const auto both = [&](Opcode first, Opcode second, bool writes_destination) {
     return extreme_filter(
         s, second, in_destination(s, extreme_filter(s, first, src, writes_destination), writes_destination),
@@ -126,8 +134,14 @@ Pixel sorted(const Pixel& values) {
   return values.size() < 2 ? values : merged(sorted(every_other(values, 0)), sorted(every_other(values, 1)));
 }
 
+void infer_median(Inferrer& s) {
+  s.require(s.call.integer("ksize") <= 5 || (s.depth() == CV_8U && s.channels() != 2),
+            "8 bits in 1, 3 or 4 channels, for a ksize over 5");
+  s.give_like();
+}
+
 /// Each column is sorted first, since neighbouring pixels share that work.
-void median_blur(StageBuilder& s) {
+void median_blur(CallBuilder& s) {
   const int side = s.call.integer("ksize");
   cover(side <= 5, "a median of over 5x5");
   const Image src = s.pad(s.image(), {side / 2, side / 2}, {side / 2, side / 2}, {});
@@ -148,10 +162,12 @@ void median_blur(StageBuilder& s) {
 }  // namespace
 
 Rules rank_rules() {
-  return {{"erode", [](StageBuilder& s) { s.give(extreme_filter(s, Opcode::kMin, s.image())); }},
-          {"dilate", [](StageBuilder& s) { s.give(extreme_filter(s, Opcode::kMax, s.image())); }},
-          {"morphologyEx", morphology},
-          {"medianBlur", median_blur}};
+  return {{"erode",
+           {infer_morphology, [](CallBuilder& s) { s.give(extreme_filter(s, Opcode::kMin, s.image())); }}},
+          {"dilate",
+           {infer_morphology, [](CallBuilder& s) { s.give(extreme_filter(s, Opcode::kMax, s.image())); }}},
+          {"morphologyEx", {infer_morphology, morphology}},
+          {"medianBlur", {infer_median, median_blur}}};
 }
 
 }  // namespace tapibench::compiler

@@ -3,21 +3,22 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
-#include "compiler/lower/builder.hpp"
+#include "compiler/lower/rules.hpp"
 
 namespace tapibench::compiler {
 
 namespace {
 
 using Kind = Func::Kind;
-using Finish = runtime::Formula::Kind;
+using Reading = runtime::ReadBack::Way;
+enum class Statistic { kSum, kMean, kDeviation };
 
 Expr is_counted(const Builder& builder, const std::optional<Image>& mask, const Expr& x, const Expr& y) {
   return mask ? builder.at(*mask, x, y, 0) > 0 : truth(true);
 }
 
 /// Adds up `terms` under the stage's mask.
-Image masked_sums(StageBuilder& s, const Builder::Body& terms) {
+Image masked_sums(CallBuilder& s, const Builder::Body& terms) {
   const auto mask = s.mask();
   return s.reduce("sums", Kind::kSums, s.image().size(), [&](const Expr& x, const Expr& y) {
     Pixel pixel = terms(x, y);
@@ -27,33 +28,60 @@ Image masked_sums(StageBuilder& s, const Builder::Body& terms) {
   });
 }
 
-/// One row with the totals of a reduction, for later kernels.
+/// One row with the totals of a reduction, for later kernels. A sum of integers takes two: see combine.cl.
 Image combine_on_device(Builder& builder, const Image& partials) {
   const auto columns = static_cast<int>(builder.func(partials).pixel.size());
   const bool adds = builder.func(partials).kind == Kind::kSums;
-  const Image totals =
-      builder.declare("totals", Kind::kLibrary, {columns, 1}, builder.func(partials).type, {partials.func});
+  const bool adds_integers = adds && builder.depth(partials) != CV_32F;
+  const Image totals = builder.declare("totals", Kind::kLibrary, {adds_integers ? 2 * columns : columns, 1},
+                                       builder.func(partials).type, {partials.func});
   builder.edit(totals).library = {
-      {"combine.cl"}, {{"COLUMNS", columns}, {"ADDS", adds ? 1 : 0}}, {{"combine_partials"}}, 1};
+      {"combine.cl"},
+      {{"COLUMNS", columns}, {"ADDS", adds ? 1 : 0}, {"FLOATS", adds && !adds_integers ? 1 : 0}},
+      {{"combine_partials"}},
+      1};
   return totals;
 }
 
-void give_numbers(StageBuilder& s, const Image& partials, const runtime::Formula& formula) {
-  int count = 0;
-  for (const Shape& shape : s.shapes) count += shape.cols;
-  const Image numbers = s.declare("numbers", Kind::kTotals, {count, 1}, CV_64FC1, {partials.func});
-  s.edit(numbers).formula = formula;
-  s.edit(numbers).holds = ops::Holds::kScalars;
-  for (int first = 0; first < count; first += s.results.back().rect.width)
-    s.results.push_back(numbers.crop({first, 0, s.shapes[s.results.size()].cols, 1}));
+/// A reduction's totals as doubles, as kernels can read them. It has no sum of floats, which would depend on
+/// the schedule more than the host's does.
+Pixel totals_on_device(Builder& builder, const Image& partials) {
+  const Image totals = combine_on_device(builder, partials);
+  const bool adds = builder.func(partials).kind == Kind::kSums;
+  return each_channel(static_cast<int>(builder.func(partials).pixel.size()), [&](int column) {
+    if (!adds) return to_double(builder.at(totals, column, 0, 0));
+    const Expr lower = builder.at(totals, 2 * column, 0, 0);
+    const Expr upper = builder.at(totals, 2 * column + 1, 0, 0);
+    return to_double(upper + select(lower < 0, 1, 0)) * float64(0x1p32) + to_double(lower);
+  });
+}
+
+/// Gives the call's numbers, which `finish` makes of the totals of a reduction's columns. The first
+/// `on_device` of them can also be had there.
+void give_numbers(CallBuilder& s, const Image& partials, const std::function<Pixel(const Pixel&)>& finish,
+                  size_t on_device) {
+  const Reading way = s.func(partials).kind == Kind::kSums ? Reading::kColumnSums : Reading::kLeastPairs;
+  const Pixel of_device = on_device > 0 ? finish(totals_on_device(s, partials)) : Pixel{};
+  const Pixel of_host = finish(s.read_back(partials, way, static_cast<int>(s.func(partials).pixel.size())));
+  size_t next = 0;
+  for (const Shape& shape : s.shapes) {
+    Pixel own_of_host;
+    Pixel own_of_device;
+    for (int element = 0; element < shape.size.width.constant(); ++element, ++next) {
+      own_of_host.push_back(of_host[next]);
+      if (next < on_device) own_of_device.push_back(of_device[next]);
+    }
+    s.give_numbers(own_of_host, own_of_device);
+  }
 }
 
 // OpenCV adds floats in doubles, which do not overflow. Here a float has two digits instead: a value below
 // kLarge goes into the first as it is, and any other into the second, scaled down. Either is then below 2^48,
 // so that the squares of 2^31 of them add up to less than 2^128, a float's limit.
+constexpr int kFloatDigitBits = 82;  // The second digit counts in units of 2 to this power.
 constexpr float kLarge = 0x1p48F;
-static_assert(FLT_MAX_EXP + 1 - runtime::Formula::kFloatDigitBits <= 48, "of the difference of two floats");
-const float kLargeScale = std::ldexp(1.F, -runtime::Formula::kFloatDigitBits);
+static_assert(FLT_MAX_EXP + 1 - kFloatDigitBits <= 48, "of the difference of two floats");
+const float kLargeScale = std::ldexp(1.F, -kFloatDigitBits);
 
 /// One digit will do for floats that are known to be small.
 int float_digits(const Func& func) {
@@ -73,7 +101,7 @@ Pixel digits_of_float(int digits, const Expr& value, const Expr& centre = 0.F) {
 void append(Pixel& terms, const Pixel& more) { terms.insert(terms.end(), more.begin(), more.end()); }
 
 /// Floats are taken about their mean, or the variance of a flat image would be lost in rounding.
-Image sums_for_float_deviation(StageBuilder& s, int digits) {
+Image sums_for_float_deviation(CallBuilder& s, int digits) {
   const Image src = s.image();
   const bool masked = s.mask().has_value();
   const Image totals = combine_on_device(s, masked_sums(s, [&](const Expr& x, const Expr& y) {
@@ -109,11 +137,63 @@ Pixel digits_of_integer(int digits, const Expr& value, bool is_signed) {
   return bytes;
 }
 
-/// The columns are those that runtime::Formula describes. Each digit is added up apart, so nothing overflows.
-void give_statistic(StageBuilder& s, Finish finish) {
+/// How a statistic's columns are laid out. For each channel they are the sums of the digits of its values.
+/// For a deviation, those of their squares follow; and of floats, those of the centre that both are taken
+/// about.
+struct Columns {
+  Statistic statistic;
+  int channels;
+  int digits;
+  bool floats;
+  std::optional<Expr> pixels;  ///< If there is no mask. With one, the last column counts them.
+
+  /// The sums or the means, and then any deviations.
+  Pixel finish(const Pixel& totals) const {
+    const Expr count = pixels ? to_double(*pixels) : totals.back();
+    const Expr scale = statistic == Statistic::kSum
+                           ? float64(1)
+                           : select(count > float64(0), float64(1) / count, float64(0));
+    auto column = totals.begin();
+    const auto next = [&](int count_of_digits, int digit_bits) {
+      Expr total = *column++;
+      for (int digit = 1; digit < count_of_digits; ++digit)
+        total = total + *column++ * float64(std::ldexp(1, digit_bits * digit));
+      return total * scale;
+    };
+    const int bits = floats ? kFloatDigitBits : 8;
+    Pixel means;
+    Pixel deviations;
+    for (int channel = 0; channel < channels; ++channel) {
+      const Expr mean = means.emplace_back(next(digits, bits));
+      if (statistic != Statistic::kDeviation) continue;
+      const Expr variance = (floats ? next(digits, 2 * bits) : next(2 * digits, bits)) - mean * mean;
+      deviations.push_back(sqrt(select(variance < float64(0), float64(0), variance)));
+      if (floats) means.back() = mean + next(digits, bits);
+    }
+    append(means, deviations);
+    return means;
+  }
+};
+
+void give_sums(CallBuilder& s, const Image& sums, const Columns& columns) {
+  give_numbers(
+      s, sums, [&](const Pixel& totals) { return columns.finish(totals); }, columns.floats ? 0 : SIZE_MAX);
+}
+
+template <Statistic kStatistic>
+void infer_statistic(Inferrer& s) {
+  s.require_mask(s.size());
+  const bool are_together = kStatistic == Statistic::kDeviation && s.declared.results.size() == 1;
+  for (size_t i = 0; i < s.declared.results.size(); ++i)
+    s.give_numbers(are_together ? 2 * s.channels() : s.channels());
+}
+
+/// Each digit is added up apart, so nothing overflows.
+template <Statistic kStatistic>
+void give_statistic(CallBuilder& s) {
   const Image src = s.image();
   const bool floats = s.depth(src) == CV_32F;
-  const bool squares = finish == Finish::kDeviation;
+  const bool squares = kStatistic == Statistic::kDeviation;
   const int digits = floats ? float_digits(s.func(src)) : CV_ELEM_SIZE1(s.depth(src));
   const bool masked = s.mask().has_value();
   const auto terms_at = [&](const Expr& x, const Expr& y) {
@@ -127,51 +207,92 @@ void give_statistic(StageBuilder& s, Finish finish) {
   };
   const Image sums = floats && squares ? sums_for_float_deviation(s, digits) : masked_sums(s, terms_at);
   if (squares) s.exact = false;
-  give_numbers(s, sums, {finish, s.channels(src), digits, floats, masked ? 0 : src.rect.area()});
+  give_sums(s, sums,
+            {kStatistic, s.channels(src), digits, floats,
+             masked ? std::nullopt : std::optional(src.size().area())});
 }
 
-void count_non_zero(StageBuilder& s) {
+void infer_count(Inferrer& s) {
+  s.require(s.channels() == 1, "one channel");
+  s.give_numbers(1);
+}
+
+void count_non_zero(CallBuilder& s) {
   const Image sums = masked_sums(s, [&](const Expr& x, const Expr& y) {
     return Pixel{select(equal(s.at(s.image(), x, y, 0), saturate(0, s.depth(s.image()))), 0, 1)};
   });
-  give_numbers(s, sums, {Finish::kSum, 1, 1, false, s.image().rect.area()});
+  give_sums(s, sums, {Statistic::kSum, 1, 1, false, s.image().size().area()});
 }
 
 /// Turns a float's bits into an integer that sorts as the float does, and back.
 Expr sortable(const Expr& bits) { return bits ^ ((bits >> 31) & INT_MAX); }
 
 /// The least value and its first place, then the complement of the greatest value and its first place.
-Image extremes(StageBuilder& s, bool with_places) {
+Image extremes(CallBuilder& s, bool with_places) {
   const Image src = s.image();
   const auto mask = s.mask();
   return s.reduce("extremes", Kind::kLeast, src.size(), [&](const Expr& x, const Expr& y) {
     Expr least = INT_MAX;
     Expr most = INT_MAX;
     for (const Expr& value : s.at(src, x, y)) {
-      const Expr key = value.is_float() ? sortable(make(Opcode::kAsInt, value)) : value;
+      const Expr key = value.is_float() ? sortable(bits_of(value)) : value;
       const Expr counts =
           value.is_float() ? is_counted(s, mask, x, y) & equal(value, value) : is_counted(s, mask, x, y);
       least = min(least, select(counts, key, INT_MAX));
       most = min(most, select(counts, key ^ -1, INT_MAX));
     }
-    const Expr place = with_places ? y * src.rect.width + x : 0;
+    const Expr place = with_places ? y * src.width() + x : 0;
     return Pixel{least, place, most, place};
   });
 }
 
-void min_max_loc(StageBuilder& s) {
+void require_one_channel_under_mask(Inferrer& s) {
+  s.require(s.channels() == 1 || s.call["mask"].is_none(), "one channel, to have a mask");
+}
+
+void infer_extremes(Inferrer& s) {
+  require_one_channel_under_mask(s);
+  s.require_mask(s.size());
+  s.give_numbers(s.channels() == 1 ? 6 : 2);
+}
+
+/// The least and the greatest value; and then, of one channel, the x and the y of each.
+void min_max_loc(CallBuilder& s) {
   const Image src = s.image();
-  give_numbers(s, extremes(s, s.channels(src) == 1),
-               {Finish::kExtremes, s.channels(src), 1, s.depth(src) == CV_32F, src.rect.width});
+  const auto finish = [&](const Pixel& totals) {
+    Pixel values;
+    Pixel places;
+    for (const int column : {0, 2}) {
+      const Expr least = make(Opcode::kRound, totals[column]);
+      const Expr place = make(Opcode::kRound, totals[column + 1]);
+      const Expr is_found = least < INT_MAX;
+      const Expr key = select(is_found, column == 0 ? least : least ^ -1, 0);
+      values.push_back(to_double(s.depth(src) == CV_32F ? float_of_bits(sortable(key)) : key));
+      for (const Expr& coordinate : {place % src.width(), place / src.width()})
+        places.push_back(to_double(select(is_found, coordinate, -1)));
+    }
+    append(values, places);
+    return values;
+  };
+  give_numbers(s, extremes(s, s.channels(src) == 1), finish, 2);
+}
+
+void infer_normalized(Inferrer& s) {
+  const int norm = s.call.integer("norm_type");
+  s.require(norm == cv::NORM_MINMAX || norm == cv::NORM_INF || norm == cv::NORM_L1 || norm == cv::NORM_L2,
+            "NORM_MINMAX, NORM_INF, NORM_L1 or NORM_L2");
+  if (norm == cv::NORM_MINMAX) require_one_channel_under_mask(s);
+  s.require_mask(s.size());
+  s.give(s.size(), s.depth_from("dtype", s.depth()), s.channels());
 }
 
 /// wanted / size, or 0 where OpenCV takes the size for none.
-Expr scale_for(double wanted, const Expr& size) {
-  return select(size > real(DBL_EPSILON), real(wanted) / size, 0.F);
+Expr scale_for(const Expr& wanted, const Expr& size) {
+  return select(size > real(DBL_EPSILON), to_float(wanted) / size, 0.F);
 }
 
 /// NORM_L1, or with `squares` NORM_L2.
-void normalize_by_sum(StageBuilder& s, bool squares) {
+void normalize_by_sum(CallBuilder& s, bool squares) {
   const Image src = s.image();
   const int digits = float_digits(s.func(src));
   const Image totals = combine_on_device(s, masked_sums(s, [&](const Expr& x, const Expr& y) {
@@ -184,8 +305,8 @@ void normalize_by_sum(StageBuilder& s, bool squares) {
                                            }
                                            return sums;
                                          }));
-  const double alpha = s.call.real("alpha");
-  const auto norm_of = [&](const Expr& sum) { return squares ? make(Opcode::kSqrt, sum) : sum; };
+  const Expr alpha = s.call.number("alpha");
+  const auto norm_of = [&](const Expr& sum) { return squares ? sqrt(sum) : sum; };
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Expr small = s.at(totals, 0, 0, 0);
     Expr scale = scale_for(alpha, norm_of(small));
@@ -198,25 +319,25 @@ void normalize_by_sum(StageBuilder& s, bool squares) {
   });
 }
 
-void normalize(StageBuilder& s) {
+void normalize(CallBuilder& s) {
   const int norm = s.call.integer("norm_type");
   if (norm == cv::NORM_L1 || norm == cv::NORM_L2) return normalize_by_sum(s, norm == cv::NORM_L2);
   const Image src = s.image();
   const Image totals = combine_on_device(s, extremes(s, false));
-  const double alpha = s.call.real("alpha");
-  const double beta = s.call.real("beta");
+  const Expr alpha = s.call.number("alpha");
+  const Expr beta = s.call.number("beta");
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const auto of_key = [&](const Expr& key) {
-      return s.depth(src) == CV_32F ? make(Opcode::kAsFloat, sortable(key)) : to_float(key);
+      return s.depth(src) == CV_32F ? float_of_bits(sortable(key)) : to_float(key);
     };
     const Expr value = to_float(s.at(src, x, y, c));
     const Expr least = of_key(s.at(totals, 0, 0, 0));
     const Expr most = of_key(s.at(totals, 2, 0, 0) ^ -1);
     if (norm == cv::NORM_INF) return value * scale_for(alpha, max(abs(least), abs(most)));
     // Both spans are halved, since the whole of the image's may be more than a float holds.
-    const Expr wanted = real(std::abs(alpha - beta) / 2);
+    const Expr wanted = to_float(abs(alpha - beta) * float64(0.5));
     const Expr span = most * 0.5F - least * 0.5F;
-    const Expr bottom = real(std::min(alpha, beta));
+    const Expr bottom = to_float(min(alpha, beta));
     const Expr scale = select(span > real(DBL_EPSILON / 2), wanted / span, 0.F);
     if (s.result_depth() == CV_32F) return fma(value, scale, bottom - least * scale);
     // OpenCV finds the shift in double precision, so what the scale lost in rounding goes into it.
@@ -228,14 +349,15 @@ void normalize(StageBuilder& s) {
 }  // namespace
 
 Rules reduction_rules() {
-  const auto mean = [](StageBuilder& s) { give_statistic(s, Finish::kMean); };
-  return {{"sum", {[](StageBuilder& s) { give_statistic(s, Finish::kSum); }, no_probes}},
-          {"mean", {mean, no_probes}},
-          {"meanBySum", {mean, no_probes}},
-          {"meanStdDev", {[](StageBuilder& s) { give_statistic(s, Finish::kDeviation); }, no_probes}},
-          {"countNonZero", {count_non_zero, no_probes}},
-          {"minMaxLoc", {min_max_loc, no_probes}},
-          {"normalize", {normalize, no_probes}}};
+  const Rule mean = whole_image_rule(infer_statistic<Statistic::kMean>, give_statistic<Statistic::kMean>);
+  return {{"sum", whole_image_rule(infer_statistic<Statistic::kSum>, give_statistic<Statistic::kSum>)},
+          {"mean", mean},
+          {"meanBySum", mean},
+          {"meanStdDev",
+           whole_image_rule(infer_statistic<Statistic::kDeviation>, give_statistic<Statistic::kDeviation>)},
+          {"countNonZero", whole_image_rule(infer_count, count_non_zero)},
+          {"minMaxLoc", whole_image_rule(infer_extremes, min_max_loc)},
+          {"normalize", whole_image_rule(infer_normalized, normalize)}};
 }
 
 }  // namespace tapibench::compiler

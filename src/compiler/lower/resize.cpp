@@ -1,188 +1,279 @@
+// OpenCV places a resize's samples in double precision, so each column's and each row's are tabulated.
 #include <cfloat>
-#include <cmath>
 #include <opencv2/imgproc.hpp>
 
 #include "compiler/lower/probing.hpp"
 
 namespace tapibench::compiler {
 
-// OpenCV places a resize's samples in double precision, so tables from the host hold each column's and row's.
-
 namespace {
 
-using Columns = std::vector<std::vector<int>>;
-
 struct ResizeAxis {
-  int from;
-  int to;
-  double growth;
+  Expr from;
+  Expr to;
+  Expr growth;  ///< A double, as is the step.
 
-  double step() const { return 1 / growth; }
-  bool is_whole() const { return std::abs(step() - cvRound(step())) < DBL_EPSILON; }
+  Expr step() const { return float64(1) / growth; }
+  Expr whole_step() const { return make(Opcode::kRound, step()); }
+  Expr is_whole() const { return abs(step() - to_double(whole_step())) < float64(DBL_EPSILON); }
+  Expr halves() const { return is_whole() & equal(whole_step(), 2); }
+  Expr bounded(const Expr& source) const { return clamp(source, 0, from - 1); }
 };
 
-int bits_of(float value) { return static_cast<int>(make(Opcode::kAsInt, value).constant()); }
-Expr float_of(const Expr& bits) { return make(Opcode::kAsFloat, bits); }
+/// Across, and down.
+using ResizeAxes = std::array<ResizeAxis, 2>;
 
-void resize_nearest(StageBuilder& s, const ResizeAxis& across, const ResizeAxis& down) {
-  const auto nearest = [&](const ResizeAxis& axis, const Expr& index) {
-    std::vector<int> sources(axis.to);
-    for (int i = 0; i < axis.to; ++i) sources[i] = std::min(cvFloor(i * axis.step()), axis.from - 1);
-    return s.look_up({sources}, index)[0];
+bool is_by_factors(const Parameters& call) {
+  return call.extent("dsize").width.is(0) || call.extent("dsize").height.is(0);
+}
+
+void infer_resized(Inferrer& s) {
+  const auto scaled = [&](int axis) {
+    return whole(to_double(s.size().along(axis)) * s.call.number(axis == kX ? "fx" : "fy"));
   };
-  s.give([&](const Expr& x, const Expr& y) { return s.at(s.image(), nearest(across, x), nearest(down, y)); });
+  s.give(is_by_factors(s.call) ? Extent(scaled(kX), scaled(kY)) : s.call.extent("dsize"), s.depth(),
+         s.channels());
 }
 
-/// Two sources and their weights. At the sides a column takes one pixel whole, but a row keeps its weights.
-Columns linear_taps(const ResizeAxis& axis, bool by_area, bool is_across, bool fixed_point) {
-  Columns taps(4);
-  for (int i = 0; i < axis.to; ++i) {
-    auto share = static_cast<float>((i + 0.5) * axis.step() - 0.5);
-    int source = by_area ? cvFloor(i * axis.step()) : cvFloor(share);
-    if (by_area) share = std::max(static_cast<float>((i + 1) - (source + 1) * axis.growth), 0.F);
-    share -= std::floor(share);
-    if (is_across && (source < 0 || source >= axis.from - 1)) share = 0;
-    for (int k = 0; k < 2; ++k) {
-      const float weight = k == 0 ? 1 - share : share;
-      taps[k].push_back(std::clamp(source + k, 0, axis.from - 1));
-      taps[2 + k].push_back(fixed_point ? cvRound(weight * 2048) : bits_of(weight));
-    }
-  }
-  return taps;
+ResizeAxes axes_of(const CallBuilder& s) {
+  const Extent from = s.image().size();
+  const auto axis = [&](int along) -> ResizeAxis {
+    const Expr& to = s.size().along(along);
+    if (!is_by_factors(s.call)) return {from.along(along), to, to_double(to) / to_double(from.along(along))};
+    // OpenCV copies an image that keeps its size, as a small one does with factors that round to 1.
+    const Expr are_near_one = equal(whole(s.call.number("fx")), 1) & equal(whole(s.call.number("fy")), 1);
+    const Expr factor = s.call.number(along == kX ? "fx" : "fy");
+    return {from.along(along), to, select(are_near_one & equal(from, s.size()), float64(1), factor)};
+  };
+  return {axis(kX), axis(kY)};
 }
 
-void resize_linear(StageBuilder& s, const ResizeAxis& across, const ResizeAxis& down, bool by_area) {
-  const bool bytes = s.result_depth() == CV_8U;
+void resize_nearest(CallBuilder& s, const ResizeAxes& axes) {
+  const auto nearest = [&](const ResizeAxis& axis, const Expr& index) {
+    return s.tabulated(axis.to, index, [&](const Expr& i) {
+      return Pixel{axis.bounded(whole(floor(to_double(i) * axis.step())))};
+    })[0];
+  };
   s.give([&](const Expr& x, const Expr& y) {
-    const Pixel column = s.look_up(linear_taps(across, by_area, true, bytes), x);
-    const Pixel row = s.look_up(linear_taps(down, by_area, false, bytes), y);
-    Pixel pixel;
-    for (int c = 0; c < s.result_channels(); ++c) {
-      const auto line = [&](int j) {
-        const Expr left = s.at(s.image(), column[0], row[j], c);
-        const Expr right = s.at(s.image(), column[1], row[j], c);
-        if (bytes) return (((left * column[2] + right * column[3]) >> 4) * row[2 + j]) >> 16;
-        return (to_float(left) * float_of(column[2]) + to_float(right) * float_of(column[3])) *
-               float_of(row[2 + j]);
-      };
-      pixel.push_back(bytes ? ((line(0) + line(1) + 2) >> 2) & 255 : line(0) + line(1));
-    }
-    return pixel;
+    return s.at(s.image(), nearest(axes[kX], x), nearest(axes[kY], y));
   });
 }
 
-/// The first source, and then the share of each from there on.
-Columns area_taps(const ResizeAxis& axis) {
-  constexpr double kNegligible = 1e-3;
-  Columns taps(static_cast<size_t>(std::ceil(axis.step())) + 2, std::vector<int>(axis.to));
-  for (int i = 0; i < axis.to; ++i) {
-    const double start = i * axis.step();
-    const double end = std::min<double>(start + axis.step(), axis.from);
-    const int first = taps[0][i] = std::min(cvFloor(start), axis.from - 1);
-    for (int k = 0; k + 1 < static_cast<int>(taps.size()); ++k) {
-      const double overlap = std::min<double>(end, first + k + 1) - std::max<double>(start, first + k);
-      if (overlap > kNegligible) taps[k + 1][i] = bits_of(static_cast<float>(overlap / (end - start)));
-    }
-  }
-  return taps;
+/// Two sources and their weights. At the sides a column takes one pixel whole, but a row keeps its weights.
+Pixel linear_taps(const ResizeAxis& axis, const Expr& i, bool by_area, bool is_across, bool fixed_point) {
+  constexpr int kFixedOne = 2048;
+  const Expr place = to_float((to_double(i) + float64(0.5)) * axis.step() - float64(0.5));
+  const Expr source = whole(floor(by_area ? to_double(i) * axis.step() : place));
+  Expr share = by_area ? max(to_float(to_double(i + 1) - to_double(source + 1) * axis.growth), 0.F) : place;
+  share = share - floor(share);
+  if (is_across) share = select((source < 0) | (source >= axis.from - 1), 0.F, share);
+  const auto entry = [&](const Expr& weight) {
+    return fixed_point ? clamp(whole(weight * real(kFixedOne)), 0, kFixedOne) : bits_of(weight);
+  };
+  return {axis.bounded(source), axis.bounded(source + 1), entry(1.F - share), entry(share)};
 }
 
-void resize_area(StageBuilder& s, const ResizeAxis& across, const ResizeAxis& down) {
-  constexpr double kLargestStep = 128;
-  cover(std::max(across.step(), down.step()) <= kLargestStep, "shrinking by area over 128 times");
-  const bool whole = across.is_whole() && down.is_whole();
-  const cv::Size cell(cvRound(across.step()), cvRound(down.step()));
-  // Whole cells may overhang the last column and row. Those take the mean of the pixels that they have.
-  const cv::Size overhang(std::max(across.to * cell.width - across.from, 0),
-                          std::max(down.to * cell.height - down.from, 0));
-  const bool overhangs = whole && overhang != cv::Size();
-  const auto pass = [&](const Image& src, const ResizeAxis& axis, bool is_across) {
-    const cv::Size size(across.to, is_across ? down.from : down.to);
-    return s.define(
-        is_across ? "rows" : "cells", size, Builder::kAnyDepth, [&](const Expr& x, const Expr& y) {
-          const int count = cvRound(axis.step());
-          const Pixel taps = whole ? Pixel{} : s.look_up(area_taps(axis), is_across ? x : y);
-          Pixel pixel;
-          for (int c = 0; c < s.channels(src); ++c) {
-            Expr sum = !whole      ? Expr(0.F)
-                       : is_across ? s.window(Opcode::kAdd, src, x * count, y, c, count, {1, 0})
-                                   : s.window(Opcode::kAdd, src, x, y * count, c, count, {0, 1});
-            for (size_t k = 1; k < taps.size(); ++k) {
-              const Expr source = min(taps[0] + static_cast<int>(k - 1), axis.from - 1);
-              if (!taps[k].is(0))
-                sum = sum + to_float(s.at(src, is_across ? source : x, is_across ? y : source, c)) *
-                                float_of(taps[k]);
-            }
-            pixel.push_back(sum);
-          }
-          return pixel;
-        });
+Pixel linear_sample(CallBuilder& s, const ResizeAxes& axes, bool by_area, const Expr& x, const Expr& y) {
+  const bool bytes = s.result_depth() == CV_8U;
+  const auto taps = [&](int axis, const Expr& index) {
+    return s.tabulated(axes[axis].to, index,
+                       [&](const Expr& i) { return linear_taps(axes[axis], i, by_area, axis == kX, bytes); });
   };
-  const Image sums =
-      pass(pass(overhangs ? s.pad(s.image(), {}, overhang, {cv::BORDER_CONSTANT | cv::BORDER_ISOLATED})
-                          : s.image(),
-                across, true),
-           down, false);
-  const bool halves =
-      whole && cell == cv::Size(2, 2) && s.result_depth() != CV_32F && s.result_channels() != 2;
+  const Pixel column = taps(kX, x);
+  const Pixel row = taps(kY, y);
+  // Where it halves both sides, OpenCV takes each cell's mean instead. That is the same, but for two channels
+  // and for a cell that the edge cuts short, where a half goes to the even number.
+  const Expr is_cut_short = (x * 2 + 1 >= axes[kX].from) | (y * 2 + 1 >= axes[kY].from);
+  const Expr rounds_to_even =
+      axes[kX].halves() & axes[kY].halves() &
+      (truth(s.result_channels() == 2) | (is_by_factors(s.call) ? is_cut_short : truth(false)));
+  return each_channel(s.result_channels(), [&](int c) {
+    const auto line = [&](int j) {
+      const Expr left = s.at(s.image(), column[0], row[j], c);
+      const Expr right = s.at(s.image(), column[1], row[j], c);
+      if (bytes) return (((left * column[2] + right * column[3]) >> 4) * row[2 + j]) >> 16;
+      return (to_float(left) * float_of_bits(column[2]) + to_float(right) * float_of_bits(column[3])) *
+             float_of_bits(row[2 + j]);
+    };
+    const Expr sum = line(0) + line(1);
+    return bytes ? ((sum + select(rounds_to_even, ((sum >> 2) & 1) + 1, 2)) >> 2) & 255 : sum;
+  });
+}
+
+/// The source pixels that one pixel of the result covers, along one axis.
+struct Cell {
+  Expr start;
+  Expr end;
+  Expr first;
+
+  Cell(const ResizeAxis& axis, const Expr& i)
+      : start(to_double(i) * axis.step()),
+        end(min(start + axis.step(), to_double(axis.from))),
+        first(axis.bounded(whole(floor(start)))) {}
+
+  Expr share_of(const Expr& source) const {
+    constexpr double kNegligible = 1e-3;
+    const Expr overlap = min(end, to_double(source + 1)) - max(start, to_double(source));
+    return select(overlap > float64(kNegligible), to_float(overlap / (end - start)), 0.F);
+  }
+};
+
+Expr weighted_cell(const ResizeAxis& axis, const Pixel& taps,
+                   const std::function<Expr(const Expr& source)>& at) {
+  Expr sum = 0.F;
+  for (size_t k = 1; k < taps.size(); ++k) {
+    const Expr source = min(taps[0] + static_cast<int>(k - 1), axis.from - 1);
+    if (!taps[k].is(0)) sum = sum + to_float(at(source)) * float_of_bits(taps[k]);
+  }
+  return sum;
+}
+
+/// Adds up cells along one axis, whose step is a constant: as they are if all steps are whole, and else
+/// weighted.
+Image area_pass(CallBuilder& s, const Image& src, const ResizeAxes& axes, int along, bool is_whole) {
+  const ResizeAxis& axis = axes[along];
+  const Extent size(axes[kX].to, along == kX ? src.height() : axes[kY].to);
+  const auto count = static_cast<int>(axis.whole_step().constant());
+  const auto first_and_shares = [&](const Expr& i) {
+    const Cell cell(axis, i);
+    Pixel taps = {cell.first};
+    for (int k = 0; k <= std::ceil(axis.step().constant()); ++k)
+      taps.push_back(bits_of(cell.share_of(cell.first + k)));
+    return taps;
+  };
+  return s.define(
+      along == kX ? "rows" : "cells", size, Builder::kAnyDepth, [&](const Expr& x, const Expr& y) {
+        const Pixel taps = is_whole ? Pixel{} : s.tabulated(axis.to, along == kX ? x : y, first_and_shares);
+        return each_channel(s.channels(src), [&](int c) {
+          if (is_whole)
+            return s.window(Opcode::kAdd, src, along == kX ? x * count : x, along == kX ? y : y * count, c,
+                            count, along);
+          return weighted_cell(axis, taps, [&](const Expr& source) {
+            return along == kX ? s.at(src, source, y, c) : s.at(src, x, source, c);
+          });
+        });
+      });
+}
+
+/// For constant steps.
+void resize_area(CallBuilder& s, const ResizeAxes& axes) {
+  constexpr double kLargestStep = 128;
+  const auto& [across, down] = axes;
+  cover(std::max(across.step().constant(), down.step().constant()) <= kLargestStep,
+        "shrinking by area over 128 times");
+  const bool is_whole = (across.is_whole() & down.is_whole()).is(1);
+  const Extent cell(across.whole_step(), down.whole_step());
+  // Whole cells may overhang the last column and row. Those take the mean of the pixels that they have.
+  const auto overhang_of = [&](const ResizeAxis& axis) {
+    const Expr exact = max(axis.to * axis.whole_step() - axis.from, 0);
+    return !is_whole ? 0 : exact.is_constant() ? exact : axis.whole_step();
+  };
+  const Extent overhang(overhang_of(across), overhang_of(down));
+  const Image src = s.pad(s.image(), {}, overhang, {cv::BORDER_CONSTANT | cv::BORDER_ISOLATED});
+  const Image sums = area_pass(s, area_pass(s, src, axes, kX, is_whole), axes, kY, is_whole);
+  const bool in_integers =
+      (across.halves() & down.halves()).is(1) && s.result_depth() != CV_32F && s.result_channels() != 2;
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Expr sum = s.at(sums, x, y, c);
-    if (!whole) return sum;
-    const Expr mean = halves ? (sum + 2) >> 2 : to_float(sum) * (1.F / static_cast<float>(cell.area()));
-    if (!overhangs) return mean;
+    if (!is_whole) return sum;
+    const Expr mean = in_integers ? (sum + 2) >> 2 : to_float(sum) * (1.F / to_float(cell.area()));
+    if (is_same(overhang, Extent())) return mean;
     const Expr count =
-        min(across.from - x * cell.width, cell.width) * min(down.from - y * cell.height, cell.height);
+        min(axes[kX].from - x * cell.width, cell.width) * min(axes[kY].from - y * cell.height, cell.height);
     return select(count < cell.area(), to_float(sum) / to_float(count), to_float(mean));
   });
 }
 
-/// Across, and down.
-std::pair<ResizeAxis, ResizeAxis> axes_of(const StageBuilder& s) {
-  const cv::Size from = s.image().size();
-  const cv::Size to = s.size();
-  const bool by_factors = s.call.size("dsize").empty();
-  return {{from.width, to.width, by_factors ? s.call.real("fx") : 1.0 * to.width / from.width},
-          {from.height, to.height, by_factors ? s.call.real("fy") : 1.0 * to.height / from.height}};
+/// For steps that vary, so that a cell's pixels take a loop: the sums of codegen/kernels/area.cl.
+Image sums_of_any_cells(CallBuilder& s, const ResizeAxes& axes, const Expr& shrinks, const Expr& is_whole) {
+  constexpr int kGroupSize = 256;
+  const auto cells_along = [&](const ResizeAxis& axis) {
+    return s.host_table({axis.to, 1}, [&](const Expr& i, const Expr&) {
+      const Cell cell(axis, i);
+      const Expr last = axis.bounded(whole(ceil(cell.end)) - 1);
+      const auto weight = [&](const Expr& source) {
+        return bits_of(select(is_whole, 1.F, cell.share_of(source)));
+      };
+      return Pixel{cell.first, last, weight(cell.first), weight(cell.first + 1), weight(last)};
+    });
+  };
+  const Image src = s.image();
+  const std::vector<int> inputs = {src.func, cells_along(axes[kX]).func, cells_along(axes[kY]).func};
+  const Image sums = s.declare("cells", Func::Kind::kLibrary, s.size(), CV_32FC(s.result_channels()), inputs);
+  s.edit(sums).library = {
+      {"area.cl"},
+      {{"DEPTH", s.result_depth()},
+       {"CHANNELS", s.result_channels()},
+       {"LEFT", src.box.x},
+       {"TOP", src.box.y},
+       {"WIDTH", s.size().width},
+       {"PIXELS", select(shrinks, s.size().area(), 0)}},
+      {{"area_sums", select(shrinks, pieces(s.size().area(), kGroupSize), 1), kGroupSize}},
+      3,
+      true};
+  return sums;
 }
 
-void resize(StageBuilder& s) {
-  const auto [across, down] = axes_of(s);
+void resize_area_by_any_steps(CallBuilder& s, const ResizeAxes& axes, const Expr& shrinks) {
+  const Expr is_whole = axes[kX].is_whole() & axes[kY].is_whole();
+  const Image sums = sums_of_any_cells(s, axes, shrinks, is_whole);
+  const Expr scale = select(is_whole, 1.F / to_float(axes[kX].whole_step() * axes[kY].whole_step()), 1.F);
+  const Expr rounds_halves_up =
+      axes[kX].halves() & axes[kY].halves() & truth(s.result_depth() != CV_32F && s.result_channels() != 2);
+  s.give([&](const Expr& x, const Expr& y) {
+    const Pixel grown = linear_sample(s, axes, true, x, y);
+    return each_channel(s.result_channels(), [&](int c) {
+      const Expr mean = s.at(sums, x, y, c) * scale;
+      const Expr shrunk = select(rounds_halves_up, floor(mean + 0.5F), mean);
+      return select(shrinks, saturate(shrunk, s.result_depth()), saturate(grown[c], s.result_depth()));
+    });
+  });
+}
+
+void resize(CallBuilder& s) {
+  const ResizeAxes axes = axes_of(s);
   const int how = s.call.integer("interpolation");
-  if (s.image().size() == s.size()) return s.give(s.image());
-  if (how == cv::INTER_NEAREST) return resize_nearest(s, across, down);
+  if (equal(s.image().size(), s.size()).is(1)) return s.give(s.image());
+  if (how == cv::INTER_NEAREST) return resize_nearest(s, axes);
   cover(how == cv::INTER_LINEAR || how == cv::INTER_AREA,
         "interpolation other than nearest, linear and area");
-  const auto halves = [](const ResizeAxis& axis) { return axis.is_whole() && cvRound(axis.step()) == 2; };
-  if ((halves(across) && halves(down)) || (how == cv::INTER_AREA && across.step() >= 1 && down.step() >= 1))
-    return resize_area(s, across, down);
-  resize_linear(s, across, down, how == cv::INTER_AREA);
+  const bool by_area = how == cv::INTER_AREA;
+  const Expr shrinks = truth(by_area) & (axes[kX].step() >= float64(1)) & (axes[kY].step() >= float64(1));
+  const bool has_known_steps = axes[kX].growth.is_constant() && axes[kY].growth.is_constant();
+  if (has_known_steps && (shrinks | (axes[kX].halves() & axes[kY].halves())).is(1))
+    return resize_area(s, axes);
+  if (!shrinks.is(0)) return resize_area_by_any_steps(s, axes, shrinks);
+  s.exact = s.result_depth() == CV_8U;  // Its floats only place the samples, as OpenCV's do.
+  s.give([&](const Expr& x, const Expr& y) { return linear_sample(s, axes, by_area, x, y); });
 }
 
-/// A shorter axis with about the same step, and a whole one only if that is, since OpenCV picks its code by
-/// it.
-ResizeAxis shortened(const ResizeAxis& axis, int most_to) {
-  if (axis.to <= most_to) return axis;
-  int from = cvCeil(most_to * axis.step());
-  if (!axis.is_whole() && from % most_to == 0) ++from;
-  return {from, most_to, 1.0 * most_to / from};
+/// The lengths of a shorter axis with about the same step, and a whole one only if that is, since OpenCV
+/// picks its code by it.
+std::pair<int, int> shortened(const ResizeAxis& axis, int most_to) {
+  if (axis.to.typical() <= most_to)
+    return {static_cast<int>(axis.from.typical()), static_cast<int>(axis.to.typical())};
+  int from = cvCeil(most_to * axis.step().typical());
+  if (axis.is_whole().typical() == 0 && from % most_to == 0) ++from;
+  return {from, most_to};
 }
 
 /// A few long rows. Libraries that place their samples in other precisions differ more the further right they
 /// are.
-std::vector<Probe> resize_probes(const StageBuilder& s) {
+std::vector<Probe> resize_probes(const CallBuilder& s) {
   constexpr int kLength = 1000;
   constexpr int kRows = 4;
-  const auto [whole_across, whole_down] = axes_of(s);
-  const ResizeAxis across = shortened(whole_across, cvCeil(kLength / std::max(whole_across.step(), 1.0)));
-  const ResizeAxis down = shortened(whole_down, kRows);
+  const ResizeAxes axes = axes_of(s);
+  const auto [from_width, to_width] =
+      shortened(axes[kX], cvCeil(kLength / std::max(axes[kX].step().typical(), 1.0)));
+  const auto [from_height, to_height] = shortened(axes[kY], kRows);
   Probe probe = bare_probe(s);
-  give_noise(probe, s, 0, {across.from, down.from});
-  if (!s.call.size("dsize").empty()) set_parameter(probe, s, "dsize", {1.0 * across.to, 1.0 * down.to});
+  give_noise(probe, s, 0, {from_width, from_height});
+  if (!is_by_factors(s.call)) set_parameter(probe, s, "dsize", {1.0 * to_width, 1.0 * to_height});
   return {probe};
 }
 
 }  // namespace
 
-Rules resize_rules() { return {{"resize", {resize, resize_probes}}}; }
+Rules resize_rules() { return {{"resize", {infer_resized, resize, resize_probes}}}; }
 
 }  // namespace tapibench::compiler

@@ -38,18 +38,23 @@ bool samples_linearly(int flags) {
   return how != cv::INTER_NEAREST;
 }
 
+/// OpenCV's warps hold a place in 16 bits.
+void require_short_source(Inferrer& s) {
+  s.require(max(s.size().width, s.size().height) < SHRT_MAX, "a source with no side over 32766");
+}
+
 /// One channel of the source, with its border.
-Expr source_at(const StageBuilder& s, const Expr& x, const Expr& y, int channel) {
+Expr source_at(const CallBuilder& s, const Expr& x, const Expr& y, int channel) {
   const Image src = s.image();
   const int mode = s.border("borderMode").mode();
-  const Expr value = s.at(src, fold(x, src.rect.width, mode), fold(y, src.rect.height, mode), channel);
+  const Expr value = s.at(src, fold(x, src.width(), mode), fold(y, src.height(), mode), channel);
   if (mode != cv::BORDER_CONSTANT) return value;
-  return select(inside(x, src.rect.width) & inside(y, src.rect.height), value,
-                saturate(real(s.call.scalar("borderValue")[channel]), s.result_depth()));
+  return select(inside(x, src.width()) & inside(y, src.height()), value,
+                saturate(to_float(s.call.scalar("borderValue")[channel]), s.result_depth()));
 }
 
 /// `places` gives the source's x and y as integers: in 32nds if sampling is linear, and else in pixels.
-void give_grid_samples(StageBuilder& s, bool linear, const Builder::Body& places) {
+void give_grid_samples(CallBuilder& s, bool linear, const Builder::Body& places) {
   s.give([&](const Expr& x, const Expr& y) {
     const Pixel place = places(x, y);
     const Expr left = saturate(linear ? place[0] >> kFractionBits : place[0], CV_16S);
@@ -80,7 +85,7 @@ void give_grid_samples(StageBuilder& s, bool linear, const Builder::Body& places
 }
 
 /// `places` gives the source's x and y as floats.
-void give_float_samples(StageBuilder& s, bool linear, const WarpArithmetic& arithmetic,
+void give_float_samples(CallBuilder& s, bool linear, const WarpArithmetic& arithmetic,
                         const Builder::Body& places) {
   // Far outside any image, and yet with room for a border's arithmetic.
   constexpr int kFarthest = 1 << 29;
@@ -90,14 +95,13 @@ void give_float_samples(StageBuilder& s, bool linear, const WarpArithmetic& arit
   };
   s.give([&](const Expr& x, const Expr& y) {
     const Pixel place = places(x, y);
-    const Expr left = linear ? make(Opcode::kFloor, place[0]) : place[0];
-    const Expr top = linear ? make(Opcode::kFloor, place[1]) : place[1];
+    const Expr left = linear ? floor(place[0]) : place[0];
+    const Expr top = linear ? floor(place[1]) : place[1];
     // There OpenCV weighs nothing, which matters for a place that is not finite, as on a horizon.
-    const cv::Size source = s.image().size();
+    const Extent source = s.image().size();
     const Expr is_all_border =
         s.border("borderMode").mode() == cv::BORDER_CONSTANT
-            ? (inside(index(left) + 1, source.width + 1) & inside(index(top) + 1, source.height + 1)) ^
-                  truth(true)
+            ? !(inside(index(left) + 1, source.width + 1) & inside(index(top) + 1, source.height + 1))
             : truth(false);
     Pixel pixel;
     for (int c = 0; c < s.result_channels(); ++c) {
@@ -114,76 +118,138 @@ void give_float_samples(StageBuilder& s, bool linear, const WarpArithmetic& arit
 }
 
 /// `to_source` has two rows, or three for a perspective.
-void give_float_warp(StageBuilder& s, bool linear, const WarpArithmetic& arithmetic,
-                     const cv::Mat_<double>& to_source) {
-  const int vector_columns = s.size().width / arithmetic.step * arithmetic.step;
+void give_float_warp(CallBuilder& s, bool linear, const WarpArithmetic& arithmetic, const Matrix& to_source) {
+  const Expr vector_columns = s.size().width / arithmetic.step * arithmetic.step;
   give_float_samples(s, linear, arithmetic, [&](const Expr& x, const Expr& y) {
     const auto coordinate = [&](int row) {
-      const Expr across = real(to_source(row, 0));
-      const Expr of_y = to_float(y) * real(to_source(row, 1));
-      const Expr offset = real(to_source(row, 2));
+      const Expr across = to_float(to_source(row, 0));
+      const Expr of_y = to_float(y) * to_float(to_source(row, 1));
+      const Expr offset = to_float(to_source(row, 2));
       return select(x < vector_columns, arithmetic.multiply_add(to_float(x), across, of_y + offset),
                     arithmetic.multiply_add(to_float(x), across, of_y) + offset);
     };
-    if (to_source.rows == 2) return Pixel{coordinate(0), coordinate(1)};
+    if (to_source.size.height == 2) return Pixel{coordinate(0), coordinate(1)};
     return Pixel{coordinate(0) / coordinate(2), coordinate(1) / coordinate(2)};
   });
 }
 
 /// As cv::warpAffine inverts its matrix, which rounds otherwise than cv::invertAffineTransform.
-cv::Mat_<double> inverse_of_affine(const cv::Mat_<double>& m) {
-  const double determinant = m(0, 0) * m(1, 1) - m(0, 1) * m(1, 0);
-  const double scale = determinant != 0 ? 1 / determinant : 0;
-  const cv::Matx22d turn(m(1, 1) * scale, m(0, 1) * -scale, m(1, 0) * -scale, m(0, 0) * scale);
-  return cv::Mat(cv::Matx23d(turn(0, 0), turn(0, 1), -turn(0, 0) * m(0, 2) - turn(0, 1) * m(1, 2), turn(1, 0),
-                             turn(1, 1), -turn(1, 0) * m(0, 2) - turn(1, 1) * m(1, 2)));
+Matrix inverse_of_affine(const Matrix& m) {
+  const Expr determinant = m(0, 0) * m(1, 1) - m(0, 1) * m(1, 0);
+  const Expr scale = select(equal(determinant, float64(0)), float64(0), float64(1) / determinant);
+  const auto row = [&](const Expr& of_x, const Expr& of_y) {
+    return std::vector<Expr>{of_x, of_y, -of_x * m(0, 2) - of_y * m(1, 2)};
+  };
+  Matrix inverse{row(m(1, 1) * scale, m(0, 1) * -scale), m.size};
+  for (const Expr& number : row(m(1, 0) * -scale, m(0, 0) * scale)) inverse.numbers.push_back(number);
+  return inverse;
 }
 
-void warp_affine(StageBuilder& s) {
+/// As cv::invert does a 3x3 matrix: by its cofactors, with zeros if it is singular.
+Matrix inverse_of_perspective(const Matrix& m) {
+  Matrix inverse{{}, m.size};
+  if (std::all_of(m.numbers.begin(), m.numbers.end(),
+                  [](const Expr& number) { return number.is_constant(); })) {
+    cv::Mat_<double> known(m.size);
+    std::transform(m.numbers.begin(), m.numbers.end(), known.begin(),
+                   [](const Expr& number) { return number.constant(); });
+    cv::invert(known, known);
+    for (const double number : known) inverse.numbers.push_back(float64(number));
+    return inverse;
+  }
+  const auto cofactor = [&](int row, int column) {
+    const auto at = [&](int down, int across) { return m((row + down) % 3, (column + across) % 3); };
+    return at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1);
+  };
+  const Expr determinant = m(0, 0) * cofactor(0, 0) + m(0, 1) * cofactor(0, 1) + m(0, 2) * cofactor(0, 2);
+  for (int i = 0; i < m.size.area(); ++i) {
+    inverse.numbers.push_back(select(equal(determinant, float64(0)), float64(0),
+                                     cofactor(i % 3, i / 3) * (float64(1) / determinant)));
+  }
+  return inverse;
+}
+
+template <int kRows>
+void infer_warp(Inferrer& s) {
+  const Argument& matrix = s.call["M"];
+  const int type = matrix.is_image() ? s.shape_of(matrix.image).type : CV_64FC1;
+  cover(!s.matrix_size("M").width.is(0), "an image whose size depends on the pixels");
+  s.require(equal(s.matrix_size("M"), {3, kRows}) & truth(type == CV_32FC1 || type == CV_64FC1),
+            "an M of " + std::to_string(kRows) + " rows of 3 floats");
+  require_short_source(s);
+  const Extent given = s.call.extent("dsize");
+  s.give(given.width.is(0) || given.height.is(0) ? s.size() : given, s.depth(), s.channels());
+}
+
+void warp_affine(CallBuilder& s) {
   const bool linear = samples_linearly(s.call.integer("flags"));
-  cv::Mat_<double> m = s.matrix("M").clone();
-  if ((s.call.integer("flags") & cv::WARP_INVERSE_MAP) == 0) m = inverse_of_affine(m);
+  const bool is_inverse = (s.call.integer("flags") & cv::WARP_INVERSE_MAP) != 0;
+  const Matrix m = is_inverse ? s.matrix("M") : inverse_of_affine(s.matrix("M"));
   const WarpArithmetic& arithmetic = s.choose(kWarpArithmetics);
   if (arithmetic.floats) return give_float_warp(s, linear, arithmetic, m);
 
   // OpenCV rounds a term for each column and one for each row to 1/1024, and adds them.
   constexpr int kBits = 10;
   const int shift = linear ? kBits - kFractionBits : kBits;
-  std::vector<std::vector<int>> columns(2);
-  std::vector<std::vector<int>> rows(2);
-  for (int axis = 0; axis < 2; ++axis) {
-    for (int x = 0; x < s.size().width; ++x)
-      columns[axis].push_back(cv::saturate_cast<int>(m(axis, 0) * x * (1 << kBits)));
-    for (int y = 0; y < s.size().height; ++y)
-      rows[axis].push_back(cv::saturate_cast<int>((m(axis, 1) * y + m(axis, 2)) * (1 << kBits)));
-  }
+  const auto in_fixed_point = [](const Expr& term) { return rounded(term * float64(1 << kBits)); };
+  const auto terms_of_column = [&](const Expr& x) {
+    return each_channel(2, [&](int axis) { return in_fixed_point(m(axis, 0) * to_double(x)); });
+  };
+  const auto terms_of_row = [&](const Expr& y) {
+    return each_channel(2, [&](int axis) { return in_fixed_point(m(axis, 1) * to_double(y) + m(axis, 2)); });
+  };
   give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) {
-    const Pixel of_column = s.look_up(columns, x);
-    const Pixel of_row = s.look_up(rows, y);
+    const Pixel of_column = s.tabulated(s.size().width, x, terms_of_column);
+    const Pixel of_row = s.tabulated(s.size().height, y, terms_of_row);
     const int half = 1 << (shift - 1);
     return Pixel{(of_column[0] + of_row[0] + half) >> shift, (of_column[1] + of_row[1] + half) >> shift};
   });
 }
 
-void warp_perspective(StageBuilder& s) {
+void warp_perspective(CallBuilder& s) {
   const bool linear = samples_linearly(s.call.integer("flags"));
-  cv::Mat_<double> m = s.matrix("M").clone();
-  if ((s.call.integer("flags") & cv::WARP_INVERSE_MAP) == 0) cv::invert(m, m);
+  const bool is_inverse = (s.call.integer("flags") & cv::WARP_INVERSE_MAP) != 0;
+  const Matrix m = is_inverse ? s.matrix("M") : inverse_of_perspective(s.matrix("M"));
   const WarpArithmetic& arithmetic = s.choose(kWarpArithmetics);
   if (arithmetic.floats) return give_float_warp(s, linear, arithmetic, m);
 
-  // OpenCV divides in double precision at every pixel, so the host makes a map once.
-  cover(s.size().area() < INT_MAX / 16, "an image of 2 GB or more");
-  const Image map = s.declare("map", Func::Kind::kGiven, s.size(), CV_32SC2);
-  s.edit(map).perspective = {cv::Matx33d(m), linear ? kFractions : 1};
-  give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) { return s.at(map, x, y); });
+  // OpenCV divides in double precision at every pixel. It works in blocks of 1024 pixels, at most 16 high,
+  // and starts each row of a block afresh.
+  constexpr int kBlockPixels = 1024;
+  constexpr int kBlockRows = 16;
+  constexpr int kBitsOfFullBlock = 6;  // It is 64 pixels across.
+  const Expr block_width = kBlockPixels / min(s.size().height, kBlockRows);
+  const auto place = [&](const Expr& x, const Expr& y) {
+    const Expr block_start =
+        block_width.is(1 << kBitsOfFullBlock) ? (x >> kBitsOfFullBlock) * block_width : x - x % block_width;
+    const auto coordinate = [&](int row) {
+      return (m(row, 0) * to_double(block_start) + m(row, 1) * to_double(y) + m(row, 2)) +
+             m(row, 0) * to_double(x - block_start);
+    };
+    const Expr scale = select(equal(coordinate(2), float64(0)), float64(0),
+                              float64(linear ? kFractions : 1) / coordinate(2));
+    return each_channel(
+        2, [&](int axis) { return make(Opcode::kRound, min(coordinate(axis) * scale, float64(INT_MAX))); });
+  };
+  give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) { return s.mapped(s.size(), x, y, place); });
 }
 
-void remap(StageBuilder& s) {
+void infer_remapped(Inferrer& s) {
+  const int second = s.is_image(2) ? s.type(2) : -1;
+  const bool is_fixed_point =
+      s.type(1) == CV_16SC2 && (second < 0 || second == CV_16UC1 || second == CV_16SC1);
+  const bool is_float =
+      (s.type(1) == CV_32FC2 && second < 0) || (s.type(1) == CV_32FC1 && second == CV_32FC1);
+  cover(is_fixed_point || is_float, "these types of maps");
+  if (s.is_image(2)) s.require(equal(s.size(1), s.size(2)), "two maps of one size");
+  require_short_source(s);
+  s.give(s.size(1), s.depth(), s.channels());
+}
+
+void remap(CallBuilder& s) {
   const bool linear = samples_linearly(s.call.integer("interpolation"));
   const bool fixed_point = s.func(s.image(1)).type == CV_16SC2;
-  cover(fixed_point ? linear == s.is_image(2) : s.depth(s.image(1)) == CV_32F,
-        "these maps with this interpolation");
+  cover(!fixed_point || linear == s.is_image(2), "these maps with this interpolation");
   const auto mapped = [&](const Expr& x, const Expr& y) {
     Pixel place = s.at(s.image(1), x, y);
     if (place.size() == 1) place.push_back(s.at(s.image(2), x, y, 0));
@@ -210,11 +276,11 @@ const cv::Size kWarpProbeSize(63, 12);
 
 /// The source is wide, since a float places a sample less finely the further right it is. Every tenth place
 /// is half-way between two pixels, where the way of rounding shows which is nearest.
-std::vector<Probe> warp_probes(const StageBuilder& s) {
+std::vector<Probe> warp_probes(const CallBuilder& s) {
   Probe probe = bare_probe(s);
   give_noise(probe, s, 0, {990, 8});
   const int flags = s.call.integer("flags");
-  const int rows = s.matrix("M").rows;
+  const int rows = s.declared.op->name == "warpAffine" ? 2 : 3;
   std::vector<double> to_source = {16.1, 0.3, -3.5, 0.1, 0.3, -1.5};
   if (rows == 3) {
     const double tilt = samples_linearly(flags) ? 1e-4 : 0;
@@ -227,7 +293,7 @@ std::vector<Probe> warp_probes(const StageBuilder& s) {
   return {probe};
 }
 
-std::vector<Probe> remap_probes(const StageBuilder& s) {
+std::vector<Probe> remap_probes(const CallBuilder& s) {
   constexpr int kSide = 16;
   Probe probe = bare_probe(s);
   give_noise(probe, s, 0, {kSide, kSide});
@@ -242,9 +308,9 @@ std::vector<Probe> remap_probes(const StageBuilder& s) {
 }  // namespace
 
 Rules warp_rules() {
-  return {{"warpAffine", {warp_affine, warp_probes}},
-          {"warpPerspective", {warp_perspective, warp_probes}},
-          {"remap", {remap, remap_probes}}};
+  return {{"warpAffine", {infer_warp<2>, warp_affine, warp_probes}},
+          {"warpPerspective", {infer_warp<3>, warp_perspective, warp_probes}},
+          {"remap", {infer_remapped, remap, remap_probes}}};
 }
 
 }  // namespace tapibench::compiler

@@ -16,10 +16,19 @@ struct Machine {
   bool is_cpu = false;
 };
 
+/// What decides a graph's funcs, and so comes before any schedule.
+struct Options {
+  /// Kernels may span calls, and inputs and outputs are laid out as OpenCV's own images are.
+  bool fuses = true;
+  /// Kernels may compute in double precision. Otherwise the host does that for them.
+  bool has_doubles = false;
+  std::vector<int> calls;  ///< Those to leave to OpenCV, by their indices.
+};
+
 constexpr int kLargestBlock = 128;  ///< In pixels.
 
 /// A kernel's shape. A work-group computes a tile of the image, and a work-item one block of it at a time.
-struct Style {
+struct TileConfig {
   int group_size = 64;
   int tile_width = 32;
   int block_pixels = 1;  ///< At most. A tile has group_size times as many.
@@ -27,7 +36,7 @@ struct Style {
   /// A value that blocks would compute this many times over goes to local memory instead.
   double most_recompute = 2;
 
-  bool operator==(const Style& other) const {
+  bool operator==(const TileConfig& other) const {
     return group_size == other.group_size && tile_width == other.tile_width &&
            block_pixels == other.block_pixels && block_width == other.block_width &&
            most_recompute == other.most_recompute;
@@ -38,11 +47,11 @@ struct Style {
 struct KernelChoice {
   int first = 0;
   int last = 0;
-  Style style;
+  TileConfig config;
 };
 
 /// A generated kernel that the device would not take.
-struct Setback {
+struct KernelFailure {
   std::string stage;
   std::string kernel;
   bool in_build = false;  ///< Else in its launch.
@@ -52,25 +61,11 @@ struct Setback {
 struct Schedule {
   std::string origin = "safe";  ///< safe, searched, cached or random.
   std::vector<KernelChoice> kernels;
-  std::vector<int> calls;  ///< The stages that are left to UMat because their kernels failed.
-  std::vector<Setback> setbacks;
-};
+  std::vector<int> calls;  ///< Those left to OpenCV. With `doubles`, the Options that this was made for.
+  bool doubles = false;
+  std::vector<KernelFailure> failures;
 
-/// An image's size and type. It has no columns if they depend on the pixels, as a list of points does.
-struct Shape {
-  int cols = 0;
-  int rows = 0;
-  int type = 0;
-
-  bool operator==(const Shape& other) const {
-    return cols == other.cols && rows == other.rows && type == other.type;
-  }
-};
-
-/// What a run on Mat has shown: the shape of each input, and of each stage's results.
-struct Shapes {
-  std::vector<Shape> inputs;
-  std::vector<std::vector<Shape>> results;
+  Options options(bool fuses) const { return {fuses, doubles, calls}; }
 };
 
 }  // namespace tapibench::compiler

@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/schedule/lowered.hpp"
+#include "compiler/compiler.hpp"
+#include "compiler/schedule/cuts.hpp"
 
 namespace tapibench::compiler {
 
@@ -19,8 +20,8 @@ std::vector<Span> spans_of(const Kernels& kernels) {
   return spans;
 }
 
-/// In how many of its choices one style differs from another, and by how much.
-double distance(const Style& a, const Style& b) {
+/// In how many of its choices one shape differs from another, and by how much.
+double distance(const TileConfig& a, const TileConfig& b) {
   const auto steps = [](double x, double y) { return std::min(std::abs(std::log2(x / y)), 2.0); };
   return steps(a.group_size, b.group_size) + steps(a.tile_width, b.tile_width) +
          steps(a.block_pixels, b.block_pixels) + steps(a.block_width, b.block_width) / 2 +
@@ -53,18 +54,18 @@ class Search {
 
  private:
   struct Candidates {
-    std::vector<std::pair<double, Style>> untried;  ///< With the model's cost.
-    std::optional<std::pair<double, Style>> fastest;
+    std::vector<PricedConfig> untried;  ///< With the model's cost.
+    std::optional<PricedConfig> fastest;
   };
 
   Candidates& candidates(Span span) {
     const auto [place, is_new] = spans_.try_emplace(span);
     if (is_new)
-      place->second.untried = rank_styles(lowered_, machine_, span.first, span.second, kLargestBlock);
+      place->second.untried = rank_configs(lowered_, machine_, span.first, span.second, kLargestBlock);
     return place->second;
   }
 
-  /// What the model picks if launches cost more or less than it thinks, and each stage on its own.
+  /// What the model picks if launches cost more or less than it thinks, and each call on its own.
   std::vector<Kernels> other_cuts(const Kernels& start) {
     const SegmentCost model = modelled_cost(lowered_, machine_, kLargestBlock);
     std::vector<std::vector<Span>> seen = {spans_of(start)};
@@ -75,40 +76,40 @@ class Search {
       seen.push_back(spans_of(kernels));
       for (KernelChoice& kernel : kernels) {
         const auto& ranked = candidates({kernel.first, kernel.last}).untried;
-        if (!ranked.empty()) kernel.style = ranked.front().second;
+        if (!ranked.empty()) kernel.config = ranked.front().config;
       }
       found.push_back(kernels);
     };
     add([&](int first, int last) {
-      return lowered_.ir[first].stage == lowered_.ir[last].stage ? model(first, last) : std::nullopt;
+      return lowered_.ir[first].call == lowered_.ir[last].call ? model(first, last) : std::nullopt;
     });
     for (const double power : {0.8, 1.2, 0.5, 1.5, 0.1}) {
       add([&](int first, int last) {
         auto cost = model(first, last);
-        if (cost) cost->first = std::pow(cost->first, power);
+        if (cost) cost->cost = std::pow(cost->cost, power);
         return cost;
       });
     }
     return found;
   }
 
-  /// Gives each kernel its fastest style so far, and returns their time. It is infinite if one has never run.
+  /// Gives each kernel its fastest shape so far, and returns their time. It is infinite if one has never run.
   double take_fastest(Kernels& kernels) {
     double total = 0;
     for (KernelChoice& kernel : kernels) {
       const auto& fastest = candidates({kernel.first, kernel.last}).fastest;
       if (!fastest) return HUGE_VAL;
-      total += fastest->first;
-      kernel.style = fastest->second;
+      total += fastest->cost;
+      kernel.config = fastest->config;
     }
     return total;
   }
 
-  /// The best schedule, and the next of `cuts` if better styles could still put that ahead.
+  /// The best schedule, and the next of `cuts` if better shapes could still put that ahead.
   std::vector<Kernels> contenders(std::vector<Kernels> cuts) {
-    constexpr double kGainOfStyles = 1.15;
+    constexpr double kGainOfShapes = 1.15;
     std::vector<Kernels> leaders = {best()};
-    double limit = kGainOfStyles * take_fastest(leaders[0]);
+    double limit = kGainOfShapes * take_fastest(leaders[0]);
     for (Kernels& kernels : cuts) {
       const double total = take_fastest(kernels);
       if (total >= limit || spans_of(kernels) == spans_of(leaders[0])) continue;
@@ -118,33 +119,34 @@ class Search {
     return leaders;
   }
 
-  /// Moves to the untried style that is most promising by the model, and nearest to the fastest so far.
+  /// Moves to the untried shape that is most promising by the model, and nearest to the fastest so far.
   bool vary(KernelChoice& kernel) {
     constexpr double kCostOfStep = 0.06;
     Candidates& own = candidates({kernel.first, kernel.last});
-    const auto score = [&](const std::pair<double, Style>& one) {
-      return std::log(one.first) + kCostOfStep * distance(one.second, kernel.style);
+    const auto score = [&](const PricedConfig& one) {
+      return std::log(one.cost) + kCostOfStep * distance(one.config, kernel.config);
     };
     const auto next = std::min_element(own.untried.begin(), own.untried.end(),
                                        [&](const auto& a, const auto& b) { return score(a) < score(b); });
     if (next == own.untried.end()) return false;
-    kernel.style = next->second;
+    kernel.config = next->config;
     own.untried.erase(next);
     return true;
   }
 
   void time(const std::vector<Kernels>& tries) {
     std::vector<Schedule> schedules;
-    for (const auto& kernels : tries) schedules.push_back({"searched", kernels, lowered_.calls});
+    for (const auto& kernels : tries)
+      schedules.push_back({"searched", kernels, lowered_.options.calls, lowered_.options.has_doubles});
     const Compiler::Timings timings = bench_.time(schedules);
     for (size_t i = 0; i < tries.size(); ++i) {
       for (size_t k = 0; k < tries[i].size(); ++k) {
         const KernelChoice& kernel = tries[i][k];
         Candidates& own = candidates({kernel.first, kernel.last});
-        const auto is_it = [&](const auto& one) { return one.second == kernel.style; };
+        const auto is_it = [&](const auto& one) { return one.config == kernel.config; };
         own.untried.erase(std::remove_if(own.untried.begin(), own.untried.end(), is_it), own.untried.end());
-        if (timings[i] && (!own.fastest || (*timings[i])[k] < own.fastest->first))
-          own.fastest = {(*timings[i])[k], kernel.style};
+        if (timings[i] && (!own.fastest || (*timings[i])[k] < own.fastest->cost))
+          own.fastest = {(*timings[i])[k], kernel.config};
       }
     }
   }
@@ -165,8 +167,7 @@ class Search {
 }  // namespace
 
 Schedule Compiler::search(const Machine& machine, const Bench& bench) const {
-  return {"searched", Search(*lowered_, machine, bench).run(default_schedule(machine).kernels),
-          lowered_->calls};
+  return schedule_of("searched", Search(*lowered_, machine, bench).run(default_schedule(machine).kernels));
 }
 
 }  // namespace tapibench::compiler

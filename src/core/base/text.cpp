@@ -55,6 +55,10 @@ bool strip_prefix(std::string& text, std::string_view prefix) {
   return true;
 }
 
+void add_once(Names& names, const std::string& name) {
+  if (!contains(names, name)) names.push_back(name);
+}
+
 size_t index_of(const Names& names, std::string_view name) {
   return std::find(names.begin(), names.end(), name) - names.begin();
 }

@@ -16,6 +16,8 @@ bool same_name(std::string_view a, std::string_view b);
 /// Removes `prefix`, in any letter case, and says whether it was there.
 bool strip_prefix(std::string& text, std::string_view prefix);
 bool contains(const Names& names, std::string_view name);
+/// Appends it, unless it is there already.
+void add_once(Names& names, const std::string& name);
 /// The count of names, if it is not among them.
 size_t index_of(const Names& names, std::string_view name);
 /// Splits at each `separator` that is outside brackets, and trims the parts.

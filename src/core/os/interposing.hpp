@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,8 +28,27 @@ struct Code {
 };
 std::vector<Code> loaded_code();
 
-/// Gives `visit` an address within each call that is under way, from the innermost, until it returns false.
-void walk_stack(bool (*visit)(uintptr_t address, void* data), void* data);
+/// A call that is under way.
+struct StackFrame {
+  uintptr_t address;  ///< Within the calling instruction.
+  uintptr_t bottom;   ///< Of the caller's part of the stack. What it has called lies below.
+};
+/// Gives `visit` each of them, from the innermost, until it returns false.
+void walk_stack(bool (*visit)(StackFrame frame, void* data), void* data);
+
+/// Gives `visit` each function that the file with this code takes from another, and the slot that holds the
+/// address to which its calls go. The file stays loaded meanwhile.
+void for_each_import(const Code& code, const std::function<void(const char* symbol, void** slot)>& visit);
+
+struct VirtualTable {
+  const char* mangled_class;
+  void** slots;
+};
+/// Those, in the library that defines `base`, of the classes that derive straight from it. `base` is the
+/// address of a class's std::type_info.
+std::vector<VirtualTable> tables_derived_from(const void* base);
+/// The place in its class's virtual table of a method. `member` is the bytes of a pointer to the method.
+size_t slot_of_method(const void* member);
 
 /// Opens the page that holds this address for writing.
 bool make_writable(void* address);

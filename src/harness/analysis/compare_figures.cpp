@@ -27,7 +27,7 @@ class LaneFigures {
     for (const auto* side : {&base_, &fresh_}) {
       for (const result::Lane* lane : *side) {
         for (const result::Stage& stage : lane->stages) {
-          if (!contains(stages, stage.name)) stages.push_back(stage.name);
+          add_once(stages, stage.name);
         }
       }
     }

@@ -70,7 +70,7 @@ void describe_sides(const PairedRun& base, const PairedRun& fresh, Comparison& c
   const Setup& b = comparison.sides["new"] = setup_of(fresh);
   Names& lines = comparison.environment;
   for (const std::string& line : variable_differences(base, fresh)) {
-    if (!contains(lines, line)) lines.push_back(line);
+    add_once(lines, line);
   }
   for (const std::string& line :
        differences({{"the worker", base.worker}}, {{"the worker", fresh.worker}}, ""))

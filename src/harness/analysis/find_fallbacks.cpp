@@ -37,18 +37,18 @@ void report_failure(const LaneContext& context, const Failure& failure) {
       .cost_ms = fell_back && stage->time ? std::optional(stage->time->median_ms) : std::nullopt;
 }
 
-void report_setback(const LaneContext& context, const compiler::Setback& setback) {
-  const Stage* stage = context.lane.stage(setback.stage);
+void report_failure(const LaneContext& context, const compiler::KernelFailure& failure) {
+  const Stage* stage = context.lane.stage(failure.stage);
   context.add(
-      setback.in_build ? "kernel-build-failed" : "kernel-launch-failed", stage,
+      failure.in_build ? "kernel-build-failed" : "kernel-launch-failed", stage,
       fmt::format("On {}, the generated kernel {} {}, so {} {}. Try another driver.", context.title(),
-                  setback.kernel,
-                  setback.in_build ? "did not build (" + result::first_error(setback.message) + ")"
+                  failure.kernel,
+                  failure.in_build ? "did not build (" + result::first_error(failure.message) + ")"
                                    : "did not launch",
-                  setback.stage,
+                  failure.stage,
                   stage != nullptr && stage->uncovered ? "runs as its UMat call"
                                                        : "has a smaller schedule, which may be slower"),
-      {{"kernel", setback.kernel}, {"log", setback.message}});
+      {{"kernel", failure.kernel}, {"log", failure.message}});
 }
 
 /// "25.0 MB to the host and 25.0 MB back, which takes 7.10 ms".
@@ -86,11 +86,7 @@ std::string advice_from(const result::Nearby& nearby) {
   Names ways;
   bool keeps_output = false;
   for (const result::NearbyCall& call : nearby.on_device) {
-    const std::string value = plain_text(call.value);
-    ways.push_back((call.parameter == result::kInputType || call.parameter == result::kInputSize
-                        ? "an input of " + value
-                        : call.parameter + (call.is_largest ? " up to " : ": ") + value) +
-                   closeness_text(call));
+    ways.push_back(describe(call) + closeness_text(call));
     keeps_output = keeps_output || call.same_output;
   }
   if (!ways.empty())
@@ -98,10 +94,7 @@ std::string advice_from(const result::Nearby& nearby) {
            (keeps_output      ? "."
             : ways.size() > 1 ? ". Each changes the output."
                               : ", which changes the output.");
-  const char* const remedy = "Keep it on Mat, at one end of the pipeline if you can.";
-  return nearby.tried == 0 ? remedy
-                           : fmt::format("It stayed on the CPU in {} with one thing changed. {}",
-                                         counted(nearby.tried, "call"), remedy);
+  return describe_no_way(nearby, "pipeline");
 }
 
 void report_fallback(const LaneContext& context, const Stage& stage) {
@@ -149,8 +142,8 @@ void find_fallbacks(const LaneContext& context) {
   if (!context.on_opencl()) return;
   for (const Failure& failure : context.lane.failures.value_or(std::vector<Failure>{}))
     report_failure(context, failure);
-  for (const compiler::Setback& setback : context.lane.schedule.value_or(compiler::Schedule{}).setbacks)
-    report_setback(context, setback);
+  for (const compiler::KernelFailure& failure : context.lane.schedule.value_or(compiler::Schedule{}).failures)
+    report_failure(context, failure);
   for (const Stage& stage : context.lane.stages) {
     if (stage.fell_back()) report_fallback(context, stage);
     if (stage.hides_transfer()) report_hidden_transfer(context, stage);

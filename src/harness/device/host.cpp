@@ -18,7 +18,7 @@ std::optional<std::string> governors() {
   for (const std::string& path :
        SystemFiles().matching("/sys/devices/system/cpu/cpu*/cpufreq/scaling_governor")) {
     const std::string name = SystemFiles().read(path);
-    if (!name.empty() && !contains(found, name)) found.push_back(name);
+    if (!name.empty()) add_once(found, name);
   }
   return found.empty() ? std::nullopt : std::optional(join(found, ","));
 }

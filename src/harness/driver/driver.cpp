@@ -174,6 +174,7 @@ protocol::Job Driver::job_for(spec::Case& pipeline, protocol::Task task) {
   job.task = task;
   job.inputs = inputs_of(pipeline).frames;
   job.spec = spec::to_json(pipeline.resolved);
+  job.sizing = pipeline.sizing;
   job.memory_bytes = room_for_one_lane();
   job.threads = settings_.threads;
   if (shapes_.count(job.spec) != 0) job.shapes = shapes_.at(job.spec);
@@ -213,7 +214,7 @@ Worker Driver::start_measuring(protocol::Job job, const spec::Case& pipeline, co
   return {site_.worker, job, environment, &store_.file};
 }
 
-compiler::Shapes Driver::shapes_of(spec::Case& pipeline) {
+spec::Shapes Driver::shapes_of(spec::Case& pipeline) {
   return job_for(pipeline, protocol::Task::kTrial).shapes;
 }
 

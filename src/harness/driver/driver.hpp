@@ -94,7 +94,7 @@ class Driver {
   Replay replay(spec::Case& pipeline, int frames, const std::optional<device::Info>& device);
 
   /// What the trial of a validated case has shown; nothing if it timed out.
-  compiler::Shapes shapes_of(spec::Case& pipeline);
+  spec::Shapes shapes_of(spec::Case& pipeline);
   /// Why a peer lane cannot run on this device; or with none, why its plug-in cannot be loaded.
   std::optional<std::string> problem_of_peer(const std::string& lane,
                                              const std::optional<device::Info>& device) const;
@@ -129,7 +129,7 @@ class Driver {
   std::optional<bool> true_clock_;  ///< Of the device that cases are measured on.
   std::string loaded_;              ///< The resolved inputs that `store_` holds.
   inputs::Store store_;
-  std::map<std::string, compiler::Shapes> shapes_;               ///< By resolved spec.
+  std::map<std::string, spec::Shapes> shapes_;                   ///< By resolved spec.
   std::map<std::string, std::optional<result::Nearby>> nearby_;  ///< By resolved inputs and stage.
 };
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/stats/stats.hpp"
+#include "harness/lanes/lane.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::driver {
@@ -143,7 +144,7 @@ void add_units(const Records& records, bool groups, result::Lane& lane) {
       if (i < record.units.size() && record.units[i].check)
         result::keep_worst(group.check, *record.units[i].check);
     }
-    for (size_t index = unit.first; index <= unit.last; ++index) {
+    for (const size_t index : lanes::stages_of(unit)) {
       result::Stage& stage = lane.stages[index];
       group.stages.push_back(stage.name);
       stage.generated = unit.generated;

@@ -1,93 +1,39 @@
 #include "harness/lanes/compiled_lane.hpp"
 
-#include <set>
-
-#include "harness/lanes/device_memory.hpp"
-#include "harness/lanes/executor.hpp"
+#include "compiler/graph/walk.hpp"
+#include "harness/lanes/host_copy.hpp"
 
 namespace tapibench::lanes {
 
 namespace {
 
-using compiler::Binding;
+using compiler::View;
 
-/// A slot's way to and from the host.
-class HostCopy {
- public:
-  enum class Way { kOrdinary, kPinned, kMapped };
-
-  HostCopy(Way way, const compiler::runtime::Layout& layout, const compiler::runtime::Transfers& transfers)
-      : way_(layout.cols > 0 ? way : Way::kOrdinary), layout_(layout), transfers_(transfers) {}
-
-  /// The Mat to write a frame into.
-  cv::Mat& open(cv::UMat& device) {
-    if (way_ == Way::kMapped && host_.empty()) host_ = device.getMat(cv::ACCESS_RW);
-    if (way_ == Way::kPinned && !pinned_) {
-      host_ = pinned_.emplace(layout_.bytes())
-                  .as_image({layout_.stored_cols(), layout_.rows}, layout_.type)
-                  .colRange(0, layout_.cols);
-    }
-    return host_;
-  }
-  // Padding is copied too, which keeps a transfer in one piece.
-  void upload(cv::UMat& device) {
-    if (way_ == Way::kOrdinary) transfers_.upload(host_, device);
-    if (way_ == Way::kPinned) parent_of(host_).copyTo(parent_of(device));
-    close();
-  }
-  void download(cv::UMat& device) {
-    if (way_ == Way::kOrdinary) transfers_.download(device, host_);
-    if (way_ == Way::kPinned) parent_of(device).copyTo(parent_of(open(device)));
-    if (way_ == Way::kMapped) host_ = device.getMat(cv::ACCESS_READ);
-  }
-  void close() {
-    if (way_ == Way::kMapped) host_.release();
-  }
-  size_t pinned_bytes() const { return pinned_ ? pinned_->bytes() : 0; }
-  size_t bytes() const {
-    return way_ == Way::kMapped ? 0 : host_.total() * host_.elemSize1() * host_.channels();
-  }
-
- private:
-  Way way_;
-  compiler::runtime::Layout layout_;
-  const compiler::runtime::Transfers& transfers_;
-  std::optional<compiler::runtime::PinnedMemory> pinned_;
-  cv::Mat host_;
-};
+size_t bytes_in(const cv::UMat& image) { return image.total() * image.elemSize1() * image.channels(); }
 
 /// No step overwrites what it reads, so nothing has to be restored between iterations.
 class CompiledLane : public InspectableLane {
  public:
-  CompiledLane(const Kind& kind, const spec::Case& pipeline, const Source& source, compiler::Program program)
+  CompiledLane(const Kind& kind, const spec::Case& pipeline, const Source& source, SharedGraph graph,
+               compiler::Compiled compiled)
       : case_(pipeline),
         source_(source),
-        executor_(pipeline, std::move(program), !kind.pinned),
-        program_(executor_.program()) {
+        graph_(*graph),
+        runner_(pipeline, std::move(graph), std::move(compiled)),
+        executor_(runner_.executor()),
+        program_(runner_.program()) {
     if (!cv::ocl::Device::getDefault().endianLittle())
       throw std::runtime_error("generated kernels need a little-endian device");
-    const auto way = !kind.pinned      ? HostCopy::Way::kOrdinary
-                     : shares_memory() ? HostCopy::Way::kMapped
-                                       : HostCopy::Way::kPinned;
-
-    std::set<int> read;
-    for (const compiler::Group& group : program_.groups) {
+    for (const compiler::Compiled::Group& group : runner_.compiled().groups)
       units_.push_back(unit_of(group, kind));
-      for (const compiler::Step& step : group.steps) {
-        if (step.kernel) read.insert(step.kernel->slots.begin(), step.kernel->slots.end());
-        for (const auto& entry : step.call ? step.call->reads : std::map<int, Binding>{})
-          read.insert(entry.second.slot);
-      }
+    for (size_t i = 0; i < program_.outputs.size(); ++i) {
+      const int slot = program_.outputs[i].binding.slot;
+      if (slot >= 0 && program_.slots[slot].kind != runtime::Slot::Kind::kHost)
+        add_copy(downloads_, slot, graph_.graph.outputs[i], kind);
     }
-    for (const Binding& output : program_.outputs) {
-      if (output.slot >= 0 && !is_on_host(executor_.holds(output.slot)))
-        downloads_.try_emplace(output.slot, way, program_.slots[output.slot].layout, executor_.transfers());
-    }
-    for (size_t input = 0; input < program_.inputs.size(); ++input) {
-      const int slot = program_.inputs[input];
-      if (case_.buffers[input].uploaded && read.count(slot) + downloads_.count(slot) > 0)
-        uploads_.try_emplace(static_cast<int>(input), way, program_.slots[slot].layout,
-                             executor_.transfers());
+    for (int input = 0; input < static_cast<int>(case_.inputs.size()); ++input) {
+      if (case_.buffers[input].uploaded && program_.inputs[input].needs_pixels)
+        add_copy(uploads_, input, graph_.graph.whole(input), kind);
     }
   }
 
@@ -95,9 +41,9 @@ class CompiledLane : public InspectableLane {
 
   Footprint footprint() const override {
     Footprint held;
-    held.needed_bytes = held.kept_device_bytes = executor_.transfers().pinned_bytes();
-    for (size_t slot = 0; slot < program_.slots.size(); ++slot)
-      held.needed_bytes += storage_of({static_cast<int>(slot)}).bytes;
+    held.needed_bytes = held.kept_device_bytes = runner_.transfers().pinned_bytes();
+    for (int slot = 0; slot < static_cast<int>(program_.slots.size()); ++slot)
+      held.needed_bytes += bytes_in(executor_.image(slot));
     for (const auto* copies : {&uploads_, &downloads_}) {
       for (const auto& entry : *copies) {
         held.needed_bytes += entry.second.bytes();
@@ -112,23 +58,18 @@ class CompiledLane : public InspectableLane {
 
   void reset() override {
     release();
-    executor_.reset();
+    runner_.transfers().reserve(largest_ordinary_copy_);
+    runner_.reset();
     frame_ = 0;
     has_run_ = is_over_ = false;
-    bindings_.assign(case_.buffers.size(), {});
-    for (int input = 0; input < static_cast<int>(program_.inputs.size()); ++input) {
-      bindings_[input] = {program_.inputs[input]};
-      read_frame(input, false);
-    }
+    stages_done_ = 0;
+    for (int input = 0; input < static_cast<int>(case_.inputs.size()); ++input) read_frame(input, false);
   }
-  void end_setup() override {
-    start_ = bindings_;
-    has_run_ = false;
-  }
+  void end_setup() override { has_run_ = is_over_ = false; }
 
   void prepare(Start start) override {
     select(0);
-    for (int input = 0; input < static_cast<int>(program_.inputs.size()); ++input) {
+    for (int input = 0; input < static_cast<int>(case_.inputs.size()); ++input) {
       const bool waits = start == Start::kOnHost && uploads_.count(input) != 0;
       if (source_.inputs[input].count > 1 && !case_.inputs[input].state) read_frame(input, waits);
       if (waits) uploads_.at(input).open(input_image(input));
@@ -139,10 +80,11 @@ class CompiledLane : public InspectableLane {
     for (auto& [input, copy] : uploads_) copy.upload(input_image(input));
   }
   void run(size_t unit) override {
-    executor_.run(unit);
-    for (const auto& [buffer, binding] : program_.groups[unit].bindings) bindings_[buffer] = binding;
+    const compiler::Compiled::Group& group = runner_.compiled().groups[unit];
+    runner_.run(group.first_step, group.end_step);
     has_run_ = true;
     is_over_ = unit + 1 == units_.size();
+    stages_done_ = is_over_ ? case_.stages.size() : units_[unit].last + 1;
   }
   void download() override {
     for (auto& [slot, copy] : downloads_) copy.download(executor_.image(slot));
@@ -154,59 +96,79 @@ class CompiledLane : public InspectableLane {
 
   void prepare_batch(int /*depth*/) override { prepare(Start::kOnDevice); }
   void select(int /*iteration*/) override {
-    if (std::exchange(has_run_, false)) executor_.swap_states();
-    bindings_ = start_;
+    executor_.take_back_lent_images();
+    if (std::exchange(has_run_, false)) executor_.advance_states();
+    stages_done_ = case_.first_timed_stage();
     is_over_ = false;
   }
 
-  Storage storage(int buffer) const override { return storage_of(bindings_[buffer]); }
+  void look_after(size_t stages) override { stages_done_ = stages; }
+
+  Storage storage(int buffer) const override {
+    const cv::UMat image = image_of(view_of(buffer));
+    // UMat::handle would move the data, so the field is read instead.
+    return {image.u != nullptr ? reinterpret_cast<uintptr_t>(image.u->handle) : 0, bytes_in(image)};
+  }
 
   cv::Mat fetch(int buffer) override {
-    const Binding binding = visible(buffer);
-    const ops::Holds holds = executor_.holds(binding.slot);
-    if (is_list(holds)) return as_column(executor_.lists(binding.slot), holds);
-    if (is_on_host(holds)) return executor_.numbers(binding).clone();
+    const View view = view_of(buffer);
+    const ops::Holds holds = case_.buffers[buffer].holds;
+    if (is_list(holds)) return as_column(runner_.lists(view.value), holds);
+    if (is_on_host(holds) && (slot_of(view) < 0 || executor_.numbers(slot_of(view)).empty())) return {};
+    if (is_on_host(holds)) return cv::Mat(executor_.numbers(slot_of(view)), true).reshape(1, 1);
+    const runtime::Binding* const output = delivered_output(buffer);
     cv::Mat content;
-    executor_.image(binding).copyTo(content);
+    (output != nullptr ? executor_.image(*output) : image_of(view)).copyTo(content);
     return content;
   }
 
   void load(int buffer, const cv::Mat& content) override {
-    const Binding& binding = bindings_[buffer];
-    if (binding.slot < 0) return;
-    const ops::Holds holds = executor_.holds(binding.slot);
-    if (is_list(holds)) return void(executor_.lists(binding.slot) = as_lists(content, holds));
-    if (content.empty() && program_.slots[binding.slot].layout.cols > 0) return;
+    const View view = view_of(buffer);
+    if (slot_of(view) < 0) return;
+    const ops::Holds holds = case_.buffers[buffer].holds;
+    if (is_list(holds)) return void(runner_.lists(view.value) = as_lists(content, holds));
+    if (content.empty() && !graph_.graph.values[view.value].shape.is_open()) return;
     const bool with_parent =
-        content.isSubmatrix() && parent_of(content).size() == executor_.image(binding.slot).size();
-    with_parent ? store({binding.slot}, parent_of(content)) : store(binding, content);
+        content.isSubmatrix() && parent_of(content).size() == executor_.fitted(slot_of(view)).size();
+    with_parent ? store(graph_.graph.whole(view.value), parent_of(content)) : store(view, content);
   }
 
   void prefill_result(size_t unit, size_t result, const cv::Mat& wrong) override {
-    const compiler::Group& group = program_.groups[unit];
-    for (const compiler::Step& step : group.steps) {
-      if (step.totals) executor_.image(step.totals->partials).setTo(-1);
+    const compiler::Compiled::Group& group = runner_.compiled().groups[unit];
+    for (size_t i = group.first_step; i < group.end_step; ++i) {
+      if (program_.steps[i].kind != runtime::Step::Kind::kReadBack) continue;
+      const runtime::ReadBack& read = program_.read_backs[program_.steps[i].index];
+      if (read.way != runtime::ReadBack::Way::kElements) executor_.fitted(read.from.slot).setTo(-1);
     }
-    // A view that moves is its parent's own pixels.
-    if (!wrong.empty() && case_.stages[group.last].op->yields != ops::Yields::kView)
-      store(group.bindings.at(units_[unit].results[result]), wrong);
+    const int buffer = units_[unit].results[result];
+    const size_t writer = units_[unit].writers.at(buffer);
+    // A view is its parent's own pixels.
+    if (!wrong.empty() && case_.stages[writer].op->yields != ops::Yields::kView)
+      store(graph_.buffers_after[writer + 1][buffer], wrong);
   }
 
  private:
-  Unit unit_of(const compiler::Group& group, const Kind& kind) const {
-    Unit unit{static_cast<size_t>(group.first), static_cast<size_t>(group.last), {}, !group.steps.empty()};
+  Unit unit_of(const compiler::Compiled::Group& group, const Kind& kind) const {
+    Unit unit{static_cast<size_t>(group.calls.front()),
+              static_cast<size_t>(group.calls.back()),
+              {},
+              group.first_step < group.end_step};
     unit.generated = unit.exact = unit.repeatable = true;
-    for (int stage = group.first; stage <= group.last; ++stage) {
-      const compiler::StageFacts& facts = program_.stages[stage];
-      if (group.first == group.last) unit.uncovered = facts.uncovered;
+    for (int stage = group.calls.front(); stage <= group.calls.back(); ++stage) {
+      if (!std::binary_search(group.calls.begin(), group.calls.end(), stage)) {
+        unit.skipped.push_back(stage);
+        continue;
+      }
+      const compiler::CallFacts& facts = runner_.compiled().calls[stage];
+      if (group.calls.size() == 1) unit.uncovered = facts.uncovered;
       unit.generated = unit.uncovered.empty();
       unit.exact = unit.exact && facts.exact;
       unit.repeatable = unit.repeatable && unit.generated && !facts.reorders;
+      const bool is_view = case_.stages[stage].op->yields == ops::Yields::kView;
       for (const int buffer : case_.stages[stage].results) {
-        const bool stored = group.bindings.count(buffer) != 0 && group.bindings.at(buffer).slot >= 0;
-        const bool is_view = case_.stages[stage].op->yields == ops::Yields::kView;
-        if (stored && !(is_view && kind.merges_stages) &&
-            std::count(unit.results.begin(), unit.results.end(), buffer) == 0)
+        const View& view = graph_.buffers_after[stage + 1][buffer];
+        const bool is_result = is_view ? !kind.merges_stages : group.results.count(view.value) != 0;
+        if (is_result && slot_of(view) >= 0 && unit.writers.insert_or_assign(buffer, stage).second)
           unit.results.push_back(buffer);
       }
     }
@@ -214,44 +176,76 @@ class CompiledLane : public InspectableLane {
     return unit;
   }
 
-  /// Once an iteration is over, an output is what would be downloaded.
-  Binding visible(int buffer) const {
-    const auto output = std::find(case_.outputs.begin(), case_.outputs.end(), buffer);
-    return output != case_.outputs.end() && is_over_ ? program_.outputs[output - case_.outputs.begin()]
-                                                     : bindings_[buffer];
+  void add_copy(std::map<int, HostCopy>& copies, int key, const View& view, const Kind& kind) {
+    const compiler::Value& value = graph_.graph.values[view.value];
+    const compiler::Extent& size = value.shape.size;
+    const bool keeps_shape = !value.shape.is_open() && std::max(size.width.varies(), size.height.varies()) <=
+                                                           compiler::Varies::kWithSize;
+    HostCopy::Way way = HostCopy::Way::kOrdinary;
+    if (kind.pinned && keeps_shape) way = shares_memory() ? HostCopy::Way::kMapped : HostCopy::Way::kPinned;
+    copies.try_emplace(key, way, runner_.transfers());
+    const size_t bytes = static_cast<size_t>(view.box.size.typical().area()) * CV_ELEM_SIZE(value.shape.type);
+    if (!kind.pinned) largest_ordinary_copy_ = std::max(largest_ordinary_copy_, bytes);
   }
 
-  cv::UMat& input_image(int input) { return executor_.image(program_.inputs[input]); }
+  const View& view_of(int buffer) const { return graph_.buffers_after[stages_done_][buffer]; }
+  int slot_of(const View& view) const {
+    return view.value < 0 ? -1 : runner_.compiled().slot_of_value[view.value];
+  }
+
+  /// Once an iteration is over, an output is what would be downloaded.
+  const runtime::Binding* delivered_output(int buffer) const {
+    const auto output = std::find(case_.outputs.begin(), case_.outputs.end(), buffer);
+    if (!is_over_ || output == case_.outputs.end()) return nullptr;
+    const bool is_final = view_of(buffer).value == graph_.buffers_after.back()[buffer].value;
+    return is_final ? &program_.outputs[output - case_.outputs.begin()].binding : nullptr;
+  }
+
+  /// Empty if the view is not stored on the device.
+  cv::UMat image_of(const View& view) const {
+    if (slot_of(view) < 0) return {};
+    const cv::UMat& whole = executor_.image(slot_of(view));
+    if (graph_.graph.is_whole(view) || whole.empty()) return whole;
+    const auto known = [&](const compiler::Expr& number) {
+      return static_cast<int>(compiler::evaluate(number, [&](compiler::Number which) {
+        const int slot = runner_.compiled().slot_of_value[which.source];
+        return slot < 0 || executor_.numbers(slot).empty() ? 0 : executor_.numbers(slot).at(which.element);
+      }));
+    };
+    const cv::Rect rect(known(view.box.x), known(view.box.y), known(view.box.size.width),
+                        known(view.box.size.height));
+    return whole(rect & cv::Rect({}, whole.size()));
+  }
+
+  cv::UMat& input_image(int input) { return executor_.fitted(program_.inputs[input].slot); }
 
   void read_frame(int input, bool stays_on_host) {
     if (uploads_.count(input) == 0) {
       source_.read(input, frame_, frame_read_);
-      return executor_.load_input(input, frame_read_);
+      // A matrix of which only the numbers are used has no image to wait for.
+      const bool has_image = program_.inputs[input].needs_pixels || !case_.inputs[input].argument;
+      return has_image ? runner_.load_input(input, frame_read_) : runner_.load_numbers(input, frame_read_);
     }
     // Straight to its place, as on the other lanes. A second copy would empty more of the CPU's caches, which
     // the launch that follows pays for.
     cv::Mat& host = uploads_.at(input).open(input_image(input));
     source_.read(input, frame_, host.isSubmatrix() ? frame_read_ : host);
     if (host.isSubmatrix()) frame_read_.copyTo(host);
+    runner_.load_numbers(input, host);
     if (!stays_on_host) uploads_.at(input).upload(input_image(input));
   }
 
-  Storage storage_of(const Binding& binding) const {
-    const cv::UMat image = executor_.image(binding);
-    // UMat::handle would move the data, so the field is read instead.
-    return {image.u != nullptr ? reinterpret_cast<uintptr_t>(image.u->handle) : 0,
-            image.total() * image.elemSize1() * image.channels()};
-  }
-
-  void store(const Binding& binding, const cv::Mat& content) {
-    if (binding.slot < 0 || is_list(executor_.holds(binding.slot))) return;
-    if (is_on_host(executor_.holds(binding.slot))) {
-      cv::Mat numbers = executor_.numbers(binding);
-      if (!numbers.empty()) content.copyTo(numbers);
-      return;
+  void store(const View& view, const cv::Mat& content) {
+    const int slot = slot_of(view);
+    if (slot < 0 || is_list(graph_.graph.values[view.value].shape.holds)) return;
+    if (program_.slots[slot].kind == runtime::Slot::Kind::kHost)
+      return executor_.set_numbers(slot, {content.begin<double>(), content.end<double>()});
+    cv::UMat& whole = executor_.fitted(slot);
+    if (program_.slots[slot].kind == runtime::Slot::Kind::kOpenImage && graph_.graph.is_whole(view)) {
+      content.copyTo(whole);
+      return executor_.measure(slot);
     }
-    if (program_.slots[binding.slot].layout.cols == 0) return content.copyTo(executor_.image(binding.slot));
-    cv::UMat image = executor_.image(binding);
+    cv::UMat image = image_of(view);
     if (content.size() != image.size() || content.type() != image.type())
       throw std::logic_error("a compiled buffer has not the shape of Mat's");
     content.copyTo(image);
@@ -259,13 +253,15 @@ class CompiledLane : public InspectableLane {
 
   const spec::Case& case_;
   const Source& source_;
-  Executor executor_;
-  const compiler::Program& program_;
+  const translate::CaseGraph& graph_;  ///< The runner keeps it.
+  ProgramRunner runner_;
+  runtime::OpenCvExecutor& executor_;
+  const runtime::Program& program_;
   std::vector<Unit> units_;
   std::map<int, HostCopy> uploads_;    ///< By input.
   std::map<int, HostCopy> downloads_;  ///< By slot.
-  std::vector<Binding> bindings_;      ///< By buffer.
-  std::vector<Binding> start_;         ///< The same, after the set-up.
+  size_t largest_ordinary_copy_ = 0;   ///< In bytes.
+  size_t stages_done_ = 0;             ///< The buffers stand for what they hold after so many.
   cv::Mat frame_read_;
   int frame_ = 0;
   bool has_run_ = false;  ///< Since the states were last swapped.
@@ -275,8 +271,9 @@ class CompiledLane : public InspectableLane {
 }  // namespace
 
 std::unique_ptr<InspectableLane> make_compiled_lane(const Kind& kind, const spec::Case& pipeline,
-                                                    const Source& source, compiler::Program program) {
-  return std::make_unique<CompiledLane>(kind, pipeline, source, std::move(program));
+                                                    const Source& source, SharedGraph graph,
+                                                    compiler::Compiled compiled) {
+  return std::make_unique<CompiledLane>(kind, pipeline, source, std::move(graph), std::move(compiled));
 }
 
 }  // namespace tapibench::lanes

@@ -1,7 +1,7 @@
 #include "harness/lanes/floor.hpp"
 
 #include "harness/lanes/device_memory.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/opencv_device.hpp"
 
 namespace tapibench::lanes {
 
@@ -27,23 +27,25 @@ __kernel void copy_cells(__global const uint4* from, __global uint4* to) {
     });
   };
   const auto rate = [&](double ms) { return 1.0 * rows * kRowBytes / ms / 1e6; };
-  compiler::runtime::Kernel nothing("nothing", kSource, 1, 1, 0);
-  compiler::runtime::Kernel copy("copy_cells", kSource, rows * (kRowBytes / kGroupBytes), 256, 1);
+  runtime::OpenCvKernel nothing("nothing", kSource, 1);
+  runtime::OpenCvKernel copy("copy_cells", kSource, 256);
   result::Floor floor;
-  floor.launch_ms = finished([&] { nothing.run({&to}); });
+  floor.launch_ms = finished([&] { nothing.launch(1, {{&to, true, false}}); });
   // Each way to copy has a latency of its own. A ROI would not show the buffer copy's, since OpenCV copies
   // it with another call.
   cv::UMat few_from;
   cv::UMat few_to(1, 16, CV_8UC1);
   cv::Mat(few_to.size(), CV_8UC1, cv::Scalar(1)).copyTo(few_from);
-  const double by_kernel_ms = finished([&] { copy.run({&from, &to}); });
+  const double by_kernel_ms = finished([&] {
+    copy.launch(from.total() / kGroupBytes, {{&from, false, false}, {&to, true, false}});
+  });
   const double by_buffer_ms = finished([&] { from.copyTo(to); });
   const double buffer_latency_ms = finished([&] { few_from.copyTo(few_to); });
   for (const double ms : {by_kernel_ms - floor.launch_ms, by_buffer_ms - buffer_latency_ms}) {
     if (ms > 0) floor.copy_gb_per_s = std::max(floor.copy_gb_per_s.value_or(0), 2 * rate(ms));
   }
   if (shares_memory()) return floor;
-  const compiler::runtime::PinnedMemory pinned(from.total());
+  const runtime::PinnedMemory pinned(from.total());
   cv::Mat host = pinned.as_image(from.size(), from.type());
   floor.download_gb_per_s = rate(finished([&] { from.copyTo(host); }));
   floor.upload_gb_per_s = rate(finished([&] { host.copyTo(from); }));

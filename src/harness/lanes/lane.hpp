@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,7 +27,19 @@ struct Unit {
   std::string uncovered;     ///< Why a compiled lane left it to UMat.
   std::string why_it_ends;
   std::optional<result::PeerCall> peer;
+  std::vector<size_t> skipped;    ///< The stages between `first` and `last` that other units run.
+  std::map<int, size_t> writers;  ///< If it merges stages: the one that makes each of its `results`.
 };
+
+/// The stages of a Unit, or of its record.
+template <class AnyUnit>
+std::vector<size_t> stages_of(const AnyUnit& unit) {
+  std::vector<size_t> stages;
+  for (size_t stage = unit.first; stage <= unit.last; ++stage) {
+    if (std::count(unit.skipped.begin(), unit.skipped.end(), stage) == 0) stages.push_back(stage);
+  }
+  return stages;
+}
 
 /// What a lane holds and moves.
 struct Footprint {
@@ -57,6 +71,9 @@ class Inspector {
   /// Puts wrong values where a unit will next write one of its results, so that a kernel which writes nothing
   /// fails its check.
   virtual void prefill_result(size_t unit, size_t result, const cv::Mat& wrong) = 0;
+  /// A compiled lane never overwrites a buffer, and may run stages in another order than they are written.
+  /// Until it next runs, each buffer stands for what it holds once so many stages are done.
+  virtual void look_after(size_t /*stages*/) {}
   /// Mat cannot run a user's kernel. Later stages get this in place of what it would have written.
   virtual void stand_in(size_t /*stage*/, size_t /*result*/, const cv::Mat& /*content*/) {}
 };
@@ -68,7 +85,7 @@ class Lane {
   enum class Start { kOnDevice, kOnHost };
 
   virtual ~Lane() = default;
-  /// They cover all the stages, in order.
+  /// In the order in which they run. Each stage is in one.
   virtual const std::vector<Unit>& units() const = 0;
   virtual Footprint footprint() const = 0;
 

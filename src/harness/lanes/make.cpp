@@ -24,9 +24,10 @@ std::unique_ptr<InspectableLane> make_lane(const std::string& name, const spec::
   if (!kind.is_compiled()) throw std::runtime_error("there is no lane named '" + name + "'");
   if (compilation.schedules.count(name) == 0) throw std::runtime_error("no schedule could be made for it");
   const compiler::Schedule& schedule = compilation.schedules.at(name);
+  const auto graph = graph_for_lane(pipeline, compilation.shapes, kind.merges_stages);
   return make_compiled_lane(
-      kind, pipeline, source,
-      compiler::Compiler(pipeline, compilation.shapes, kind.merges_stages, schedule.calls).build(schedule));
+      kind, pipeline, source, graph,
+      compiler::Compiler(graph->graph, schedule.options(kind.merges_stages)).build(schedule));
 }
 
 }  // namespace tapibench::lanes

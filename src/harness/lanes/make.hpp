@@ -10,6 +10,7 @@
 #include "harness/lanes/lane.hpp"
 #include "pipeline/spec/case.hpp"
 #include "pipeline/spec/frames.hpp"
+#include "pipeline/spec/shapes.hpp"
 
 namespace tapibench::lanes {
 
@@ -23,7 +24,7 @@ struct Source {
 
 /// What the compiled lanes and the peers are made from.
 struct Compilation {
-  compiler::Shapes shapes;
+  spec::Shapes shapes;
   std::map<std::string, compiler::Schedule> schedules;  ///< By lane.
   std::map<std::string, Names> ways;  ///< By peer: each stage's calls, if an earlier process has chosen.
   std::optional<int> way_number;      ///< Or else the one to take of each stage, in place of the fastest.

@@ -39,8 +39,8 @@ OpenCvLane::OpenCvLane(const Kind& kind, const spec::Case& pipeline, const Sourc
   }
   std::vector<bool> met(buffers_.size());
   for (const spec::Stage& stage : pipeline.stages) {
-    const Step& step = steps_.emplace_back(pipeline, stage, stage.on_cpu ? Side::kHost : side_,
-                                           contains(stage.fresh_on, kind.name), buffers_);
+    const StageCall& step = steps_.emplace_back(pipeline, stage, stage.on_cpu ? Side::kHost : side_,
+                                                contains(stage.fresh_on, kind.name), buffers_, objects_);
     units_.push_back({units_.size(), units_.size(), stage.results, stage.op->yields != ops::Yields::kView});
     for (const auto& [buffer, side] : step.needs()) {
       if (!stage.once && !met[buffer] && side == Side::kDevice && pipeline.buffers[buffer].uploaded)
@@ -81,7 +81,7 @@ void OpenCvLane::give_back(int buffer) {
 
 void OpenCvLane::reset() {
   frame_ = 0;
-  for (Step& step : steps_) step.reset();
+  for (StageCall& step : steps_) step.reset();
   for (DualBuffer& dual : buffers_) dual.drop_device();
   for (size_t i = 0; i < buffers_.size(); ++i) {
     pristine_[i] = {};

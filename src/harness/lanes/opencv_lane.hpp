@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "harness/lanes/make.hpp"
-#include "harness/lanes/step.hpp"
+#include "harness/lanes/stage_call.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 
 namespace tapibench::lanes {
@@ -54,7 +54,8 @@ class OpenCvLane : public InspectableLane {
   std::vector<DualBuffer> buffers_;
   std::vector<DualBuffer> pristine_;  ///< The starting content of overwritten buffers.
   std::vector<Side> home_;            ///< Where each buffer is when it is resident.
-  std::deque<Step> steps_;
+  ops::SharedObjects objects_;
+  std::deque<StageCall> steps_;
   std::vector<Unit> units_;    ///< One for each stage.
   std::vector<int> uploads_;   ///< The inputs whose first reader is on the device.
   std::vector<int> changing_;  ///< The buffers that each iteration needs afresh.

@@ -6,7 +6,7 @@
 
 #include "core/base/units.hpp"
 #include "core/stats/stats.hpp"
-#include "harness/lanes/step.hpp"
+#include "harness/lanes/stage_call.hpp"
 
 namespace tapibench::lanes {
 namespace {
@@ -21,7 +21,7 @@ class PeerLane : public InspectableLane {
         library_(open_peer(kind)),
         host_(pipeline.buffers.size()),
         places_(pipeline.buffers.size()) {
-    const compiler::Shapes& shapes = compilation.shapes;
+    const spec::Shapes& shapes = compilation.shapes;
     if (shapes.results.empty())
       throw std::runtime_error("the trial on Mat timed out, so its images' sizes are unknown");
     for (size_t input = 0; input < case_.inputs.size(); ++input)
@@ -161,17 +161,17 @@ class PeerLane : public InspectableLane {
   /// Where a buffer's content is.
   struct Place {
     peer::Image* image = nullptr;
-    int giver = -1;         ///< Or the stage whose way has its numbers,
-    compiler::Shape shape;  ///< and their shape.
-    bool on_host = false;   ///< Mat's copy is current.
+    int giver = -1;        ///< Or the stage whose way has its numbers,
+    spec::Shape shape;     ///< and their shape.
+    bool on_host = false;  ///< Mat's copy is current.
   };
   struct Plan {
     std::vector<Place> results;
     std::vector<peer::Way> ways;
-    std::optional<Step> on_mat;
+    std::optional<StageCall> on_mat;
   };
 
-  peer::Image* make_image(const compiler::Shape& shape) {
+  peer::Image* make_image(const spec::Shape& shape) {
     auto image = shape.cols > 0 && shape.rows > 0 ? library_->make_image({shape.cols, shape.rows}, shape.type)
                                                   : nullptr;
     return image ? images_.emplace_back(std::move(image)).get() : nullptr;
@@ -181,7 +181,7 @@ class PeerLane : public InspectableLane {
   }
   bool is_state(int buffer) const { return case_.buffers[buffer].input >= 0 && case_.inputs[buffer].state; }
 
-  void plan(size_t index, const std::vector<compiler::Shape>& shapes) {
+  void plan(size_t index, const std::vector<spec::Shape>& shapes) {
     const spec::Stage& stage = case_.stages[index];
     Plan& planned = plans_.emplace_back();
     for (size_t i = 0; i < stage.results.size(); ++i) {
@@ -193,7 +193,7 @@ class PeerLane : public InspectableLane {
                                  holds == ops::Holds::kScalars ? static_cast<int>(index) : -1, shapes[i]});
     }
     if (const auto call = call_of(stage, planned.results)) planned.ways = library_->ways(*call);
-    if (planned.ways.empty()) planned.on_mat.emplace(case_, stage, Side::kHost, false, host_);
+    if (planned.ways.empty()) planned.on_mat.emplace(case_, stage, Side::kHost, false, host_, objects_);
     for (size_t i = 0; i < stage.results.size(); ++i) {
       planned.results[i].on_host = planned.ways.empty();
       places_[stage.results[i]] = planned.results[i];
@@ -280,6 +280,7 @@ class PeerLane : public InspectableLane {
   std::unique_ptr<peer::Library> library_;
   std::vector<std::unique_ptr<peer::Image>> images_;
   std::vector<DualBuffer> host_;
+  ops::SharedObjects objects_;
   std::deque<Plan> plans_;
   std::vector<Unit> units_;
   std::vector<Place> places_;  ///< By buffer.

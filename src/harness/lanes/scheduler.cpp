@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "core/stats/stats.hpp"
-#include "harness/lanes/executor.hpp"
 
 namespace tapibench::lanes {
 
@@ -53,141 +52,186 @@ double finished_ms(const std::function<void()>& work) {
   return milliseconds() - start;
 }
 
-compiler::runtime::Kernel empty_kernel() { return {"empty", "__kernel void empty() {}", 1, 1, 0}; }
+runtime::OpenCvKernel empty_kernel() { return {"empty", "__kernel void empty() {}", 1}; }
 
 /// The time of a launch and a finish, were there no work.
-double launch_latency_ms(compiler::runtime::Kernel& empty, size_t count) {
+double launch_latency_ms(runtime::OpenCvKernel& empty, size_t count) {
   std::vector<double> samples(count);
-  for (double& sample : samples) sample = finished_ms([&] { empty.run({}); });
+  for (double& sample : samples) sample = finished_ms([&] { empty.launch(1); });
   return stats::median(samples);
 }
 
-using Place = std::pair<size_t, size_t>;
-
-/// Each step's group, and its place in that.
-std::vector<Place> places_of(const compiler::Program& program) {
-  std::vector<Place> places;
-  for (size_t group = 0; group < program.groups.size(); ++group) {
-    for (size_t step = 0; step < program.groups[group].steps.size(); ++step) places.emplace_back(group, step);
-  }
-  return places;
+/// Calls `round` with 1, 2 and so on, for as long as one candidate may take.
+void for_each_round(const std::function<void(int)>& round) {
+  constexpr int kMostRounds = 63;
+  constexpr double kBudgetMs = 60;
+  const double start = milliseconds();
+  for (int number = 1; number <= kMostRounds && (number == 1 || milliseconds() - start < kBudgetMs); ++number)
+    round(number);
 }
+
+/// Disturbances only ever add time.
+double undisturbed(const std::vector<double>& samples) { return stats::quantile(samples, 0.3); }
 
 }  // namespace
 
-Scheduler::Scheduler(const spec::Case& pipeline, const Source& source, const compiler::Shapes& shapes,
-                     bool fuses, std::function<void(int)> beat)
+Scheduler::Scheduler(const spec::Case& pipeline, const Source& source, const spec::Shapes& shapes, bool fuses,
+                     std::function<void(int)> beat)
     : case_(pipeline),
       source_(source),
-      shapes_(shapes),
       fuses_(fuses),
       beat_(std::move(beat)),
       machine_(bound_machine()),
-      compiler_(pipeline, shapes, fuses) {}
+      has_doubles_(cv::ocl::Device::getDefault().isExtensionSupported("cl_khr_fp64")),
+      graph_(graph_for_lane(pipeline, shapes, fuses)),
+      compiler_(graph_->graph, {fuses, has_doubles_}) {}
 
-void Scheduler::load_inputs(Executor& executor, int frame) const {
+void Scheduler::compile_with(bool doubles, std::vector<int> calls) {
+  compiler_ = compiler::Compiler(graph_->graph, {fuses_, doubles && has_doubles_, std::move(calls)});
+}
+
+compiler::Schedule Scheduler::random(unsigned seed) {
+  if (seed % 2 != 0) compile_with(false);
+  return compiler_.random_schedule(machine_, seed);
+}
+
+bool Scheduler::adopt(const compiler::Schedule& schedule) {
+  const compiler::Compiler its_own =
+      schedule.doubles || !has_doubles_ ? compiler_ : compiler::Compiler(graph_->graph, {fuses_});
+  if (!its_own.accepts(schedule, machine_)) return false;
+  compiler_ = its_own;
+  return true;
+}
+
+void Scheduler::load_inputs(ProgramRunner& runner, int frame) const {
+  runner.executor().take_back_lent_images();
   for (size_t input = 0; input < case_.inputs.size(); ++input) {
-    if (frame > 0 && source_.inputs[input].count == 1) continue;
+    if (frame > 0 && (source_.inputs[input].count == 1 || case_.inputs[input].state)) continue;
     cv::Mat pixels;
     source_.read(static_cast<int>(input), frame, pixels);
-    executor.load_input(input, pixels);
+    runner.load_input(input, pixels);
   }
 }
 
-Scheduler::Trial Scheduler::run_once(Executor& executor) const {
-  executor.reset();
-  load_inputs(executor, 0);
-  for (const auto& [group, step] : places_of(executor.program())) {
-    const compiler::Step& planned = executor.program().groups[group].steps[step];
-    beat_(planned.stage);
-    bool built = false;
+Scheduler::Trial Scheduler::run_once(ProgramRunner& runner) const {
+  runner.reset();
+  load_inputs(runner, 0);
+  const runtime::Program& program = runner.program();
+  for (size_t i = 0; i < program.steps.size(); ++i) {
+    const runtime::Step& step = program.steps[i];
+    const bool launches = step.kind == runtime::Step::Kind::kLaunch;
+    const int stage = runner.compiled().call_of_step[i];
+    beat_(stage);
+    bool is_built = false;
     try {
-      executor.build(group, step);
-      built = true;
-      executor.run(group, step);
+      if (launches) runner.executor().build(step.index);
+      is_built = true;
+      runner.run(i, i + 1);
       cv::ocl::finish();
     } catch (const cv::Exception& error) {
-      if (!planned.kernel || error.code != cv::Error::OpenCLApiCallError) throw;
-      return {compiler::Setback{case_.stages[planned.stage].name, planned.kernel->name, !built, error.err},
-              planned.stage};
+      if (!launches || error.code != cv::Error::OpenCLApiCallError) throw;
+      return {compiler::KernelFailure{case_.stages[stage].name, program.launches[step.index].name, !is_built,
+                                      error.err},
+              stage};
     }
   }
   return {};
 }
 
+double Scheduler::time_frame(ProgramRunner& runner) const {
+  if (run_once(runner).failure) return HUGE_VAL;
+  std::vector<double> samples;
+  for_each_round([&](int round) {
+    load_inputs(runner, round);
+    beat_(-1);
+    samples.push_back(
+        finished_ms([&] { runner.run(runner.program().setup_steps, runner.program().steps.size()); }));
+  });
+  return undisturbed(samples);
+}
+
 // Kernels are timed as a frame meets them, once each. In a tight loop a long kernel would find its code and
 // its pixels in the caches, and look faster than it is. The host's share of a launch drifts by more than
 // candidates differ, so each round times an empty one too, and takes that off.
-std::vector<double> Scheduler::time_kernels(Executor& executor, double latency_ms) const {
-  constexpr int kMostRounds = 63;
-  constexpr double kBudgetMs = 60;
+std::vector<double> Scheduler::time_kernels(ProgramRunner& runner, double latency_ms) const {
   constexpr double kHiddenShare = 0.7;  // Of a launch's latency, when it follows another.
-  compiler::runtime::Kernel empty = empty_kernel();
-  std::vector<std::vector<double>> samples;
-  std::vector<const compiler::Kernel*> kernels;
-  const double start = milliseconds();
-  for (int round = 1; round <= kMostRounds && (round == 1 || milliseconds() - start < kBudgetMs); ++round) {
-    load_inputs(executor, round);
+  const runtime::Program& program = runner.program();
+  runtime::OpenCvKernel empty = empty_kernel();
+  std::map<int, std::vector<double>> samples;  // By launch, for those that are generated.
+  for_each_round([&](int round) {
+    load_inputs(runner, round);
     const double empty_ms = launch_latency_ms(empty, 3);
-    int last = 0;
-    for (const Place& place : places_of(executor.program())) {
-      const compiler::Step& planned = executor.program().groups[place.first].steps[place.second];
-      beat_(planned.stage);
-      const double ms = finished_ms([&] { executor.run(place.first, place.second); });
-      if (planned.totals) samples[last].back() += ms;  // The kernel's shape decides how much is read back.
-      if (!planned.kernel || planned.kernel->choice < 0) continue;
-      if (round == 1) kernels.push_back(&*planned.kernel);
-      samples.resize(kernels.size());
-      samples[last = planned.kernel->choice].push_back(ms - empty_ms);
+    double* latest = nullptr;
+    for (size_t i = 0; i < program.steps.size(); ++i) {
+      const runtime::Step& step = program.steps[i];
+      beat_(runner.compiled().call_of_step[i]);
+      const double ms = finished_ms([&] { runner.run(i, i + 1); });
+      // The kernel's shape decides how much is read back.
+      if (step.kind == runtime::Step::Kind::kReadBack && latest != nullptr) *latest += ms;
+      if (step.kind == runtime::Step::Kind::kLaunch && runner.compiled().launches[step.index].choice >= 0)
+        latest = &samples[step.index].emplace_back(ms - empty_ms);
     }
-  }
+  });
   std::vector<double> times;
-  for (size_t i = 0; i < kernels.size(); ++i) {
-    times.push_back(std::max(stats::quantile(samples[i], 0.3), 0.0) + (1 - kHiddenShare) * latency_ms);
-    fmt::print("{:.1f} us: {}, in {}\n", times.back() * 1e3, kernels[i]->name,
-               kernels[i]->summary);  // For --worker-log.
+  for (const auto& [launch, own] : samples) {
+    times.push_back(std::max(undisturbed(own), 0.0) + (1 - kHiddenShare) * latency_ms);
+    fmt::print("{:.1f} us: {}, in {}\n", times.back() * 1e3, program.launches[launch].name,
+               runner.compiled().launches[launch].summary);  // For --worker-log.
   }
   return times;
 }
 
-std::vector<std::unique_ptr<Executor>> Scheduler::prepare(
+std::vector<std::unique_ptr<ProgramRunner>> Scheduler::prepare(
     const std::vector<compiler::Schedule>& schedules) const {
-  std::vector<std::unique_ptr<Executor>> executors(schedules.size());
+  std::vector<std::unique_ptr<ProgramRunner>> runners(schedules.size());
   in_parallel(schedules.size(), [&](size_t i) {
-    executors[i] = std::make_unique<Executor>(case_, compiler_.build(schedules[i]));
+    runners[i] = std::make_unique<ProgramRunner>(case_, graph_, compiler_.build(schedules[i]));
   });
   // OpenCV keeps what it has built, so each source is built once. A failure shows again when the kernel is
   // run.
-  std::map<std::string, std::pair<Executor*, Place>> builds;
-  for (const auto& executor : executors) {
-    for (const Place& place : places_of(executor->program())) {
-      const auto& kernel = executor->program().groups[place.first].steps[place.second].kernel;
-      if (kernel) builds.emplace(kernel->source, std::pair(executor.get(), place));
-    }
+  std::map<std::string, std::pair<ProgramRunner*, size_t>> builds;
+  for (const auto& runner : runners) {
+    const runtime::Program& program = runner->program();
+    for (size_t launch = 0; launch < program.launches.size(); ++launch)
+      builds.emplace(program.sources[program.launches[launch].source], std::pair(runner.get(), launch));
   }
   in_parallel(builds.size(), [&](size_t index) {
-    const auto [executor, place] = std::next(builds.begin(), static_cast<long>(index))->second;
+    const auto [runner, launch] = std::next(builds.begin(), static_cast<long>(index))->second;
     try {
-      executor->build(place.first, place.second);
+      runner->executor().build(launch);
     } catch (const cv::Exception&) {
     }
     beat_(-1);
   });
-  return executors;
+  return runners;
+}
+
+void Scheduler::choose_doubles() {
+  // A table takes memory too, and its kernels would gain as much from the search. So it must be well ahead.
+  constexpr double kLeastGainOfTables = 1.2;
+  if (!compiler_.build(safe()).program.needs_doubles) return;
+  const double with_ms = time_frame(*prepare({safe()}).front());
+  const compiler::Compiler with_doubles = compiler_;
+  compile_with(false);
+  const double without_ms = time_frame(*prepare({safe()}).front());
+  fmt::print("{:.1f} us: a frame with doubles, and {:.1f} us without\n", with_ms * 1e3,
+             without_ms * 1e3);  // For --worker-log.
+  if (without_ms * kLeastGainOfTables >= with_ms) compiler_ = with_doubles;
 }
 
 compiler::Schedule Scheduler::search(double seconds) {
+  choose_doubles();
   const double end = milliseconds() + seconds * 1e3;
-  compiler::runtime::Kernel empty = empty_kernel();
+  runtime::OpenCvKernel empty = empty_kernel();
   const double latency_ms = launch_latency_ms(empty, 25);
   double batch_ms = 0;
   const auto time = [&](const std::vector<compiler::Schedule>& schedules) {
     const double start = milliseconds();
     compiler::Compiler::Timings timings;
-    for (std::unique_ptr<Executor>& executor : prepare(schedules)) {
-      timings.push_back(run_once(*executor).setback ? std::nullopt
-                                                    : std::optional(time_kernels(*executor, latency_ms)));
-      executor.reset();  // Boards have no room for several programs' buffers.
+    for (std::unique_ptr<ProgramRunner>& runner : prepare(schedules)) {
+      timings.push_back(run_once(*runner).failure ? std::nullopt
+                                                  : std::optional(time_kernels(*runner, latency_ms)));
+      runner.reset();  // Boards have no room for several programs' buffers.
     }
     batch_ms = milliseconds() - start;
     return timings;
@@ -197,38 +241,45 @@ compiler::Schedule Scheduler::search(double seconds) {
 }
 
 compiler::Schedule Scheduler::fit(compiler::Schedule wanted) {
-  constexpr int kSmallPixels = 4;
-  std::vector<compiler::Setback> setbacks;
-  for (int level = 0;; ++level) {
+  /// Ever less is asked of the device.
+  struct Limits {
+    int local_bytes;
+    int block_pixels;
+  };
+  constexpr std::array<Limits, 2> kSmaller = {{{8192, 4}, {4096, 1}}};
+  constexpr int kSmallGroup = 64;
+  std::vector<compiler::KernelFailure> failures;
+  for (size_t tried = 0;;) {
     const Trial trial = run_once(*prepare({wanted}).front());
-    if (!trial.setback) break;
-    const auto is_known = [&](const compiler::Setback& other) { return other.stage == trial.setback->stage; };
-    if (std::none_of(setbacks.begin(), setbacks.end(), is_known)) setbacks.push_back(*trial.setback);
-    if (level < 2) {
-      const compiler::Machine small{machine_.compute_units, 64,
-                                    std::min(machine_.local_bytes, level == 0 ? 8192 : 4096),
-                                    machine_.is_cpu};
-      wanted = compiler_.default_schedule(small, level == 0 ? kSmallPixels : 1);
+    if (!trial.failure) break;
+    const auto is_known = [&](const compiler::KernelFailure& other) {
+      return other.stage == trial.failure->stage;
+    };
+    if (std::none_of(failures.begin(), failures.end(), is_known)) failures.push_back(*trial.failure);
+    if (tried < kSmaller.size()) {
+      const Limits& limits = kSmaller[tried++];
+      compile_with(false, wanted.calls);
+      wanted =
+          compiler_.default_schedule({machine_.compute_units, kSmallGroup,
+                                      std::min(machine_.local_bytes, limits.local_bytes), machine_.is_cpu},
+                                     limits.block_pixels);
       continue;
     }
     if (std::count(wanted.calls.begin(), wanted.calls.end(), trial.stage) > 0)
       break;  // The lane will report it.
     wanted.calls.push_back(trial.stage);
-    compiler_ = compiler::Compiler(case_, shapes_, fuses_, wanted.calls);
+    compile_with(false, wanted.calls);
     wanted = safe();
-    level = -1;
+    tried = 0;
   }
-  wanted.setbacks = setbacks;
+  wanted.failures = failures;
   return wanted;
 }
 
 std::string Scheduler::identity() const {
   const cv::ocl::Device& device = cv::ocl::Device::getDefault();
-  std::string text = device.name() + "\n" + device.driverVersion() + "\n" + compiler_.print();
-  for (const compiler::Group& group : compiler_.build(safe()).groups) {
-    for (const compiler::Step& step : group.steps) text += step.kernel ? step.kernel->source : "\n";
-  }
-  return text;
+  return device.name() + "\n" + device.driverVersion() + "\n" + compiler_.print() +
+         join(compiler_.build(safe()).program.sources, "\n");
 }
 
 }  // namespace tapibench::lanes

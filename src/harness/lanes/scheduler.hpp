@@ -2,22 +2,21 @@
 
 #include <functional>
 
-#include "compiler/compiler.hpp"
 #include "harness/lanes/make.hpp"
+#include "harness/lanes/program_runner.hpp"
 
 namespace tapibench::lanes {
-
-class Executor;
 
 /// Finds a compiled lane's schedule, on the device that OpenCV is bound to.
 class Scheduler {
  public:
   /// `beat` is called with a stage, or -1, whenever there is progress.
-  Scheduler(const spec::Case& pipeline, const Source& source, const compiler::Shapes& shapes, bool fuses,
+  Scheduler(const spec::Case& pipeline, const Source& source, const spec::Shapes& shapes, bool fuses,
             std::function<void(int)> beat);
 
   compiler::Schedule safe() const { return compiler_.default_schedule(machine_); }
-  compiler::Schedule random(unsigned seed) const { return compiler_.random_schedule(machine_, seed); }
+  /// With an odd seed, it does without the device's doubles.
+  compiler::Schedule random(unsigned seed);
   /// Stops trying candidates when about `seconds` are spent.
   compiler::Schedule search(double seconds);
   /// `wanted` if the device runs it. Otherwise smaller kernels are tried, and last the UMat calls of the
@@ -25,27 +24,33 @@ class Scheduler {
   compiler::Schedule fit(compiler::Schedule wanted);
   /// All that the best schedule depends on: the program, the device and its driver.
   std::string identity() const;
-  /// Whether a schedule from elsewhere is one of this program.
-  bool accepts(const compiler::Schedule& schedule) const { return compiler_.accepts(schedule, machine_); }
+  /// Whether a schedule from elsewhere is one of this program. If so, `fit` can then take it.
+  bool adopt(const compiler::Schedule& schedule);
 
  private:
   struct Trial {
-    std::optional<compiler::Setback> setback;
+    std::optional<compiler::KernelFailure> failure;
     int stage = 0;  ///< That it is in.
   };
+  void compile_with(bool doubles, std::vector<int> calls = {});
+  /// Many GPUs compute doubles so slowly that the host's tables are faster.
+  void choose_doubles();
   /// With their kernels built, several at a time.
-  std::vector<std::unique_ptr<Executor>> prepare(const std::vector<compiler::Schedule>& schedules) const;
-  void load_inputs(Executor& executor, int frame) const;
-  Trial run_once(Executor& executor) const;
+  std::vector<std::unique_ptr<ProgramRunner>> prepare(const std::vector<compiler::Schedule>& schedules) const;
+  void load_inputs(ProgramRunner& runner, int frame) const;
+  Trial run_once(ProgramRunner& runner) const;
+  /// A whole frame's milliseconds; infinite if it fails.
+  double time_frame(ProgramRunner& runner) const;
   /// What each generated kernel adds to a frame, in milliseconds.
-  std::vector<double> time_kernels(Executor& executor, double latency_ms) const;
+  std::vector<double> time_kernels(ProgramRunner& runner, double latency_ms) const;
 
   const spec::Case& case_;
   const Source& source_;
-  const compiler::Shapes& shapes_;
   bool fuses_;
   std::function<void(int)> beat_;
   compiler::Machine machine_;
+  bool has_doubles_;
+  SharedGraph graph_;
   compiler::Compiler compiler_;
 };
 

@@ -100,39 +100,48 @@ void Checker::check_group(size_t index) {
   const spec::Stage& last = case_.stages[unit.last];
   lanes::Inspector& reference = *reference_.buffers;
   Allowance allowance;
+  std::map<size_t, Allowance> allowance_after;  // By stage: a later stage must not change an earlier one's.
   bool repeatable = unit.repeatable;
-  for (size_t i = unit.first; i <= unit.last; ++i) {
+  for (const size_t i : lanes::stages_of(unit)) {
     repeatable = repeatable && reference_.timer.lane().units()[i].repeatable;
-    if (!repeatable) allowance = allowance_of(case_.stages[i]);
+    if (!reference_.timer.lane().units()[i].repeatable) allowance = allowance_of(case_.stages[i]);
+    reference.look_after(i);
     for (const ops::Value& operand : repeatable ? std::vector<ops::Value>{} : case_.stages[i].operands) {
       if (operand.buffer >= 0) allowance.note_operand(reference.fetch(operand.buffer));
     }
+    allowance_after[i] = allowance;
     enter(reference_, static_cast<int>(i)).run(i);
   }
+  const auto look_at = [&](int buffer) {
+    for (Runner* runner : {&reference_, &other_}) runner->buffers->look_after(unit.writers.at(buffer) + 1);
+    return buffer;
+  };
+  const auto make_equal = [&](int buffer) { other_.buffers->load(buffer, reference.fetch(look_at(buffer))); };
   lanes::Lane& other = enter(other_, static_cast<int>(unit.last));
   for (size_t i = 0;
        i < unit.results.size() && (unit.generated || !(last.reads_results || last.is_unchecked())); ++i)
-    other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(unit.results[i])));
+    other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(look_at(unit.results[i]))));
   other.run(index);
   other.finish();
   if (last.is_unchecked()) {
-    for (const int buffer : unit.results) other_.buffers->load(buffer, reference.fetch(buffer));
+    for (const int buffer : unit.results) make_equal(buffer);
     return;
   }
   std::optional<result::Check>& kept = other_.record.units[index].check;
   if (unit.results.empty()) kept.emplace().trivial = true;
   std::vector<int> differing;
   for (const int buffer : unit.results) {
-    result::Check check = compare(last, buffer, allowance);
+    const size_t writer = unit.writers.at(buffer);
+    result::Check check = compare(case_.stages[writer], look_at(buffer), allowance_after.at(writer));
     const size_t name = check.detail ? check.detail->rfind("Mat") : std::string::npos;
     if (name != std::string::npos) check.detail->replace(name, 3, result::lane_title(reference_.record.lane));
     keep_worst(kept, check);
     // Lists that match may still be in another order.
     if (check.max_abs_diff != 0.0 || case_.buffers[buffer].holds >= ops::Holds::kPoints)
       differing.push_back(buffer);
-    if (check.status == result::Match::kMismatch) keep_worst(other_.record.stages[unit.last].check, check);
+    if (check.status == result::Match::kMismatch) keep_worst(other_.record.stages[writer].check, check);
   }
-  for (const int buffer : differing) other_.buffers->load(buffer, reference.fetch(buffer));
+  for (const int buffer : differing) make_equal(buffer);
 }
 
 }  // namespace tapibench::measure

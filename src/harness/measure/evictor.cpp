@@ -40,7 +40,7 @@ __kernel void evict_caches(__global uint4* cells) {
   const int rows = rows_for(
       cache, std::min<uint64_t>({device.globalMemSize() / 16, device.maxMemAllocSize() / 2, 1 << 30}));
   cv::Mat(rows, kSweptRowBytes, CV_8U, cv::Scalar(1)).copyTo(device_);
-  kernel_.emplace("evict_caches", kSource, rows * (kSweptRowBytes / 4096 / 16), 256, 1);
+  kernel_.emplace("evict_caches", kSource, 256);
 }
 
 void Evictor::evict(bool on_device) {
@@ -56,7 +56,8 @@ void Evictor::evict(bool on_device) {
   if (!on_device) return;
   const int lane = progress_.lane.exchange(-1);  // None of this is the lane's.
   if (!kernel_) open_device();
-  kernel_->run({&device_});
+  constexpr size_t kGroupBytes = size_t{4096} * 16;
+  kernel_->launch(device_.total() / kGroupBytes, {{&device_, false, false}});
   cv::ocl::finish();
   progress_.lane = lane;
 }

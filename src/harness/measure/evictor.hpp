@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "harness/measure/protocol.hpp"
-#include "runtime/runtime.hpp"
+#include "runtime/opencv_kernel.hpp"
 
 namespace tapibench::measure {
 
@@ -21,7 +21,7 @@ class Evictor {
   Progress& progress_;
   cv::Mat host_;
   cv::UMat device_;
-  std::optional<compiler::runtime::Kernel> kernel_;
+  std::optional<runtime::OpenCvKernel> kernel_;
 };
 
 }  // namespace tapibench::measure

@@ -82,6 +82,7 @@ result::Check judge(const spec::Case& pipeline, const spec::Stage& stage, int bu
         return compare_key_points(wanted, got, allowance);
       // Of train descriptors that are equally near, any will do.
       case Yields::kMatches:
+      case Yields::kNeighbours:
         return compare_points(channels_of(wanted, 0, 3), channels_of(got, 0, 3), allowance);
       case Yields::kContours:
         return compare_points(channels_of(wanted, 0, 1), channels_of(got, 0, 1), allowance);

@@ -24,11 +24,6 @@ uint64_t device_handle(const ops::Slot& slot) {
                                                          : 0;
 }
 
-bool is_window(const ops::Param& param) {
-  return param.kind == Kind::kElement ||
-         contains({"ksize", "blockSize", "d", "winSize", "winsize", "apertureSize"}, param.name);
-}
-
 /// Values to try for a parameter that is no window, as a pipeline would write them.
 Names other_values(const ops::Param& param, const ops::Value& value) {
   constexpr size_t kMostChoices = 12;  // Of more, such as colour codes, the first that works is no advice.
@@ -62,7 +57,13 @@ class NearbySearch {
 
   result::Nearby run() {
     const std::vector<ops::Param>& params = original_.stage.op->params;
-    for (size_t i = 0; i < params.size(); ++i) is_window(params[i]) ? shrink(i) : vary(i);
+    for (size_t i = 0; i < params.size(); ++i) {
+      if (params[i].is_window()) {
+        shrink(i);
+      } else {
+        vary(i);
+      }
+    }
     const bool takes_image =
         !original_.image_operands().empty() && !original_.first().empty() &&
         original_.pipeline.buffers[original_.image_operands()[0]].holds == ops::Holds::kImage;

@@ -75,14 +75,18 @@ observe::StageTrace Observer::watch_unit(Runner& runner, size_t index) {
   observe::StageTrace trace;
   std::set<int> read;
   trace.makes_view = !unit.has_work;
-  for (size_t i = unit.first; i <= unit.last; ++i) {
+  std::set<int> written;
+  for (const size_t i : lanes::stages_of(unit)) {
+    runner.buffers->look_after(i);
     for (const ops::Value& operand : case_.stages[i].operands) {
-      if (operand.buffer < 0) continue;
+      if (operand.buffer < 0 || written.count(operand.buffer) != 0) continue;
       const lanes::Inspector::Storage storage = runner.buffers->storage(operand.buffer);
       if (storage.handle != 0) trace.operands.push_back(storage.handle);
       trace.input_bytes = std::max(trace.input_bytes, storage.bytes);
       if (!trace.makes_view && read.insert(operand.buffer).second) trace.data_bytes += storage.bytes;
     }
+    if (case_.stages[i].op->yields != ops::Yields::kView)
+      written.insert(case_.stages[i].results.begin(), case_.stages[i].results.end());
   }
   runner.timer.evict();
   drain(Phase::kObserving);
@@ -98,6 +102,7 @@ observe::StageTrace Observer::watch_unit(Runner& runner, size_t index) {
   if (wait != trace.records.rend()) wait->blocking = false;
 
   for (const int buffer : unit.results) {
+    if (unit.writers.count(buffer) != 0) runner.buffers->look_after(unit.writers.at(buffer) + 1);
     const lanes::Inspector::Storage storage = runner.buffers->storage(buffer);
     if (is_on_host(case_.buffers[buffer].holds) || storage.bytes == 0) continue;
     trace.results.push_back(storage.handle);

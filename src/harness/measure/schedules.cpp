@@ -27,14 +27,14 @@ compiler::Schedule choose(lanes::Scheduler& scheduler, std::string wanted, doubl
   if (wanted == "safe") return scheduler.fit(scheduler.safe());
   if (strip_prefix(wanted, "random:")) return scheduler.fit(scheduler.random(std::stoul(wanted)));
   const std::string path = cache_file(scheduler.identity());
-  if (auto cached = decode_schedule(read_if_there(path)); cached && scheduler.accepts(*cached)) {
+  if (auto cached = decode_schedule(read_if_there(path)); cached && scheduler.adopt(*cached)) {
     cached->origin = "cached";
     return scheduler.fit(*cached);
   }
   if (wanted == "cached") return scheduler.fit(scheduler.safe());
   compiler::Schedule found = scheduler.fit(scheduler.search(seconds));
   try {
-    if (!path.empty() && found.setbacks.empty()) {
+    if (!path.empty() && found.failures.empty()) {
       make_folder(folder_of(path));
       write_file(path, encode(found));
     }

@@ -81,8 +81,8 @@ class Session {
   static void describe_units(const lanes::Lane& lane, LaneRecord& record) {
     record.units.clear();
     for (const lanes::Unit& unit : lane.units()) {
-      record.units.push_back(
-          {unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends, unit.peer, unit.exact});
+      record.units.push_back({unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends,
+                              unit.peer, unit.exact, unit.skipped});
       if (unit.peer && !unit.peer->calls) record.stages[unit.last].is_untimed = true;
     }
   }

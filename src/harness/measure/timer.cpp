@@ -18,6 +18,12 @@ Timer::Timer(lanes::Lane& lane, size_t first_timed, Clock& clock, Progress& prog
   while (lane.units()[first_].first < first_timed) ++first_;
 }
 
+size_t Timer::stage_count() const {
+  size_t count = 0;
+  for (const lanes::Unit& unit : lane_.units()) count = std::max(count, unit.last + 1);
+  return count;
+}
+
 size_t Timer::enter(size_t unit) {
   const size_t stage = lane_.units()[unit].last;
   progress_.at_stage(static_cast<int>(stage));

@@ -56,7 +56,7 @@ class Timer {
   void evict() const {
     if (evictor_) evictor_();
   }
-  size_t stage_count() const { return lane_.units().back().last + 1; }
+  size_t stage_count() const;
   size_t first_timed_unit() const { return first_; }
   /// The device memory that the last resident iteration allocated; nothing if it is unknown.
   std::optional<uint64_t> temporary_bytes() const { return temporary_bytes_; }

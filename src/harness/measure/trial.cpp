@@ -78,14 +78,14 @@ std::optional<std::string> unlike_kernel(const spec::Stage& stage, const Content
 }
 
 /// A shape that is seen to change, or that may with the pixels, is left open.
-void note_shape(bool may_vary, const cv::Mat& content, bool is_first, compiler::Shape& shape) {
-  const compiler::Shape seen{content.cols, content.rows, content.type()};
+void note_shape(bool may_vary, const cv::Mat& content, bool is_first, spec::Shape& shape) {
+  const spec::Shape seen{content.cols, content.rows, content.type()};
   const bool settled = !may_vary && (is_first || seen == shape);
-  shape = settled ? seen : compiler::Shape{0, 0, seen.type};
+  shape = settled ? seen : spec::Shape{0, 0, seen.type};
 }
 
 /// If a state changes its shape, so may anything that follows from it, in this iteration or the next.
-void open_what_follows(const spec::Case& pipeline, std::vector<bool> is_open, compiler::Shapes& shapes) {
+void open_what_follows(const spec::Case& pipeline, std::vector<bool> is_open, spec::Shapes& shapes) {
   for (size_t pass = 0;
        pass <= pipeline.inputs.size() && std::count(is_open.begin(), is_open.end(), true) > 0; ++pass) {
     for (size_t i = 0; i < pipeline.stages.size(); ++i) {
@@ -94,7 +94,7 @@ void open_what_follows(const spec::Case& pipeline, std::vector<bool> is_open, co
         return std::any_of(buffers.begin(), buffers.end(), [&](int buffer) { return is_open[buffer]; });
       };
       if (!any_open(stage.results) && (stage.op->reads_result || !any_open(stage.reads()))) continue;
-      for (compiler::Shape& shape : shapes.results[i]) shape = {0, 0, shape.type};
+      for (spec::Shape& shape : shapes.results[i]) shape = {0, 0, shape.type};
       for (const int buffer : stage.results) {
         is_open[buffer] = true;
         if (pipeline.buffers[buffer].input >= 0 && pipeline.inputs[buffer].state)
@@ -144,7 +144,7 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
   if (auto refusal = load_modules(pipeline)) return refusal;
   const spec::AllocationGuard guard(most_bytes);
   const auto lane = lanes::make_lane(lanes::kMat, pipeline, source);
-  compiler::Shapes shapes;
+  spec::Shapes shapes;
   shapes.results.resize(pipeline.stages.size());
   std::vector<bool> varies(pipeline.buffers.size());  // Whether its size may depend on the pixels.
   const auto run = [&](size_t from, size_t to) -> std::optional<Refusal> {
@@ -190,7 +190,7 @@ std::optional<Refusal> try_pipeline(const spec::Case& pipeline, const lanes::Sou
   lane->end_setup();
   for (const spec::Frames& input : source.inputs)
     shapes.inputs.push_back({input.cols, input.rows, input.type});
-  std::map<int, compiler::Shape> states;
+  std::map<int, spec::Shape> states;
   for (int i = 0; i < static_cast<int>(pipeline.inputs.size()); ++i) {
     if (pipeline.inputs[i].state) note_shape(false, lane->fetch(i), true, states[i]);
   }

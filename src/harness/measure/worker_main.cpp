@@ -92,7 +92,8 @@ void work() {
       report.error = {std::nullopt, describe(error)};
     }
   } else {
-    const spec::Case pipeline = spec::parse_resolved(job.spec);
+    spec::Case pipeline = spec::parse_resolved(job.spec);
+    pipeline.sizing = job.sizing;
     const lanes::Source source{files[kInputsFile], job.inputs};
     if (job.task != Task::kTrial) load_modules(pipeline);
     if (job.task == Task::kMeasure) return measure_case(job, pipeline, source, progress, report, publish);

@@ -6,14 +6,24 @@
 
 #include "result/fields.hpp"
 
-namespace tapibench::compiler {
-TAPIBENCH_FIELDS(Shape, cols, rows, type)
-TAPIBENCH_FIELDS(Shapes, inputs, results)
-}  // namespace tapibench::compiler
+namespace tapibench::ops {
+const Names& names_of(Term::Does /*does*/) {
+  static const Names names = {"number",   "element", "channel", "side", "negate", "round",
+                              "floor",    "ceil",    "sqrt",    "abs",  "add",    "subtract",
+                              "multiply", "divide",  "min",     "max"};
+  return names;
+}
+TAPIBENCH_FIELDS(Term, does, number, buffer, element)
+}  // namespace tapibench::ops
 
 namespace tapibench::spec {
 TAPIBENCH_FIELDS(Frames, rows, cols, type, count, offset)
-}
+TAPIBENCH_FIELDS(Shape, cols, rows, type)
+TAPIBENCH_FIELDS(Shapes, inputs, results)
+TAPIBENCH_FIELDS(Sizing::Side, input, is_height)
+TAPIBENCH_FIELDS(Sizing::Numbers, stage, is_of_same_as, is_operand, index, formulas)
+TAPIBENCH_FIELDS(Sizing, sides, inputs, numbers)
+}  // namespace tapibench::spec
 
 namespace tapibench::result {
 TAPIBENCH_FIELDS(Span, name, category, track, start_us, duration_us, details, is_exclusive)
@@ -23,13 +33,13 @@ namespace tapibench::protocol {
 
 TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms, slow_stage_blocks, brief,
                  period_ms)
-TAPIBENCH_FIELDS(Job, version, task, runtime, spec, inputs, memory_bytes, lanes, device_index, device_name,
-                 threads, shapes, kernel_schedules, wanted_schedules, peer_ways, way_number, schedule, check,
-                 observe, floor, timeline, true_clock, depths, flush_caches, fallbacks, seconds, streams,
-                 frames)
+TAPIBENCH_FIELDS(Job, version, task, runtime, spec, sizing, inputs, memory_bytes, lanes, device_index,
+                 device_name, threads, shapes, kernel_schedules, wanted_schedules, peer_ways, way_number,
+                 schedule, check, observe, floor, timeline, true_clock, depths, flush_caches, fallbacks,
+                 seconds, streams, frames)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
-TAPIBENCH_FIELDS(UnitRecord, first, last, generated, uncovered, why_it_ends, peer, exact, check)
+TAPIBENCH_FIELDS(UnitRecord, first, last, skipped, generated, uncovered, why_it_ends, peer, exact, check)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, startup_ms, warmed_up, quiet, resident_ms,
                  end_to_end_ms, pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms,
                  cpu_iterations, check_ms, stages, units, chain, variants, tapped, builds, failures,
@@ -48,10 +58,10 @@ constexpr int kDepths = 100;
 int packed(int type) { return type < 0 ? type : CV_MAT_DEPTH(type) + kDepths * (type >> CV_CN_SHIFT); }
 int unpacked(int type) { return type < 0 ? type : CV_MAKETYPE(type % kDepths, type / kDepths + 1); }
 
-void convert_types(compiler::Shapes& shapes, int (*convert)(int)) {
-  for (compiler::Shape& shape : shapes.inputs) shape.type = convert(shape.type);
+void convert_types(spec::Shapes& shapes, int (*convert)(int)) {
+  for (spec::Shape& shape : shapes.inputs) shape.type = convert(shape.type);
   for (auto& results : shapes.results) {
-    for (compiler::Shape& shape : results) shape.type = convert(shape.type);
+    for (spec::Shape& shape : results) shape.type = convert(shape.type);
   }
 }
 

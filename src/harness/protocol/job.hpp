@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "pipeline/spec/frames.hpp"
+#include "pipeline/spec/shapes.hpp"
+#include "pipeline/spec/sizing.hpp"
 #include "result/result.hpp"
 #include "result/span.hpp"
 
@@ -99,13 +101,14 @@ struct Job {
   Task task = Task::kMeasure;
   std::string runtime;  ///< The user's OPENCV_OPENCL_RUNTIME.
   std::string spec;     ///< The resolved spec, as JSON.
+  std::optional<spec::Sizing> sizing;
   std::vector<spec::Frames> inputs;
   uint64_t memory_bytes = 0;  ///< What a trial's buffers may take.
   Names lanes;
   int device_index = -1;
   std::string device_name;
   std::optional<int> threads;
-  compiler::Shapes shapes;
+  spec::Shapes shapes;
   std::map<std::string, compiler::Schedule> kernel_schedules;  ///< By compiled lane.
   std::map<std::string, std::string>
       wanted_schedules;                    ///< For kSchedule: "search", "cached", "safe" or "random:SEED".
@@ -145,6 +148,7 @@ struct UnitRecord {
   std::string why_it_ends;
   std::optional<result::PeerCall> peer;
   bool exact = false;
+  std::vector<size_t> skipped;  ///< As in lanes::Unit.
   std::optional<result::Check> check;
 };
 
@@ -200,7 +204,7 @@ struct Report {
   std::optional<Refusal> refusal;
   std::vector<Fingerprint> outputs;  ///< For kReplay: of each result, of each timed stage, in each frame.
   std::vector<int> device_stages;    ///< For kReplay: those that were seen to launch a kernel.
-  compiler::Shapes shapes;
+  spec::Shapes shapes;
   std::map<std::string, compiler::Schedule> kernel_schedules;
   std::vector<LaneRecord> lanes;
   std::optional<uint64_t> peak_resident_bytes;

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "pipeline/spec/load.hpp"
+#include "pipeline/spec/shapes.hpp"
 #include "result/result.hpp"
 
 namespace tapibench::tune {
@@ -14,7 +15,7 @@ struct Draft {
   spec::Document document;  ///< With every stage's name, `in` and `out`, and the outputs, written out.
   spec::Case pipeline;
   result::Case measured;
-  compiler::Shapes shapes;
+  spec::Shapes shapes;
 };
 
 /// A change that may make a pipeline faster on UMat, and should leave its outputs as they are.

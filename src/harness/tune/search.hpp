@@ -18,7 +18,7 @@ struct Measurer {
   /// Replaces the UMat times of two measured drafts by times that are taken in turns.
   std::function<void(Draft& before, Draft& after, Effort, const std::string& purpose)> pair;
   std::function<bool()> interrupted;
-  std::function<compiler::Shapes(spec::Case&)> shapes_of;  ///< Of a pipeline that has been validated.
+  std::function<spec::Shapes(spec::Case&)> shapes_of;  ///< Of a pipeline that has been validated.
 };
 
 /// The time before over the time after.

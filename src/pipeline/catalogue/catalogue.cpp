@@ -33,6 +33,7 @@ const std::vector<Op>& catalogue() {
     add("Features", features2d_ops(), "features2d");
     add("Detectors", objdetect_ops(), "objdetect");
     add("Cameras", calib3d_ops(), "calib3d");
+    add("Networks", dnn_ops(), "dnn");
     return ops;
   }();
   return all;

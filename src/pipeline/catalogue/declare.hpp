@@ -37,6 +37,7 @@ std::vector<Op> video_ops();
 std::vector<Op> features2d_ops();
 std::vector<Op> objdetect_ops();
 std::vector<Op> calib3d_ops();
+std::vector<Op> dnn_ops();
 
 /// A float has 1.2e-7 between neighbours, and OpenCL allows a division 2.5 such steps.
 constexpr Tolerance kPointwise{1, 1e-6, Tolerance::Scale::kElement};
@@ -81,7 +82,7 @@ inline Param flag(const char* name, const char* default_value = "false") {
 inline Param extent(const char* name, const char* default_value = "0x0") {
   return Param(name, Kind::kSize, default_value).within(0, kLargestSide);
 }
-inline Param anchor() { return Param("anchor", Kind::kPoint, "[-1, -1]").within(-1); }
+inline Param anchor() { return Param("anchor", Kind::kPoint, "[-1, -1]").within(-1).in_pixels(false); }
 inline Param mask() { return {"mask", Kind::kMask, "none"}; }
 inline Param depth(const char* name) { return {name, Kind::kDepth, "-1"}; }
 

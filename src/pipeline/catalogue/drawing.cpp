@@ -77,7 +77,7 @@ std::vector<Op> drawing_ops() {
                                (InputOutputArray img, InputArray lines, const Scalar& color, int thickness,
                                 int lineType, int shift))),
       stroke("circle", "Draws on a buffer around center, or around each of a list's centres.",
-             {corner("center"), integer("radius").within(0, kLargestSide)})
+             {corner("center"), integer("radius").within(0, kLargestSide).in_pixels()})
           .is(TAPIBENCH_FUNCTION(void, circle,
                                  (InputOutputArray img, Point center, int radius, const Scalar& color,
                                   int thickness, int lineType, int shift)))
@@ -86,7 +86,7 @@ std::vector<Op> drawing_ops() {
                                 int thickness, int lineType, int shift))),
       stroke("ellipse", "Draws an ellipse, or an arc of one, on a buffer.",
              {{"center", Kind::kPoint},
-              extent("axes", ""),
+              extent("axes", "").in_pixels(),
               real("angle", "0"),
               real("startAngle", "0").within(-3600, 3600),
               real("endAngle", "360").within(-3600, 3600)})

@@ -40,10 +40,10 @@ std::vector<Op> geometry_ops() {
   const Param halving_border = border_type().taking([](auto& border) {
     return border.value != cv::BORDER_CONSTANT && border.value != cv::BORDER_ISOLATED;
   });
-  const std::vector<Param> warp = {
-      {"M", Kind::kTransform}, extent("dsize"), interpolation("flags", "INTER_LINEAR").taking([](auto& way) {
-        return way.name.find("EXACT") == std::string::npos;
-      })};
+  const std::vector<Param> warp = {Param("M", Kind::kTransform).in_pixels(), extent("dsize"),
+                                   interpolation("flags", "INTER_LINEAR").taking([](auto& way) {
+                                     return way.name.find("EXACT") == std::string::npos;
+                                   })};
   return {
       Op("resize", "Scales to dsize, or by fx and fy.")
           .with({extent("dsize"), real("fx", "0").within(0).fixed(), real("fy", "0").within(0).fixed(),
@@ -95,7 +95,7 @@ std::vector<Op> geometry_ops() {
       Op("warpPolar", "Maps to polar coordinates, or back.")
           .with({extent("dsize"),
                  {"center", Kind::kPlace},
-                 real("maxRadius").within(0, kLargestSide).fixed(),
+                 real("maxRadius").within(0, kLargestSide).fixed().in_pixels(),
                  {"flags", polar_ways, "INTER_LINEAR|WARP_FILL_OUTLIERS"}})
           .from_neighbours()
           .within(kWeightedSum)

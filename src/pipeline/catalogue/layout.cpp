@@ -146,6 +146,16 @@ std::vector<Op> layout_ops() {
             .is(TAPIBENCH_FUNCTION(void, copyMakeBorder,
                                    (InputArray src, OutputArray dst, int top, int bottom, int left, int right,
                                     int borderType, const Scalar& value))),
+        Op("paste",
+           "Copies an image into the buffer that `out` or a second `in` names, with its corner at a place.")
+            .with({{"corner", Kind::kPoint}})
+            .needing(
+                {"a buffer to change, named by `out`, of src's type and with room for src at that corner",
+                 [](const Call& c) {
+                   const cv::Rect rect(c.point("corner"), c.in().size());
+                   return c.out().type() == c.in().type() && (rect & cv::Rect({}, c.out().size())) == rect;
+                 }})
+            .is(TAPIBENCH_HELPER(void, paste, (InputArray src, InputOutputArray dst, Point corner))),
         Op("roi", "Makes a view into a buffer, which shares its pixels.")
             .with({Param("rect", Kind::kRect).within(0).fixed().settable()})
             .needing({"a rect, [X, Y, W, H], that lies inside the image",

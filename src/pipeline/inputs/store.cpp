@@ -136,7 +136,7 @@ void load_files(Input& input, Writer& writer, Node& resolved, uint64_t most_byte
     } catch (const InputError& error) {
       throw InputError(path + ": " + error.what());
     }
-    if (!contains(ways, file.how)) ways.push_back(file.how);
+    add_once(ways, file.how);
   };
   if (input.source == Input::Source::kVideo) {
     const std::string& path = input.files[0];

@@ -17,7 +17,7 @@ namespace tapibench::ops {
 using cv::DMatch, cv::InputArray, cv::InputArrayOfArrays, cv::InputOutputArray, cv::InputOutputArrayOfArrays,
     cv::KeyPoint, cv::Mat, cv::Moments, cv::OutputArray, cv::OutputArrayOfArrays, cv::Point, cv::Point2f,
     cv::Rect, cv::RotatedRect, cv::Scalar, cv::Size, cv::String, cv::TermCriteria;
-using helpers::Contours, helpers::loaded, helpers::people_detector;
+using helpers::Contours, helpers::Neighbours, helpers::loaded, helpers::people_detector;
 
 /// An input array, and what it may point into.
 struct HeldInput {
@@ -50,6 +50,8 @@ decltype(auto) argument_for(Call& call, const Function& function, const Function
     return (lists_for(call, argument).matches);
   } else if constexpr (std::is_same_v<Plain, Contours>) {
     return (lists_for(call, argument).contours);
+  } else if constexpr (std::is_same_v<Plain, Neighbours>) {
+    return (lists_for(call, argument).neighbours = {});  // OpenCV adds to what it is given.
   } else if constexpr (std::is_same_v<Plain, String>) {
     return (call.value(argument.index).text);
   } else {

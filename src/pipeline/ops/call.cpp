@@ -69,12 +69,19 @@ void Call::take_results(std::vector<Image>& list) {
   list.clear();
 }
 
-void Call::make_object(const Op& bound) {
-  for (const Function& function : bound.functions) {
-    if (function.role == Function::Role::kFactory ||
-        (function.role == Function::Role::kSetter && !value(function.arguments[0].index).is_none()))
-      function.invoke(*this, function);
+void Call::bind() {
+  bound_ = &runnable(*op_);
+  function_ = bound_->function_for(operands.size(), results.size(), *values_);
+  if (function_ == nullptr) throw std::runtime_error("none of its overloads takes these parameters");
+  repeated_setters_ = bound_->setters_for_each_call(*values_, shares_object);
+}
+
+void Call::prepare_object() {
+  if (!kept.object) {
+    for (const Function* function : bound_->functions_to_make_object(*values_))
+      function->invoke(*this, *function);
   }
+  for (const Function* setter : repeated_setters_) setter->invoke(*this, *setter);
 }
 
 void Call::give_nothing() const {
@@ -91,21 +98,11 @@ void Call::give_nothing() const {
 
 void Call::run() {
   if (op_->body != nullptr) return op_->body(*this);
-  if (function_ == nullptr) {
-    bound_ = &runnable(*op_);
-    function_ = bound_->function_for(operands.size(), results.size(), *values_);
-    if (function_ == nullptr) throw std::runtime_error("none of its overloads takes these parameters");
-  }
+  if (function_ == nullptr) bind();
   if (op_->skips_empty && std::any_of(operands.begin(), operands.end(),
                                       [](const Slot& operand) { return operand.input().empty(); }))
     return give_nothing();
-  const bool has_object = function_->role == Function::Role::kMethod;
-  if (has_object && !kept.object) make_object(*bound_);
-  for (size_t i = 0; has_object && i < bound_->functions.size(); ++i) {
-    const Function& setter = bound_->functions[i];
-    if (setter.role == Function::Role::kSetter && !value(setter.arguments[0].index).formulas.empty())
-      setter.invoke(*this, setter);
-  }
+  if (function_->role == Function::Role::kMethod) prepare_object();
   if (op_->replaces_result && op_->starts_from_result != nullptr && !op_->starts_from_result(*this))
     out().release();
   if (op_->has_history) std::swap(cv::theRNG(), kept.random);

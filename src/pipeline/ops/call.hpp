@@ -53,6 +53,9 @@ struct Kept {
   cv::RNG random;  ///< Stands in for the thread's, so that lanes which take turns draw the same numbers.
 };
 
+/// The objects that stages share, by their names.
+using SharedObjects = std::map<std::string, Kept>;
+
 /// What an op's body sees: its operands, results and parameters, the same for Mat and UMat.
 class Call {
  public:
@@ -64,6 +67,8 @@ class Call {
   bool spare_results = false;  ///< The op may leave the last results unwritten.
 
   Kept kept;
+  /// Other calls may set the object up otherwise, so each call repeats its settings.
+  bool shares_object = false;
 
   /// Makes the call.
   void run();
@@ -110,7 +115,8 @@ class Call {
     return static_cast<size_t>(found);
   }
 
-  void make_object(const Op& bound);
+  void bind();
+  void prepare_object();
   void give_nothing() const;
   template <class Image>
   void take_results(std::vector<Image>& list);
@@ -119,6 +125,7 @@ class Call {
   const std::vector<Value>* values_;
   const Op* bound_ = nullptr;
   const Function* function_ = nullptr;
+  std::vector<const Function*> repeated_setters_;  ///< Those that go before each call.
   std::vector<cv::Mat> mats_in_, mats_out_;
   std::vector<cv::UMat> umats_in_, umats_out_;
 };

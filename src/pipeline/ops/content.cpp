@@ -28,8 +28,8 @@ Holds holds_of(Yields yields) {
 }
 
 const std::string& name_of(Holds holds) {
-  static const std::vector<std::string> names = {"an image",   "numbers", "points",  "rectangles",
-                                                 "key points", "matches", "contours"};
+  static const std::vector<std::string> names = {"an image",   "numbers", "points",   "rectangles",
+                                                 "key points", "matches", "contours", "lists of matches"};
   return names[static_cast<size_t>(holds)];
 }
 
@@ -47,6 +47,15 @@ cv::Mat as_column(const helpers::Lists& lists, Holds holds) {
     return column_of<cv::Vec4f>(lists.matches, [&](const cv::DMatch& m) {
       return cv::Vec4f(real(m.queryIdx), real(m.trainIdx), real(m.imgIdx), m.distance);
     });
+  }
+  if (holds == Holds::kNeighbours) {
+    helpers::Lists flat;
+    for (int list = 0; list < static_cast<int>(lists.neighbours.size()); ++list) {
+      if (lists.neighbours[list].empty()) flat.matches.emplace_back(-1, -1, list, 0);
+      for (const cv::DMatch& match : lists.neighbours[list])
+        flat.matches.emplace_back(match.queryIdx, match.trainIdx, list, match.distance);
+    }
+    return as_column(flat, Holds::kMatches);
   }
   std::vector<cv::Vec3i> points;
   for (size_t i = 0; i < lists.contours.size(); ++i) {
@@ -68,6 +77,9 @@ helpers::Lists as_lists(const cv::Mat& column, Holds holds) {
                                     cvRound(real[6]));
     } else if (holds == Holds::kMatches) {
       lists.matches.emplace_back(cvRound(real[0]), cvRound(real[1]), cvRound(real[2]), real[3]);
+    } else if (holds == Holds::kNeighbours) {
+      lists.neighbours.resize(cvRound(real[2]) + 1);
+      if (real[0] >= 0) lists.neighbours.back().emplace_back(cvRound(real[0]), cvRound(real[1]), 0, real[3]);
     } else {
       lists.contours.resize(whole[2] + 1);
       lists.contours.back().emplace_back(whole[0], whole[1]);

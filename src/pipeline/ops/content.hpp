@@ -18,6 +18,7 @@ enum class Holds {
   kKeyPoints,
   kMatches,
   kContours,
+  kNeighbours,
 };
 
 /// What an op's output is, which decides how it is held and compared.
@@ -27,6 +28,7 @@ enum class Yields {
   kPlanes,  ///< An image for each channel of its input.
   kAngles,  ///< An image in which a whole turn makes no difference.
   kFlow,    ///< An image of displacements.
+  kBlob,    ///< A network's input of four dimensions, as an image whose planes are stacked.
   kScalars,
   kExtremes,     ///< Scalars: minimum, maximum, and a place of each. Any place that holds the value will do.
   kPoints,       ///< A list whose order does not matter.
@@ -39,6 +41,7 @@ enum class Yields {
   kKeyPoints,
   kMatches,
   kContours,
+  kNeighbours,
 };
 
 Holds holds_of(Yields yields);
@@ -48,7 +51,9 @@ inline bool is_on_host(Holds holds) { return holds == Holds::kScalars || is_list
 const std::string& name_of(Holds holds);
 
 /// A list as a column, so that it can be compared and copied as images are. The channels are x, y, width and
-/// height; a key point's seven fields; a match's four; or x, y and the contour's number.
+/// height; a key point's seven fields; a match's four; x, y and the contour's number; or for neighbours a
+/// match's four, with its list's number in the place of imgIdx. An empty list of neighbours has one row,
+/// whose query is -1.
 cv::Mat as_column(const helpers::Lists& lists, Holds holds);
 helpers::Lists as_lists(const cv::Mat& column, Holds holds);
 

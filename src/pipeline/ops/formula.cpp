@@ -53,15 +53,23 @@ Item fold(const Formula& formula, const Leaf& leaf, const Apply& apply) {
 
 }  // namespace
 
+Formula constant_formula(double number) { return {{Term::Does::kNumber, number}}; }
+
+Formula combined(Term::Does does, Formula a, const Formula& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  a.push_back({does});
+  return a;
+}
+
 const std::string& sign_of(Term::Does does) {
-  static const std::vector<std::string> names = {"",    "",  "",  "-", "round", "floor", "ceil", "sqrt",
-                                                 "abs", "+", "-", "*", "/",     "min",   "max"};
+  static const std::vector<std::string> names = {"",     "",    "",  "",  "-", "round", "floor", "ceil",
+                                                 "sqrt", "abs", "+", "-", "*", "/",     "min",   "max"};
   return names[static_cast<size_t>(does)];
 }
 
 double evaluate(const Formula& formula, const NumbersOf& numbers_of) {
   const auto leaf = [&](const Term& term) {
-    if (term.does == Term::Does::kNumber) return term.number;
+    if (term.buffer < 0) return term.number;
     return (term.does == Term::Does::kElement ? helpers::element_of : helpers::channel_of)(
         numbers_of(term.buffer), term.element);
   };

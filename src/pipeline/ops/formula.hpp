@@ -12,6 +12,7 @@ struct Term {
     kNumber,
     kElement,  ///< Reads one number of a buffer; with an `element` of -1, its only one.
     kChannel,  ///< The same, but a single number is for all channels, and a missing one is 0.
+    kSide,     ///< The width or the height of an input: `element` says which, and `number` is the case's own.
     kNegate,
     kRound,
     kFloor,
@@ -38,6 +39,9 @@ using Formula = std::vector<Term>;
 /// The numbers that a buffer holds now.
 using NumbersOf = std::function<std::vector<double>(int buffer)>;
 
+Formula constant_formula(double number);
+/// An operation on one formula, or on two.
+Formula combined(Term::Does does, Formula a, const Formula& b = {});
 /// An operator's sign, or a function's name, as pipelines write it.
 const std::string& sign_of(Term::Does does);
 double evaluate(const Formula& formula, const NumbersOf& numbers_of);

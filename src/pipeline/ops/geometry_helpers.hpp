@@ -9,7 +9,9 @@
 
 #include "pipeline/ops/lists.hpp"
 
-namespace tapibench::ops::helpers {
+namespace tapibench {
+namespace ops {
+namespace helpers {
 
 inline void largest_contour(const Contours& contours, Contours& largest) {
   Contours found;
@@ -22,4 +24,6 @@ inline void largest_contour(const Contours& contours, Contours& largest) {
   largest = found;
 }
 
-}  // namespace tapibench::ops::helpers
+}  // namespace helpers
+}  // namespace ops
+}  // namespace tapibench

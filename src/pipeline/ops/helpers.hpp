@@ -11,7 +11,9 @@
 
 #include "pipeline/ops/lists.hpp"
 
-namespace tapibench::ops::helpers {
+namespace tapibench {
+namespace ops {
+namespace helpers {
 
 inline cv::Mat matrix(int rows, int type, const std::vector<double>& values) {
   cv::Mat made;
@@ -71,9 +73,10 @@ Several<Image> several(std::initializer_list<Image*> places) {
 // What a call returns, as a list of numbers.
 inline std::vector<double> numbers_of(double one) { return std::vector<double>(1, one); }
 inline std::vector<double> numbers_of(const std::vector<double>& all) { return all; }
-inline std::vector<double> numbers_of(const cv::Scalar& scalar, int count) {
+inline std::vector<double> numbers_of(const cv::Scalar& scalar, int count = 4) {
   return std::vector<double>(scalar.val, scalar.val + count);
 }
+inline std::vector<double> numbers_of(const cv::Point& point) { return {1.0 * point.x, 1.0 * point.y}; }
 inline std::vector<double> numbers_of(const cv::Rect& r) {
   return {1.0 * r.x, 1.0 * r.y, 1.0 * r.width, 1.0 * r.height};
 }
@@ -160,6 +163,13 @@ inline void mix_channels(cv::InputArrayOfArrays from, cv::InputOutputArrayOfArra
   cv::mixChannels(from, to, from_to);
 }
 
+inline void paste(cv::InputArray source, cv::InputOutputArray target, cv::Point corner) {
+  CV_Assert(source.type() == target.type());
+  const cv::Rect rect(corner, source.size());
+  if (target.isUMat()) return source.copyTo(target.getUMatRef()(rect));
+  source.copyTo(target.getMatRef()(rect));
+}
+
 // Level 0 is the source itself, and is left out.
 template <class Image>
 void build_levels(cv::InputArray source, std::vector<Image>& levels, int count, int border) {
@@ -241,4 +251,6 @@ cv::Ptr<Hog> people_detector() {
   return hog;
 }
 
-}  // namespace tapibench::ops::helpers
+}  // namespace helpers
+}  // namespace ops
+}  // namespace tapibench

@@ -114,6 +114,11 @@ struct Op {
   /// The function that a stage with these operands, results and values calls; null if none takes them.
   const Function* function_for(size_t operand_count, size_t result_count,
                                const std::vector<Value>& values) const;
+  /// What makes a stage's object: its factory, and then the setters of the other values that the stage gives.
+  std::vector<const Function*> functions_to_make_object(const std::vector<Value>& values) const;
+  /// The setters that go before each call: those of computed values, or all if other stages share the object.
+  std::vector<const Function*> setters_for_each_call(const std::vector<Value>& values,
+                                                     bool shares_object) const;
   /// The keys of a resolved stage that can name buffers which it reads.
   std::vector<std::string> buffer_keys() const;
 

@@ -9,7 +9,9 @@
 #include <type_traits>
 #include <vector>
 
-namespace tapibench::ops::helpers {
+namespace tapibench {
+namespace ops {
+namespace helpers {
 
 // A number of any OpenCL type, or an amount of local memory.
 struct KernelValue {
@@ -90,4 +92,6 @@ class OwnKernel {
   cv::ocl::Program program_;
 };
 
-}  // namespace tapibench::ops::helpers
+}  // namespace helpers
+}  // namespace ops
+}  // namespace tapibench

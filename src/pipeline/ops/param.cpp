@@ -10,7 +10,10 @@
 namespace tapibench::ops {
 
 Param::Param(std::string param_name, Kind param_kind, std::string default_text)
-    : name(std::move(param_name)), kind(param_kind), default_value(std::move(default_text)) {}
+    : name(std::move(param_name)),
+      kind(param_kind),
+      default_value(std::move(default_text)),
+      is_in_pixels(kind == Kind::kPoint || kind == Kind::kPlace || kind == Kind::kRect) {}
 
 Param::Param(std::string param_name, const EnumSet& set, std::string default_text)
     : name(std::move(param_name)), kind(Kind::kEnum), default_value(std::move(default_text)), names(&set) {}
@@ -40,10 +43,19 @@ Param Param::constant() const {
   return changed;
 }
 
-bool Param::can_be_argument() const {
-  const bool sets_work = parity != Parity::kAny ||
-                         contains({"iterations", "ksize", "blockSize", "d", "winsize", "anchor"}, name);
-  return (can_be_computed() || can_be_set) && !sets_work;
+Param Param::in_pixels(bool is) const {
+  Param changed = *this;
+  changed.is_in_pixels = is;
+  return changed;
+}
+
+bool Param::is_window() const {
+  return kind == Kind::kElement ||
+         contains({"ksize", "blockSize", "d", "winSize", "winsize", "apertureSize"}, name);
+}
+
+bool Param::sets_work() const {
+  return parity != Parity::kAny || is_window() || contains({"iterations", "anchor"}, name);
 }
 
 Param Param::settable() const {

@@ -62,6 +62,7 @@ struct Param {
   bool is_fixed = false;         ///< It shapes the output or makes an object, so no stage may compute it.
   bool can_be_set = false;       ///< Though it is fixed, an argument may give it anew in each call.
   bool is_constant = false;      ///< The signature has it, but a pipeline always gets its default.
+  bool is_in_pixels = false;  ///< It is a place or a length in the picture, which a stage's `places` scales.
 
   Param(std::string param_name, Kind param_kind, std::string default_text = {});
   Param(std::string param_name, const EnumSet& set, std::string default_text = {});
@@ -70,6 +71,7 @@ struct Param {
   Param fixed() const;
   Param settable() const;
   Param constant() const;
+  Param in_pixels(bool is = true) const;
   Param taking(bool (*test)(const EnumSet::Entry&)) const;
   Param odd_or_auto() const;
 
@@ -80,8 +82,11 @@ struct Param {
   bool can_be_computed() const {
     return !is_fixed && (is_whole() || kind == Kind::kReal || kind == Kind::kPlace || kind == Kind::kScalar);
   }
-  /// A window or a count of iterations cannot.
-  bool can_be_argument() const;
+  /// Whether it gives the size of the neighbourhood that an op reads around each pixel.
+  bool is_window() const;
+  /// Whether it is a window, its anchor or a count of iterations, for which kernels are written.
+  bool sets_work() const;
+  bool can_be_argument() const { return (can_be_computed() || can_be_set) && !sets_work(); }
 };
 
 /// The value of a parameter, or one operand of a call. With no buffer and no numbers, it is "none".

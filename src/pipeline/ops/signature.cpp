@@ -19,7 +19,8 @@ bool mentions(const std::string& type, const char* word) { return type.find(word
 std::optional<Yields> list_in(const std::string& type) {
   for (const auto& [word, yields] :
        {std::pair("<Rect>", Yields::kRects), std::pair("<KeyPoint>", Yields::kKeyPoints),
-        std::pair("<DMatch>", Yields::kMatches), std::pair("Contours", Yields::kContours)}) {
+        std::pair("<DMatch>", Yields::kMatches), std::pair("Contours", Yields::kContours),
+        std::pair("Neighbours", Yields::kNeighbours)}) {
     if (mentions(type, word)) return yields;
   }
   return std::nullopt;
@@ -27,10 +28,6 @@ std::optional<Yields> list_in(const std::string& type) {
 
 bool is_written(const std::string& type) {
   return mentions(type, "OutputArray") || (list_in(type) && !mentions(type, "const"));
-}
-
-void add_new(Names& names, const std::string& name) {
-  if (!contains(names, name)) names.push_back(name);
 }
 
 bool has_argument(const Function& function, Is is, size_t index) {
@@ -58,8 +55,8 @@ void Op::add_arrays(const Function& function) {
     const bool changed = argument.type == "InputOutputArray" && starts_from_result == nullptr;
     reads_result = reads_result || changed;
     if (changed && !operands.empty() && operands[0] != argument.name) optional_.push_back(argument.name);
-    if (!written || changed) add_new(operands, argument.name);
-    if (written) add_new(results, argument.name);
+    if (!written || changed) add_once(operands, argument.name);
+    if (written) add_once(results, argument.name);
   }
 }
 
@@ -110,6 +107,28 @@ void Op::complete() {
     if (function.role == Role::kWrapped) continue;
     for (Function::Argument& argument : function.arguments) resolve(argument, function);
   }
+}
+
+std::vector<const Function*> Op::functions_to_make_object(const std::vector<Value>& values) const {
+  const Function& factory = functions.front();
+  std::vector<const Function*> chosen = {&factory};
+  for (const Function& function : functions) {
+    if (function.role != Role::kSetter) continue;
+    const size_t param = function.arguments[0].index;
+    if (!values[param].is_none() && !has_argument(factory, Is::kParam, param)) chosen.push_back(&function);
+  }
+  return chosen;
+}
+
+std::vector<const Function*> Op::setters_for_each_call(const std::vector<Value>& values,
+                                                       bool shares_object) const {
+  std::vector<const Function*> chosen;
+  for (const Function& function : functions) {
+    if (function.role != Role::kSetter) continue;
+    const Value& setting = values[function.arguments[0].index];
+    if (!setting.is_none() && (shares_object || !setting.formulas.empty())) chosen.push_back(&function);
+  }
+  return chosen;
 }
 
 const Function* Op::function_for(size_t operand_count, size_t result_count,

@@ -16,6 +16,8 @@ namespace {
 
 using Does = ops::Term::Does;
 
+constexpr char kSideMark = '\x01';  // Then come the side's place, a colon, and its number.
+
 bool is_name_letter(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.';
 }
@@ -68,6 +70,7 @@ class FormulaParser {
   bool factor() {
     if (accept('+')) return factor();
     if (accept('-')) return factor() && add({Does::kNegate});
+    if (accept(kSideMark)) return side();
     if (accept('(')) return sum() && accept(')');
     return std::isalpha(static_cast<unsigned char>(next())) != 0 || next() == '_' ? named() : number();
   }
@@ -79,6 +82,14 @@ class FormulaParser {
     at_ += digits.size();
     if (digits.find('.') != std::string::npos && std::tolower(text_[at_]) == 'f') ++at_;  // As in C's 0.5f.
     return !digits.empty() && add({Does::kNumber, value});
+  }
+
+  bool side() {
+    if (!number() || !accept(':') || !number()) return false;
+    const double value = terms_.back().number;
+    terms_.pop_back();
+    terms_.back() = {Does::kSide, value, -1, static_cast<int>(terms_.back().number)};
+    return true;
   }
 
   bool named() {
@@ -115,10 +126,17 @@ class FormulaParser {
 
 }  // namespace
 
+std::string side_text(int side, double number) {
+  return kSideMark + std::to_string(side) + ":" + number_text(number);
+}
+bool has_side(const std::string& text) { return text.find(kSideMark) != std::string::npos; }
+
 std::optional<ops::Formula> parse_formula(const std::string& text, const NameReader& read_name) {
   constexpr size_t kLongestFormula = 200;  // Which also bounds the recursion.
-  // A formula that reads buffers grows by its brackets when it is resolved.
-  if (text.size() > (read_name ? 5 : 1) * kLongestFormula) return std::nullopt;
+  // A formula that reads buffers grows by its brackets when it is resolved, and one of sides by its
+  // parameters'.
+  constexpr size_t kMostGrowth = 20;
+  if (text.size() > (read_name || has_side(text) ? kMostGrowth : 1) * kLongestFormula) return std::nullopt;
   return FormulaParser(trim(text), read_name).parse();
 }
 

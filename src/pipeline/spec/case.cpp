@@ -63,6 +63,12 @@ bool Case::has_history() const {
                      [](const Stage& stage) { return stage.on_mat().op->has_history; });
 }
 
+size_t Case::owner_of_object(size_t stage) const {
+  if (stages[stage].object.empty()) return stage;
+  const auto shares_it = [&](const Stage& other) { return other.object == stages[stage].object; };
+  return std::find_if(stages.begin(), stages.end(), shares_it) - stages.begin();
+}
+
 std::vector<bool> Case::follows_unchecked() const {
   std::vector<bool> follows(stages.size());
   std::vector<bool> touched(buffers.size());

@@ -11,6 +11,7 @@
 #include "core/base/plain.hpp"
 #include "pipeline/ops/op.hpp"
 #include "pipeline/spec/node.hpp"
+#include "pipeline/spec/sizing.hpp"
 
 namespace tapibench::spec {
 
@@ -57,7 +58,12 @@ struct Input {
   int stored_height = 0;
   /// If it is one of the pipeline's arguments. It then has a frame for each of its values.
   std::optional<ArgumentType> argument;
-  std::set<int> fixed_elements;  ///< Of an argument: those that give a view's size, and so cannot vary.
+  /// Of an argument: those that give a view's size, and that are the same in all its values.
+  std::set<int> fixed_elements;
+
+  bool is_written_out() const { return !argument && (source == Source::kFill || source == Source::kValues); }
+  /// Whether a call of an exported class takes it.
+  bool is_given_each_call() const { return !is_written_out() && !state && !resident; }
 };
 
 /// One piece of storage. A name moves to a new buffer when it is given a view, or another kind of content.
@@ -88,6 +94,7 @@ struct Stage {
   std::optional<double> max_abs_diff;  ///< With `mismatch_fraction`, replaces the op's tolerance.
   std::optional<double> mismatch_fraction;
   std::string variant;  ///< Which of several ways to the same picture it is part of, if any.
+  std::string object;   ///< The name of its op's object, if other stages may use that too.
   Names allow;
   Names fresh_on;  ///< The lanes on which it writes new buffers.
   bool once = false;
@@ -119,6 +126,7 @@ struct Case {
   Names warnings;
   /// A pipeline for this case alone, with every default written out and one spelling for each value.
   Node resolved;
+  std::optional<Sizing> sizing;  ///< If its kernels are to take any size.
 
   size_t first_timed_stage() const;
   /// What an iteration leaves behind: its outputs, then its states.
@@ -127,6 +135,8 @@ struct Case {
   /// Whether one iteration's data can differ from the next one's.
   bool varies() const;
   bool has_history() const;
+  /// The first of the stages that use this one's object.
+  size_t owner_of_object(size_t stage) const;
   /// For each stage, whether it is an unchecked kernel or reads what follows from one.
   std::vector<bool> follows_unchecked() const;
 };

@@ -17,7 +17,13 @@ bool makes_view(const Stage& stage) { return stage.op->yields == ops::Yields::kV
 void check_setup(const Case& pipeline) {
   std::vector<bool> used(pipeline.buffers.size());
   std::vector<bool> written(pipeline.buffers.size());
+  Names used_objects;
   for (const Stage& stage : pipeline.stages) {
+    if (stage.once && contains(used_objects, stage.object))
+      refuse(stage,
+             fmt::format("a `once` stage runs first; move it above the stages that use the object '{}'",
+                         stage.object));
+    if (!stage.once && !stage.object.empty()) used_objects.push_back(stage.object);
     for (const int index : stage.reads()) {
       const Buffer& buffer = pipeline.buffers[index];
       if (stage.once && (written[index] || written[buffer.root])) {

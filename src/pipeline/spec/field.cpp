@@ -264,6 +264,32 @@ bool looks_numeric(const Node& node) {
          (arithmetic(node.text) || call_arguments(node.text));  // pi may be a name.
 }
 
+Names number_texts(const Node& node) {
+  if (const Node* const data = node.find("data")) return number_texts(*data);
+  Names texts;
+  for (const Node& item : node.items) {
+    for (std::string& text : number_texts(item)) texts.push_back(std::move(text));
+  }
+  if (!node.is_scalar()) return texts;
+  if (!parse_number(node.text) && width_by_height(node.text)) return parts_around_x(node.text);
+  std::string text = without_namespace(trim(node.text));
+  for (const char* type : {"Size", "Point2f", "Point", "Rect", "Scalar"}) strip_prefix(text, type);
+  if (text.size() < 2 || text.front() != '(' || text.back() != ')') return {node.text};
+  // Commas within brackets belong to a function.
+  int depth = 0;
+  texts.emplace_back();
+  for (const char letter : text.substr(1, text.size() - 2)) {
+    depth += (letter == '(' ? 1 : 0) - (letter == ')' ? 1 : 0);
+    if (depth < 0) return {node.text};
+    if (letter == ',' && depth == 0) {
+      texts.emplace_back();
+    } else {
+      texts.back() += letter;
+    }
+  }
+  return texts;
+}
+
 std::string enum_text(const ops::EnumSet& set, int value) {
   Names parts;
   for (const auto& flag : set.flags) {

@@ -60,6 +60,10 @@ bool is_stored_matrix(const Node& node);
 /// Whether the node is a number or a list of numbers, as against a name.
 bool looks_numeric(const Node& node);
 
+/// The text of each number that a node writes, in order: in lists, in a size, or as the arguments of
+/// `Point(x, y)`.
+Names number_texts(const Node& node);
+
 std::string enum_text(const ops::EnumSet& set, int value);
 /// The rows of a literal, as a pipeline writes them.
 Node matrix_node(const ops::Value& value);

@@ -68,7 +68,7 @@ std::vector<Document> load_documents(const Names& paths, const Overrides& overri
   return documents;
 }
 
-std::vector<Case> expand(const Document& document) {
+std::vector<Case> expand(const Document& document, bool any_size) {
   const Node* found = document.root.find("sweep");
   const Node sweep = found != nullptr ? *found : Node::map();
   std::vector<std::vector<Node>> axes;
@@ -95,7 +95,9 @@ std::vector<Case> expand(const Document& document) {
       document.root.fail(
           fmt::format("its {} cases together are over the limit of {} values", count, limits::kValues));
     }
-    Case& pipeline = cases.emplace_back(read_case(root, stem_of(document.path), folder_of(document.path)));
+    Case& pipeline =
+        cases.emplace_back(read_case(root, stem_of(document.path), folder_of(document.path), any_size));
+    if (any_size) pipeline.sizing = read_sizing(document.root, values, pipeline);
     pipeline.file = document.path;
     std::map<std::string, Plain> used = substitution.used();
     for (const std::string& name : substitution.derived()) {
@@ -106,11 +108,11 @@ std::vector<Case> expand(const Document& document) {
   return cases;
 }
 
-std::vector<Case> expand(const std::vector<Document>& documents) {
+std::vector<Case> expand(const std::vector<Document>& documents, bool any_size) {
   std::vector<Case> cases;
   std::map<std::string, const Document*> sources;
   for (const Document& document : documents) {
-    for (Case& pipeline : expand(document)) {
+    for (Case& pipeline : expand(document, any_size)) {
       const auto [first, is_new] = sources.emplace(pipeline.id, &document);
       if (!is_new && first->second == &document)
         document.root.fail("the sweep gives the case " + pipeline.id + " twice");
@@ -129,7 +131,7 @@ std::vector<Case> expand(const std::vector<Document>& documents) {
 Case parse_resolved(const std::string& json) {
   const Node no_params = Node::map();
   const Node root = Substitution(no_params).apply(parse_yaml(json, "the resolved spec"));
-  Case pipeline = read_case(root, "pipeline", ".");
+  Case pipeline = read_case(root, "pipeline", ".", true);
   identify(pipeline, root, {});
   return pipeline;
 }

@@ -28,10 +28,10 @@ struct Document {
 Document parse_document(const std::string& bytes, const std::string& path);
 /// Reads pipeline files and folders of them.
 std::vector<Document> load_documents(const Names& paths, const Overrides& overrides);
-/// One case for each combination of the swept values.
-std::vector<Case> expand(const Document& document);
+/// One case for each combination of the swept values. With `any_size`, each has its Sizing.
+std::vector<Case> expand(const Document& document, bool any_size = false);
 /// The cases of all the documents. Their ids must differ.
-std::vector<Case> expand(const std::vector<Document>& documents);
+std::vector<Case> expand(const std::vector<Document>& documents, bool any_size = false);
 /// The one case of a resolved spec.
 Case parse_resolved(const std::string& json);
 /// A parameter's value, as a pipeline would write it. It can name no buffer.

@@ -44,13 +44,17 @@ std::optional<Numbers> call_arguments(const std::string& written) {
   return numbers;
 }
 
-std::optional<Numbers> width_by_height(const std::string& written) {
+Names parts_around_x(const std::string& written) {
   std::string text = lower(written);
   const std::string times = "\xC3\x97";
   if (const size_t at = text.find(times); at != std::string::npos) text.replace(at, times.size(), "x");
   for (size_t at = 0; (at = text.find("max", at)) != std::string::npos;)
     text[at + 2] = 'X';  // That x parts nothing.
-  const Names parts = split(text, 'x');
+  return split(text, 'x');
+}
+
+std::optional<Numbers> width_by_height(const std::string& written) {
+  const Names parts = parts_around_x(written);
   return parts.size() == 2 ? all_numbers(parts) : std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/text.hpp"
 #include "pipeline/spec/arithmetic.hpp"
 
 namespace tapibench::spec {
@@ -19,5 +20,8 @@ std::optional<Numbers> width_by_height(const std::string& written);
 std::optional<std::string> size_text(const std::string& text);
 /// Without `cv::`, `cv2.` or `cv.`.
 std::string without_namespace(std::string text);
+
+/// The texts on either side of a size's x.
+Names parts_around_x(const std::string& written);
 
 }  // namespace tapibench::spec

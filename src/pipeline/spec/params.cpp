@@ -40,12 +40,24 @@ std::optional<Reference> reference_at(const std::string& text, size_t dollar) {
   return reference;
 }
 
+/// A formula that cannot be worked out yet, for use within another. The sign keeps it from looking like a
+/// tuple.
+std::string as_one_term(const std::string& formula) {
+  const auto terms = parse_formula(formula, nullptr);
+  return terms && terms->size() == 1 ? formula : "+(" + formula + ")";
+}
+
 /// A text that parameters are pasted into. If it turns out to be arithmetic, they count as numbers and not as
 /// words: with a size, $size/2 halves both sides, and with 2+3, 10-$pad is 5.
 class Pasted {
  public:
   void add_text(const std::string& text) { add(text, text, text); }
   void add_value(const std::string& text) {
+    if (has_side(text)) {
+      const Names sides = width_by_height(text) ? parts_around_x(text) : Names{text};
+      has_size_ = has_size_ || sides.size() == 2;
+      return add(text, as_one_term(sides.front()), as_one_term(sides.back()));
+    }
     const auto sides = parse_number(text) ? std::nullopt : width_by_height(text);
     const auto number = arithmetic(text);
     has_size_ = has_size_ || sides;
@@ -162,7 +174,9 @@ void Substitution::expand_text(Node& node) {
     const Node value = look_up(node, reference->name);
     if (reference->side != 0) {
       const Numbers sides = Field(value, "$" + reference->name).pair(true);
-      pasted.add_text(number_text(sides[reference->side == 'w' ? 0 : 1]));
+      const size_t axis = reference->side == 'w' ? 0 : 1;
+      const std::string text = axis == 0 ? number_texts(value).front() : number_texts(value).back();
+      pasted.add_text(has_side(text) ? as_one_term(text) : number_text(sides[axis]));
     } else if (i == 0 && reference->end == written.size()) {
       node = value;  // With its place, so that an error points to where the value was given.
       return;

@@ -63,6 +63,7 @@ std::optional<ops::Value> read_computed(const ops::Param& param, const Field& fi
                                         Node& resolved);
 /// Polygons that are written out: one list of [X, Y], or a list of those.
 ops::Value read_polygons(const Field& field, Node& resolved);
+Node polygons_node(const ops::Value& polygons);
 /// A kernel stage's `args`.
 ops::Value read_kernel_values(const Field& field, const Scope& scope, Node& resolved);
 /// Loads a kernel stage's source, fills in its defaults, and holds its arguments against the kernel's.
@@ -71,11 +72,11 @@ void complete_own_kernel(const Node& node, const Scope& scope, Stage& stage, Nod
 /// The buffers that no later stage reads, among those that still have their name in `scope`.
 std::vector<int> unread_buffers(const Case& pipeline, const Scope& scope);
 /// Refuses what no stage may do with an argument, or with a view that one moves.
-void check_arguments(Case& pipeline);
+void check_arguments(Case& pipeline, bool any_size);
 /// Moves set-up stages to the front, and works out which buffers each iteration uploads and overwrites.
 void trace_dataflow(Case& pipeline);
 
 /// Reads a pipeline in which no parameter is left to substitute.
-Case read_case(const Node& root, const std::string& default_name, const std::string& folder);
+Case read_case(const Node& root, const std::string& default_name, const std::string& folder, bool any_size);
 
 }  // namespace tapibench::spec

@@ -6,6 +6,7 @@
 
 #include "pipeline/spec/limits.hpp"
 #include "pipeline/spec/parts.hpp"
+#include "pipeline/spec/places.hpp"
 
 namespace tapibench::spec {
 
@@ -47,7 +48,7 @@ Node read_argument(const Node& key, const Node& node, Scope& scope, Case& pipeli
   if (looks_numeric(key)) key.fail("an argument's name cannot be a number");
   if (scope.find(input.name) >= 0) key.fail("there is already an input or an argument named " + input.name);
   const std::string label = "argument " + input.name;
-  Field(node, label).require_map({"type", "values"});
+  Field(node, label).require_map({"type", "values", "places"});
   const Node* const type_node = node.find("type");
   const Node* const values = node.find("values");
   if (type_node == nullptr || values == nullptr)
@@ -57,11 +58,22 @@ Node read_argument(const Node& key, const Node& node, Scope& scope, Case& pipeli
   if (!values->is_list() || values->items.empty() || values->items.size() > limits::kFrames)
     samples.mismatch(fmt::format("a list of 1 to {} values", limits::kFrames));
 
+  const ops::Param param(input.name, kKindsOfArguments.at(type));
+  std::optional<PlaceScale> scale;
+  if (const Node* const places = node.find("places")) {
+    const Field field(*places, label + ": places");
+    if (!param.is_in_pixels) field.fail("scales only a point or a rect");
+    scale.emplace(field);
+  }
+
   Node spelled = Node::list();
   for (const Node& sample : values->items) {
-    const ops::Value value = read_param({input.name, kKindsOfArguments.at(type)}, samples.with(sample), scope,
-                                        spelled.items.emplace_back());
+    ops::Value value = read_param(param, samples.with(sample), scope, spelled.items.emplace_back());
     if (value.buffer >= 0 || !value.formulas.empty()) samples.with(sample).mismatch("numbers");
+    if (scale) {
+      as_formulas(value.numbers, [&](auto& numbers) { scale->scale(param.kind, numbers); });
+      spelled.items.back() = Node::of(value.numbers);
+    }
     const int rows = std::max(value.rows, 1);
     const int cols = static_cast<int>(value.numbers.size()) / rows;
     if (!input.numbers.empty() && (rows != input.height || cols != input.width))

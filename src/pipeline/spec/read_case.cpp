@@ -59,7 +59,7 @@ void read_outputs(const Node& root, const Scope& scope, Case& pipeline) {
 
 }  // namespace
 
-Case read_case(const Node& root, const std::string& default_name, const std::string& folder) {
+Case read_case(const Node& root, const std::string& default_name, const std::string& folder, bool any_size) {
   Case pipeline;
   Node& resolved = pipeline.resolved = Node::map();
   const Node* name = root.find("name");
@@ -101,7 +101,7 @@ Case read_case(const Node& root, const std::string& default_name, const std::str
     resolved.items.back().items.push_back(read_stage(stages.items[i], names[i], scope, pipeline));
   }
   read_outputs(root, scope, pipeline);
-  check_arguments(pipeline);
+  check_arguments(pipeline, any_size);
   trace_dataflow(pipeline);
   return pipeline;
 }

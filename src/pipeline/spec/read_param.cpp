@@ -5,6 +5,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/base/files.hpp"
+#include "pipeline/ops/call.hpp"
+#include "pipeline/ops/helpers.hpp"
 #include "pipeline/spec/load.hpp"
 #include "pipeline/spec/params.hpp"
 #include "pipeline/spec/parts.hpp"
@@ -204,17 +206,26 @@ ops::Value read_polygons(const Field& field, Node& resolved) {
     field.mismatch("corners, such as [[0, 0], [9, 0], [0, 9]]");
   const bool is_one = node.items[0].is_scalar() || arithmetic(node.items[0].items[0].text);
   ops::Value value;
-  resolved = Node::list();
+  double number = 0;
   for (const Node& polygon : is_one ? std::vector{node} : node.items) {
-    Node& corners = resolved.items.emplace_back(Node::list());
     for (const Node& corner : polygon.each()) {
       const std::vector<double> place = field.with(corner).pair(false);
-      value.numbers.insert(value.numbers.end(),
-                           {place[0], place[1], static_cast<double>(resolved.items.size() - 1)});
-      corners.items.push_back(Node::of(place));
+      value.numbers.insert(value.numbers.end(), {place[0], place[1], number});
     }
+    ++number;
   }
+  resolved = polygons_node(value);
   return value;
+}
+
+Node polygons_node(const ops::Value& polygons) {
+  Node all = Node::list();
+  for (const std::vector<cv::Point>& polygon : ops::literal_contours(polygons).contours) {
+    Node& corners = all.items.emplace_back(Node::list());
+    for (const cv::Point& corner : polygon)
+      corners.items.push_back(Node::of(ops::helpers::numbers_of(corner)));
+  }
+  return all;
 }
 
 ops::Value read_param(const ops::Param& param, const Field& field, const Scope& scope, Node& resolved) {

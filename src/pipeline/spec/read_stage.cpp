@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <deque>
 #include <limits>
+#include <opencv2/imgproc.hpp>
 
 #include "pipeline/ops/call.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
+#include "pipeline/spec/load.hpp"
 #include "pipeline/spec/parts.hpp"
+#include "pipeline/spec/places.hpp"
 
 namespace tapibench::spec {
 namespace {
@@ -22,11 +25,14 @@ class StageReader {
       : node_(node), op_(read_op(node)), scope_(scope), case_(pipeline) {}
 
   std::pair<Stage, Node> read(const std::string& name) {
-    Names own_keys = {"name", "out", "tolerance", "allow", "alloc", "once", "run_on", "variant"};
+    Names own_keys = {"name", "out", "tolerance", "allow", "alloc", "once", "run_on", "variant", "places"};
+    if (op_.has_history) own_keys.emplace_back("object");
     if (op_.is_own_kernel) own_keys.emplace_back("same_as");
     stage_.name = name;
     resolved_.set("name", Node::of(name));
     read_call(own_keys);
+    if (const auto places = field("places")) scale_places(*places);
+    if (const auto object = field("object")) share_object(*object);
     std::optional<Stage> same_as = read_same_as();
     read_results();
     if (op_.function_for(stage_.operands.size(), stage_.results.size(), stage_.values) == nullptr &&
@@ -66,6 +72,46 @@ class StageReader {
     if (!op_.operands.empty()) read_operands();
     if (!other_keys.empty()) resolved_.set("out", {});
     read_params();
+  }
+
+  /// The resolved stage has the scaled numbers, and no `places`.
+  void scale_places(const Field& places) {
+    const PlaceScale scale(places);
+    bool has_places = places.node().find("scale") != nullptr;
+    for (size_t i = 0; i < stage_.operands.size(); ++i) {
+      ops::Value& polygons = stage_.operands[i];
+      if (polygons.buffer >= 0 || op_.takes_scalars) continue;
+      as_formulas(polygons.numbers, [&](auto& numbers) { scale.scale_polygons(numbers); });
+      resolved_.find("in")->items[i] = polygons_node(polygons);
+      has_places = true;
+    }
+    for (size_t i = 0; i < op_.params.size(); ++i) {
+      const ops::Param& param = op_.params[i];
+      ops::Value& value = stage_.values[i];
+      if (!param.is_in_pixels || value.numbers.empty() || !value.formulas.empty()) continue;
+      if (param.is_array()) {
+        const int flags = ops::Call(op_, stage_.values).integer("flags");
+        as_formulas(value.numbers, [&](auto& numbers) {
+          scale.scale_transform(numbers, (flags & cv::WARP_INVERSE_MAP) != 0);
+        });
+      } else {
+        as_formulas(value.numbers, [&](auto& numbers) { scale.scale(param.kind, numbers); });
+      }
+      resolved_.set(param.name, param.is_array() ? matrix_node(value) : spell_value(param, value.numbers));
+      has_places = true;
+    }
+    if (!has_places)
+      places.fail("has nothing to scale: this stage writes out no point, rect, polygon or transform");
+  }
+
+  void share_object(const Field& object) {
+    stage_.object = lower(object.name());
+    resolved_.set("object", Node::of(stage_.object));
+    const auto first = std::find_if(case_.stages.begin(), case_.stages.end(),
+                                    [&](const Stage& other) { return other.object == stage_.object; });
+    if (first == case_.stages.end()) return;
+    if (first->op != &op_)
+      object.fail(fmt::format("names the {} of the stage {}", first->op->name, first->name));
   }
 
   /// It reads the kernel's inputs, unless it names its own, and writes the kernel's outputs.
@@ -339,7 +385,7 @@ class StageReader {
     const Names faults = {"fallback", "mismatch"};
     for (const Node& item : allow->node().each()) {
       const std::string& fault = faults[allow->with(item).choice(faults)];
-      if (!contains(stage_.allow, fault)) stage_.allow.push_back(fault);
+      add_once(stage_.allow, fault);
     }
     std::sort(stage_.allow.begin(), stage_.allow.end());
     resolved_.set("allow", Node::of(stage_.allow));

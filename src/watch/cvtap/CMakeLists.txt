@@ -10,7 +10,7 @@ endif()
 set(catalogue ${PROJECT_SOURCE_DIR}/src/pipeline/catalogue)
 file(GLOB declarations CONFIGURE_DEPENDS ${catalogue}/*.cpp)
 set(found "")
-foreach(module video features2d objdetect calib3d)
+foreach(module video features2d objdetect calib3d dnn)
   if(TARGET tapibench-${module})
     list(APPEND found ${module})
     list(APPEND declarations ${catalogue}/modules/${module}.cpp)
@@ -29,8 +29,8 @@ add_custom_command(OUTPUT signatures.inc VERBATIM
   COMMAND ${CMAKE_COMMAND} "-DPREPROCESSED=$<TARGET_OBJECTS:tapibench_signatures>" -DLIST=signatures.inc -P ${lister}
   DEPENDS tapibench_signatures $<TARGET_OBJECTS:tapibench_signatures> ${lister})
 
-tapibench_loadable(tapibench-cvtap call.cpp laps.cpp methods.cpp overloads.cpp python.cpp regions.cpp runtime.cpp sites.cpp
-  transfers.cpp values.cpp wrappers.cpp signatures.inc)
+tapibench_loadable(tapibench-cvtap call.cpp direct_calls.cpp laps.cpp mangled_names.cpp methods.cpp modules.cpp
+  overloads.cpp python.cpp regions.cpp runtime.cpp sites.cpp transfers.cpp values.cpp wrappers.cpp signatures.inc)
 target_include_directories(tapibench-cvtap PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(tapibench-cvtap SYSTEM PRIVATE $<TARGET_PROPERTY:opencv::core,INTERFACE_INCLUDE_DIRECTORIES>)
 list(TRANSFORM found PREPEND TAPIBENCH_HAS_)

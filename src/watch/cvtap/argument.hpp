@@ -24,6 +24,7 @@ struct Argument {
     kRects,
     kKeyPoints,
     kMatches,
+    kNeighbours,
     kDoubleAt,
     kPointAt
   };
@@ -92,6 +93,8 @@ Argument argument_of(Type& value) {
     return at(Is::kKeyPoints, &value, !kIsWritten, kIsWritten);
   } else if constexpr (std::is_same_v<Plain, std::vector<cv::DMatch>>) {
     return at(Is::kMatches, &value, !kIsWritten, kIsWritten);
+  } else if constexpr (std::is_same_v<Plain, std::vector<std::vector<cv::DMatch>>>) {
+    return at(Is::kNeighbours, &value, !kIsWritten, kIsWritten);
   } else if constexpr (std::is_same_v<Plain, std::string>) {
     return at(Is::kText, &value, true, false);
   } else if constexpr (std::is_same_v<Plain, double*> || std::is_same_v<Plain, cv::Point*>) {

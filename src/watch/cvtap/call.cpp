@@ -7,6 +7,7 @@
 
 #include "core/os/interposing.hpp"
 #include "core/os/thread.hpp"
+#include "watch/cvtap/direct_calls.hpp"
 #include "watch/cvtap/laps.hpp"
 #include "watch/cvtap/python.hpp"
 #include "watch/cvtap/region.hpp"
@@ -32,8 +33,11 @@ struct Thread {
 
 // Plain data, so that calls from a static object's destructor still find it.
 __thread int depth __attribute__((tls_model("initial-exec"))) = 0;
+__thread int wrapped_calls __attribute__((tls_model("initial-exec"))) = 0;  ///< Of those that `depth` counts.
 /// The open call's region, while wrapped calls inside it may be recorded.
 __thread const char* open_region __attribute__((tls_model("initial-exec"))) = nullptr;
+/// How often OpenCV has opened a region here, or asked for an array's kind.
+__thread uint64_t inner_calls __attribute__((tls_model("initial-exec"))) = 0;
 __thread Thread* current __attribute__((tls_model("initial-exec"))) = nullptr;
 
 Thread& this_thread() {
@@ -85,8 +89,14 @@ Value value_for(size_t argument, bool is_after) {
 }  // namespace
 
 bool wants_call(const char* wrapped) {
-  return (depth == 0 || (open_region != nullptr && hands_on(open_region, wrapped))) &&
-         logging_tap() != nullptr && abi_of(nullptr) == Abi::kSame;
+  if (depth > 0) {
+    // A callback may change an object's settings from inside any call that runs the program's code.
+    const bool is_setting = wrapped_calls == 0 && is_recording() &&
+                            std::strstr(wrapped, "::set") != nullptr &&
+                            std::strstr(wrapped, "Mat::") == nullptr;
+    if (!is_setting && (open_region == nullptr || !hands_on(open_region, wrapped))) return false;
+  }
+  return logging_tap() != nullptr && abi_of(nullptr) == Abi::kSame;
 }
 
 WrappedCall::WrappedCall(const Name& name, Argument* arguments, size_t count) noexcept
@@ -94,6 +104,7 @@ WrappedCall::WrappedCall(const Name& name, Argument* arguments, size_t count) no
       count_(count),
       is_inner_(depth++ > 0),
       outer_region_(std::exchange(open_region, nullptr)) {
+  ++wrapped_calls;
   Thread& thread = this_thread();
   site_ = thread.sites.find(name, false);
   if (site_ == nullptr) return;
@@ -147,15 +158,19 @@ WrappedCall::~WrappedCall() {
     log_event(kEndEvent, tap::bytes_of(end_));
   }
   open_region = outer_region_;
+  --wrapped_calls;
   --depth;
 }
 
 bool begin_region(const Name& name, const void* caller) {
+  ++inner_calls;
   if (depth > 0) return false;
   Thread& thread = this_thread();
   if (!thread.sites.is_in_opencv(caller)) return false;  // A program may have regions of its own.
   ++depth;
-  Site* const site = thread.sites.find(name, false);
+  // A pool's threads open this for each stripe of a call, and must not each pay for a walk of their stack.
+  const bool is_stripe = std::strcmp(name.region, "parallel_for_body") == 0;
+  Site* const site = is_stripe ? nullptr : thread.sites.find(name, false);
   thread.region_site = site;
   if (site == nullptr) return true;
   if (is_recording()) {
@@ -173,14 +188,26 @@ void end_region() {
   --depth;
 }
 
+uint64_t count_inner_calls(const std::function<void()>& call_opencv) {
+  const uint64_t before = inner_calls;
+  const char* const region = std::exchange(open_region, nullptr);
+  ++depth;
+  call_opencv();
+  --depth;
+  open_region = region;
+  return inner_calls - before;
+}
+
 void note_array(const cv::_InputArray& array) {
-  // A call's own arguments come first. What follows are its temporaries.
-  constexpr size_t kMostTouched = 8;
+  ++inner_calls;
   if (open_region == nullptr || depth != 1) return;
+  constexpr size_t kMostTouched =
+      16;  // An object's own images look like arguments, and it may have thousands.
   Thread& thread = this_thread();
   const int kind = array.getFlags() & cv::_InputArray::KIND_MASK;
-  if ((kind != cv::_InputArray::MAT && kind != cv::_InputArray::UMAT) ||
-      thread.touched.size() == kMostTouched ||
+  const bool has_images = kind == cv::_InputArray::MAT || kind == cv::_InputArray::UMAT ||
+                          kind == cv::_InputArray::STD_VECTOR_MAT;
+  if (!has_images || thread.sites.is_temporary(array.getObj()) || thread.touched.size() == kMostTouched ||
       std::count(thread.touched.begin(), thread.touched.end(), array.getObj()) > 0)
     return;
   thread.touched.push_back(array.getObj());
@@ -195,9 +222,11 @@ void note_array(const cv::_InputArray& array) {
   --depth;
 }
 
-// These serve a cv2 that has OpenCV inside it, whose functions python/sitecustomize.py wraps.
+// python/sitecustomize.py calls these. All but the first serve a cv2 that has OpenCV inside it.
 #pragma GCC visibility push(default)
 extern "C" {
+
+void tapibench_note_import() { watch_direct_calls(); }
 
 void tapibench_note(const char* text) { log_event(kNoteEvent, text); }
 
@@ -209,8 +238,7 @@ uint32_t tapibench_begin_call(const char* function, const char* script, int line
   std::string values;
   describe(argument_of(text), value_for(Value::kReturned, false), values);
   const uint32_t variant = Sites::variant_of(site, values);
-  const std::string_view name = function;
-  begin_plain(this_thread(), site, name.rfind("waitKey", 0) == 0 || name == "pollKey" || name == "imshow");
+  begin_plain(this_thread(), site, waits_for_key(function) || std::strcmp(function, "imshow") == 0);
   return variant;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "watch/cvtap/argument.hpp"
 #include "watch/cvtap/sites.hpp"
 
@@ -10,6 +12,9 @@ bool wants_call(const char* wrapped);
 
 /// While recording, logs an image that the open call is taking, if that call has no wrapper.
 void note_array(const cv::_InputArray& array);
+
+/// Makes a call that is not logged, and counts the regions and the uses of `_InputArray::kind` that it shows.
+uint64_t count_inner_calls(const std::function<void()>& call_opencv);
 
 /// Logs a wrapped call's start, and its end however it ends. Calls within it belong to it.
 class WrappedCall {

@@ -77,6 +77,7 @@ struct Value {
     kKeyPoints,
     kMatches,
     kContours,
+    kNeighbours,
     kUnreadable,
   };
   static constexpr uint8_t kReturned = 255;
@@ -101,7 +102,8 @@ struct Value {
   int32_t whole_cols = 0;
   uint8_t is_slice = 0;  ///< It is NumPy's view, of whose parent OpenCV knows nothing.
   uint8_t is_in_kept_frame = 0;
-  uint16_t unused_too = 0;
+  uint8_t is_stacked = 0;  ///< It has more than two dimensions, and all but the last count as its rows.
+  uint8_t unused_too = 0;
   uint64_t storage = 0;  ///< The parent's address on the host, or its UMatData; or an object's address.
   uint64_t hash = 0;     ///< Of the parent's pixels; 0 if they were not read.
   uint64_t hash_in_any_order = 0;
@@ -113,6 +115,10 @@ inline bool may_idle(std::string_view file) {
   return file.find("/videoio/") != std::string_view::npos || file.find("/highgui/") != std::string_view::npos;
 }
 
+inline bool waits_for_key(std::string_view function) {
+  return function == "waitKey" || function == "waitKeyEx" || function == "pollKey";
+}
+
 /// Whether a call named `outer` only hands its work to `inner`, as a short overload or a matrix expression
 /// does; or runs the program's own callbacks.
 inline bool hands_on(std::string_view outer, std::string_view inner) {
@@ -120,8 +126,7 @@ inline bool hands_on(std::string_view outer, std::string_view inner) {
   const std::string_view name = inner.substr(inner.rfind(':') + 1);
   // Names may be mangled or not, so only words are sought.
   return has(name) || has("MatOp") || has("MatExpr") || has("UMat3mul") || has("UMat::mul") ||
-         has("Mat5clone") || has("Mat::clone") || has("CascadeClassifierC") || has("waitKey") ||
-         has("pollKey") || has("Trackbar");
+         has("CascadeClassifierC") || has("waitKey") || has("pollKey") || has("Trackbar");
 }
 
 }  // namespace tapibench::cvtap

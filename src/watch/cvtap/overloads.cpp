@@ -1,31 +1,22 @@
-// Wrappers of the overloads that take pointers. Each is logged as the form that its op declares.
+// Wrappers of the overloads that no op declares, as those that take pointers. Each is logged as the form that
+// its op declares.
 #include <opencv2/imgproc.hpp>
 
 #include "watch/cvtap/wrap.hpp"
 
-namespace tapibench::cvtap {
-
-namespace {
-
-using Polygons = std::vector<std::vector<cv::Point>>;
-
-template <size_t kCount, class Real>
-void watch_as(const char* function, const char* parameters, std::array<Argument, kCount> arguments,
-              Real real) {
-  if (!wants_call(function)) return real();
-  WrappedCall call({function, parameters}, arguments.data(), kCount);
-  real();
-  call.complete(nullptr);
-}
-
-}  // namespace
-
-}  // namespace tapibench::cvtap
-
 namespace cv {
 
-using tapibench::cvtap::Argument, tapibench::cvtap::argument_of, tapibench::cvtap::Polygons,
-    tapibench::cvtap::watch_as;
+using tapibench::cvtap::Argument, tapibench::cvtap::argument_of, tapibench::cvtap::watch_as;
+using Polygons = std::vector<std::vector<Point>>;
+
+void divide(double scale, InputArray divisor, OutputArray dst, int dtype) {
+  TAPIBENCH_FIND_REAL(void, (double, InputArray, OutputArray, int));
+  const Scalar dividend = Scalar::all(scale);
+  const _InputArray src1(dividend);
+  watch_as("divide", "src1 src2 dst dtype",
+           std::array{argument_of(src1), argument_of(divisor), argument_of(dst), argument_of(dtype)},
+           [&] { real(scale, divisor, dst, dtype); });
+}
 
 void mixChannels(InputArrayOfArrays src, InputOutputArrayOfArrays dst, const int* from_to, size_t pairs) {
   TAPIBENCH_FIND_REAL(void, (InputArrayOfArrays, InputOutputArrayOfArrays, const int*, size_t));

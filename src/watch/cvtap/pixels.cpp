@@ -29,6 +29,8 @@ class PixelWriter {
       lists.key_points = *static_cast<const std::vector<cv::KeyPoint>*>(argument.at);
     if (argument.is == Is::kMatches)
       lists.matches = *static_cast<const std::vector<cv::DMatch>*>(argument.at);
+    if (argument.is == Is::kNeighbours)
+      lists.neighbours = *static_cast<const ops::helpers::Neighbours*>(argument.at);
     switch (argument.is) {
       case Is::kMat:
         return add_image(*static_cast<const cv::Mat*>(argument.at));
@@ -42,6 +44,8 @@ class PixelWriter {
         return add_column(Form::kKeyPoints, as_column(lists, ops::Holds::kKeyPoints));
       case Is::kMatches:
         return add_column(Form::kMatches, as_column(lists, ops::Holds::kMatches));
+      case Is::kNeighbours:
+        return add_column(Form::kNeighbours, as_column(lists, ops::Holds::kNeighbours));
       default:
         return add_array(*static_cast<const cv::_InputArray*>(argument.at));
     }
@@ -100,7 +104,13 @@ class PixelWriter {
     constexpr bool kIsMat = std::is_same_v<Image, cv::Mat>;
     value_.rows = image.rows;  // So that an output which the call must allocate can be told.
     if (image.empty()) return add_nothing(Form::kEmpty);
-    if (image.dims > 2) return add_nothing(Form::kUnreadable);
+    if (image.dims > 2) {
+      if (!image.isContinuous()) return add_nothing(Form::kUnreadable);
+      const int cols = image.size[image.dims - 1];
+      const int sides[] = {static_cast<int>(image.total() / cols), cols};
+      value_.is_stacked = 1;
+      return add_image(image.reshape(0, 2, sides));
+    }
     Value value = value_;
     // Only a true view is widened. A Mat around the program's own memory claims a parent as wide as its step,
     // which may not all be there.

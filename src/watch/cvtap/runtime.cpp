@@ -11,6 +11,7 @@
 #include "core/os/environment.hpp"
 #include "core/os/interposing.hpp"
 #include "core/os/library.hpp"
+#include "watch/cvtap/direct_calls.hpp"
 #include "watch/cvtap/events.hpp"
 
 namespace tapibench::cvtap {
@@ -61,8 +62,7 @@ constexpr Version kBuiltFor{CV_VERSION_MAJOR, CV_VERSION_MINOR, CV_VERSION_REVIS
 
 /// A wrapper cannot even pass on the arguments of such an OpenCV. So a program that links one is started
 /// again, before any of its code has run, without this library.
-__attribute__((constructor)) void leave_if_unfit(int /*count*/, char** arguments) {
-  if (opencv_libraries().empty()) return;
+void leave_if_unfit(char** arguments) {
   const Version version = Version::of(nullptr);
   if (version.is_known() && version.passes_in_registers() == kBuiltFor.passes_in_registers()) return;
   std::string list = os::variable("LD_PRELOAD").value_or("");
@@ -74,7 +74,15 @@ __attribute__((constructor)) void leave_if_unfit(int /*count*/, char** arguments
   os::start_again(arguments);
 }
 
+__attribute__((constructor)) void look_at_opencv(int /*count*/, char** arguments) {
+  if (!has_opencv()) return;
+  leave_if_unfit(arguments);
+  watch_direct_calls();
+}
+
 }  // namespace
+
+bool has_opencv() { return !opencv_libraries().empty(); }
 
 const tap::Control* logging_tap() {
   static const auto* const control =

@@ -15,6 +15,9 @@ void log_event(uint32_t type, std::string_view head, std::string_view tail = {})
 __attribute__((noinline)) void* find_real(const void* caller);
 void* find_symbol(const char* symbol, const void* caller);
 
+/// Whether a shared library of OpenCV's is loaded.
+bool has_opencv();
+
 enum class Abi {
   kSame,  ///< The release that this was built for. Arguments can be read.
   kNear,  ///< Its tracing regions are known.

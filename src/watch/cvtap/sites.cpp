@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/os/interposing.hpp"
+#include "watch/cvtap/direct_calls.hpp"
 #include "watch/cvtap/events.hpp"
 #include "watch/cvtap/python.hpp"
 #include "watch/cvtap/runtime.hpp"
@@ -25,13 +26,24 @@ int wanted_frame() {
   return frame;
 }
 
+Owner owner_of(const std::string& path) {
+  const std::string name = path.substr(path.rfind('/') + 1);
+  const auto is = [&](const char* prefix) { return name.rfind(prefix, 0) == 0; };
+  if (is("libtapibench-")) return Owner::kOurs;
+  if (is("libopencv_")) return Owner::kOpenCv;
+  if (is("cv2.") && name.find(".so") != std::string::npos) return Owner::kBindings;
+  if (is("libtbb") || is("libgomp") || is("libomp")) return Owner::kThreads;
+  return is("libc.so") || is("ld-") || is("libpthread") || is("libstdc++") ? Owner::kSystem : Owner::kProgram;
+}
+
 /// The frames just outside OpenCV. The first may still be an inline function of its headers, so there are a
 /// few.
 struct Sites::Stack {
   size_t wanted = 0;
   std::array<uintptr_t, 32> frames{};
   size_t count = 0;
-  uintptr_t entry = 0;  ///< The outermost frame in OpenCV's libraries.
+  uintptr_t entry = 0;   ///< The outermost frame in OpenCV's libraries.
+  uintptr_t bottom = 0;  ///< Of the first frame outside them.
   bool is_python = false;
   Sites* sites = nullptr;
 };
@@ -43,19 +55,16 @@ const Sites::Module& Sites::module_at(uintptr_t address) {
                                                                                : nullptr;
   };
   if (const Module* module = known()) return *module;
-  for (const os::Code& code : os::loaded_code()) {
-    const std::string name = code.path.substr(code.path.rfind('/') + 1);
-    const auto is = [&](const char* prefix) { return name.rfind(prefix, 0) == 0; };
-    const Owner owner = is("libtapibench-")                                                 ? Owner::kOurs
-                        : is("libopencv_")                                                  ? Owner::kOpenCv
-                        : is("cv2.") && name.find(".so") != std::string::npos               ? Owner::kBindings
-                        : is("libtbb") || is("libgomp") || is("libomp")                     ? Owner::kThreads
-                        : is("libc.so") || is("ld-") || is("libpthread") || is("libstdc++") ? Owner::kSystem
-                                                                                            : Owner::kProgram;
-    modules_.emplace(code.start, Module{code.end, code.bias, owner, code.path});
-  }
+  for (const os::Code& code : os::loaded_code())
+    modules_.emplace(code.start, Module{code.end, code.bias, owner_of(code.path), code.path});
+  watch_direct_calls();
   const Module* module = known();
   return module != nullptr ? *module : modules_[address] = {address + 1};
+}
+
+bool Sites::is_temporary(const void* object) const {
+  const auto address = reinterpret_cast<uintptr_t>(object);
+  return address >= reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) && address < callers_stack_;
 }
 
 bool Sites::is_in_opencv(const void* address) {
@@ -65,8 +74,10 @@ bool Sites::is_in_opencv(const void* address) {
 void Sites::walk(Stack& stack) {
   stack.sites = this;
   os::walk_stack(
-      [](uintptr_t address, void* data) {
+      [](os::StackFrame frame, void* data) {
         Stack& found = *static_cast<Stack*>(data);
+        const uintptr_t address = frame.address;
+        if (found.count == 0) found.bottom = frame.bottom;
         const Owner owner = found.sites->module_at(address).owner;
         if (owner == Owner::kSystem) return false;
         if (found.count == 0 && owner != Owner::kProgram) {
@@ -95,6 +106,7 @@ Site* Sites::find(const Name& name, bool is_stray) {
   Stack stack;
   stack.wanted = is_stray ? stack.frames.size() : frames;
   walk(stack);
+  callers_stack_ = stack.bottom;
   if (stack.count == 0 && !stack.is_python) return nullptr;
   // A stray may hold a lock of OpenCV's, which the thread that has Python's is waiting for.
   const ScriptLine script = stack.is_python ? ScriptLine::now(!is_stray, frames - 1) : ScriptLine{};

@@ -14,6 +14,10 @@ namespace tapibench::cvtap {
 /// The frame that a recording asks for, or 0 for any; -1 unless the program is being recorded.
 int wanted_frame();
 
+/// Whose code a loaded file holds.
+enum class Owner { kProgram, kOurs, kOpenCv, kBindings, kThreads, kSystem };
+Owner owner_of(const std::string& path);
+
 /// What a call is known by. Any of these may be null.
 struct Name {
   const char* wrapped = nullptr;
@@ -41,11 +45,12 @@ class Sites {
   Site& of_script(const char* function, const char* script, int line, const char* caller);
   /// 0 once the site has had too many.
   static uint32_t variant_of(Site& site, const std::string& values);
+  /// Whether an object lies in the part of the stack that OpenCV has taken for the call that was found last.
+  bool is_temporary(const void* object) const;
   bool is_in_opencv(const void* address);
   std::vector<SiteUse> uses() const;
 
  private:
-  enum class Owner { kProgram, kOurs, kOpenCv, kBindings, kThreads, kSystem };
   struct Module {
     uintptr_t end = 0;
     uintptr_t bias = 0;
@@ -61,6 +66,7 @@ class Sites {
   std::map<uintptr_t, Module> modules_;  ///< By start.
   std::unordered_map<std::string, Site> sites_;
   std::string key_;
+  uintptr_t callers_stack_ = 0;  ///< Where the program's part of the stack ended, in that call.
 };
 
 }  // namespace tapibench::cvtap

@@ -1,9 +1,5 @@
-// Wrappers of the calls that are no ops, since they only move data or wait; and of the one class that has no
-// factory.
+// Wrappers of the calls that only copy or move data, or wait.
 #include <opencv2/core/ocl.hpp>
-#ifdef TAPIBENCH_HAS_objdetect
-#include <opencv2/objdetect.hpp>
-#endif
 
 #include "watch/cvtap/wrap.hpp"
 
@@ -43,20 +39,16 @@ void ocl::finish() {
   watch("ocl::finish", "", real);
 }
 
-#ifdef TAPIBENCH_HAS_objdetect
-bool CascadeClassifier::load(const String& filename) {
-  TAPIBENCH_FIND_REAL(bool, (void*, const String&));
-  void* const object = this;
-  return watch("CascadeClassifier::load", "this filename", real, object, filename);
+// Before 4.5.2 these may be inline, and are then seen as copyTo.
+#if CV_VERSION_MAJOR * 10000 + CV_VERSION_MINOR * 100 + CV_VERSION_REVISION >= 40502
+Mat Mat::clone() const {
+  TAPIBENCH_FIND_REAL(Mat, (const Mat&));
+  return watch("Mat::clone", "this", real, *this);
 }
 
-void CascadeClassifier::detectMultiScale(InputArray image, std::vector<Rect>& objects, double scale,
-                                         int neighbours, int flags, Size least, Size most) {
-  TAPIBENCH_FIND_REAL(void, (void*, InputArray, std::vector<Rect>&, double, int, int, Size, Size));
-  void* const object = this;
-  watch("CascadeClassifier::detectMultiScale",
-        "this image objects scaleFactor minNeighbors flags minSize maxSize", real, object, image, objects,
-        scale, neighbours, flags, least, most);
+UMat UMat::clone() const {
+  TAPIBENCH_FIND_REAL(UMat, (const UMat&));
+  return watch("UMat::clone", "this", real, *this);
 }
 #endif
 

@@ -85,7 +85,7 @@ void describe(const Argument& argument, Value value, std::string& into) {
     value.cols = image.cols;
     if constexpr (std::is_same_v<decltype(image), const cv::UMat&>)
       value.is_mapped = image.u != nullptr && image.u->refcount > 0 ? 1 : 0;
-    if (image.rows != 0)
+    if (image.rows > 0)
       append(value, std::is_same_v<decltype(image), const cv::Mat&> ? Form::kMat : Form::kUMat, {}, into);
   });
 }

@@ -41,6 +41,16 @@ Returns watch(const char* function, const char* parameters, Returns (*real)(Type
   return call_and_log({function, parameters}, real, given...);
 }
 
+/// The same for a call that is logged with other arguments than it has.
+template <size_t kCount, class Real>
+void watch_as(const char* function, const char* parameters, std::array<Argument, kCount> arguments,
+              Real real) {
+  if (!wants_call(function)) return real();
+  WrappedCall call({function, parameters}, arguments.data(), kCount);
+  real();
+  call.complete(nullptr);
+}
+
 /// Puts `wrapper` in the place of a virtual method for the object's whole class, and the method in
 /// `original`. `member` is the bytes of a pointer to that method.
 void replace_method(const void* object, const void* member, void* wrapper, std::atomic<void*>& original);

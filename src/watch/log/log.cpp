@@ -165,7 +165,12 @@ bool Site::is_housekeeping() const {
          contains({"Mat::release", "UMat::release", "Mat::deallocate", "UMat::deallocate", "Mat::create",
                    "UMat::create"},
                   function) ||
-         function.rfind("Algorithm::", 0) == 0 || (function.rfind("operator", 0) == 0 && wrapped.empty());
+         function.rfind("Algorithm::", 0) == 0 || starts_expression;
+}
+
+bool Site::is_fill() const {
+  const std::string name = function.substr(function.rfind(':') + 1);
+  return contains({"zeros", "ones", "eye", "operator="}, name);
 }
 
 bool Site::is_bindings_copy() const {

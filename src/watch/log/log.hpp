@@ -31,10 +31,13 @@ struct Site {
   std::optional<std::string> caller;
   std::vector<SourcePlace> chain;  ///< Its own line, and then those of the calls that led there.
   bool is_script = false;
-  bool is_io = false;  ///< It reads, writes or shows a picture.
+  bool starts_expression = false;  ///< It makes a matrix expression, which a later call works out.
+  bool is_io = false;              ///< It reads, writes or shows a picture.
 
   /// Whether it only ends an object or a buffer, or starts a matrix expression, and so computes nothing.
   bool is_housekeeping() const;
+  /// Whether it fills an image with one value, or makes the identity.
+  bool is_fill() const;
   /// Whether Python's bindings make this copy, to take an argument or give a result. No script can call these
   /// itself.
   bool is_bindings_copy() const;
@@ -51,6 +54,8 @@ struct Value : cvtap::Value {
   bool has_pixels() const { return form >= Form::kMat && form < Form::kUnreadable; }
   /// Whether it has storage, which it may share with others.
   bool is_image() const { return form == Form::kMat || form == Form::kUMat; }
+  /// Whether it is an image that is too large to be a kernel, a transform or a Scalar.
+  bool is_picture() const { return is_image() && numbers.empty(); }
   /// Whether it is one of the lists that OpenCV gives in a std::vector of its own types.
   bool is_list() const { return has_pixels() && !is_image() && form != Form::kSmall; }
   cv::Size whole_size() const { return {whole_cols, whole_rows}; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 namespace tapibench::watch {
 
@@ -31,6 +32,8 @@ std::string public_name(const std::string& text) {
   std::string name = bare_name(text);
   for (const char* word : {"cv::", "_Impl", "Impl"}) erase_all(name, word);
   if (!name.empty() && name.back() == '_') name.pop_back();
+  // The dnn module has an inline namespace for each release, such as dnn4_v20220524.
+  if (name.rfind("dnn::dnn", 0) == 0) name = "dnn" + name.substr(name.find("::", std::strlen("dnn::")));
   return name;
 }
 
@@ -47,11 +50,17 @@ Site Log::Symbols::site_of(const Names& texts) {
   Site site;
   site.wrapped = texts[kWrapped];
   if (!texts[kParameters].empty()) site.parameters = split(texts[kParameters], ' ');
-  site.function = public_name(!texts[kEntry].empty() ? os::demangled(texts[kEntry].c_str())
-                              : site.wrapped.empty() ? texts[kRegion]
-                                                     : site.wrapped);
+  const std::string region = public_name(os::demangled(texts[kRegion].c_str()));
+  site.function = !texts[kEntry].empty() ? public_name(os::demangled(texts[kEntry].c_str()))
+                  : site.wrapped.empty() ? region
+                                         : site.wrapped;
   // A matrix expression enters through a class of its own, and then makes the call that users know.
-  if (site.function.rfind("MatOp", 0) == 0 && !site.wrapped.empty()) site.function = site.wrapped;
+  const auto is_expression = [&] { return site.function.rfind("MatOp", 0) == 0; };
+  if (is_expression()) site.function = site.wrapped.empty() ? region : site.wrapped;
+  site.starts_expression =
+      !is_expression() && texts[kRegionFile].find("matrix_expressions") != std::string::npos;
+  if (is_expression())
+    site.function = site.function.rfind("MatOp_Init", 0) == 0 ? "Mat::operator=" : "MatExpr";
   for (const char* module : {"/imgcodecs/", "/videoio/", "/highgui/"})
     site.is_io = site.is_io || texts[kRegionFile].find(module) != std::string::npos;
   if (!texts[kScript].empty()) {

@@ -92,7 +92,8 @@ result::Span span_of(const tap::Record& record) {
   if (record.global[0] > 0) span.details["global_size"] = result::size_text(work_size(record.global));
   if (record.local[0] > 0) span.details["local_size"] = result::size_text(work_size(record.local));
   if (record.status != 0) span.details["error"] = error_name(record.status);
-  if (record.kind == Kind::kBuild) span.details["from"] = record.from_binary ? "cache" : "source";
+  if (record.kind == Kind::kBuild && !record.saves_binary)
+    span.details["from"] = record.from_binary ? "cache" : "source";
   return span;
 }
 

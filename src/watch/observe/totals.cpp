@@ -40,9 +40,10 @@ void Totals::add(const tap::Record& record, std::string_view log) {
   add_to(device_copies, record.kind == Kind::kCopy || record.kind == Kind::kFill);
   add_to(allocations, record.kind == Kind::kAllocate);
   add_to(waits, record.kind == Kind::kWait);
-  add_to(record.from_binary ? cached_builds : builds, record.kind == Kind::kBuild);
+  add_to(record.from_binary ? cached_builds : builds, record.kind == Kind::kBuild && !record.saves_binary);
+  if (record.saves_binary) builds.ms += record.ms();
   peak_bytes = std::max(peak_bytes, record.live_bytes);
-  if (record.kind == Kind::kQueue && !contains(devices, name)) devices.push_back(name);
+  if (record.kind == Kind::kQueue) add_once(devices, name);
 }
 
 }  // namespace tapibench::observe

@@ -18,6 +18,12 @@ namespace {
 
 using result::RanOn;
 
+std::string ways_of(const result::Nearby& nearby) {
+  Names ways;
+  for (const result::NearbyCall& call : nearby.on_device) ways.push_back(result::describe(call));
+  return join(ways, "; or with ");
+}
+
 class SiteFinder {
  public:
   SiteFinder(const Tally& tally, size_t index, result::Profile& profile)
@@ -33,8 +39,7 @@ class SiteFinder {
                       row_.function, *tally_.aliased_kernel),
           {}, {{"kernel", *tally_.aliased_kernel}});
     if (work_.calls == 0) return;  // Set-up costs no frame anything.
-    const bool fell_back =
-        tally_.has_umat && !row_.is_transfer && !row_.is_io && row_.ran_on != RanOn::kDevice;
+    const bool fell_back = tally_.fell_back();
     constexpr double kLargestMatrixBytes = 1024;  // Python makes a UMat of a transform too.
     const bool hides_transfer = row_.ran_on == RanOn::kDevice && !row_.is_transfer &&
                                 work_.image_bytes_to_host > kLargestMatrixBytes * work_.calls;
@@ -96,20 +101,29 @@ class SiteFinder {
     if (function == "undistort")
       return "It also makes its maps in every call. Make them once, with initUndistortRectifyMap, and call "
              "remap.";
-    if (function == "DescriptorMatcher::knnMatch")
-      return "OpenCV's kernels take only a k of 2, with descriptors of floats and no mask.";
+    if (tally_.nearby) return advice_from_trial(*tally_.nearby);
     return row_.is_op ? "`tapibench record`, then `run`, names a change with which it runs on the device, if "
                         "there is one."
                       : "Keep it on Mat, at one end of the frame if you can.";
   }
 
+  /// The trial was on noise, so it says nothing of what a change does to the program's output.
+  static std::string advice_from_trial(const result::Nearby& nearby) {
+    if (nearby.on_device.empty()) return result::describe_no_way(nearby, "frame");
+    return "Tried alone, it runs on the device with " + ways_of(nearby) +
+           ". `tapibench record`, then `run`, shows what that does to the output.";
+  }
+
   void report_fallback() const {
+    std::map<std::string, Plain> evidence = movement();
+    if (tally_.nearby && !tally_.nearby->on_device.empty())
+      evidence["runs_on_device_with"] = ways_of(*tally_.nearby);
     add("cpu-fallback",
         fmt::format("{} is given a UMat, but runs {}on the CPU{}. {}", row_.function,
                     row_.ran_on == RanOn::kMixed ? "partly " : "",
                     work_.bytes_to_host + work_.mapped_bytes > 0 ? ", and " + movement_text() : "",
                     fallback_advice()),
-        row_.cost_ms, movement());
+        row_.cost_ms, evidence);
   }
 
   void report_hidden_transfer() const {
@@ -129,8 +143,9 @@ class SiteFinder {
         fmt::format("{} waits{} for the device in the middle of a frame, and the device then idles until the "
                     "next kernel is queued. {}",
                     row_.function, row_.steady->wait_ms ? " " + format_ms(*row_.steady->wait_ms) : "",
-                    row_.function == "ocl::finish"
-                        ? "Remove it, unless it is there to time something."
+                    row_.function == "ocl::finish" ? "Remove it, unless it is there to time something."
+                    : row_.ran_on == RanOn::kDevice && !row_.is_transfer
+                        ? "OpenCV waits inside this call, so put it last in the frame if you can."
                         : "Move it to the end of the frame, or do the host's work with UMat calls."),
         row_.cost_ms, evidence);
   }

@@ -10,6 +10,7 @@
 #include "watch/observe/describe.hpp"
 #include "watch/observe/stage_watch.hpp"
 #include "watch/profile/tally.hpp"
+#include "watch/profile/trial_call.hpp"
 
 namespace tapibench::watch {
 
@@ -83,20 +84,19 @@ class Profiler {
             in_loops_.calls > outside_loops_.calls);
   }
 
-  void fill(result::Profile& profile) {
+  void fill(result::Profile& profile, const FallbackTrial& try_fallback) {
     if (last_ns_ > first_ns_)
       profile.run_ms = rounded_ms(std::max(static_cast<double>(last_ns_ - first_ns_) / 1e6 - idle_ms_, 0.0));
     for (auto& [key, strand] : strands_) close_frame(key, strand, std::nullopt, 0);
     if (main_) profile.frames = main_->second.frames;
-    profile.frame_ms = rounded(frame_ms_.median());
-    profile.outside_ms = rounded(outside_ms_.median());
+    profile.frame_ms = rounded(frame_ms_.value());
+    profile.outside_ms = rounded(outside_ms_.value());
     profile.first_frame_ms = first_frame_ms_;
     for (const std::string& title : died_in_)
       profile.notes.push_back("The program ended inside " + title + ".");
-    for (Tally& tally : tallies_) {
-      profile.sites.push_back(finished_row(tally));
-      find_at_site(tally, profile.sites.size() - 1, profile);
-    }
+    for (Tally& tally : tallies_) profile.sites.push_back(finished_row(tally));
+    if (!profile.devices.empty()) try_fallbacks(try_fallback);
+    for (size_t site = 0; site < tallies_.size(); ++site) find_at_site(tallies_[site], site, profile);
     find_compile_cost(tallies_, profile);
   }
 
@@ -116,10 +116,26 @@ class Profiler {
     return ms ? std::optional(rounded_ms(*ms)) : std::nullopt;
   }
 
+  /// Each trial takes seconds, so only the costliest have one, and none whose cause the program has shown.
+  void try_fallbacks(const FallbackTrial& try_fallback) {
+    constexpr size_t kMostTrials = 3;
+    std::multimap<double, std::pair<Tally*, spec::Node>, std::greater<>> by_cost;
+    for (Tally& tally : tallies_) {
+      if (!tally.fell_back() || !tally.failures.empty() || tally.has_mapped_input || tally.took_mat) continue;
+      if (auto trial = trial_of_call(tally.site, tally.usual_arguments()))
+        by_cost.insert({*tally.row.cost_ms, {&tally, std::move(*trial)}});
+    }
+    while (by_cost.size() > kMostTrials) by_cost.erase(std::prev(by_cost.end()));
+    for (const auto& [cost_ms, trial] : by_cost) trial.first->nearby = try_fallback(trial.second);
+  }
+
   /// Some objects stay on the CPU for good, once they have been given a Mat.
   void note_object(const Call& call, Tally& tally) {
     const std::string& method = tally.site.wrapped;
-    if (method.find("::") == std::string::npos || method.find("Mat::") != std::string::npos) return;
+    if (tally.site.parameters.empty() || tally.site.parameters[0] != "this" ||
+        method.find("Mat::") != std::string::npos || call.arguments == nullptr ||
+        std::none_of(call.arguments->begin(), call.arguments->end(), std::mem_fn(&Value::is_image)))
+      return;
     if (call.operands.empty()) methods_given_mat_.try_emplace(method, tally.site.place());
     if (!call.operands.empty() && methods_given_mat_.count(method) != 0)
       tally.took_mat = methods_given_mat_.at(method);
@@ -129,16 +145,18 @@ class Profiler {
     const auto [known, is_new] = rows_by_site_.try_emplace({call.site, in_frame});
     if (!is_new) return known->second;
     const Site& site = log_.site(call.site);
-    // Without lines, the calls of one function from one caller are told apart by their sites.
-    const auto [row, is_new_row] = rows_.try_emplace(
-        {site.function, site.file.value_or(""), site.line.value_or(0), site.file ? 0 : call.site, in_frame},
-        tallies_.size());
+    // Without lines, the calls of one function from one caller are told apart by their first arguments.
+    const auto [row, is_new_row] =
+        rows_.try_emplace({site.function, site.file.value_or(site.place()), site.line.value_or(0),
+                           site.file ? nullptr : call.arguments, in_frame},
+                          tallies_.size());
     if (is_new_row) {
       tallies_.push_back({site,
                           {shown_name(site, call), site.file, site.line, site.caller,
                            in_frame ? result::SitePhase::kFrame : result::SitePhase::kSetup}});
       tallies_.back().is_stray = call.is_stray;
       tallies_.back().row.is_script = site.is_script;
+      tallies_.back().row.is_housekeeping = site.is_housekeeping() || site.is_fill();
       tallies_.back().row.is_op = op_of(site.wrapped) != nullptr;
     }
     return known->second = row->second;
@@ -147,8 +165,7 @@ class Profiler {
   static Work work_of(Call& call, Tally& tally, bool counts) {
     Work work{1, call.ms()};
     // While it waits for a key, HighGUI draws its windows, at whatever length the wait allows.
-    const bool waits_for_key = contains({"waitKey", "waitKeyEx", "pollKey"}, tally.site.function);
-    work.idle_ms = call.ms() - (waits_for_key ? 0 : call.busy_ms());
+    work.idle_ms = call.ms() - (cvtap::waits_for_key(tally.site.function) ? 0 : call.busy_ms());
     for (const Value& value : counts&& call.arguments != nullptr ? *call.arguments : no_values())
       tally.has_mapped_input = tally.has_mapped_input || (value.is_mapped != 0 && value.is_after == 0);
     RanOn place = RanOn::kCpu;
@@ -216,7 +233,6 @@ class Profiler {
   void close_frame(const Frames::Strand& key, Strand& strand, std::optional<int64_t> end_ns, uint64_t next) {
     for (const auto& [row, work] : main_ ? strand.work : std::map<size_t, Work>{}) {
       tallies_[row].frame_ms.add(work.wall_ms);
-      tallies_[row].cost_ms.add(work.cost_ms());
       strands_of_row_[row].insert(key);
     }
     if (!strand.work.empty()) ++steady_frames_[key];
@@ -233,11 +249,7 @@ class Profiler {
   result::ProfileSite finished_row(Tally& tally) {
     result::ProfileSite& row = tally.row;
     const Work& all = tally.all;
-    const auto commonest =
-        std::max_element(tally.arguments.begin(), tally.arguments.end(), [](const auto& a, const auto& b) {
-          return std::pair(a.first != nullptr, a.second) < std::pair(b.first != nullptr, b.second);
-        });
-    const std::vector<Value> values = commonest->first != nullptr ? *commonest->first : std::vector<Value>{};
+    const std::vector<Value>& values = tally.usual_arguments();
     row.arguments = describe_arguments(tally.site, values);
     tally.has_umat = tally.has_umat || contains(row.arguments, "UMat");
     row.is_transfer =
@@ -269,7 +281,7 @@ class Profiler {
                   steady.allocations / steady.calls,
                   each(steady.wait_ms),
                   each(steady.device_ms)};
-    row.frame_ms = rounded(tally.frame_ms.median());
+    row.frame_ms = rounded(tally.frame_ms.value());
     row.cost_ms = rounded_ms(main_ ? cost_in_frame(tally) : steady.cost_ms());
     return row;
   }
@@ -277,9 +289,8 @@ class Profiler {
   /// Another thread's loop may have other frames than the main one's. Work that goes on beside a frame, in
   /// threads or on the device, cannot add more to it than its length.
   double cost_in_frame(const Tally& tally) {
-    const double all_ms = *tally.cost_ms.median() * static_cast<double>(tally.cost_ms.count());
-    const double ms = all_ms / std::max(steady_frames_[main_->first], 1.0);
-    return std::min(ms, frame_ms_.median().value_or(ms));
+    const double ms = tally.steady.cost_ms() / std::max(steady_frames_[main_->first], 1.0);
+    return std::min(ms, frame_ms_.value().value_or(ms));
   }
 
   const Log& log_;
@@ -289,10 +300,10 @@ class Profiler {
   std::map<Frames::Strand, double> steady_frames_;
   std::map<size_t, std::set<Frames::Strand>> strands_of_row_;
   std::map<std::pair<size_t, bool>, size_t> rows_by_site_;
-  std::map<std::tuple<std::string, std::string, int, size_t, bool>, size_t> rows_;
+  std::map<std::tuple<std::string, std::string, int, const std::vector<Value>*, bool>, size_t> rows_;
   std::vector<Tally> tallies_;
-  Series frame_ms_;
-  Series outside_ms_;
+  Mean frame_ms_;
+  Mean outside_ms_;
   std::optional<double> first_frame_ms_;
   Names died_in_;
   Work in_loops_;
@@ -305,7 +316,8 @@ class Profiler {
 
 }  // namespace
 
-result::Profile make_profile(Log& log, Frames& frames, const observe::Totals& totals) {
+result::Profile make_profile(Log& log, Frames& frames, const observe::Totals& totals,
+                             const FallbackTrial& try_fallback) {
   result::Profile profile;
   profile.devices = totals.devices;
   profile.notes = log.notes();
@@ -322,7 +334,7 @@ result::Profile make_profile(Log& log, Frames& frames, const observe::Totals& to
     frames.forget_loops();
     gather();
   }
-  profiler->fill(profile);
+  profiler->fill(profile, try_fallback);
   if (profile.startup_ms >= result::kSlowStartupMs)
     profile.findings.push_back({"slow-startup",
                                 {},

@@ -1,20 +1,16 @@
 #include "watch/profile/tally.hpp"
 
-#include "core/stats/stats.hpp"
+#include <algorithm>
 
 namespace tapibench::watch {
 
-void Series::add(double value) {
-  constexpr size_t kMostKept = 2048;
-  if (count_++ % stride_ == 0) kept_.push_back(value);
-  if (kept_.size() < kMostKept) return;
-  for (size_t i = 0; i < kMostKept / 2; ++i) kept_[i] = kept_[2 * i];
-  kept_.resize(kMostKept / 2);
-  stride_ *= 2;
-}
-
-std::optional<double> Series::median() const {
-  return kept_.empty() ? std::nullopt : std::optional(stats::median(kept_));
+const std::vector<Value>& Tally::usual_arguments() const {
+  static const std::vector<Value> unknown;
+  const auto commonest =
+      std::max_element(arguments.begin(), arguments.end(), [](const auto& a, const auto& b) {
+        return std::pair(a.first != nullptr, a.second) < std::pair(b.first != nullptr, b.second);
+      });
+  return commonest->first != nullptr ? *commonest->first : unknown;
 }
 
 void Work::add(const Work& other) {

@@ -8,17 +8,15 @@
 
 namespace tapibench::watch {
 
-/// The median of any number of values, in bounded memory: of a long series, every 2^k-th is kept.
-class Series {
- public:
-  void add(double value);
-  std::optional<double> median() const;
-  uint64_t count() const { return count_; }
+struct Mean {
+  double sum = 0;
+  double count = 0;
 
- private:
-  std::vector<double> kept_;
-  uint64_t count_ = 0;
-  uint64_t stride_ = 1;
+  void add(double value) {
+    sum += value;
+    ++count;
+  }
+  std::optional<double> value() const { return count > 0 ? std::optional(sum / count) : std::nullopt; }
 };
 
 /// What one call did, or several together.
@@ -53,9 +51,8 @@ struct Tally {
   Site site;
   result::ProfileSite row;
   Work all;
-  Work steady;  ///< Without a loop, all calls again.
-  Series frame_ms;
-  Series cost_ms;
+  Work steady;    ///< Without a loop, all calls again.
+  Mean frame_ms;  ///< Over the steady frames that call it.
   std::map<const std::vector<Value>*, uint64_t> arguments;
   std::map<result::RanOn, uint64_t> places;  ///< Of the steady calls, once there are some.
   bool has_umat = false;
@@ -65,6 +62,15 @@ struct Tally {
       took_mat;  ///< The place of an earlier call of this method, which was given a Mat.
   std::optional<std::string> aliased_kernel;
   std::vector<result::Failure> failures;
+  std::optional<result::Nearby> nearby;  ///< What a trial of its call has shown, if it fell back.
+
+  /// The arguments of most of its calls.
+  const std::vector<Value>& usual_arguments() const;
+  /// Once its row is finished.
+  bool fell_back() const {
+    return steady.calls > 0 && has_umat && !row.is_transfer && !row.is_io &&
+           row.ran_on != result::RanOn::kDevice;
+  }
 };
 
 /// Adds the findings about the profile's site at this index.

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "pipeline/spec/number_text.hpp"
 #include "watch/record/literals.hpp"
 #include "watch/record/source_line.hpp"
 
@@ -13,6 +16,12 @@ using spec::Node;
 
 Node one_or_all(const Node& list) {
   return list.items.size() == 1 && list.items[0].is_scalar() ? list.items[0] : list;
+}
+
+/// Whether it is only numbers, and names no argument or buffer.
+bool is_written_out(const Node& node) {
+  if (node.is_list()) return std::all_of(node.items.begin(), node.items.end(), is_written_out);
+  return parse_number(node.text) || spec::size_text(node.text);
 }
 
 /// NumPy's slice knows no parent, so a filter does not look past its edge as it does in a view.
@@ -57,13 +66,16 @@ std::string Draft::name_for_result(const StageCall& call, size_t result, const s
                                        : name_for(call, call.result_at(result), otherwise, prefix);
 }
 
-std::string Draft::add_constant(const std::string& name, const cv::Mat& its_pixels) {
-  made.inputs.push_back({name, Recording::Input::Role::kConstant, 0, its_pixels});
+std::string Draft::add_constant(const std::string& name, const Use& content) {
+  made.inputs.push_back(
+      {name, Recording::Input::Role::kConstant, 0, made.scaling.size_of(content), pixels(content.value)});
   return name;
 }
 
-std::string Draft::add_scratch(const std::string& name, const Value& like) {
-  return add_constant(name, cv::Mat::zeros(like.whole_size(), like.type));
+std::string Draft::add_scratch(const std::string& name, const Use& like) {
+  made.inputs.push_back({name, Recording::Input::Role::kConstant, 0, made.scaling.size_of(like),
+                         cv::Mat::zeros(like.value.whole_size(), like.value.type)});
+  return name;
 }
 
 std::optional<Node> Draft::literal(const StageCall& call, size_t use, const Value& value) const {
@@ -71,10 +83,10 @@ std::optional<Node> Draft::literal(const StageCall& call, size_t use, const Valu
   if (!value.has_pixels()) {
     if (param == nullptr) return literal_scalar(value.numbers);
     const Node node = literal_param(*call.op, *param, value).value_or(Node());
-    const bool is_frame_size =
-        param->kind == ops::Kind::kSize && contains({"dsize", "size", "dstsize"}, param->name) &&
-        value.numbers == std::vector<double>{1.0 * made.size.width, 1.0 * made.size.height};
-    return is_frame_size ? Node::of("$size") : node;
+    const Use& result = call.uses[call.result_at(0)];
+    const bool follows =
+        sets_output_size(*call.op, *param) && !node.is_null() && made.scaling.follows(result);
+    return follows ? made.scaling.spell(result, result.value.rect().size()) : node;
   }
   if (call.takes_polygons(use)) return literal_polygons(pixels(value));
   if (param == nullptr || param->is_on_device()) return std::nullopt;
@@ -85,8 +97,7 @@ std::optional<Node> Draft::literal(const StageCall& call, size_t use, const Valu
 Node Draft::stage_for(const StageCall& call, const std::function<Node(size_t use)>& spell,
                       const std::function<Names()>& results) const {
   const ops::Op& op = *call.op;
-  const bool is_clone = log.site(call.outer).function.find("::clone") != std::string::npos;
-  Node stage = stage_of(is_clone ? "clone" : op.name);
+  Node stage = stage_of(op.name);
   stage.set("in", {});
   Node in = Node::list();
   bool reads_slice = false;
@@ -107,7 +118,32 @@ Node Draft::stage_for(const StageCall& call, const std::function<Node(size_t use
   stage.set("in", one_or_all(in));
   if (in.items.empty()) stage.erase("in");
   stage.set("out", one_or_all(Node::of(out)));
+  scale_places(call, stage);
+  if (const auto name = objects.find(call.object); op.has_history && name != objects.end())
+    stage.set("object", Node::of(name->second));
   return stage;
+}
+
+void Draft::scale_places(const StageCall& call, Node& stage) const {
+  bool has_places = false;
+  bool has_transform = false;
+  for (const ops::Param& param : call.op->params) {
+    const Node* const node = param.is_in_pixels ? stage.find(param.name) : nullptr;
+    if (node == nullptr || !is_written_out(*node)) continue;
+    has_places = true;
+    has_transform = has_transform || param.is_array();
+  }
+  for (size_t use = 0; call.is_operand(use); ++use)
+    has_places = has_places || (call.takes_polygons(use) && stage.find("in")->items[use].is_list());
+  const Growth source = made.scaling.growth_of(call.picture());
+  const Growth output = has_transform ? made.scaling.growth_of(call.uses[call.result_at(0)]) : source;
+  // These hold places too, in a form that cannot be scaled.
+  const bool has_maps = call.op->name == "remap" || call.op->find("cameraMatrix") >= 0;
+  if ((!has_places && !has_maps) || (source == Growth::kFixed && output == Growth::kFixed)) return;
+  const bool can_scale = !has_maps && source != Growth::kOther && output != Growth::kOther;
+  Node& places = stage.set("places", made.scaling.places(can_scale));
+  if (can_scale && source != output)
+    places.set("only", Node::of(source == Growth::kProportional ? "src" : "dst"));
 }
 
 }  // namespace tapibench::watch

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "watch/record/literals.hpp"
-
 namespace tapibench::watch {
 
 using Source = SlotFacts::Source;
@@ -27,8 +25,11 @@ void Flow::add(const Frame& frame) {
     if (frame.read_outside.count(use.identity) != 0) slots_[slot].is_read_outside = true;
   }
   split_twins(frame);
-  if (frames_++ == 0) start_links(frame);
-  narrow_links(frame);
+  if (frames_++ == 0) {
+    start_links(frame);
+  } else {
+    narrow_links(frame);
+  }
   if (frames_ > 1 && frame.number == last_frame_ + 1) narrow_carriers(frame);
   last_frame_ = frame.number;
   identities_.clear();
@@ -75,7 +76,7 @@ void Flow::split_twins(const Frame& frame) {
 void Flow::start_links(const Frame& frame) {
   std::vector<size_t> givers;
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
-    if (calls_[owners_[slot]].gives_numbers(slot - starts_[owners_[slot]])) givers.push_back(slot);
+    if (call_at(slot).gives_numbers(use_at(slot))) givers.push_back(slot);
     for (size_t i = 0; !is_result(slot) && i < slots_[slot].numbers.size(); ++i) {
       const double number = frame.slots[slot].value.numbers[i];
       // The latest comes first.
@@ -122,7 +123,7 @@ void Flow::narrow_carriers(const Frame& frame) {
 
 void Flow::note_read_outside(size_t outer) {
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
-    if (is_result(slot) && calls_[owners_[slot]].outer == outer) slots_[slot].is_read_outside = true;
+    if (is_result(slot) && call_at(slot).outer == outer) slots_[slot].is_read_outside = true;
   }
 }
 
@@ -167,17 +168,14 @@ void Flow::settle_source(size_t slot, const std::map<size_t, size_t>& origins) {
 /// A program that works on one picture, once or again and again, still gives a class that takes a picture.
 void Flow::ensure_an_input() {
   const auto is_picture = [&](size_t slot) {
-    const Value& value = slots_[slot].first.value;
-    return value.is_image() && value.numbers.empty() &&
-           calls_[owners_[slot]].param_of(slot - starts_[owners_[slot]]) == nullptr;
+    return slots_[slot].first.value.is_picture() && call_at(slot).param_of(use_at(slot)) == nullptr;
   };
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
     if (slots_[slot].source == Source::kInput && is_picture(slot)) return;
   }
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
-    const StageCall& call = calls_[owners_[slot]];
-    if (slots_[slot].source != Source::kConstant || !is_picture(slot) ||
-        !call.is_operand(slot - starts_[owners_[slot]]))
+    const StageCall& call = call_at(slot);
+    if (slots_[slot].source != Source::kConstant || !is_picture(slot) || !call.is_operand(use_at(slot)))
       continue;
     slots_[slot].source = Source::kInput;
     if (frames_ > 1) return;  // Of one frame, nothing is known to stay the same.

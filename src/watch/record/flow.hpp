@@ -53,6 +53,8 @@ class Flow {
   /// Every frame has these calls.
   explicit Flow(std::vector<StageCall> calls);
 
+  /// The same calls, as a later frame has made them.
+  void replace_calls(std::vector<StageCall> calls) { calls_ = std::move(calls); }
   /// Frames come in order.
   void add(const Frame& frame);
   /// A frame of another series has shown other pixels in this slot.
@@ -67,11 +69,14 @@ class Flow {
   const SlotFacts& operator[](size_t slot) const { return slots_[slot]; }
   size_t slot_of(size_t call, size_t use) const { return starts_[call] + use; }
   size_t call_of(size_t slot) const { return owners_[slot]; }
+  const StageCall& call_at(size_t slot) const { return calls_[owners_[slot]]; }
+  /// Its place among its call's uses.
+  size_t use_at(size_t slot) const { return slot - starts_[owners_[slot]]; }
   /// The slot at which this one's content enters the frame.
   size_t origin_of(size_t slot) const {
     return slots_[slot].source == SlotFacts::Source::kEarlier ? slots_[slot].from : slot;
   }
-  bool is_result(size_t slot) const { return calls_[owners_[slot]].is_result(slot - starts_[owners_[slot]]); }
+  bool is_result(size_t slot) const { return call_at(slot).is_result(use_at(slot)); }
 
  private:
   void compare_with_first(size_t slot, const Use& use, uint64_t frame);

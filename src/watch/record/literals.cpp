@@ -8,6 +8,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/base/files.hpp"
+#include "pipeline/ops/helpers.hpp"
 #include "pipeline/spec/load.hpp"
 
 namespace tapibench::watch {
@@ -52,9 +53,11 @@ Node rows_of(const cv::Mat& matrix, bool is_read_as_float) {
   return rows;
 }
 
-Node size_of(const cv::Mat& pixels) { return Node::of(fmt::format("{}x{}", pixels.cols, pixels.rows)); }
-
 }  // namespace
+
+Node size_node(cv::Size size) { return Node::of(fmt::format("{}x{}", size.width, size.height)); }
+
+Node rect_node(cv::Rect rect) { return Node::of(ops::helpers::numbers_of(rect)); }
 
 Node stage_of(const std::string& op) {
   Node stage = Node::map();
@@ -105,7 +108,7 @@ std::optional<Node> literal_matrix(const cv::Mat& matrix, ops::Kind kind) {
       continue;
     Node element = Node::map();
     element.set("shape", Node::of(name));
-    element.set("ksize", size_of(matrix));
+    element.set("ksize", size_node(matrix.size()));
     return element;
   }
   // Rows are read as floats, or for a transform as doubles, so another depth must be an input's.
@@ -139,7 +142,7 @@ std::optional<Node> literal_input(const cv::Mat& pixels) {
   if (is_uniform(pixels) && pixels.channels() <= 4) {
     const std::vector<double> numbers = numbers_in(pixels(cv::Rect(0, 0, 1, 1)));
     input.set("fill", numbers.size() == 1 ? Node::of(numbers[0]) : Node::of(numbers));
-    input.set("size", size_of(pixels));
+    input.set("size", size_node(pixels.size()));
   } else if (pixels.total() <= kMostValues && pixels.channels() == 1) {
     input.set("values", rows_of(pixels, true));
   } else {

@@ -16,6 +16,8 @@ struct Inexpressible : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+spec::Node size_node(cv::Size size);
+spec::Node rect_node(cv::Rect rect);
 spec::Node stage_of(const std::string& op);
 spec::Node copy_stage(const std::string& from, const std::string& to);
 /// Text that a pipeline's parameters leave alone.

@@ -21,6 +21,7 @@ bool is_same(const Value& program, bool is_numbers, const std::string& replay) {
   // A Scalar has four numbers for any count of channels, and a program may ask for only some of a stage's.
   const Names texts = split(replay, ' ');
   for (size_t i = 0; i < std::min(program.numbers.size(), texts.size()); ++i) {
+    if (program.numbers[i] == kNotAskedFor) continue;
     const double number = std::strtod(texts[i].c_str(), nullptr);
     if (number != program.numbers[i] && !(std::isnan(number) && std::isnan(program.numbers[i]))) return false;
   }
@@ -33,15 +34,11 @@ bool races(const StageCall& call) {
   return call.op->reads_neighbours && call.launched_kernel && call.uses[0].value.storage == result.storage;
 }
 
-void add_once(Names& names, const std::string& name) {
-  if (!contains(names, name)) names.push_back(name);
-}
-
 }  // namespace
 
-Proof::Proof(const Log& log, const Take& take) : log_(log), take_(take) {
-  for (const Frame& frame : take.frames) {
-    if (can_start_at(take, frame)) frames_.push_back(&frame);
+Proof::Proof(const Log& log, const SeriesTrace& trace) : log_(log), trace_(trace) {
+  for (const Frame& frame : trace.frames) {
+    if (can_start_at(trace, frame)) frames_.push_back(&frame);
   }
   if (frames_.empty())
     throw InputError(fmt::format(
@@ -62,19 +59,19 @@ std::vector<std::vector<const Frame*>> Proof::runs(bool has_memory) const {
   return all;
 }
 
-std::string Proof::title_of(size_t call) const { return log_.site(take_.model[call].outer).title(); }
+std::string Proof::title_of(size_t call) const { return log_.site(trace_.flow->calls()[call].outer).title(); }
 
 void Proof::add_run(const Recording& recording, const std::vector<const Frame*>& run,
                     const std::vector<ReplayedFrame>& replayed, const std::vector<bool>& ran_on_device) {
   restarts_ += run.front() != frames_.front() ? 1 : 0;
-  const Flow& flow = *take_.flow;
+  const Flow& flow = *trace_.flow;
   for (size_t i = 0; i < run.size(); ++i) {
     size_t stage = 0;
     for (const Recording::Line& line : recording.lines) {
       const size_t index = line.stage.is_null() ? 0 : stage++;
       if (!line.call) continue;
-      const StageCall& call = take_.model[*line.call];
-      if (call.has_umat && !call.launched_kernel && ran_on_device[index])
+      const StageCall& call = trace_.flow->calls()[*line.call];
+      if (call.has_umat && !call.launched_kernel && ran_on_device[index - (line.is_paste ? 1 : 0)])
         add_once(moved_to_device_, title_of(*line.call));
       // An object's model cannot be taken from the program.
       if (line.has_history && run.front()->number != 1) {
@@ -102,12 +99,12 @@ std::string Proof::verdict() const {
   for (size_t i = early_frames_; i < frames_.size(); ++i) late.push_back(std::to_string(frames_[i]->number));
   const uint64_t first = frames_.front()->number;
   const uint64_t last = frames_[early_frames_ - 1]->number;
-  const std::string which = !take_.subject.frames ? "the whole run"
+  const std::string which = !trace_.subject.frames ? "the whole run"
                             : first == last
                                 ? fmt::format("frame {}", first)
                                 : fmt::format("{} frames, from {} to {}", early_frames_, first, last) +
                                       (late.empty() ? "" : ", and later in " + join(late, ", "));
-  sentences.push_back(failure_ ? "NOT the same as in the program: " + *failure_ + "."
+  sentences.push_back(failure_ ? fmt::format("{}: {}.", kNotTheSame, *failure_)
                                : fmt::format("every stage{} is exactly as in the program, in {}.",
                                              not_compared_.empty() ? "" : " that could be compared", which));
   if (restarts_ > 0)
@@ -119,7 +116,7 @@ std::string Proof::verdict() const {
   if (!moved_to_device_.empty())
     sentences.push_back("These ran on the CPU in the program, and on the device in the replay: " +
                         join(moved_to_device_, ", ") + ". `tapibench profile` may say why.");
-  const Flow& flow = *take_.flow;
+  const Flow& flow = *trace_.flow;
   bool has_varied = false;
   for (size_t slot = 0; slot < flow.slot_count(); ++slot)
     has_varied |= flow.is_result(slot) && flow[slot].content_varies;

@@ -4,6 +4,9 @@
 
 namespace tapibench::watch {
 
+/// What the report, and the recording's first line and description, say if the replay differs.
+constexpr const char* kNotTheSame = "NOT the same as in the program";
+
 /// By timed stage, and then by result: its hash as ops::hash_of gives it, in decimal, or else its numbers
 /// with spaces between.
 using ReplayedFrame = std::vector<Names>;
@@ -12,7 +15,7 @@ using ReplayedFrame = std::vector<Names>;
 class Proof {
  public:
   /// Throws InputError if no frame's pixels were kept.
-  Proof(const Log& log, const Take& take);
+  Proof(const Log& log, const SeriesTrace& trace);
 
   const std::vector<const Frame*>& frames() const { return frames_; }
   /// Those frames in runs, each of which is one replay. With `has_memory`, a frame that does not follow the
@@ -35,7 +38,7 @@ class Proof {
   std::string title_of(size_t call) const;
 
   const Log& log_;
-  const Take& take_;
+  const SeriesTrace& trace_;
   std::vector<const Frame*> frames_;
   size_t early_frames_ = 0;
   size_t restarts_ = 0;  ///< The runs after the first.

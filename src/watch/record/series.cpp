@@ -49,7 +49,7 @@ std::string nothing_to_record(const Selection& selection) {
 
 }  // namespace
 
-void SeriesHash::add(const Step& stage) {
+void SeriesHash::add(const LoggedCall& stage) {
   const auto mix = [&](uint64_t number) { value_ = value_ * 1000003 + number + 1; };
   mix(stage.site);
   ++stages_;
@@ -69,14 +69,14 @@ void SeriesHash::add(const Step& stage) {
 
 Subject find_subject(Log& log, Frames& frames, Selection& selection) {
   std::map<Frames::Strand, ThreadWork> threads;
-  read_steps(log, frames, selection, [&](Step& step, const Frames::Strand& strand, uint64_t frame) {
-    if (step.role != Step::Role::kStage) return;
+  read_calls(log, frames, selection, [&](LoggedCall& logged, const Frames::Strand& strand, uint64_t frame) {
+    if (logged.role != LoggedCall::Role::kStage) return;
     ThreadWork& work = threads[strand];
     ThreadWork::Part& part = frame != 0 ? work.in_loop : work.outside;
     ++part.calls;
-    part.ms += step.ms;
+    part.ms += logged.ms;
     if (frame == 0) return;
-    ThreadWork::SiteCount& count = work.sites[step.site];
+    ThreadWork::SiteCount& count = work.sites[logged.site];
     if (count.frame != frame) count.close(frames.loop_of(strand)->frames);
     count.frame = frame;
     ++count.in_frame;
@@ -115,16 +115,17 @@ Series find_series(Log& log, Frames& frames, const Selection& selection, const S
     counts[hash.value()] = {counts[hash.value()].frames + 1, hash.stages()};
     if (wanted && number == static_cast<uint64_t>(*wanted)) chosen = hash.value();
   };
-  read_steps(log, frames, selection, [&](Step& step, const Frames::Strand& strand, uint64_t frame_of_loop) {
-    const uint64_t frame = subject.frame_for(frame_of_loop);
-    if (strand != subject.strand || frame == 0 || step.role != Step::Role::kStage) return;
-    if (frame != number) {
-      close_frame();
-      number = frame;
-      hash = {};
-    }
-    hash.add(step);
-  });
+  read_calls(log, frames, selection,
+             [&](LoggedCall& logged, const Frames::Strand& strand, uint64_t frame_of_loop) {
+               const uint64_t frame = subject.frame_for(frame_of_loop);
+               if (strand != subject.strand || frame == 0 || logged.role != LoggedCall::Role::kStage) return;
+               if (frame != number) {
+                 close_frame();
+                 number = frame;
+                 hash = {};
+               }
+               hash.add(logged);
+             });
   close_frame();
   if (counts.empty()) throw InputError(nothing_to_record(selection));
   if (wanted && !chosen) throw InputError(fmt::format("--frame {}: no call in it can be a stage", *wanted));

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "watch/record/steps.hpp"
+#include "watch/record/logged_call.hpp"
 
 namespace tapibench::watch {
 
 /// Tells the frames that make one series of stages, on images of one size, from those that make another.
 class SeriesHash {
  public:
-  void add(const Step& stage);
+  void add(const LoggedCall& stage);
   uint64_t value() const { return value_; }
   size_t stages() const { return stages_; }
 

@@ -36,15 +36,25 @@ SourceLine::SourceLine(const Site& site) : site_(site) {
   for (int line = 0; line < *site.line; ++line) {
     if (!std::getline(file, text_)) text_.clear();
   }
-  text_ = trim(text_);
+  text_ = without_remark(text_);
+  constexpr int kMostFurtherLines = 6;
+  const auto is_open = [&] {
+    return std::count(text_.begin(), text_.end(), '(') > std::count(text_.begin(), text_.end(), ')');
+  };
+  std::string next;
+  for (int line = 0; line < kMostFurtherLines && is_open() && std::getline(file, next); ++line)
+    text_ += " " + without_remark(next);
+}
+
+std::string SourceLine::without_remark(const std::string& line) const {
+  return trim(line.substr(0, site_.is_script ? line.find('#') : std::min(line.find("//"), line.find("/*"))));
 }
 
 std::string SourceLine::comment() const {
   constexpr size_t kLongest = 100;
-  // Quoted text or a comment may hold an address with a password, so the line ends where either starts.
+  // Quoted text, like a remark, may hold an address with a password, so the line ends where it starts.
   const size_t quote = text_.find_first_of("\"'");
-  const size_t remark = site_.is_script ? text_.find('#') : std::min(text_.find("//"), text_.find("/*"));
-  const size_t end = std::min({quote, remark, kLongest});
+  const size_t end = std::min(quote, kLongest);
   const std::string code = trim(text_.substr(0, end)) + (end == quote ? "..." : "");
   return plain_comment(site_.place() + (code.empty() ? "" : "  " + code));
 }

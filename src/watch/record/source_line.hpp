@@ -6,7 +6,8 @@
 
 namespace tapibench::watch {
 
-/// The text of the line from which a call was made, if its file can be read.
+/// The text of the line from which a call was made, and of those over which it goes on, if its file can be
+/// read.
 class SourceLine {
  public:
   explicit SourceLine(const Site& site);
@@ -19,6 +20,8 @@ class SourceLine {
   bool unpacks() const;
 
  private:
+  std::string without_remark(const std::string& line) const;
+
   const Site& site_;
   std::string text_;
 };

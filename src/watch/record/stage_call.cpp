@@ -19,23 +19,29 @@ uint64_t identity_by_value(const Value& value) {
                                                    : std::hash<std::string_view>()(numbers));
 }
 
-StageCall::StageCall(const Log& log, const Step& step, const std::map<uint64_t, Settings>& objects)
-    : op(step.op),
-      site(step.site),
-      outer(step.outer),
+StageCall::StageCall(const Log& log, const LoggedCall& logged, const Objects& objects)
+    : op(logged.op),
+      site(logged.site),
+      outer(logged.outer),
       uses(result_at(op->results.size())),
-      has_mat(step.has(Form::kMat)),
-      has_umat(step.has(Form::kUMat)),
-      launched_kernel(step.launched_kernel) {
-  if (step.has(Form::kUnreadable))
+      has_mat(logged.has(Form::kMat)),
+      has_umat(logged.has(Form::kUMat)),
+      launched_kernel(logged.launched_kernel) {
+  const auto is_unreadable = [&](const Value& value) {
+    const bool is_blob = op->yields == ops::Yields::kBlob && value.argument != 0;
+    return value.form == Form::kUnreadable || (value.is_stacked != 0 && !is_blob);
+  };
+  if (std::any_of(logged.values.begin(), logged.values.end(), is_unreadable))
     throw Inexpressible("it has an array of a kind that a pipeline cannot hold");
-  for (const Value& value : step.values) {
-    const auto object = value.form == Form::kObject ? objects.find(value.storage) : objects.end();
-    for (const auto& [name, setting] : object != objects.end() ? object->second : Settings{}) {
+  for (const Value& value : logged.values) {
+    const auto known = value.form == Form::kObject ? objects.find(value.storage) : objects.end();
+    if (known == objects.end()) continue;
+    object = known->second.number;
+    for (const auto& [name, setting] : known->second.settings) {
       if (op->find(name) >= 0) uses[param_at(op->find(name))] = {setting, {}, identity_by_value(setting)};
     }
   }
-  sort_values(log.site(site).parameters, step.values);
+  sort_values(log.site(site).parameters, logged.values);
   while (results < op->results.size() && uses[result_at(results)].is_there()) ++results;
   if (results == 0) throw Inexpressible("it gave nothing");
   std::fill(uses.begin() + static_cast<std::ptrdiff_t>(result_at(results)), uses.end(), Use{});
@@ -61,12 +67,16 @@ void StageCall::put(size_t first, const Names& names, const std::string& name, c
 void StageCall::sort_values(const Names& names, const std::vector<Value>& values) {
   std::map<size_t, std::array<std::vector<Value>, 2>> by_argument;  // Before the call, and after it.
   for (const Value& value : values) by_argument[value.argument][value.is_after].push_back(value);
-  Value numbers;  // What it gives through pointers, up to the first that is null.
+  Value numbers;  // What it returns, or gives through pointers.
   size_t next_pointer = 1;
   for (const auto& [argument, both] : by_argument) {
     const auto& [before, after] = both;
-    const std::string name = argument < names.size() ? names[argument] : op->returned;
     const bool is_returned = argument == Value::kReturned;
+    // An overload may return what the declared function writes to an argument.
+    const bool returns_result = is_returned && op->returned.empty() && !uses[result_at(0)].is_there();
+    const std::string name = argument < names.size() ? names[argument]
+                             : returns_result        ? op->results[0]
+                                                     : op->returned;
     if (name.empty() || (is_returned && index_of(op->results, name) >= op->required_results)) continue;
     if (op->find(name) >= 0) {
       if (!before.empty() && before[0].form != Form::kEmpty &&
@@ -78,13 +88,14 @@ void StageCall::sort_values(const Names& names, const std::vector<Value>& values
       }
     } else if (after[0].form != Form::kNumbers) {
       add_results(name, before, after);
-    } else if (is_returned || argument == next_pointer++) {
-      if (numbers.numbers.empty())
-        numbers = after[0];
-      else
-        numbers.numbers.insert(numbers.numbers.end(), after[0].numbers.begin(), after[0].numbers.end());
     } else {
-      next_pointer = 0;
+      for (; !is_returned && next_pointer < argument; ++next_pointer) {
+        const bool is_point = names[next_pointer].find("Loc") != std::string::npos;
+        numbers.numbers.insert(numbers.numbers.end(), is_point ? 2 : 1, kNotAskedFor);
+      }
+      ++next_pointer;
+      numbers.argument = numbers.numbers.empty() ? after[0].argument : numbers.argument;
+      numbers.numbers.insert(numbers.numbers.end(), after[0].numbers.begin(), after[0].numbers.end());
     }
   }
   if (!numbers.numbers.empty())
@@ -113,7 +124,11 @@ bool StageCall::keeps_old_pixels(size_t result) const {
   if (!uses[before_at(result)].is_array() || before.form != after.form || before.storage != after.storage ||
       before.whole_size() != after.whole_size() || before.type != after.type)
     return false;
-  if (after.is_view() || is_masked()) return true;
+  return after.is_view() || depends_on_old_output();
+}
+
+bool StageCall::depends_on_old_output() const {
+  if (is_masked()) return true;
   if (op->name == "setTo") return false;
   if (op->name == "mixChannels") {
     const std::vector<double>& pairs = uses[param_at(0)].value.numbers;

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <limits>
+
 #include "watch/record/versions.hpp"
 
 namespace tapibench::watch {
+
+/// Stands among a call's numbers for one whose pointer was null.
+constexpr double kNotAskedFor = std::numeric_limits<double>::lowest();
 
 /// Something that a call read or wrote.
 struct Use {
@@ -20,16 +25,24 @@ struct Use {
 /// What an object was made with, and has been given since: values by their parameters' names.
 using Settings = std::map<std::string, Value>;
 
+struct Object {
+  uint64_t number = 0;  ///< They are counted from 1, as they are made.
+  Settings settings;
+};
+/// By their addresses.
+using Objects = std::map<uint64_t, Object>;
+
 /// One call, in the terms of its op's declaration. Every call of an op has its uses in the same places: the
 /// operands, the parameters, what the results held before, and the results.
 struct StageCall {
-  /// Throws Inexpressible. `objects` are by their addresses. The uses of images have no versions yet.
-  StageCall(const Log& log, const Step& step, const std::map<uint64_t, Settings>& objects);
+  /// Throws Inexpressible. The uses of images have no versions yet.
+  StageCall(const Log& log, const LoggedCall& logged, const Objects& objects);
 
   const ops::Op* op;
   size_t site;
   size_t outer;
   std::vector<Use> uses;
+  uint64_t object = 0;  ///< The number of the object whose method it is, if that is known.
   size_t results = 0;
   bool output_was_empty = false;
   bool has_mat = false;
@@ -52,6 +65,10 @@ struct StageCall {
     return is_result(use) && holds_of(op->yields_at(use - result_at(0))) == ops::Holds::kScalars;
   }
   bool is_masked() const;
+  /// Whether it keeps some of what a result held, even if it is given all of that.
+  bool depends_on_old_output() const;
+  /// The image in which its points and rects lie: its first operand, or the one that it draws on.
+  const Use& picture() const { return uses[op->changed_operand() == 0 ? result_at(0) : 0]; }
 
  private:
   void sort_values(const Names& names, const std::vector<Value>& values);

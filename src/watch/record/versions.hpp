@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "watch/record/steps.hpp"
+#include "watch/record/logged_call.hpp"
 
 namespace tapibench::watch {
 

@@ -38,8 +38,6 @@ std::string keep_file(const std::string& folder, const std::string& stem, const 
   }
 }
 
-std::string size_text(cv::Size size) { return fmt::format("{}x{}", size.width, size.height); }
-
 std::string_view bytes_of(const cv::Mat& pixels) {
   return {pixels.ptr<char>(), pixels.total() * pixels.elemSize()};
 }
@@ -61,22 +59,21 @@ Node file_input(const std::string& stem, const std::vector<cv::Mat>& frames, con
   }
   Node node = Node::map();
   node.set(is_png ? "file" : "raw", frames.size() > 1 ? paths : paths.items[0]);
-  node.set("size", Node::of(size_text(first.size())));
+  node.set("size", size_node(first.size()));
   node.set("type", Node::of(ops::type_name(first.type())));
   return node;
 }
 
-/// An input of the frame's size follows the parameter `size`, and a file is then scaled to it.
-void follow_size(cv::Size size, Node& input) {
-  if (input.find("size") == nullptr || input.find("size")->text != size_text(size)) return;
-  input.set("size", Node::of("$size"));
-  if (input.find("fill") == nullptr) input.set("stored_size", Node::of(size_text(size)));
+/// Makes an input's size follow `$size`. A file is then resized as it is loaded.
+void follow_size(const Node& size, const cv::Mat& pixels, Node& input) {
+  if (input.find("size") == nullptr) return;
+  input.set("size", size);
+  if (input.find("fill") == nullptr) input.set("stored_size", size_node(pixels.size()));
 }
 
 Node value_of(const Recording::Argument& argument, const Value& value) {
   using spec::ArgumentType;
-  if (argument.is_rect_of_view)
-    return Node::of(std::vector<double>{1.0 * value.x, 1.0 * value.y, 1.0 * value.cols, 1.0 * value.rows});
+  if (argument.is_rect_of_view) return rect_node(value.rect());
   if (argument.type == ArgumentType::kInt || argument.type == ArgumentType::kReal)
     return Node::of(value.numbers[argument.element]);
   return argument.type == ArgumentType::kMatrix ? spec::matrix_node({value.numbers, value.rows})
@@ -93,26 +90,27 @@ std::string input_folder_of(const std::string& path) {
   return path.substr(0, path.size() - name_of_file(path).size()) + stem + "_inputs";
 }
 
-std::map<int, size_t> write_recording(const Log& log, const Take& take, const Recording& recording,
+std::map<int, size_t> write_recording(const Log& log, const SeriesTrace& trace, const Recording& recording,
                                       const Samples& samples, const Names& heading, const std::string& path) {
   using Role = Recording::Input::Role;
   Names lines = heading;
   const auto add_entry = [&](const std::string& name, const Node& node) {
     lines.push_back("  " + to_flow_yaml(Node::of(name)) + ": " + to_flow_yaml(node));
   };
-  if (!recording.size.empty()) lines.push_back("params: {size: " + size_text(recording.size) + "}");
+  const Scaling& scaling = recording.scaling;
+  if (!scaling.frame().empty()) lines.push_back("params: {size: " + size_node(scaling.frame()).text + "}");
   lines.emplace_back("inputs:");
   for (const Recording::Input& input : recording.inputs) {
     std::vector<cv::Mat> frames;
     for (const Frame* frame :
          input.role == Role::kEachFrame ? samples.of_inputs : std::vector<const Frame*>{})
-      frames.push_back(log.pixels(take.subject.strand.first, frame->slots[input.slot].value));
+      frames.push_back(log.pixels(trace.subject.strand.first, frame->slots[input.slot].value));
     if (frames.empty()) frames.push_back(input.pixels);
     // What is written out is inside an exported class, which an input of each frame must not be.
     const std::optional<Node> literal =
         input.role != Role::kEachFrame ? literal_input(input.pixels) : std::nullopt;
     Node node = literal ? *literal : file_input(input.name, frames, input_folder_of(path), samples.is_draft);
-    follow_size(recording.size, node);
+    if (!input.size.is_null()) follow_size(input.size, frames[0], node);
     if (input.role != Role::kEachFrame)
       node.set(input.role == Role::kState ? "state" : "resident", Node::boolean(true));
     add_entry(input.name, node);
@@ -121,6 +119,7 @@ std::map<int, size_t> write_recording(const Log& log, const Take& take, const Re
   for (const Recording::Argument& argument : recording.arguments) {
     Node node = Node::map();
     node.set("type", Node::of(spec::argument_type_names()[static_cast<size_t>(argument.type)]));
+    if (argument.follows_size) node.set("places", scaling.places());
     Node& values = node.set("values", Node::list());
     for (const Frame* frame : samples.of_arguments)
       values.items.push_back(value_of(argument, frame->slots[argument.slot].value));

@@ -42,9 +42,10 @@ struct Record {
   bool host_data = false;    ///< A buffer made from host memory, or the end of a mapping that could write.
   bool borrowed =
       false;  ///< Its buffer is the host's own memory, which the device shares, so nothing is copied.
-  bool is_shared = false;  ///< Its device shares the host's memory, so a mapping copies nothing.
-  int32_t status = 0;      ///< OpenCL's error code.
-  int32_t lane = -1;       ///< With `stage`, where the program was; for a release, at the allocation.
+  bool is_shared = false;     ///< Its device shares the host's memory, so a mapping copies nothing.
+  bool saves_binary = false;  ///< A build's second part: the driver gives its binary, for OpenCV's cache.
+  int32_t status = 0;         ///< OpenCL's error code.
+  int32_t lane = -1;          ///< With `stage`, where the program was; for a release, at the allocation.
   int32_t stage = -1;
   int32_t thread = 0;
   uint64_t id = 0;

@@ -22,6 +22,8 @@ class Recorder {
   static Recorder& get();
 
   bool observing() const { return observing_.load(std::memory_order_relaxed); }
+  /// Whether it is in a user's program, and not in a worker.
+  bool is_logging() const { return sink_.wanted(); }
   void observe(bool on) { observing_ = on || sink_.wanted(); }
   void label_with(const std::atomic<int>* lane, const std::atomic<int>* stage);
   Ledger& ledger() { return ledger_; }

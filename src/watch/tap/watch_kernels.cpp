@@ -81,6 +81,19 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   return record.status;
 }
 
+// Some drivers, PoCL for one, compile a program's kernels only when they are asked for its binary.
+cl_int clGetProgramInfo(cl_program program, cl_program_info what, size_t room, void* value, size_t* size) {
+  Recorder& recorder = Recorder::get();
+  Record record = recorder.begin(Kind::kBuild);
+  const cl_int status = TAPIBENCH_REAL(clGetProgramInfo)(program, what, room, value, size);
+  record.end_ns = now_ns();
+  record.saves_binary = true;
+  set_name(record, "its binary");
+  if (recorder.is_logging() && (what == CL_PROGRAM_BINARY_SIZES || what == CL_PROGRAM_BINARIES))
+    recorder.emit(record);
+  return status;
+}
+
 cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* status_out) {
   cl_int status = CL_SUCCESS;
   cl_kernel kernel = TAPIBENCH_REAL(clCreateKernel)(program, name, &status);

@@ -1,16 +1,40 @@
 // One work-group combines the INPUT_ROWS rows of a reduction's partial results, of COLUMNS each, into one
-// row. With ADDS they are floats to add, and else integers of which to keep the least.
-__kernel void combine_partials(__global const uchar* partials, __global uchar* totals, int2 place) {
+// row. With ADDS it adds them, and else keeps the least. With FLOATS they are floats, and else integers. A
+// sum of integers has 64 bits: its lower word, and then its upper.
+__kernel void combine_partials(__global const uchar* partials, __global uchar* totals, int step,
+                               int offset NUMBERS) {
   const int id = get_local_id(0);
-#if ADDS
+#if FLOATS
   __local float room[256];
   for (int column = 0; column < COLUMNS; ++column) {
     float sum = 0.0f;
     for (int row = id; row < INPUT_ROWS; row += get_local_size(0))
       sum += ((__global const float*)partials)[row * COLUMNS + column];
-    sum = group_sum(room, sum);
-    if (id == 0) ((__global float*)totals)[column] = sum;
+    room[id] = sum;
+    for (int gap = get_local_size(0) / 2; gap > 0; gap /= 2) {
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (id < gap) room[id] += room[id + gap];
+    }
+    if (id == 0) ((__global float*)totals)[column] = room[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
+#elif ADDS
+  __local uint words[2 * COLUMNS];
+  for (int i = id; i < 2 * COLUMNS; i += get_local_size(0)) words[i] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int column = 0; column < COLUMNS; ++column) {
+    uint lower = 0;
+    uint upper = 0;
+    for (int row = id; row < INPUT_ROWS; row += get_local_size(0)) {
+      const int term = ((__global const int*)partials)[row * COLUMNS + column];
+      lower += term;
+      upper += (term >> 31) + (lower < (uint)term ? 1 : 0);
+    }
+    const uint earlier = atomic_add(words + 2 * column, lower);
+    atomic_add(words + 2 * column + 1, upper + (earlier + lower < lower ? 1 : 0));
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int i = id; i < 2 * COLUMNS; i += get_local_size(0)) ((__global uint*)totals)[i] = words[i];
 #else
   __local int least[COLUMNS];
   for (int column = id; column < COLUMNS; column += get_local_size(0)) least[column] = INT_MAX;

@@ -10,8 +10,11 @@
 // A cell's mask is two words. The first has its upper row's candidates, and above them its lower row's. The
 // second has the columns with either, and above them those that are already known to be edges. Its
 // `roots` give each of its other nodes' root within the tile, in 16 bits. Only those roots have `parents`.
-#define CELLS ((WIDTH + 15) / 16)
-#define STRIPS ((HEIGHT + 1) / 2)
+//
+// The macros for sizes use `size`, which holds WIDTH and HEIGHT and which each function that needs them is
+// given.
+#define CELLS ((size.x + 15) / 16)
+#define STRIPS ((size.y + 1) / 2)
 #define MASKS_PITCH ((CELLS + 15) / 16 * 16)
 #define TILES_ACROSS ((CELLS + TILE_CELLS - 1) / TILE_CELLS)
 #define TILE_SIZE (TILE_CELLS * TILE_STRIPS)
@@ -19,21 +22,25 @@
 #define STRONG 0u
 #define ARGUMENTS                                                                       \
   __global const uint4 *restrict classes, __global uint2 *masks, __global uint4 *roots, \
-      __global uint *parents, __global uchar *restrict edges, int2 place
+      __global uint *parents, __global uchar *restrict edges, int step, int offset NUMBERS
 #define EACH_CELL(cell) for (int cell = get_local_id(0); cell < TILE_SIZE; cell += get_local_size(0))
 
-int cell_column(int cell) { return (int)get_group_id(0) % TILES_ACROSS * TILE_CELLS + cell % TILE_CELLS; }
-int cell_strip(int cell) { return (int)get_group_id(0) / TILES_ACROSS * TILE_STRIPS + cell / TILE_CELLS; }
+int cell_column(int2 size, int cell) {
+  return (int)get_group_id(0) % TILES_ACROSS * TILE_CELLS + cell % TILE_CELLS;
+}
+int cell_strip(int2 size, int cell) {
+  return (int)get_group_id(0) / TILES_ACROSS * TILE_STRIPS + cell / TILE_CELLS;
+}
 
 // The candidates among 16 pixels of a row, and above them the strong ones.
-uint row_mask(__global const uint4* classes, int column, int y) {
-  const bool inside = column < CELLS && y < HEIGHT;
+uint row_mask(int2 size, __global const uint4* classes, int column, int y) {
+  const bool inside = column < CELLS && y < size.y;
   const uint4 bytes = classes[inside ? y * CELLS + column : 0];
   // Each product gathers the lowest bits of a word's bytes in its top byte.
   const uint4 weak = (bytes & 0x01010101u) * 0x01020408u >> 24;
   const uint4 strong = (bytes & 0x02020202u) * 0x00810204u >> 24;
   const uint4 both = weak | strong << 16;
-  const uint wanted = inside ? ((1u << min(WIDTH - 16 * column, 16)) - 1) * 0x10001u : 0;
+  const uint wanted = inside ? ((1u << min(size.x - 16 * column, 16)) - 1) * 0x10001u : 0;
   return (both.x | both.y << 4 | both.z << 8 | both.w << 12) & wanted;
 }
 
@@ -93,13 +100,14 @@ uint node_above(uint3 above, int cell, uint bit) {
 
 // Joins the runs within each tile in local memory, where its nodes count from 1.
 __kernel void hysteresis_label(ARGUMENTS) {
+  const int2 size = (int2)(WIDTH, HEIGHT);
   __local uint own_parents[NODES];
   __local uint rows[TILE_SIZE];
   __local uint runs[TILE_SIZE];
   __local uint2 other_links[TILE_SIZE];
   EACH_CELL(cell) {
-    const uint upper = row_mask(classes, cell_column(cell), 2 * cell_strip(cell));
-    const uint lower = row_mask(classes, cell_column(cell), 2 * cell_strip(cell) + 1);
+    const uint upper = row_mask(size, classes, cell_column(size, cell), 2 * cell_strip(size, cell));
+    const uint lower = row_mask(size, classes, cell_column(size, cell), 2 * cell_strip(size, cell) + 1);
     const uint own = (upper | lower) & 0xFFFFu;
     rows[cell] = (upper & 0xFFFFu) | lower << 16;
     runs[cell] = own | runs_with(own, (upper | lower) >> 16) << 16;
@@ -145,8 +153,8 @@ __kernel void hysteresis_label(ARGUMENTS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   const uint first = NODES * (get_group_id(0) + 1);
   EACH_CELL(cell) {
-    if (cell_column(cell) >= CELLS || cell_strip(cell) >= STRIPS) continue;
-    const int index = cell_strip(cell) * MASKS_PITCH + cell_column(cell);
+    if (cell_column(size, cell) >= CELLS || cell_strip(size, cell) >= STRIPS) continue;
+    const int index = cell_strip(size, cell) * MASKS_PITCH + cell_column(size, cell);
     uint mask = runs[cell];
     for (uint rest = mask & 0xFFFFu & ~(mask >> 16); rest != 0; rest ^= lowest_run(rest)) {
       const uint node = 8 * cell + (31 - clz(lowest_pixel(rest))) / 2;
@@ -171,8 +179,8 @@ uint tile_root(uint4 roots, uint tile, uint node) {
 #define NO_NODE 0xFFFFFFFFu
 
 // The node of the pixel at (x, y), which need not be a candidate or in the image.
-uint node_at(__global const uint2* masks, __global const uint4* roots, int x, int y) {
-  const bool inside = (uint)x < WIDTH && (uint)y < HEIGHT;
+uint node_at(int2 size, __global const uint2* masks, __global const uint4* roots, int x, int y) {
+  const bool inside = (uint)x < (uint)size.x && (uint)y < (uint)size.y;
   const uint column = (uint)x / 16;
   const uint strip = (uint)y / 2;
   const uint pixel = 1u << (x & 15);
@@ -188,14 +196,15 @@ uint node_at(__global const uint2* masks, __global const uint4* roots, int x, in
 // Joins runs across the top and the left side of each tile. A work-item takes one pixel there, and its three
 // neighbours beyond that side.
 __kernel void hysteresis_link(ARGUMENTS) {
+  const int2 size = (int2)(WIDTH, HEIGHT);
   for (int i = get_local_id(0); i < 16 * TILE_CELLS + 2 * TILE_STRIPS; i += get_local_size(0)) {
     const bool on_top = i < 16 * TILE_CELLS;
-    const int x = 16 * cell_column(0) + (on_top ? i : 0);
-    const int y = 2 * cell_strip(0) + (on_top ? 0 : i - 16 * TILE_CELLS);
-    const uint node = node_at(masks, roots, x, y);
-    const uint before = node_at(masks, roots, x - 1, y - 1);
-    const uint middle = node_at(masks, roots, on_top ? x : x - 1, on_top ? y - 1 : y);
-    const uint after = node_at(masks, roots, on_top ? x + 1 : x - 1, on_top ? y - 1 : y + 1);
+    const int x = 16 * cell_column(size, 0) + (on_top ? i : 0);
+    const int y = 2 * cell_strip(size, 0) + (on_top ? 0 : i - 16 * TILE_CELLS);
+    const uint node = node_at(size, masks, roots, x, y);
+    const uint before = node_at(size, masks, roots, x - 1, y - 1);
+    const uint middle = node_at(size, masks, roots, on_top ? x : x - 1, on_top ? y - 1 : y);
+    const uint after = node_at(size, masks, roots, on_top ? x + 1 : x - 1, on_top ? y - 1 : y + 1);
     // The middle neighbour touches the other two, so it will do for all.
     const uint one = middle != NO_NODE ? middle : min(before, after);
     const uint another = middle != NO_NODE ? NO_NODE : max(before, after);
@@ -216,9 +225,10 @@ void draw_row(__global uchar* out, int pixels, uint drawn) {
 
 // Draws the runs whose root is strong.
 __kernel void hysteresis_draw(ARGUMENTS) {
+  const int2 size = (int2)(WIDTH, HEIGHT);
   EACH_CELL(cell) {
-    const int column = cell_column(cell);
-    const int strip = cell_strip(cell);
+    const int column = cell_column(size, cell);
+    const int strip = cell_strip(size, cell);
     if (column >= CELLS || strip >= STRIPS) continue;
     const uint2 mask = masks[strip * MASKS_PITCH + column];
     const uint4 own_roots = roots[strip * MASKS_PITCH + column];
@@ -229,9 +239,9 @@ __kernel void hysteresis_draw(ARGUMENTS) {
         node = parent;
       drawn |= node == STRONG ? lowest_run(rest) : 0;
     }
-    __global uchar* const out = edges + place.y + 2 * strip * place.x + 16 * column;
-    const int pixels = min(WIDTH - 16 * column, 16);
+    __global uchar* const out = edges + offset + 2 * strip * step + 16 * column;
+    const int pixels = min(size.x - 16 * column, 16);
     draw_row(out, pixels, drawn & mask.x);
-    if (2 * strip + 1 < HEIGHT) draw_row(out + place.x, pixels, drawn & mask.x >> 16);
+    if (2 * strip + 1 < size.y) draw_row(out + step, pixels, drawn & mask.x >> 16);
   }
 }

@@ -26,11 +26,11 @@ float2 pair_from(uint upper, uint lower) {
 }
 
 // OpenCV passes over a level that leaves less than 2^-23 of the pixels on one side.
-#define TOO_FEW (PIXELS >> 23)
+uint too_few(int pixels) { return pixels >> 23; }
 
 // The variance between the pixels up to `bin` and the others, on some scale; and how many the smaller class
 // has.
-float2 variance_at(__local const int* own, int bin, uint* smaller_class) {
+float2 variance_at(__local const int* own, int pixels, int bin, uint* smaller_class) {
   uint dark = 0;
   uint2 dark_moment = (uint2)(0, 0);
   uint2 moment = (uint2)(0, 0);
@@ -40,30 +40,30 @@ float2 variance_at(__local const int* own, int bin, uint* smaller_class) {
     dark += level <= bin ? count : 0;
     if (level == bin) dark_moment = moment;
   }
-  const uint light = PIXELS - dark;
+  const uint light = pixels - dark;
   const float2 gap = pair_plus(pair_times(pair_from(moment.x, moment.y), pair_from(0, dark)),
-                               -pair_times(pair_from(dark_moment.x, dark_moment.y), pair_from(0, PIXELS)));
+                               -pair_times(pair_from(dark_moment.x, dark_moment.y), pair_from(0, pixels)));
   const float2 variance =
       pair_over(pair_times(gap, gap), pair_times(pair_from(0, dark), pair_from(0, light)));
   *smaller_class = min(dark, light);
-  return *smaller_class > TOO_FEW ? variance : (float2)(0.0f, 0.0f);
+  return *smaller_class > too_few(pixels) ? variance : (float2)(0.0f, 0.0f);
 }
 
 float pair_excess(float2 a, float2 b) { return (a.x - b.x) + (a.y - b.y); }
 
 // How far OpenCV's variance may be from the true one. Its means are off by up to 1e-11 over the smaller
 // class's share, after 256 rounded steps, and are at least 1 apart.
-float rounding_margin(float2 variance, uint smaller_class) {
-  return variance.x * (1e-10f * PIXELS / max(smaller_class, 1u));
+float rounding_margin(float2 variance, uint smaller_class, int pixels) {
+  return variance.x * (1e-10f * pixels / max(smaller_class, 1u));
 }
 
 Double multiply_add(Double a, Double b, Double c) {
   return FUSED ? double_fma(a, b, c) : double_plus(double_times(a, b), c);
 }
 
-int level_in_doubles(__local const int* own) {
+int level_in_doubles(__local const int* own, int pixels) {
   const Double one = double_of(1);
-  const Double scale = double_over(one, double_of(PIXELS));
+  const Double scale = double_over(one, double_of(pixels));
   const Double least_share = double_over(one, double_of(1 << 23));
   const Double most_share = double_plus(one, double_negated(least_share));
   Double mean = double_of(0);
@@ -102,7 +102,7 @@ __kernel void histogram_otsu(ARGUMENTS) {
   take_counts(counts, own);
   EACH_BIN(bin) {
     uint smaller_class;
-    variances[bin] = variance_at(own, bin, &smaller_class);
+    variances[bin] = variance_at(own, PIXELS, bin, &smaller_class);
     smaller_classes[bin] = smaller_class;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -123,12 +123,12 @@ __kernel void histogram_otsu(ARGUMENTS) {
     // A level that no pixel has parts them as the one before it does.
     const bool is_other = bin != best && (own[bin] > 0 || WRITES_LEVEL);
     const bool is_close = pair_excess(variances[best], variances[bin]) <
-                          rounding_margin(variances[best], smaller_classes[best]) +
-                              rounding_margin(variances[bin], smaller_classes[bin]);
+                          rounding_margin(variances[best], smaller_classes[best], PIXELS) +
+                              rounding_margin(variances[bin], smaller_classes[bin], PIXELS);
     // The pixels of a level that OpenCV passes over are missing from its means.
-    const bool is_passed_over = smaller_classes[bin] > 0 && smaller_classes[bin] <= TOO_FEW;
+    const bool is_passed_over = smaller_classes[bin] > 0 && smaller_classes[bin] <= too_few(PIXELS);
     if ((is_other && is_close) || is_passed_over) atomic_or(&is_in_doubt, 1);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (get_local_id(0) == 0) result[0] = (uchar)(is_in_doubt != 0 ? level_in_doubles(own) : best);
+  if (get_local_id(0) == 0) result[0] = (uchar)(is_in_doubt != 0 ? level_in_doubles(own, PIXELS) : best);
 }

@@ -59,12 +59,14 @@ std::vector<Code> loaded_code() {
   return code;
 }
 
-void walk_stack(bool (*visit)(uintptr_t address, void* data), void* data) {
-  auto step = [&](uintptr_t after_call) { return after_call != 0 && visit(after_call - 1, data); };
+void walk_stack(bool (*visit)(StackFrame frame, void* data), void* data) {
+  auto step = [&](_Unwind_Context* context) {
+    const uintptr_t after_call = _Unwind_GetIP(context);
+    return after_call != 0 && visit({after_call - 1, _Unwind_GetCFA(context)}, data);
+  };
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* call) {
-        return (*static_cast<decltype(step)*>(call))(_Unwind_GetIP(context)) ? _URC_NO_REASON
-                                                                             : _URC_END_OF_STACK;
+        return (*static_cast<decltype(step)*>(call))(context) ? _URC_NO_REASON : _URC_END_OF_STACK;
       },
       &step);
 }

@@ -106,6 +106,9 @@ std::vector<Op> video_ops() {
           .within(kBorderline)
           .is(TAPIBENCH_FACTORY(BackgroundSubtractorMOG2, cv::createBackgroundSubtractorMOG2,
                                 (int history, double varThreshold, bool detectShadows)))
+          .is(TAPIBENCH_SETTER(BackgroundSubtractorMOG2, setHistory, (int history)))
+          .is(TAPIBENCH_SETTER(BackgroundSubtractorMOG2, setVarThreshold, (double varThreshold)))
+          .is(TAPIBENCH_SETTER(BackgroundSubtractorMOG2, setDetectShadows, (bool detectShadows)))
           .is(TAPIBENCH_SETTER(BackgroundSubtractorMOG2, setNMixtures, (int nmixtures)))
           .is(TAPIBENCH_SETTER(BackgroundSubtractorMOG2, setBackgroundRatio, (double backgroundRatio)))
           .is(TAPIBENCH_SETTER(BackgroundSubtractorMOG2, setVarThresholdGen, (double varThresholdGen)))
@@ -126,6 +129,9 @@ std::vector<Op> video_ops() {
           .within(kRandomSamples)
           .is(TAPIBENCH_FACTORY(BackgroundSubtractorKNN, cv::createBackgroundSubtractorKNN,
                                 (int history, double dist2Threshold, bool detectShadows)))
+          .is(TAPIBENCH_SETTER(BackgroundSubtractorKNN, setHistory, (int history)))
+          .is(TAPIBENCH_SETTER(BackgroundSubtractorKNN, setDist2Threshold, (double dist2Threshold)))
+          .is(TAPIBENCH_SETTER(BackgroundSubtractorKNN, setDetectShadows, (bool detectShadows)))
           .is(TAPIBENCH_SETTER(BackgroundSubtractorKNN, setNSamples, (int nsamples)))
           .is(TAPIBENCH_SETTER(BackgroundSubtractorKNN, setkNNSamples, (int kNNSamples)))
           .is(TAPIBENCH_SETTER(BackgroundSubtractorKNN, setShadowValue, (int shadowValue)))

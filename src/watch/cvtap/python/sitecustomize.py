@@ -1,6 +1,6 @@
 """Under `tapibench profile`, wraps the functions of a cv2 that has OpenCV inside it, as pip's has.
 
-No library can stand between such a module and OpenCV. Any other cv2 is left as it is.
+No library can stand between such a module and OpenCV. Of any other cv2, the preloaded library is told.
 """
 import os
 import sys
@@ -39,14 +39,15 @@ def wrapped(name: str, function: "Any", tap: "Any") -> "Any":
     return call
 
 
-def wrap_if_static(cv2: "Any") -> None:
-    with open("/proc/self/maps", "rb") as maps:
-        if b"/libopencv_" in maps.read():
-            return
+def watch(cv2: "Any") -> None:
     import ctypes
     tap = ctypes.PyDLL(None)
     if not hasattr(tap, "tapibench_note"):
         return
+    with open("/proc/self/maps", "rb") as maps:
+        if b"/libopencv_" in maps.read():
+            tap.tapibench_note_import()
+            return
     tap.tapibench_note(b"This cv2 has OpenCV linked into it, as pip's has, so only the module's functions are seen: "
                        b"no methods, no UMat sizes, and nothing can be recorded. A cv2 on OpenCV's shared libraries, "
                        b"such as Debian's python3-opencv, shows all.")
@@ -71,7 +72,7 @@ class AfterImport:
 
         def load_and_wrap(module: "Any") -> None:
             load(module)
-            wrap_if_static(sys.modules[name])
+            watch(sys.modules[name])
         spec.loader.exec_module = load_and_wrap
         return spec
 

@@ -1,0 +1,76 @@
+#include <utility>
+
+#include "compiler/assemble/assemble.hpp"
+
+namespace tapibench::compiler {
+
+namespace {
+
+class SlotTable {
+ public:
+  explicit SlotTable(const Lowered& lowered) : lowered_(lowered), slot_of_(lowered.ir.size(), -1) {}
+
+  void place(int func) {
+    if (slot_of_[func] >= 0) return;
+    const auto fits = [&](int other) {
+      return lowered_.ir[other].type == lowered_.ir[func].type &&
+             is_same(lowered_.ir[other].size, lowered_.ir[func].size);
+    };
+    const auto spare =
+        is_scratch(func) ? std::find_if(released_.rbegin(), released_.rend(), fits) : released_.rend();
+    slot_of_[func] = spare == released_.rend() ? count_++ : slot_of_[*spare];
+    if (spare != released_.rend()) released_.erase(std::next(spare).base());
+  }
+  void release(int func) {
+    if (is_scratch(func)) released_.push_back(func);
+  }
+  const std::vector<int>& slot_of() const { return slot_of_; }
+
+ private:
+  bool is_scratch(int id) const {
+    const Func& func = lowered_.ir[id];
+    const bool is_table = !func.table.empty() || func.kind == Func::Kind::kTable;
+    return lowered_.options.fuses && lowered_.layouts[id].is_private() && !lowered_.facts[id].kept &&
+           !is_table && !is_on_host(func.holds) && !lowered_.ir.is_in_setup(id);
+  }
+
+  const Lowered& lowered_;
+  std::vector<int> slot_of_;
+  std::vector<int> released_;  ///< The funcs whose slots are free.
+  int count_ = 0;
+};
+
+}  // namespace
+
+std::vector<int> assign_slots(const Lowered& lowered, const std::vector<Work>& works) {
+  SlotTable table(lowered);
+  for (size_t input = 0; input < lowered.ir.graph->inputs.size(); ++input)
+    table.place(static_cast<int>(input));
+  std::map<int, size_t> last_work;
+  for (size_t i = 0; i < works.size(); ++i) {
+    for (const int func : works[i].touched) last_work[func] = i;
+  }
+  // A group's inputs keep their slots until it ends, so its results never overwrite them and it can run
+  // again.
+  std::vector<int> finished_inputs;
+  int group_start = 0;
+  for (size_t i = 0; i < works.size(); ++i) {
+    const Work& work = works[i];
+    if (i > 0 && work.first_call > works[i - 1].last_call) {
+      group_start = work.first_call;
+      for (const int func : std::exchange(finished_inputs, {})) table.release(func);
+    }
+    for (const int func : work.touched) table.place(func);
+    for (const int func : std::set<int>(work.touched.begin(), work.touched.end())) {
+      if (last_work[func] != i) continue;
+      if (lowered.ir[func].call < group_start) {
+        finished_inputs.push_back(func);
+      } else {
+        table.release(func);
+      }
+    }
+  }
+  return table.slot_of();
+}
+
+}  // namespace tapibench::compiler

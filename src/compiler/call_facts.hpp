@@ -1,0 +1,40 @@
+#pragma once
+
+// What the compiler can say of one call of a graph.
+
+#include <opencv2/core/mat.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/ops/param.hpp"
+
+namespace tapibench::compiler {
+
+/// The call on tiny images; runtime/probe.hpp says what for.
+struct Probe {
+  struct Operand {
+    cv::Mat pixels;
+    /// If that is runtime::noise, with the operand's place as the seed: the low and the high.
+    std::optional<std::pair<double, double>> noise;
+    std::vector<double> numbers;  ///< In place of pixels, of a Scalar.
+  };
+  std::vector<Operand> operands;
+  std::vector<ops::Value> values;  ///< Of the op's parameters.
+  /// If the call changes an image, what that holds before. Its seed follows the last operand's.
+  std::optional<Operand> earlier;
+  bool is_whole = false;  ///< Each element of its result counts, as a table's or a tail's do.
+  cv::Mat result;         ///< What the call's kernels give.
+  double allowed = 0;     ///< How far OpenCV's result may be from that.
+};
+
+struct CallFacts {
+  std::string uncovered;  ///< Why it is left to OpenCV; empty if it is not.
+  /// It equals Mat on any pixels: it is integer arithmetic, one correctly rounded float operation, OpenCV's
+  /// own steps in doubles, or a table that OpenCV fills alike in its vector and its scalar code.
+  bool exact = false;
+  bool reorders = false;      ///< It adds floats in an order that depends on the schedule.
+  std::vector<Probe> probes;  ///< Those that OpenCV has passed.
+};
+
+}  // namespace tapibench::compiler

@@ -1,0 +1,83 @@
+#include <map>
+
+#include "compiler/codegen/render.hpp"
+
+namespace tapibench::compiler {
+
+const Dialect& opencl_dialect() {
+  static const Dialect dialect = [] {
+    Dialect made{};
+    made.spellings = {// Only unsigned overflow is defined.
+                      {Opcode::kAdd, "(int)((uint){0} + (uint){1})", Type::kInt, true},
+                      {Opcode::kSubtract, "(int)((uint){0} - (uint){1})", Type::kInt, true},
+                      {Opcode::kMultiply, "(int)((uint){0} * (uint){1})", Type::kInt, true},
+                      {Opcode::kDivide, "(int)((uint){0} / (uint){1})", Type::kInt},
+                      {Opcode::kRemainder, "(int)((uint){0} % (uint){1})"},
+                      {Opcode::kDivide, "nearest_quotient({0}, {1})", Type::kFloat},
+                      {Opcode::kSqrt, "nearest_root({0})", Type::kFloat},
+                      {Opcode::kMin, "min({0}, {1})", Type::kInt},
+                      {Opcode::kMin, "fmin({0}, {1})"},
+                      {Opcode::kMax, "max({0}, {1})", Type::kInt},
+                      {Opcode::kMax, "fmax({0}, {1})"},
+                      {Opcode::kAbs, "(int)abs({0})", Type::kInt},
+                      {Opcode::kAbs, "fabs({0})"},
+                      {Opcode::kRound, "convert_int_sat_rte({0})"},
+                      {Opcode::kToFloat, "convert_float_rte({0})"},
+                      {Opcode::kToDouble, "(double){0}"}};
+    made.types = {"int", "float", "bool", "double"};
+    made.elements = {"uchar", "ushort", "short", "int", "float"};
+    made.spaces = {"__global", "__local", "__private"};
+    made.vector_type = "{0}{1}";
+    made.vector = "({0})({1})";
+    made.lane = "{0}.s{1}";
+    made.kernel = "__kernel void {0}({1})";
+    made.image = "__global {0}uchar* restrict {1}";
+    made.room = "{0} int4 {1}_room[{2}];\n  {0} uchar* const {1} = ({0} uchar*){1}_room;";
+    made.access = "*({0}*)({1} + {2})";
+    made.atomic_add = "atomic_add(&{0}, {1})";
+    made.atomic_min = "atomic_min(&{0}, {1})";
+    made.barrier = "barrier(CLK_LOCAL_MEM_FENCE)";
+    made.group = "(int)get_group_id(0)";
+    made.item = "(int)get_local_id(0)";
+    made.items = "(int)get_local_size(0)";
+    made.support = {{"prelude.cl"},
+                    {"fp64.cl", std::nullopt, Type::kDouble},
+                    {"rounding.cl", Opcode::kDivide, Type::kFloat},
+                    {"rounding.cl", Opcode::kSqrt, Type::kFloat}};
+    return made;
+  }();
+  return dialect;
+}
+
+const Dialect& plain_dialect() {
+  static const Dialect dialect = [] {
+    Dialect made{};
+    made.types = {"int", "float", "bool", "double"};
+    made.elements = {"u8", "u16", "i16", "i32", "f32"};
+    made.spaces = {"global", "local", "private"};
+    made.vector_type = "{0}x{1}";
+    made.vector = "{0}({1})";
+    made.lane = "{0}[{1}]";
+    made.kernel = "kernel {0}({1})";
+    made.image = "{0}image {1}";
+    made.room = "{0} {1}[{2} x 16 bytes];";
+    made.access = "{1}[{2}]";
+    made.atomic_add = "atomic {0} += {1}";
+    made.atomic_min = "atomic {0} min= {1}";
+    made.barrier = "barrier";
+    made.group = "group";
+    made.item = "own_item";
+    made.items = "items";
+    return made;
+  }();
+  return dialect;
+}
+
+std::string kernel_file(const std::string& name) {
+  static const std::map<std::string, const char*> files = {
+#include "kernel_files.inc"
+  };
+  return files.at(name);
+}
+
+}  // namespace tapibench::compiler

@@ -1,0 +1,43 @@
+#include <fmt/format.h>
+
+#include "compiler/codegen/kernels.hpp"
+#include "compiler/codegen/render.hpp"
+
+namespace tapibench::compiler {
+
+std::vector<Kernel> library_kernels(const Lowered& lowered, int id, const std::optional<Expr>& partial_rows) {
+  const Func& func = lowered.ir[id];
+  const LibraryCall& library = func.library;
+  std::map<std::string, Expr> numbers = library.numbers;
+  numbers["ALIGNMENT"] = lowered.layouts[id].alignment;
+  if (partial_rows) numbers["INPUT_ROWS"] = *partial_rows;
+
+  Kernel common;
+  common.source = kernel_file("prelude.cl") + "\n";
+  // Each kernel's list of parameters ends in NUMBERS.
+  std::string parameters;
+  for (const auto& [name, value] : numbers) {
+    if (value.is_constant()) {
+      common.source += fmt::format("#define {} {}\n", name, static_cast<int>(value.constant()));
+    } else {
+      parameters += ", int " + name;
+      common.numbers.push_back(value);
+    }
+  }
+  common.source += "#define NUMBERS " + parameters + "\n";
+  for (const std::string& file : library.files) common.source += "\n" + kernel_file(file);
+  for (int i = 0; i < static_cast<int>(func.inputs.size()); ++i)
+    common.images.push_back({func.inputs[i], i >= library.only_reads, i == 0 && library.places_first_input});
+  common.images.push_back({id, true, true});
+
+  std::vector<Kernel> kernels;
+  for (const LibraryCall::Launch& launch : library.launches) {
+    Kernel& kernel = kernels.emplace_back(common);
+    kernel.name = launch.name;
+    kernel.groups = launch.groups;
+    kernel.group_size = launch.group_size;
+  }
+  return kernels;
+}
+
+}  // namespace tapibench::compiler

@@ -1,0 +1,176 @@
+#include "compiler/codegen/render.hpp"
+
+#include <fmt/format.h>
+
+#include "compiler/graph/walk.hpp"
+#include "core/base/text.hpp"
+#include "runtime/program.hpp"
+
+namespace tapibench::compiler {
+
+namespace {
+
+class Renderer {
+ public:
+  Renderer(const KernelCode& code, const Dialect& dialect)
+      : code_(code),
+        dialect_(dialect),
+        text_(dialect.spellings,
+              [this](const Expr& value, const Names& operands) { return leaf(value, operands); }) {
+    text_.name(code.group, dialect.group);
+    text_.name(code.item, dialect.item);
+    text_.name(code.items, dialect.items);
+  }
+
+  std::string run() {
+    lines_ = support() + filled(dialect_.kernel, {code_.name, parameters()}) + " {\n";
+    for (const Memory& memory : code_.memories) {
+      const std::string units =
+          std::to_string((memory.bytes + runtime::kVectorBytes - 1) / runtime::kVectorBytes);
+      if (memory.space != Memory::Space::kGlobal)
+        line(1, filled(dialect_.room, {space_of(memory), memory.name, units}));
+    }
+    write(code_.body, 1);
+    return lines_ + "}\n";
+  }
+
+ private:
+  std::string support() const {
+    const std::vector<Expr> nodes =
+        nodes_under(expressions_of(code_.body), [](const Expr& one) { return one.is_uniform(); });
+    Names files;
+    for (const Dialect::Support& support : dialect_.support) {
+      const auto needs_it = [&](const Expr& value) {
+        return value.type() == support.type &&
+               (!support.code || (value.has(*support.code) && !value.is_uniform()));
+      };
+      if (!support.type || std::any_of(nodes.begin(), nodes.end(), needs_it)) add_once(files, support.file);
+    }
+    std::string text;
+    for (const std::string& file : files) text += kernel_file(file) + "\n";
+    return text;
+  }
+
+  std::string parameters() {
+    Names all;
+    for (const Memory& memory : code_.memories) {
+      if (memory.space != Memory::Space::kGlobal) continue;
+      all.push_back("\n    " + filled(dialect_.image, {memory.is_written ? "" : "const ", memory.name}));
+      for (const Expr& variable : memory.place)
+        all.push_back(fmt::format(" {} {}", type_text(Type::kInt), text_(variable)));
+    }
+    for (size_t i = 0; i < code_.parameters.size(); ++i) {
+      const Expr& value = code_.parameters[i];
+      text_.name(value, fmt::format("number{}", i));
+      all.push_back(fmt::format(
+          "\n    {} {}", type_text(value.type() == Type::kBool ? Type::kInt : value.type()), text_(value)));
+    }
+    return join(all, ",");
+  }
+
+  std::string type_text(Type type) const { return dialect_.types[static_cast<size_t>(type)]; }
+  std::string type_text(Element element, size_t lanes) const {
+    const std::string one = dialect_.elements[static_cast<size_t>(element)];
+    return lanes == 1 ? one : filled(dialect_.vector_type, {one, std::to_string(lanes)});
+  }
+  std::string type_text(const Node& node) const {
+    return node.lanes == 1 ? type_text(node.type) : type_text(node.as<Load>().element, node.lanes);
+  }
+  std::string space_of(const Memory& memory) const {
+    return dialect_.spaces[static_cast<size_t>(memory.space)];
+  }
+
+  std::string access(int index, const std::string& type, const std::string& address) const {
+    const Memory& memory = code_.memories[index];
+    return filled(dialect_.access,
+                  {space_of(memory) + (memory.is_written ? " " : " const ") + type, memory.name, address});
+  }
+
+  std::string leaf(const Expr& value, const Names& operands) const {
+    const Node& node = value.node();
+    if (node.code == Opcode::kVariable) return code_.variables[node.as<Variable>().id];
+    if (node.code == Opcode::kLane)
+      return filled(dialect_.lane, {operands[0], std::to_string(node.as<Lane>().index)});
+    return access(node.as<Load>().memory, type_text(node.as<Load>().element, node.lanes), operands[0]);
+  }
+
+  /// Compilers warn of a comparison in two pairs of brackets. A truth that starts with one is all inside it.
+  std::string test_of(const Expr& condition) const {
+    const std::string text = text_(condition);
+    return text.front() == '(' ? "if " + text : "if (" + text + ")";
+  }
+
+  std::string guarded(const Expr& guard, const std::string& action) const {
+    return (guard.is(1) ? "" : test_of(guard) + " ") + action + ";";
+  }
+
+  std::string effect_text(const Effect& effect) const {
+    if (const auto* store = std::get_if<Store>(&effect)) {
+      Names lanes;
+      for (const Expr& lane : store->lanes) lanes.push_back(text_(lane));
+      const std::string type = type_text(store->element, lanes.size());
+      return guarded(store->guard, access(store->memory, type, text_(store->address)) + " = " +
+                                       filled(dialect_.vector, {type, join(lanes, ", ")}));
+    }
+    if (const auto* atomic = std::get_if<Atomic>(&effect)) {
+      const std::string place = access(atomic->memory, type_text(Element::kInt32, 1), text_(atomic->address));
+      const char* const pattern = atomic->combine == Opcode::kAdd ? dialect_.atomic_add : dialect_.atomic_min;
+      return guarded(atomic->guard, filled(pattern, {place, text_(atomic->value)}));
+    }
+    const Assign& assign = std::get<Assign>(effect);
+    return text_(assign.variable) + " = " + text_(assign.value) + ";";
+  }
+
+  void line(int depth, const std::string& text) {
+    lines_.append(2 * static_cast<size_t>(depth), ' ').append(text) += '\n';
+  }
+
+  void write(const Straight& straight, int depth) {
+    for (const Expr& value : straight.named) {
+      const std::string name = fmt::format("v{}", named_++);
+      line(depth, fmt::format("const {} {} = {};", type_text(value.node()), name, text_(value)));
+      text_.name(value, name);
+    }
+    for (const Effect& effect : straight.effects) line(depth, effect_text(effect));
+    for (const Expr& value : straight.named) text_.forget(value);
+  }
+
+  void write_block(const std::string& head, const Statements& body, int depth) {
+    line(depth, head + " {");
+    write(body, depth + 1);
+    line(depth, "}");
+  }
+
+  void write(const Statements& body, int depth) {
+    for (const Statement& statement : body) {
+      if (const auto* straight = std::get_if<Straight>(&statement)) {
+        write(*straight, depth);
+      } else if (const auto* let = std::get_if<Let>(&statement)) {
+        line(depth, fmt::format("{}{} {} = {};", let->is_mutable ? "" : "const ",
+                                type_text(let->variable.type()), text_(let->variable), text_(let->value)));
+      } else if (const auto* loop = std::get_if<Loop>(&statement)) {
+        if (!loop->comment.empty()) line(depth, "// " + loop->comment);
+        write_block(fmt::format("for (int {0} = {1}; {0} < {2}; {0} += {3})", text_(loop->variable),
+                                loop->is_shared_out ? dialect_.item : "0", text_(loop->count),
+                                loop->is_shared_out ? dialect_.items : "1"),
+                    loop->body, depth);
+      } else if (const auto* branch = std::get_if<If>(&statement)) {
+        write_block(test_of(branch->condition), branch->body, depth);
+      } else {
+        line(depth, std::string(dialect_.barrier) + ";");
+      }
+    }
+  }
+
+  const KernelCode& code_;
+  const Dialect& dialect_;
+  ExprText text_;
+  std::string lines_;
+  int named_ = 0;
+};
+
+}  // namespace
+
+std::string render(const KernelCode& code, const Dialect& dialect) { return Renderer(code, dialect).run(); }
+
+}  // namespace tapibench::compiler

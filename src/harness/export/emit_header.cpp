@@ -1,0 +1,235 @@
+#include <fmt/format.h>
+
+#include <cctype>
+#include <set>
+
+#include "harness/export/copied_headers.hpp"
+#include "harness/export/cpp_text.hpp"
+#include "harness/export/header_parts.hpp"
+#include "pipeline/ops/call.hpp"
+
+namespace tapibench::exporter {
+
+namespace {
+
+constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL kernels.
+// Made by `tapibench export`. It needs {opencv}, and C++11.
+// {note}
+{description}//
+//     {class} pipeline{construction};
+//     pipeline({arguments});  // cv::UMat or cv::Mat, ROIs too.
+//     pipeline.reference({arguments});  // The plain OpenCV calls on cv::Mat, with a state of their own.
+//
+{shapes}//
+// A call queues its work on the calling thread's cv::ocl queue, as any UMat call does. The first one builds the
+// kernels, allocates device memory, and throws if this OpenCV computes a stage otherwise than they do.
+// Use an object from one thread at a time.
+#ifndef TAPIBENCH_EXPORTED_{class}
+#define TAPIBENCH_EXPORTED_{class}
+
+{includes}{headers_of_5}
+// Below are the runtime that all exported pipelines have, then this one's class, and last its probes and programs.
+namespace {class}_detail {{
+{support}
+using namespace tapibench::runtime;
+using namespace tapibench::ops::helpers;
+
+inline void run_probes();
+inline std::vector<SavedProgram> saved_programs();
+inline cv::Mat first_content(int input);
+
+class Pipeline {{
+ public:
+  {explicit}Pipeline({constructor_parameters}) {{
+{constructor}  }}
+  Pipeline(Pipeline&&) = default;
+  Pipeline& operator=(Pipeline&&) = default;
+
+  // Whether OpenCV is using a device that the kernels can run on. `reference` needs none.
+  static bool available() {{ return has_device({needs_doubles}); }}
+
+  void operator()({parameters}) {{
+{checks}    if (!session_) open();
+{call}  }}
+
+  void reference({parameters}) {{
+{checks}{reference}  }}
+
+ private:
+  using Operands = OpenCvExecutor::Operands;
+
+  void open() {{
+    run_probes();
+    std::vector<Program> programs;
+    for (const SavedProgram& saved : saved_programs()) programs.push_back(load(saved));
+    std::unique_ptr<Session> session(new Session(programs));
+    for (size_t program = 0; program < {built_at_once}; ++program) session->build_kernels(program);
+    session_ = std::move(session);
+  }}
+
+  // The stages that have no kernels.
+  void call_opencv(int stage, Operands& operands, const std::vector<double>& sides) {{
+    static_cast<void>(operands);
+    static_cast<void>(sides);
+    switch (stage) {{
+{umat_calls}      default:
+        break;
+    }}
+  }}
+
+  std::map<int, cv::Mat> given_;  // The inputs that are no arguments of a call.
+  std::unique_ptr<Session> session_;
+  std::map<int, Lists> lists_;
+  std::map<int, std::shared_ptr<void>> objects_;
+  // These are the reference's.
+  std::vector<std::vector<double>> reference_sides_;  // Those that its set-up has run at, if it has run.
+  std::vector<cv::Mat> kept_images_;
+  std::vector<std::vector<double>> kept_numbers_;
+  std::vector<Lists> kept_lists_;
+  std::map<int, std::shared_ptr<void>> reference_objects_;
+}};
+
+inline void run_probes() {{
+{probes}}}
+
+inline std::vector<SavedProgram> saved_programs() {{
+{programs}}}
+{first_contents}
+}}  // namespace {class}_detail
+
+using {class} = {class}_detail::Pipeline;
+
+#endif
+)";
+
+/// An input that follows the size is checked in each call, so here only its type is.
+std::string constructor_check(const Interface& interface, int input, const cv::Mat& like) {
+  const std::string name = interface.input_name(input);
+  const std::string size = interface.follows_size(input) ? name + ".cols(), " + name + ".rows()"
+                                                         : fmt::format("{}, {}", like.cols, like.rows);
+  return fmt::format("    require_shape({}, \"{}\", {}, {});\n", name, interface.names[input], size,
+                     type_text(like.type()));
+}
+
+struct Constructor {
+  Names parameters;
+  Names required;
+  std::string body;
+};
+
+Constructor constructor_of(const Export& source, const Interface& interface) {
+  Constructor made;
+  for (const Origin origin : {Origin::kConstructor, Origin::kOptional, Origin::kInside}) {
+    for (int input = 0; input < static_cast<int>(interface.origins.size()); ++input) {
+      if (interface.origins[input] != origin) continue;
+      const cv::Mat& content = source.first_frames[input];
+      const std::string name = interface.input_name(input);
+      const std::string assign = "    " + interface.given(input) + " = ";
+      if (origin == Origin::kInside) {
+        made.body += assign +
+                     matrix_text(interface.follows_size(input) ? content(cv::Rect(0, 0, 1, 1)) : content) +
+                     ";\n";
+        continue;
+      }
+      const bool optional = origin == Origin::kOptional;
+      made.parameters.push_back("cv::InputArray " + name + (optional ? " = cv::noArray()" : ""));
+      if (!optional) made.required.push_back(interface.names[input]);
+      const std::string start = fmt::format("first_content({})", input);
+      made.body += (optional ? "    if (!" + name + ".empty())\n  " : "") +
+                   constructor_check(interface, input, content) + assign +
+                   (optional ? name + ".empty() ? " + start + " : " : "") + "copy_of(" + name + ");\n";
+    }
+  }
+  return made;
+}
+
+std::string first_contents(const Export& source, const Interface& interface) {
+  std::string cases;
+  for (size_t input = 0; input < interface.origins.size(); ++input) {
+    if (interface.origins[input] == Origin::kOptional)
+      cases += fmt::format("    case {}: return {};\n", input, matrix_text(source.first_frames[input]));
+  }
+  return "\ninline cv::Mat first_content(int input) {\n  switch (input) {\n" + cases +
+         "    default: return cv::Mat();\n  }\n}\n";
+}
+
+std::string includes_of(const Names& modules) {
+  std::string lines;
+  for (const std::string& module : modules) lines += "#include <opencv2/" + module + ".hpp>\n";
+  return lines;
+}
+
+}  // namespace
+
+std::string default_class_name(const std::string& pipeline_name) {
+  std::string name;
+  for (std::string word : split(identifier(pipeline_name), '_')) {
+    if (std::none_of(word.begin(), word.end(), [](char letter) { return std::islower(letter) != 0; }))
+      word = tapibench::lower(word);
+    word[0] = static_cast<char>(std::toupper(word[0]));
+    name += word;
+  }
+  return name;
+}
+
+bool is_class_name(const std::string& name) {
+  const Names taken = split(
+      "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t "
+      "class compl concept const "
+      "consteval constexpr constinit const_cast continue co_await co_return co_yield decltype default delete "
+      "do double dynamic_cast else "
+      "enum explicit export extern false float for friend goto if inline int long mutable namespace new "
+      "noexcept not not_eq nullptr "
+      "operator or or_eq private protected public register reinterpret_cast requires return short signed "
+      "sizeof static static_assert "
+      "static_cast struct switch template this thread_local throw true try typedef typeid typename union "
+      "unsigned using virtual void "
+      "volatile wchar_t while xor xor_eq cv std main NULL EOF",
+      ' ');
+  return name == identifier(name) && !contains(taken, name);
+}
+
+std::string emit_header(const Export& source) {
+  const Interface interface(source);
+  const Constructor constructor = constructor_of(source, interface);
+  Names arguments;
+  for (size_t input = 0; input < interface.origins.size(); ++input) {
+    if (interface.origins[input] == Origin::kArgument) arguments.push_back(interface.names[input]);
+  }
+  for (const int buffer : source.pipeline.outputs) arguments.push_back(interface.names[buffer]);
+  const Needs needs(source.pipeline);
+  CopiedHeaders support(needs.support);
+  support.includes.insert("<map>");
+  for (const std::string& module : needs.modules) support.includes.insert("<opencv2/" + module + ".hpp>");
+  std::string includes;
+  for (const std::string& header : support.includes) includes += "#include " + header + "\n";
+  const spec::Node* const description = source.pipeline.resolved.find("description");
+  const auto needs_doubles = [](const Variant& variant) { return variant.compiled.program.needs_doubles; };
+  // A class of one size builds its kernels for ROIs when it first meets one. One of any size never builds
+  // again.
+  const size_t built_at_once = source.pipeline.sizing ? source.variants.size() : 1;
+  return fmt::format(
+      kTemplate, fmt::arg("class", source.class_name), fmt::arg("id", comment(source.pipeline.id)),
+      fmt::arg("note", comment(source.schedule_note)),
+      fmt::arg("description", description != nullptr ? "// " + comment(description->text) + "\n" : ""),
+      fmt::arg("construction",
+               constructor.required.empty() ? "" : "(" + join(constructor.required, ", ") + ")"),
+      fmt::arg("arguments", join(arguments, ", ")), fmt::arg("shapes", shapes_text(source, interface)),
+      fmt::arg("support", support.code), fmt::arg("opencv", needs.opencv_text()),
+      fmt::arg("includes", includes),
+      fmt::arg("headers_of_5", needs.modules_of_5.empty() ? ""
+                                                          : "#if CV_VERSION_MAJOR >= 5\n" +
+                                                                includes_of(needs.modules_of_5) + "#endif\n"),
+      fmt::arg("constructor_parameters", join(constructor.parameters, ", ")),
+      fmt::arg("explicit", constructor.parameters.empty() ? "" : "explicit "),
+      fmt::arg("constructor", constructor.body),
+      fmt::arg("needs_doubles", std::any_of(source.variants.begin(), source.variants.end(), needs_doubles)),
+      fmt::arg("parameters", interface.parameters), fmt::arg("checks", interface.shape_checks),
+      fmt::arg("call", frame_text(source, interface)),
+      fmt::arg("reference", reference_text(source, interface)), fmt::arg("built_at_once", built_at_once),
+      fmt::arg("umat_calls", umat_calls_text(source, interface)), fmt::arg("probes", probes_text(source)),
+      fmt::arg("programs", programs_text(source)),
+      fmt::arg("first_contents", first_contents(source, interface)));
+}
+
+}  // namespace tapibench::exporter

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "harness/export/export.hpp"
+
+namespace tapibench::exporter {
+
+/// Where an input's pixels come from in an exported class.
+enum class Origin {
+  kArgument,
+  kConstructor,
+  kOptional,  ///< A state from a file or a generator. The constructor may be given another start for it.
+  kInside,
+};
+
+/// The class's interface, which both of its ways to run share.
+class Interface {
+ public:
+  explicit Interface(const Export& source);
+
+  std::vector<Origin> origins;  ///< By input.
+  Names names;                  ///< By buffer: distinct identifiers that still need a suffix.
+  std::string parameters;       ///< Of a call.
+  /// They also declare `sides`, read the pipeline's arguments, and see to a blob's dimensions.
+  std::string shape_checks;
+
+  std::string input_name(int input) const { return names[input] + "_in"; }
+  std::string output_name(int buffer) const { return names[buffer] + "_out"; }
+  /// The member that holds an input which is no argument.
+  std::string given(int input) const { return "given_[" + std::to_string(input) + "]"; }
+  /// What such an input starts as, at this call's sizes.
+  std::string content(int input) const;
+  bool follows_size(int input) const { return case_.sizing && !case_.sizing->inputs[input].empty(); }
+
+ private:
+  /// Its columns and its rows, as two arguments.
+  std::string size_text(int input) const;
+  std::string sides_text() const;
+  std::string input_check(const Export& source, int input) const;
+
+  const spec::Case& case_;
+};
+
+/// What a header needs of OpenCV, and of the code that is copied into it.
+struct Needs {
+  Names modules = {"core", "imgproc"};
+  Names modules_of_5;  ///< Those that OpenCV 5 has moved its functions to.
+  Names support = {"program_text.hpp", "session.hpp", "probe.hpp", "helpers.hpp"};
+
+  explicit Needs(const spec::Case& pipeline);
+  /// As in "It needs ...".
+  std::string opencv_text() const;
+};
+
+/// The images and the channels of an output that is a network's blob; nothing for any other.
+std::optional<std::pair<int, int>> planes_of_blob(const Export& source, int output_buffer);
+/// A line of comment for each input and output.
+std::string shapes_text(const Export& source, const Interface& interface);
+/// The body of `reference`: the pipeline's own calls on cv::Mat.
+std::string reference_text(const Export& source, const Interface& interface);
+/// The body of the function that throws unless the kernels fit the OpenCV that the header is linked with.
+std::string probes_text(const Export& source);
+
+// The rest hands a call to the runtime.
+/// The body of the call, after its checks.
+std::string frame_text(const Export& source, const Interface& interface);
+/// The cases of a switch, for the stages that any program leaves to OpenCV.
+std::string umat_calls_text(const Export& source, const Interface& interface);
+/// The body of the function that gives the programs.
+std::string programs_text(const Export& source);
+
+}  // namespace tapibench::exporter
