@@ -103,7 +103,9 @@ class Export : public Command {
     };
     std::vector<exporter::Variant> variants;
     for (const bool any_size : pipeline.sizing ? std::vector{false, true} : std::vector{false}) {
-      const std::optional<compiler::Schedule> measured = measure(bench, pipeline, any_size, console);
+      std::optional<compiler::Schedule> measured = measure(bench, pipeline, any_size, console);
+      // The programs share the ops' objects, which must stay on one side.
+      if (measured && any_size) measured->placements = variants[0].schedule.placements;
       if (const int code = measured ? bench.conclude() : kDone; code != kDone)
         return bench.finish_files(code);
       const exporter::ChooseSchedule as_measured = [&](const compiler::Compiler&) { return *measured; };

@@ -30,6 +30,8 @@ struct Probe {
 
 struct CallFacts {
   std::string uncovered;  ///< Why it is left to OpenCV; empty if it is not.
+  bool on_mat = false;    ///< It is left to OpenCV on the host, and not on UMat.
+  std::string why_placed;
   /// It equals Mat on any pixels: it is integer arithmetic, one correctly rounded float operation, OpenCV's
   /// own steps in doubles, or a table that OpenCV fills alike in its vector and its scalar code.
   bool exact = false;

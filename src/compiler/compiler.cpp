@@ -8,6 +8,25 @@
 
 namespace tapibench::compiler {
 
+namespace {
+
+std::vector<CallFacts> placed_calls(const Ir& ir, const Schedule& schedule) {
+  std::vector<CallFacts> calls(ir.calls.size());
+  for (const LoweredCall& call : ir.calls) {
+    CallFacts& facts = calls[call.index] = call.facts;
+    if (facts.uncovered.empty() || ir.graph->calls[call.index].op->is_own_kernel) continue;
+    Placement placement{call.index, true, "its UMat call was not tried"};
+    for (const Placement& one : schedule.placements) {
+      if (one.call == call.index) placement = one;
+    }
+    facts.on_mat = placement.on_mat;
+    facts.why_placed = placement.reason;
+  }
+  return calls;
+}
+
+}  // namespace
+
 Compiler::Compiler(const Graph& graph, Options options) {
   Lowered lowered{std::move(options)};
   lowered.ir = lower(graph, lowered.options);
@@ -25,11 +44,10 @@ Schedule Compiler::schedule_of(const char* origin, std::vector<KernelChoice> ker
 
 Compiled Compiler::build(const Schedule& schedule) const {
   const std::vector<Work> works = list_work(*lowered_, schedule);
-  Written written = write_program(*lowered_, works, assign_slots(*lowered_, works));
+  Written written =
+      write_program(*lowered_, works, assign_slots(*lowered_, works), placed_calls(lowered_->ir, schedule));
   Compiled compiled = std::move(written.compiled);
   compiled.groups = form_groups(*lowered_, schedule, works, written.first_steps);
-  compiled.calls.resize(lowered_->ir.calls.size());
-  for (const LoweredCall& call : lowered_->ir.calls) compiled.calls[call.index] = call.facts;
   return compiled;
 }
 

@@ -23,6 +23,7 @@ TAPIBENCH_FIELDS(Loaded, opencv, opencv_library, driver_libraries, libraries)
 namespace tapibench::compiler {
 TAPIBENCH_FIELDS(TileConfig, group_size, tile_width, block_pixels, block_width, most_recompute)
 TAPIBENCH_FIELDS(KernelFailure, stage, kernel, in_build, message)
+TAPIBENCH_FIELDS(Placement, call, on_mat, reason)
 // The format has other names for two members.
 template <class Self, class Visit>
 void visit_fields(const KernelChoice* /*type*/, Self& self, Visit visit) {
@@ -37,6 +38,7 @@ void visit_fields(const Schedule* /*type*/, Self& self, Visit visit) {
   visit("calls", self.calls);
   visit("doubles", self.doubles);
   visit("setbacks", self.failures);
+  visit("placements", self.placements);
 }
 }  // namespace tapibench::compiler
 
@@ -58,9 +60,9 @@ TAPIBENCH_FIELDS(Build, stage, kernels, time_ms, cache_hit)
 TAPIBENCH_FIELDS(Failure, stage, call, error, kernel, count, while_timing, bytes, local_size,
                  work_group_limit, log)
 TAPIBENCH_FIELDS(PeerCall, calls, differences, tried_ms)
-TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, generated, exact, uncovered, allow, time,
-                 without_transfers, enqueue_ms, first_call_ms, speedup, check, floor_ms, nearby, peer,
-                 TAPIBENCH_OBSERVED)
+TAPIBENCH_FIELDS(Stage, name, op, once, in_place, placed_on_cpu, generated, exact, uncovered, placed,
+                 why_placed, allow, time, without_transfers, enqueue_ms, first_call_ms, speedup, check,
+                 floor_ms, nearby, peer, TAPIBENCH_OBSERVED)
 TAPIBENCH_FIELDS(Group, stages, time, kernels, device_ms, check, why_it_ends)
 TAPIBENCH_FIELDS(Variant, name, stages, time, max_abs_diff, differing_fraction)
 TAPIBENCH_FIELDS(Crossover, id, param, lane, figure, verdict, below, above)
@@ -73,10 +75,10 @@ TAPIBENCH_FIELDS(Soak, samples, host_bytes_per_iteration, device_bytes_per_itera
 TAPIBENCH_FIELDS(StepTime, step, alone_ms, together_ms)
 TAPIBENCH_FIELDS(Streams, count, frames_per_s, latency, alone_frames_per_s, own_queues_frames_per_s, cpu_load,
                  steps, check)
-TAPIBENCH_FIELDS(Lane, status, error, warmed_up, settled, quiet, resident, end_to_end, pipelined,
-                 pipelined_depth, upload, download, first_call_ms, startup_ms, cpu_ms, cpu_load,
-                 peak_device_bytes, speedup, speedup_over, host_memory, schedule, stages, groups, chain,
-                 variants, builds, failures, unobserved, untimed_stage, soak, streams)
+TAPIBENCH_FIELDS(Lane, status, error, warmed_up, settled, quiet, resident, end_to_end, end_to_end_pinned,
+                 streamed, pipelined, pipelined_depth, upload, download, first_call_ms, startup_ms, cpu_ms,
+                 cpu_load, peak_device_bytes, speedup, speedup_over, host_memory, schedule, stages, groups,
+                 chain, variants, builds, failures, unobserved, untimed_stage, soak, streams)
 TAPIBENCH_FIELDS(Finding, code, lane, stage, message, cost_ms, evidence)
 TAPIBENCH_FIELDS(Floor, launch_ms, copy_gb_per_s, upload_gb_per_s, download_gb_per_s)
 TAPIBENCH_FIELDS(Calibration, compute, memory, compute_cpu)

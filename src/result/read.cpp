@@ -86,7 +86,9 @@ void check_case(const Json& json, const Case& measured, const std::string& path)
     require(json["lanes"][name], {"status", "stages"}, at);
     check_timing(lane.resident, at + ".resident");
     check_timing(lane.end_to_end, at + ".end_to_end");
-    for (const auto* timing : {&lane.pipelined, &lane.upload, &lane.download}) check_timing(*timing, at);
+    for (const auto* timing :
+         {&lane.end_to_end_pinned, &lane.streamed, &lane.pipelined, &lane.upload, &lane.download})
+      check_timing(*timing, at);
     for (size_t i = 0; i < lane.stages.size(); ++i) {
       const Json& stage = json["lanes"][name]["stages"][i];
       const std::string place = fmt::format("{}.stages[{}]", at, i);

@@ -94,6 +94,11 @@ bool Lane::mismatched() const {
   return std::any_of(stages.begin(), stages.end(), [](const Stage& stage) { return stage.mismatched(); });
 }
 
+const Names& names_of(Placed /*type*/) {
+  static const Names names = {"generated", "umat", "mat"};
+  return names;
+}
+
 bool Lane::fell_back() const {
   return std::any_of(stages.begin(), stages.end(),
                      [](const Stage& stage) { return !stage.once && stage.fell_back(); });

@@ -99,6 +99,10 @@ struct Nearby {
   std::vector<NearbyCall> on_device;
 };
 
+/// Where a compiled lane has put a stage.
+enum class Placed { kGenerated, kUMat, kMat };
+const Names& names_of(Placed);
+
 struct Stage : Observation {
   std::string name;
   std::string op;
@@ -107,7 +111,9 @@ struct Stage : Observation {
   bool placed_on_cpu = false;  ///< By the pipeline's `run_on`, so it is no fallback.
   bool generated = false;      ///< It ran as the compiler's kernels.
   std::optional<bool> exact;   ///< Of a generated stage: it is held to equal Mat, with no tolerance.
-  std::optional<std::string> uncovered;  ///< Why a compiled lane ran its UMat call instead.
+  std::optional<std::string> uncovered;  ///< Why a compiled lane ran OpenCV's call instead.
+  std::optional<Placed> placed;
+  std::optional<std::string> why_placed;  ///< Of an uncovered stage.
   Names allow;
   std::optional<Timing> time;
   std::optional<Timing> without_transfers;  ///< In the observed iterations, of a stage that has transfers.
@@ -121,7 +127,7 @@ struct Stage : Observation {
 
   bool on_cpu() const { return ran_on == RanOn::kCpu || ran_on == RanOn::kMixed; }
   /// On an OpenCL lane.
-  bool fell_back() const { return on_cpu() && !placed_on_cpu; }
+  bool fell_back() const { return on_cpu() && !placed_on_cpu && placed != Placed::kMat; }
   bool hides_transfer() const { return ran_on == RanOn::kDevice && image_bytes_to_host > 0; }
   bool differs() const { return check && check->status == Match::kMismatch; }
   /// A peer makes no claim to give OpenCV's pixels, so it differs without being wrong.
@@ -211,6 +217,8 @@ struct Lane {
   std::optional<bool> quiet;      ///< In most processes, other threads had stopped spinning before its turns.
   std::optional<Timing> resident;
   std::optional<Timing> end_to_end;
+  std::optional<Timing> end_to_end_pinned;  ///< From and to the memory of an exported class's `allocate`.
+  std::optional<Timing> streamed;  ///< A frame's share, from and to that memory, with several in flight.
   std::optional<Timing> pipelined;
   std::optional<int> pipelined_depth;
   std::optional<Timing> upload;

@@ -75,6 +75,16 @@ inline void require_view_size(double given, const char* name, double exported) {
                       name, given, exported));
 }
 
+// Gives a Mat or a UMat this shape, and returns true; unless it is bound to another, as a Mat_ or a ROI may
+// be.
+inline bool create_if_free(cv::OutputArray image, cv::Size size, int type) {
+  if (!image.isMat() && !image.isUMat()) return false;
+  if ((image.fixedType() && image.type() != type) || (image.fixedSize() && image.size() != size))
+    return false;
+  image.create(size, type);
+  return true;
+}
+
 // Puts states back as they were, unless it is dismissed.
 class StateGuard {
  public:

@@ -1,6 +1,7 @@
 #pragma once
 
-// The executor's Device for OpenCL, through OpenCV's public headers. Its images are UMats.
+// The executor's Device for OpenCL, through OpenCV's public headers. Its images are UMats, and Mats on the
+// host.
 
 #include "runtime/held_images.hpp"
 #include "runtime/opencv_kernel.hpp"
@@ -26,6 +27,7 @@ inline uintptr_t borrowed_address(const cv::UMat& image) {
 class OpenCvDevice {
  public:
   using Image = cv::UMat;
+  using HostImage = cv::Mat;
   using Kernel = OpenCvKernel;
 
   // `held` takes the images that are retired. Where all work is on one queue, none is needed.
@@ -36,10 +38,14 @@ class OpenCvDevice {
   static cv::UMat allocate(const Layout& layout) {
     return cv::UMat(layout.rows, layout.stored_cols(), opencv_type(layout.pixel)).colRange(0, layout.cols);
   }
+  static cv::Mat allocate_on_host(const Layout& layout) {
+    return cv::Mat(layout.rows, layout.cols, opencv_type(layout.pixel));
+  }
   void retire(const cv::UMat& image) const {
     if (held_ != nullptr && borrowed_address(image) == 0) held_->hold(image);
   }
-  static Layout shape_of(const cv::UMat& image) {
+  template <class AnyImage>
+  static Layout shape_of(const AnyImage& image) {
     Layout shape;
     if (image.empty()) return shape;
     shape.cols = image.cols;
@@ -47,25 +53,45 @@ class OpenCvDevice {
     shape.pixel = pixel_type(image.type());
     return shape;
   }
-  static cv::UMat part_of(const cv::UMat& image, int x, int y, int cols, int rows) {
+  template <class AnyImage>
+  static AnyImage part_of(const AnyImage& image, int x, int y, int cols, int rows) {
     return image(cv::Rect(x, y, cols, rows));
   }
   static bool is_same(const cv::UMat& a, const cv::UMat& b) {
     return a.u == b.u && a.offset == b.offset && a.rows == b.rows && a.cols == b.cols && a.type() == b.type();
+  }
+  static bool is_same(const cv::Mat& a, const cv::Mat& b) {
+    return a.data == b.data && a.rows == b.rows && a.cols == b.cols && a.type() == b.type();
+  }
+  static cv::Mat without_parent(cv::Mat image) {
+    if (!image.isSubmatrix()) return image;
+    image.flags &= ~cv::Mat::SUBMATRIX_FLAG;
+    image.datastart = image.data;
+    image.dataend = image.datalimit = image.ptr(image.rows - 1) + image.cols * image.elemSize();
+    return image;
   }
   static bool can_address(const cv::UMat& image, size_t alignment, bool must_be_whole) {
     return image.u->handle != nullptr && !(must_be_whole && image.isSubmatrix()) &&
            (borrowed_address(image) | image.step[0] | image.offset) % alignment == 0 &&
            image.offset + image.step[0] * image.rows < INT_MAX;
   }
-  static void copy(const cv::UMat& from, cv::UMat& to) { from.copyTo(to); }
-  static void zero(cv::UMat& image) {
+  template <class AnyImage>
+  static void copy(const AnyImage& from, AnyImage& to) {
+    from.copyTo(to);
+  }
+  template <class AnyImage>
+  static void zero(AnyImage& image) {
     if (!image.empty()) image.setTo(0);
   }
-  static void upload(const void* bytes, cv::UMat& image) {
+  void upload(const cv::Mat& from, cv::UMat& to) {
+    if (!shape_of(to).has_shape_of(shape_of(from))) retire(to);
+    transfers.upload(from, to);
+  }
+  void download(const cv::UMat& from, cv::Mat& to) { transfers.download(from, to); }
+  static void upload_bytes(const void* bytes, cv::UMat& image) {
     cv::Mat(image.size(), image.type(), const_cast<void*>(bytes)).copyTo(image);
   }
-  const void* download(const cv::UMat& image) {
+  const void* download_bytes(const cv::UMat& image) {
     downloaded_ = transfers.read(image);
     return downloaded_.data;
   }
@@ -76,6 +102,7 @@ class OpenCvDevice {
   cv::Mat downloaded_;
 };
 
+using OpenCvSlots = Slots<OpenCvDevice>;
 using OpenCvExecutor = Executor<OpenCvDevice>;
 
 }  // namespace runtime

@@ -65,7 +65,7 @@ struct Layout {
   }
 };
 
-// Storage for one value. Every slot can hold a few numbers on the host, and most an image on the device.
+// Storage for one value. Every slot can hold a few numbers on the host, and most an image.
 struct Slot {
   enum class Kind {
     kImage,      // The executor allocates it.
@@ -192,13 +192,16 @@ struct ReadBack {
 
 // A call that the compiler has left to OpenCV. Whoever runs the program makes it.
 struct Call {
-  int index = 0;  // In the graph that was compiled.
+  int index = 0;         // In the graph that was compiled.
+  bool on_host = false;  // It is made on Mat, and else on UMat.
   std::vector<Binding> reads;
   std::vector<Binding> results;
+  std::vector<Transfer>
+      starts;  // What results hold before it. One that is changed in place starts from its own slot.
 
   template <class Visit>
   void fields(Visit& visit) {
-    visit.plain(index).list(reads).list(results);
+    visit.plain(index).plain(on_host).list(reads).list(results).list(starts);
   }
 };
 
@@ -215,25 +218,27 @@ struct Step {
 
 struct Input {
   int slot = 0;
-  bool needs_pixels = true;  // False for a matrix that is used only as numbers on the host.
+  bool needs_pixels = true;   // False for a matrix that is used only as numbers on the host.
+  bool is_for_device = true;  // False if only calls on the host read it.
   // If it is given as part of a larger image: how far beyond it that is read. Its slot then holds the larger
   // image, of which it needs no more than that.
   int margin = 0;
 
   template <class Visit>
   void fields(Visit& visit) {
-    visit.slot(slot).plain(needs_pixels).plain(margin);
+    visit.slot(slot).plain(needs_pixels).plain(is_for_device).plain(margin);
   }
 };
 
 struct Output {
   Binding binding;
   bool is_replaceable = false;  // Each frame writes all of its slot, so a caller's image may take its place.
+  bool is_made_on_host = false;
 
   template <class Visit>
   void fields(Visit& visit) {
     binding.fields(visit);
-    visit.plain(is_replaceable);
+    visit.plain(is_replaceable).plain(is_made_on_host);
   }
 };
 

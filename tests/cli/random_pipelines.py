@@ -11,7 +11,8 @@ from pathlib import Path
 
 DEPTHS = ["8U", "8U", "8U", "16U", "16S", "32F"]
 BORDERS = ["REFLECT_101", "REFLECT", "REPLICATE", "CONSTANT"]
-REAL_KEYS = {"thresh", "maxval", "alpha", "beta", "gamma", "scale", "delta", "threshold1", "threshold2", "C"}
+REAL_KEYS = {"thresh", "maxval", "alpha", "beta", "gamma", "scale", "delta", "threshold1", "threshold2", "C",
+             "clipLimit", "sigmaColor", "sigmaSpace"}
 THIN_SHARE = 0.1  # Of the pipelines that start from an image which is all border.
 
 
@@ -123,9 +124,30 @@ class Maker:
                              ({"op": "pow", "power": self.pick(2, 3)}, a))
         if a.depth != "32F":
             return {"op": "pow", "power": 2}, a
-        return self.pick({"op": "magnitude", "in": [a.name, self.partner(a)]},
+        return self.pick({"op": self.pick("magnitude", "phase"), "in": [a.name, self.partner(a)]},
+                         {"op": self.pick("log", "exp"), "in": self.add_input(a, range=[0.1, 9]).name},
                          {"op": "sqrt", "in": self.add_input(a).name},
                          {"op": "pow", "in": self.add_input(a).name, "power": self.pick(0.45, -1, 3, -0.5)}), a
+
+    def op_mixture(self, a):
+        rows = [[self.number(-0.5, 1.5) for _ in range(a.channels)] + [self.number(-9, 9)]
+                for _ in range(self.pick(a.channels, a.channels, 1, 3))]
+        choices = [({"op": "transform", "m": rows}, replace(a, channels=len(rows))),
+                   ({"op": "scaleAdd", "in": [a.name, self.partner(a)], "alpha": self.number(0, 2)}, a)]
+        if a.depth in ("8U", "32F"):
+            weights = [self.add_input(replace(a, depth="32F", channels=1)).name for _ in range(2)]
+            choices.append(({"op": "blendLinear", "in": [a.name, self.partner(a), *weights]}, a))
+        if a.depth == "8U" and a.channels in (1, 3):
+            choices.append(({"op": "applyColorMap", "colormap": self.pick("JET", "HOT")}, replace(a, channels=3)))
+        return self.pick(*choices)
+
+    def op_layout(self, a):
+        images = [a.name] + [self.partner(a) for _ in range(self.pick(1, 2))]
+        moves = [number for to in range(3) for number in (self.draw.randrange(-1, a.channels * len(images)), to)]
+        return self.pick(({"op": "hconcat", "in": images}, replace(a, width=a.width * len(images))),
+                         ({"op": "vconcat", "in": images}, replace(a, height=a.height * len(images))),
+                         ({"op": "repeat", "ny": 2, "nx": 3}, replace(a, width=a.width * 3, height=a.height * 2)),
+                         ({"op": "mixChannels", "in": images, "fromTo": moves}, replace(a, channels=3)))
 
     def op_channels(self, a):
         if a.channels > 1:
@@ -141,17 +163,22 @@ class Maker:
                  4: [("BGRA2GRAY", 1), ("BGRA2BGR", 3), ("BGRA2RGBA", 4), ("RGBA2BGR", 3)]}[a.channels]
         if a.channels == 3 and a.depth != "16U":
             codes += [("BGR2HSV", 3), ("RGB2HSV_FULL", 3), ("HSV2BGR", 3)]
+        if a.channels == 3 and a.depth == "8U":
+            codes += [("BGR2Lab", 3), ("Lab2RGB", 3), ("RGB2HLS", 3), ("HLS2BGR", 3)]
+        if a.channels == 3 and a.depth == "8U" and a.width % 2 == a.height % 2 == 0 and self.draw.random() < 0.2:
+            return ({"op": "cvtColor", "code": self.pick("BGR2YUV_I420", "RGB2YUV_YV12")},
+                    replace(a, channels=1, height=a.height * 3 // 2))
         if a.channels == 1 and a.depth != "32F" and min(a.width, a.height) > 2:
             codes += [(f"Bayer{self.pick('BG', 'GB', 'RG', 'GR')}2{to}", len(to)) for to in ("BGR", "RGB", "BGRA")]
         even = a.depth == "8U" and a.width % 2 == 0
         if even and a.channels == 2:
             codes += [("YUV2BGR_YUYV", 3), ("YUV2RGBA_UYVY", 4), ("YUV2RGB_YVYU", 3), ("YUV2GRAY_UYVY", 1)]
         if even and a.channels == 1 and a.height % 3 == 0:
-            codes += [("YUV2RGB_NV12", 3), ("YUV2BGRA_NV21", 4)] * 2
+            codes += [("YUV2RGB_NV12", 3), ("YUV2BGRA_NV21", 4), ("YUV2BGR_I420", 3), ("YUV2RGB_YV12", 3)]
         if a.depth == "16S" or not codes:
             return None
         code, channels = self.pick(*codes)
-        height = a.height * 2 // 3 if "_NV" in code else a.height
+        height = a.height * 2 // 3 if code.endswith(("12", "21", "420")) else a.height
         return {"op": "cvtColor", "code": code}, replace(a, channels=channels, height=height)
 
     def op_turn(self, a):
@@ -174,11 +201,11 @@ class Maker:
     def op_resize(self, a):
         fx, fy = self.pick((0.5, 0.5), (1 / 3, 0.25), (2, 2), (self.draw.uniform(0.2, 2), self.draw.uniform(0.2, 2)))
         width, height = max(1, round(a.width * fx)), max(1, round(a.height * fy))
-        return ({"op": "resize", "dsize": [width, height], "interpolation": self.pick("NEAREST", "LINEAR", "AREA")},
-                replace(a, width=width, height=height))
+        how = self.pick("NEAREST", "LINEAR", "AREA", self.pick("CUBIC", "LANCZOS4", "LINEAR_EXACT", "NEAREST_EXACT"))
+        return {"op": "resize", "dsize": [width, height], "interpolation": how}, replace(a, width=width, height=height)
 
     def op_warp(self, a):
-        how = self.pick("NEAREST", "LINEAR", "LINEAR")
+        how = self.pick("NEAREST", "LINEAR", "LINEAR", "CUBIC")
         keys = {"borderMode": self.pick(*BORDERS, "WRAP"), "borderValue": self.scalar(a)}
         rows = [[self.number(0.6, 1.4), self.number(-0.4, 0.4), self.number(-9, 9)],
                 [self.number(-0.4, 0.4), self.number(0.6, 1.4), self.number(-9, 9)]]
@@ -233,12 +260,19 @@ class Maker:
         return {**keys, "iterations": self.pick(1, 1, 2), "borderType": self.pick("CONSTANT", self.border())}, a
 
     def op_median(self, a):
-        return ({"op": "medianBlur", "ksize": self.pick(3, 3, 5)}, a) if a.channels != 2 else None
+        side = self.pick(3, 5, 6 + self.odd(9)) if a.depth == "8U" else self.pick(3, 3, 5)
+        return ({"op": "medianBlur", "ksize": side}, a) if a.channels != 2 else None
+
+    def op_bilateral(self, a):
+        keys = {"op": "bilateralFilter", "d": self.pick(3, 5), "sigmaColor": self.number(9, 90),
+                "sigmaSpace": self.number(1, 9), "borderType": self.pick(*BORDERS[:3]) + self.pick("", "|ISOLATED")}
+        return (keys, a) if a.depth == "8U" and a.channels in (1, 3) else None
 
     def op_grey(self, a):
         if a.shape()[2:] != ("8U", 1):
             return None
         return self.pick({"op": "equalizeHist"},
+                         {"op": "CLAHE", "clipLimit": self.number(0, 9), "tileGridSize": self.pick([8, 8], [3, 1])},
                          {"op": "adaptiveThreshold", "maxValue": 255,
                           "adaptiveMethod": self.pick("MEAN_C", "GAUSSIAN_C"),
                           "thresholdType": self.pick("BINARY", "BINARY_INV"), "blockSize": 2 + self.odd(31),
@@ -259,6 +293,9 @@ class Maker:
     def op_reduce(self, a):
         keys = [{"op": "sum"}, {"op": "mean", **self.mask(a)}, {"op": "meanStdDev", **self.mask(a)}]
         keys += [{"op": "countNonZero"}, {"op": "minMaxLoc", **self.mask(a)}] if a.channels == 1 else []
+        keys.append({"op": "norm", "in": self.pick([a.name], [a.name, self.partner(a)]), **self.mask(a),
+                     "normType": self.pick("INF", "L1", "L2")})
+        keys += [{"op": "moments"}, {"op": "integral"}] if a.shape()[2:] == ("8U", 1) else []
         if a.depth != "16S":
             count = min(a.channels, self.pick(1, 2))
             keys.append({"op": "calcHist", "channels": list(range(count)), **self.mask(a),
@@ -270,7 +307,8 @@ class Maker:
         if a.depth == "16S":
             return None
         state = self.add_input(replace(a, depth="32F"), state=True)
-        return {"op": "accumulateWeighted", "alpha": 0.1, "out": state.name, **self.mask(a)}, state
+        keys = self.pick({"op": "accumulateWeighted", "alpha": 0.1}, {"op": "accumulate"}, {"op": "accumulateSquare"})
+        return {**keys, "out": state.name, **self.mask(a)}, state
 
     def op_set(self, a):
         return {"op": "setTo", "in": [a.name, self.scalar(a)], "out": a.name, **self.mask(a, 0.9)}, a
@@ -285,7 +323,8 @@ class Maker:
         name = f"s{len(self.stages)}"
         keys = {"name": name, "in": image.name, **keys}
         # OpenCV leaves it open what happens in place on a view, or when a kernel of 1 has a border value.
-        safe = keys["op"] not in ("roi", "split", "transpose", "rotate", "remap", "cvtColor", "Canny", "merge")
+        safe = keys["op"] not in ("roi", "split", "transpose", "rotate", "remap", "cvtColor", "Canny", "merge",
+                                  "bilateralFilter", "mixChannels")
         if "out" not in keys and safe and result and result.shape() == image.shape() and self.draw.random() < 0.25:
             targets = [other for other in self.images.values() if other.shape() == image.shape()
                        and (other == image) != (image.name in self.views) and image.name not in self.views]
@@ -340,7 +379,7 @@ def with_arguments(pipeline, draw):
                 stage[key] = argument("real", value, value * 0.7)
             elif key in ("value", "borderValue"):
                 stage[key] = argument("scalar", value, value[::-1])
-            elif key == "M" or (key == "kernel" and stage["op"] == "filter2D"):
+            elif key in ("M", "m") or (key == "kernel" and stage["op"] == "filter2D"):
                 stage[key] = argument("matrix", value, [[number * 0.9 for number in row] for row in value])
             # Nothing may write a view that moves, or its parent; nor may it be an output.
             elif key == "rect" and '"out"' not in text and text.count(f'"{stage["name"]}"') > 1:
@@ -393,7 +432,8 @@ def faults(case, all_covered=True):
         ops = {stage["name"]: stage["op"] for stage in lane["stages"]}
         found += [f"{name}: {group['stages']}: {group['check']}" for group in lane["groups"] or []
                   if group["check"] and group["check"]["max_abs_diff"] != 0
-                  and not {ops[stage] for stage in group["stages"]} & {"sum", "mean", "meanStdDev", "normalize"}]
+                  and not {ops[stage] for stage in group["stages"]} & {"sum", "mean", "meanStdDev", "normalize",
+                                                                       "norm"}]
     return found
 
 

@@ -33,8 +33,12 @@ def libraries_for(header):
     return [f"-lopencv_{module}" for module in modules if module not in ("core", "imgproc")]
 
 
+def program_in(folder):
+    return program(folder.name) if WINDOWS else folder / "program"  # Beside the DLLs.
+
+
 def build_and_run(source, folder, *flags, **settings):
-    path = program(folder.name) if WINDOWS else folder / "program"  # Beside the DLLs.
+    path = program_in(folder)
     libraries = [library for header in folder.glob("*.hpp") for library in libraries_for(header.read_text())]
     subprocess.run([COMPILER, "-Wall", "-Wextra", "-Werror", *flags, "-pthread", f"-I{folder}", source, "-o", path,
                     *libraries, *OPENCV_FLAGS], check=True)
@@ -59,6 +63,15 @@ def test_a_class_treats_its_callers_images_as_opencv_does(flags, tmp_path):
     # Intel's driver has OpenCV pool its buffers.
     assert build_and_run(folder / "main.cpp", tmp_path, "-std=c++11", *flags,
                          OPENCV_OPENCL_BUFFERPOOL_LIMIT="128MB") == "done\n"
+
+
+def test_frames_in_flight_from_any_memory(tmp_path):
+    folder = ROOT / "tests/programs/callers"
+    for name in ("soft", "masked"):
+        export(folder / f"{name}.yaml", tmp_path, *NO_DEVICE)
+    export(folder / "marked.yaml", tmp_path, "--any-size", *NO_DEVICE)
+    assert build_and_run(folder / "streams.cpp", tmp_path, "-std=c++11") == "done\n"
+    assert run_program(program_in(tmp_path), OPENCV_OPENCL_BUFFER_FORCE_COPYING=1) == "done\n"
 
 
 VARIABLES = {"cv::OutputArray": "cv::Mat", "const Numbers&": "std::vector<double>"}
@@ -182,10 +195,11 @@ def test_without_a_device_it_takes_the_safe_schedule_and_says_so():
 
 
 def test_explain_names_the_groups_and_why_they_end(write):
-    spec = write(pipeline("op: add, in: [image, 1]", "op: bitwise_not", "op: CLAHE", "op: sum"))
+    spec = write(pipeline("op: add, in: [image, 1]", "op: bitwise_not", "op: cornerMinEigenVal, blockSize: 3", "op: sum"))
     text = " ".join(tapibench("export", spec, "--explain", "--ir", *NO_DEVICE).stdout.split())
-    assert "stages: add, bitwise_not kernel: tb_add_bitwise_not" in text and "ends: a UMat call follows" in text
-    assert "does not cover the op CLAHE" in text and "[0] = min((f0(x, y)[0] + 1), 255)" in text
+    assert "stages: add, bitwise_not kernel: tb_add_bitwise_not" in text and "of OpenCV's follows" in text
+    assert "Mat: the compiler does not cover the op cornerMinEigenVal why: its UMat call was not tried" in text
+    assert "[0] = min((f0(x, y)[0] + 1), 255)" in text
 
 
 def test_a_wrong_kernel_is_not_exported(write, tmp_path):

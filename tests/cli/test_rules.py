@@ -55,10 +55,20 @@ OTHER_INPUTS = {
     "whole_places": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "16SC2", "range": [-3, HEIGHT + 3]},
     "wild_columns": {"values": [[1.5, nan, inf, -inf, 1e10, -1, 3, 4]], "type": "32FC1"},
     "wild_rows": {"values": [[1.5, 2, 2, 2, 2, -1, nan, inf]], "type": "32FC1"},
+    "weights": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "32FC1", "range": [0, 1]},
+    "degrees": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "32FC1", "range": [-400, 800]},
+    "exponents": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "32FC1", "range": [-110, 95]},
+    "colours": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "32FC3", "range": [-0.1, 1.1]},
+    "lab": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "32FC3", "range": [-60, 100]},
+    "bins": {"generate": "noise", "size": [1, 30], "type": "32FC1", "range": [0, 300]},
+    "plane_of_bins": {"generate": "noise", "size": [7, 30], "type": "32FC1", "range": [0, 300]},
+    "band": {"generate": "noise", "size": [WIDTH, 5], "type": "8UC1"},
     "fractions": {"generate": "noise", "size": [WIDTH, HEIGHT], "type": "16UC1", "range": [0, 1024]},
 }
 AFFINE = "M: [[0.9, 0.3, -4.5], [-0.1, 1.1, 2.5]]"
 PERSPECTIVE = "M: [[0.9, 0.3, -4.5], [-0.1, 1.1, 2.5], [0.001, -0.002, 1]]"
+
+COLOUR_MATRIX = "[[1.6, -0.45, -0.15, 3], [-0.25, 1.45, -0.2, 0], [-0.05, -0.55, 1.6, -7.25]]"
 
 FAMILIES = {
     "arithmetic": [
@@ -82,10 +92,27 @@ FAMILIES = {
         Row("sqrt", "32FC1", exact=""),
         Row("magnitude, in: [a, b]", "32FC1", exact=""),
         Row("accumulateWeighted, alpha: 0.1, out: total", "8UC1 32FC1", exact=""),
+        Row("accumulate, out: total, mask: mask", "8UC1 32FC1"),
+        Row("accumulateSquare, out: total", "8UC1 16UC1 32FC1", exact="8U"),
+        Row("accumulateProduct, in: [a, b], out: total", "8UC1 32FC1", exact="8U"),
+        Row("scaleAdd, in: [a, b], alpha: -0.7", "8UC3 16SC1 32FC1", exact=""),
+        Row("blendLinear, in: [a, b, weights, rows]", "8UC3 32FC1", exact=""),
+        Row(f"transform, m: {COLOUR_MATRIX}", "8UC3 16UC3 32FC3", exact="8U", arbitrary="largest"),
+        Row("transform, m: [[0.1, 0.6, 0.3]]", "8UC3 32FC3", exact=""),
+        Row("transform, m: [[2, 0, 1], [0, 0.5, -1]]", "8UC2 32FC2", exact=""),
         Row("convertTo, rtype: 8U", "16SC1 32FC1"),
         Row("convertTo, rtype: 32F, alpha: 0.0039, beta: -0.5", "8UC3 32FC1", exact=""),
         Row("convertScaleAbs", "16SC1 32FC1"),
         Row("convertScaleAbs, alpha: 0.5, beta: 3", "8UC1", exact=""),
+    ],
+    "functions": [
+        Row("exp", "32FC1", exact="", arbitrary="nan"),
+        Row("exp, in: exponents", "32FC1", exact=""),
+        Row("log", "32FC1", exact=""),
+        Row("phase, in: [a, b]", "32FC1", exact="", arbitrary="infinite nan"),
+        Row("cartToPolar, in: [a, b], angleInDegrees: true", "32FC2", exact="", arbitrary="infinite nan"),
+        Row("polarToCart, in: [a, degrees], angleInDegrees: true", "32FC1", exact=""),
+        Row("polarToCart, in: [a, degrees]", "32FC1", exact=""),
     ],
     "choices": [
         *(Row(f"compare, in: [a, b], cmpop: {how}", "32FC1") for how in ("EQ", "NE", "GT", "LE")),
@@ -114,11 +141,25 @@ FAMILIES = {
         Row("split", "8UC4"),
         Row("merge, in: [a, b, a]", "16SC1"),
         Row("extractChannel, coi: 2", "32FC3"),
+        Row("hconcat, in: [a, b, a]", "8UC3 32FC1"),
+        Row("vconcat, in: [a, b]", "8UC3 32FC1"),
+        Row("vconcat, in: [a, band, b]", "8UC1"),
+        Row("repeat, ny: 2, nx: 3", "16UC1"),
+        Row("insertChannel, in: mask, coi: 1, out: scratch", "8UC3"),
+        Row("mixChannels, in: [a, b], fromTo: [4, 0, -1, 1, 0, 3]", "8UC3"),
+        Row("mixChannels, in: scratch, fromTo: [0, 2, 2, 0], out: scratch", "16UC3"),
+        Row("paste, in: band, corner: [0, 4], out: scratch", "8UC1"),
         Row("flip, flipCode: -1", "8UC3"),
         Row("rotate, rotateCode: 90_CLOCKWISE", "16UC1"),
         Row("transpose", "32FC2"),
         Row("copyMakeBorder, top: 1, bottom: 20, left: 3, right: 0, borderType: REFLECT", "8UC1"),
         Row("copyMakeBorder, top: 2, bottom: 0, left: 0, right: 5, borderType: CONSTANT, value: 300", "8UC3"),
+    ],
+    "blobs": [
+        Row("blobFromImage, size: 40x30, scalefactor: 0.017, mean: [104, 117, 124], swapRB: true", "8UC3 8UC1", exact=""),
+        Row("blobFromImage, size: 30x30, crop: true, ddepth: 8U", "8UC4", exact=""),
+        Row("blobFromImage, scalefactor: 0.5", "32FC3", exact=""),
+        Row("blobFromImages, in: [a, b], size: 39x9", "8UC3 32FC1", exact="", arbitrary="largest"),
     ],
     "colour": [
         Row("cvtColor, code: BGR2GRAY", "8UC3 16UC3 32FC3", exact=INTEGERS),
@@ -133,6 +174,16 @@ FAMILIES = {
         Row("cvtColor, code: HSV2BGR", "8UC3", exact=""),
         *(Row(f"cvtColor, code: {code}", "8UC1") for code in ("YUV2RGB_NV12", "YUV2BGRA_NV21", "YUV2GRAY_420")),
         *(Row(f"cvtColor, code: YUV2BGR_{code}", "8UC2") for code in ("YUYV", "UYVY", "YVYU")),
+        Row("cvtColor, code: BGR2HLS", "8UC3", exact=""),
+        Row("cvtColor, code: RGB2HLS_FULL", "8UC4", exact=""),
+        Row("cvtColor, code: HLS2BGR", "8UC3", exact=""),
+        *(Row(f"cvtColor, code: {code}", "8UC3") for code in ("BGR2Lab", "LRGB2Lab", "Lab2RGB", "Lab2LBGR")),
+        *(Row(f"cvtColor, in: colours, code: {code}", "8UC3", exact="") for code in ("BGR2Lab", "RGB2HLS")),
+        Row("cvtColor, in: lab, code: Lab2BGR", "8UC3", exact=""),
+        *(Row(f"cvtColor, code: {code}", "8UC1") for code in ("YUV2BGR_I420", "YUV2RGBA_YV12")),
+        *(Row(f"cvtColor, code: {code}", "8UC3") for code in ("BGR2YUV_I420", "RGB2YUV_YV12")),
+        Row("applyColorMap, colormap: TURBO", "8UC1 8UC3"),
+        Row("demosaicing, code: BayerGB2BGRA", "8UC1 16UC1"),
         Row("cvtColor, code: BayerRG2BGR", "8UC1 16UC1"),
         Row("cvtColorTwoPlane, in: [a, chroma], code: YUV2BGR_NV12", "8UC1"),
     ],
@@ -154,6 +205,20 @@ FAMILIES = {
         Row("remap, in: [a, whole_places, fractions]", "8UC1"),
         Row("pyrDown", "8UC3 16SC1 32FC1", exact=INTEGERS, arbitrary="largest"),
         Row("pyrUp", "8UC1 32FC1", exact=INTEGERS, arbitrary="largest"),
+    ],
+    "interpolation": [
+        Row("resize, dsize: 101x29, interpolation: CUBIC", "8UC3 16UC1 32FC1", exact="", arbitrary="largest"),
+        Row("resize, dsize: 50x29, interpolation: LANCZOS4", "8UC1 32FC1", exact="8U", arbitrary="largest"),
+        Row("resize, dsize: 101x11, interpolation: LINEAR_EXACT", "8UC3 16UC1", exact="8U"),
+        Row("resize, fx: 0.5, fy: 0.5, interpolation: LINEAR_EXACT", "8UC1 8UC2"),
+        Row("resize, dsize: 39x29, interpolation: NEAREST_EXACT", "8UC3"),
+        *([] if OPENCV >= (5, 0) else [  # Its cubic and Lanczos warps have other arithmetic.
+            Row(f"warpAffine, {AFFINE}, flags: CUBIC, borderValue: 300", "8UC3 32FC1", exact="8U",
+                arbitrary="largest infinite nan"),
+            Row(f"warpPerspective, {PERSPECTIVE}, flags: LANCZOS4, borderMode: REFLECT", "8UC1"),
+            Row("remap, in: [a, columns, rows], interpolation: CUBIC, borderMode: REPLICATE", "8UC1 16UC1", exact="8U"),
+        ]),
+        Row("buildPyramid, maxlevel: 2, out: [half, quarter]", "8UC3"),
     ],
     "filters": [
         Row("GaussianBlur, ksize: 7x5, sigmaX: 1.5", "8UC1 16UC1 32FC1", exact="8U 16U"),
@@ -180,6 +245,11 @@ FAMILIES = {
         Row("morphologyEx, operation: TOPHAT, kernel: {shape: CROSS, ksize: 3}", "16UC1"),
         Row("medianBlur, ksize: 3", "8UC3 32FC1", arbitrary="nan"),
         Row("medianBlur, ksize: 5", "8UC1"),
+        Row("medianBlur, ksize: 7", "8UC3"),
+        Row("medianBlur, ksize: 15", "8UC1"),
+        Row("bilateralFilter, d: 5, sigmaColor: 40, sigmaSpace: 3", "8UC3 32FC1", exact="",
+            arbitrary="largest infinite nan"),
+        Row("bilateralFilter, d: 0, sigmaColor: 9, sigmaSpace: 2, borderType: CONSTANT", "8UC1", exact=""),
         Row("Canny, threshold1: 20, threshold2: 60", "8UC1"),
         Row("Canny, threshold1: 900, threshold2: 9000, apertureSize: 7, L2gradient: true", "8UC3"),
     ],
@@ -193,6 +263,19 @@ FAMILIES = {
         Row("normalize, alpha: 255, norm_type: MINMAX, dtype: 8U", "16UC1 32FC1", exact="", arbitrary="nan"),
         Row("normalize, alpha: 1000, norm_type: INF", "32FC1", exact="", arbitrary="nan"),
         *(Row(f"normalize, alpha: 1000, norm_type: {norm}", "32FC1", exact="") for norm in ("L1", "L2")),
+        Row("minMaxIdx", "16SC3 32FC1", arbitrary="nan"),
+        Row("norm, mask: mask", "8UC3 16SC1 32FC1", exact=INTEGERS),
+        Row("norm, in: [a, b], normType: L1|RELATIVE", "16UC2 32FC1", exact=INTEGERS),
+        Row("norm, in: [a, b], normType: L2SQR", "16SC1"),
+        Row("norm, in: [a, b], normType: INF", "8UC1 32FC1", exact=INTEGERS, arbitrary="nan"),
+        Row("moments", "8UC1", exact=""),
+        Row("moments, binaryImage: true", "16UC1", exact=""),
+        Row("integral", "8UC1 8UC3"),
+        Row("CLAHE, clipLimit: 2.5, tileGridSize: 4x3", "8UC1", exact=""),
+        Row("CLAHE, clipLimit: 0, tileGridSize: 2x1", "8UC1", exact=""),
+        Row("calcBackProject, in: [a, bins], channels: [1], ranges: [10.5, 180], scale: 0.9", "8UC3 32FC3",
+            arbitrary="nan"),
+        Row("calcBackProject, in: [a, plane_of_bins], channels: [2, 0], ranges: [0, 180, 0, 256]", "8UC3"),
         Row("equalizeHist", "8UC1", exact=""),
         Row("calcHist, histSize: [50], ranges: [10.5, 255]", "8UC1 32FC1", arbitrary="nan"),
     ],
@@ -222,7 +305,7 @@ def pipeline_of(rows, album, folder):
             stage = {"name": f"s{len(stages)}", **row.keys()}
             stage["in"] = [input_for(name, kind) if isinstance(name, str) else name
                            for name in (stage["in"] if isinstance(stage["in"], list) else [stage["in"]])]
-            stage.update({key: input_for(stage[key], kind) for key in ("mask", "out") if key in stage})
+            stage.update({key: input_for(stage[key], kind) for key in ("mask", "out") if isinstance(stage.get(key), str)})
             stages.append(stage)
             origins.append((row, kind))
     return {"inputs": inputs, "stages": stages}, origins

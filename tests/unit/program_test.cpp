@@ -61,6 +61,7 @@ struct ListingDevice {
   struct Image {
     runtime::Layout layout;
   };
+  using HostImage = Image;
   struct Kernel {
     Kernel(const std::string& /*name*/, const std::string& /*source*/, int /*group_size*/) {}
     static void launch(size_t /*groups*/, const std::vector<runtime::ImageArgument<Image>>& /*images*/,
@@ -77,7 +78,11 @@ struct ListingDevice {
     ++allocations;
     return {layout};
   }
-  void upload(const void* /*bytes*/, Image& /*image*/) { ++uploads; }
+  static Image allocate_on_host(const runtime::Layout& layout) { return {layout}; }
+  static Image without_parent(const Image& image) { return image; }
+  static void upload(const Image& from, Image& to) { to = from; }
+  static void download(const Image& from, Image& to) { to = from; }
+  void upload_bytes(const void* /*bytes*/, Image& /*image*/) { ++uploads; }
   static void retire(const Image& /*image*/) {}
   static runtime::Layout shape_of(const Image& image) { return image.layout; }
   static Image part_of(const Image& image, int /*x*/, int /*y*/, int /*cols*/, int /*rows*/) { return image; }
@@ -85,7 +90,7 @@ struct ListingDevice {
   static bool can_address(const Image& /*image*/, int /*alignment*/, bool /*must_be_whole*/) { return true; }
   static void copy(const Image& from, Image& to) { to = from; }
   static void zero(Image& /*image*/) {}
-  static const void* download(const Image& /*image*/) { return nullptr; }
+  static const void* download_bytes(const Image& /*image*/) { return nullptr; }
   static void refuse(const std::string& message) { throw std::invalid_argument(message); }
 };
 
@@ -95,13 +100,13 @@ TEST(Executor, RunsOnAnyDeviceAndRedoesOnlyWhatFollowsFromANewSize) {
   int called_with_width = 0;
   const auto frame = [&](double width, double level) {
     device = {};
-    executor.set_numbers(executor.program().inputs[0].slot, {width, 48});
-    executor.set_numbers(executor.program().inputs[1].slot, {level});
+    executor.slots().values.set_numbers(executor.program().inputs[0].slot, {width, 48});
+    executor.slots().values.set_numbers(executor.program().inputs[1].slot, {level});
     executor.run(0, executor.program().steps.size(), [&](int /*call*/, auto& operands) {
-      called_with_width = operands.reads[0].image.layout.cols;
-      operands.results[0].image = operands.reads[0].image;
+      called_with_width = operands.reads[0].host_image.layout.cols;
+      operands.results[0].host_image = operands.reads[0].host_image;
     });
-    executor.take_back_lent_images();
+    executor.slots().take_back_lent_images();
   };
   frame(64, 9);
   frame(64, 100.3);

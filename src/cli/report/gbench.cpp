@@ -45,6 +45,7 @@ class Families {
                                                      : "";
     for (const auto& [name, timing] :
          {std::pair("resident", &lane.resident), std::pair("end_to_end", &lane.end_to_end),
+          std::pair("end_to_end_pinned", &lane.end_to_end_pinned), std::pair("streamed", &lane.streamed),
           std::pair("pipelined", &lane.pipelined)})
       add(prefix + name, *timing, label);
     add(prefix + "upload", lane.upload, "");

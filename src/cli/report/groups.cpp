@@ -23,9 +23,10 @@ void add_step(Page& page, const compiler::Compiled& compiled, const runtime::Ste
              program.slots[program.fills[step.index].slot].kind != runtime::Slot::Kind::kHost) {
     page.item("host", "computes a table, whenever its numbers have changed", kStepLabelWidth);
   } else if (step.kind == Kind::kCall) {
-    page.item("UMat",
-              "the compiler does not cover " + compiled.calls[program.calls[step.index].index].uncovered,
+    const compiler::CallFacts& facts = compiled.calls[program.calls[step.index].index];
+    page.item(facts.on_mat ? "Mat" : "UMat", "the compiler does not cover " + facts.uncovered,
               kStepLabelWidth);
+    if (!facts.why_placed.empty()) page.item("why", facts.why_placed, kStepLabelWidth);
   }
 }
 

@@ -62,8 +62,10 @@ Names group_row(const Lane& lane, const result::Group& group, bool rough) {
 void add_uncovered(Page& page, const Lane& lane) {
   for (const Stage& stage : lane.stages) {
     if (stage.uncovered && stage.op != "kernel" && !stage.placed_on_cpu)
-      page.paragraph(fmt::format("{} runs as its UMat call. The compiler does not cover {}.", stage.name,
-                                 *stage.uncovered));
+      page.paragraph(fmt::format("The compiler does not cover {}. {} runs {}{}.", *stage.uncovered,
+                                 stage.name,
+                                 stage.placed == result::Placed::kMat ? "on Mat" : "as its UMat call",
+                                 stage.why_placed ? ", since " + *stage.why_placed : ""));
   }
   page.gap();
 }
@@ -86,6 +88,7 @@ void add_peer_calls(Page& page, const Lane& lane) {
 }
 
 std::string place_text(const Stage& stage) {
+  if (stage.placed == result::Placed::kMat && !stage.placed_on_cpu) return "CPU, chosen";
   if (stage.ran_on == result::RanOn::kCpu) return stage.placed_on_cpu ? "CPU, asked" : "CPU";
   return result::name_of(stage.ran_on);
 }
@@ -127,6 +130,8 @@ Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string
   add({"download", "", describe(lane.download, rough)});
   add({lanes::kind_of(name).pinned ? "end to end, pinned" : "end to end", describe(mat.end_to_end, rough),
        describe(lane.end_to_end, rough), speedup_text(lane, lane.speedup.end_to_end)});
+  add({"end to end, pinned", "", describe(lane.end_to_end_pinned, rough)});
+  add({"streamed, pinned", "", describe(lane.streamed, rough)});
   // Where memory had no room for a batch, the figure is only the resident time again.
   const auto batched = [&](const Lane& of) {
     return of.pipelined_depth == 1 ? "" : describe(of.pipelined, rough);
@@ -233,6 +238,12 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
     const Lane& lane = *measured.lane(name);
     if (!lanes::on_device(name) || (!lane.resident && !lane.chain && !lane.untimed_stage)) continue;
     page.table(lane_table(measured.lane(lanes::kMat), &lane, name, run.settings.quick));
+    if (lane.end_to_end_pinned) {
+      page.paragraph(
+          "The pinned times are from and to the memory of an exported class's allocate(). Mat's and UMat's "
+          "are from ordinary memory.");
+      page.gap();
+    }
     add_uncovered(page, lane);
     add_peer_calls(page, lane);
     add_flat_outputs(page, lane);

@@ -21,15 +21,16 @@ struct Work {
 /// In the order in which it is done. Throws std::runtime_error if the schedule is of another graph.
 std::vector<Work> list_work(const Lowered& lowered, const Schedule& schedule);
 
-/// Each func's slot, or -1. In a fused program, scratch that no later work reads is used again.
+/// Each func's slot, or -1. In a fused program, scratch that no later work reads is used again, and a call
+/// changes such an image in place.
 std::vector<int> assign_slots(const Lowered& lowered, const std::vector<Work>& works);
 
 struct Written {
-  Compiled compiled;                ///< It has no groups and no calls yet.
+  Compiled compiled;                ///< It has no groups yet.
   std::vector<size_t> first_steps;  ///< By work, with one more for the end.
 };
-Written write_program(const Lowered& lowered, const std::vector<Work>& works,
-                      const std::vector<int>& slot_of);
+Written write_program(const Lowered& lowered, const std::vector<Work>& works, const std::vector<int>& slot_of,
+                      std::vector<CallFacts> calls);
 
 std::vector<Compiled::Group> form_groups(const Lowered& lowered, const Schedule& schedule,
                                          const std::vector<Work>& works,

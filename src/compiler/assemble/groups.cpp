@@ -48,7 +48,7 @@ class Grouper {
 
   std::string why_it_ends(const GroupSpan& span) const {
     if (span.first_work == span.end_work) return "it has no work to do";
-    if (is_left_to_opencv(span.last_call)) return "a UMat call runs alone";
+    if (is_left_to_opencv(span.last_call)) return "a call of OpenCV's runs alone";
     if (span.end_work == works_.size()) return "the pipeline ends";
     if (!lowered_.options.fuses) return "each stage runs alone";
     const Work& last = works_[span.end_work - 1];
@@ -57,9 +57,10 @@ class Grouper {
         std::find_if(works_.begin() + static_cast<std::ptrdiff_t>(span.end_work), works_.end(), is_step);
     if (next == works_.end()) return "the pipeline ends";
     if (is_setup(span.last_call) != is_setup(next->last_call)) return "the set-up ends";
-    if (is_left_to_opencv(next->last_call)) return "a UMat call follows";
+    if (is_left_to_opencv(next->last_call)) return "a call of OpenCV's follows";
     if (ir_[last.func].kind == Func::Kind::kNumbers) return "the host finishes its reduction";
     if (last.choice < 0) return "its last kernel needs the whole image";
+    if (ir_[last.func].planes > 1) return "its last kernel writes a stack of planes";
     if (next->choice < 0) return "the next stage waits for a matrix, or needs the whole image";
     if (ir_.calls[span.last_call].facts.reorders)
       return "its sum of floats is checked before later stages use it";

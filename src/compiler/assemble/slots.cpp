@@ -21,12 +21,40 @@ class SlotTable {
     slot_of_[func] = spare == released_.rend() ? count_++ : slot_of_[*spare];
     if (spare != released_.rend()) released_.erase(std::next(spare).base());
   }
+  /// A result that starts from an image which nothing else needs takes that one's slot, and so needs no copy
+  /// of it.
+  void place_in_starts(int call_func) {
+    const Ir& ir = lowered_.ir;
+    const LoweredCall& call = ir.calls[ir[call_func].call];
+    for (const auto& [index, start] : call.starts) {
+      const int result = call.results[index].func;
+      if (start.func >= 0 && ir.is_whole(start) && is_last_use(start.func, call_func) &&
+          has_same_storage(start.func, result) && call.starts.size() == 1)
+        slot_of_[result] = slot_of_[start.func];
+    }
+  }
   void release(int func) {
     if (is_scratch(func)) released_.push_back(func);
   }
   const std::vector<int>& slot_of() const { return slot_of_; }
 
  private:
+  bool is_last_use(int func, int reader) const {
+    const Ir& ir = lowered_.ir;
+    const auto shares_it = [&](const Func& other) {
+      return other.kind == Func::Kind::kShared && other.source.func == func;
+    };
+    return !lowered_.facts[func].kept && lowered_.facts[func].last_reader == reader &&
+           !ir.is_in_setup(func) && ir[func].kind != Func::Kind::kShared &&
+           std::none_of(ir.funcs.begin(), ir.funcs.end(), shares_it);
+  }
+
+  bool has_same_storage(int a, int b) const {
+    const Ir& ir = lowered_.ir;
+    return !ir[a].is_open() && !ir[a].is_measured && !ir[b].is_measured && ir[a].type == ir[b].type &&
+           is_same(ir[a].size, ir[b].size) && lowered_.layouts[a].padding == lowered_.layouts[b].padding;
+  }
+
   bool is_scratch(int id) const {
     const Func& func = lowered_.ir[id];
     const bool is_table = !func.table.empty() || func.kind == Func::Kind::kTable;
@@ -60,6 +88,7 @@ std::vector<int> assign_slots(const Lowered& lowered, const std::vector<Work>& w
       group_start = work.first_call;
       for (const int func : std::exchange(finished_inputs, {})) table.release(func);
     }
+    if (lowered.ir[work.func].kind == Func::Kind::kCall) table.place_in_starts(work.func);
     for (const int func : work.touched) table.place(func);
     for (const int func : std::set<int>(work.touched.begin(), work.touched.end())) {
       if (last_work[func] != i) continue;

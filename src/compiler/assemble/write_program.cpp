@@ -9,13 +9,16 @@ using StepKind = runtime::Step::Kind;
 
 class ProgramWriter {
  public:
-  ProgramWriter(const Lowered& lowered, const std::vector<Work>& works, const std::vector<int>& slot_of)
+  ProgramWriter(const Lowered& lowered, const std::vector<Work>& works, const std::vector<int>& slot_of,
+                std::vector<CallFacts> calls)
       : lowered_(lowered),
         ir_(lowered.ir),
         works_(works),
         slot_of_(slot_of),
         program_(written_.compiled.program),
-        formulas_(program_.formulas, [this](int source) { return slot(ir_.func_of_source[source]); }) {}
+        formulas_(program_.formulas, [this](int source) { return slot(ir_.func_of_source[source]); }) {
+    written_.compiled.calls = std::move(calls);
+  }
 
   Written run() {
     add_slots();
@@ -140,10 +143,12 @@ class ProgramWriter {
   }
 
   void add_call(const LoweredCall& lowered) {
-    runtime::Call call{lowered.index};
-    for (const auto& [result, start] : lowered.starts)
-      add_step(StepKind::kTransfer, program_.transfers,
-               {runtime::Transfer::Way::kCopy, binding(start), slot(lowered.results[result].func)});
+    runtime::Call call{lowered.index, written_.compiled.calls[lowered.index].on_mat};
+    for (const auto& [result, start] : lowered.starts) {
+      const int own = slot(lowered.results[result].func);
+      call.starts.push_back({runtime::Transfer::Way::kCopy, binding(start), own});
+      program_.slots[own].is_seen_by_calls = true;
+    }
     for (const Image& read : lowered.reads) {
       call.reads.push_back(binding(read));
       if (read.func >= 0) program_.slots[slot(read.func)].is_seen_by_calls = true;
@@ -172,14 +177,23 @@ class ProgramWriter {
     }
   }
 
+  bool is_for_call_on_mat(int func) const {
+    const bool is_of_call = ir_[func].kind == Func::Kind::kCall || ir_[func].is_for_calls;
+    return is_of_call && written_.compiled.calls[ir_.calls[ir_[func].call].index].on_mat;
+  }
+
   void add_inputs_and_outputs() {
     std::set<int> read;
-    for (const Work& work : works_) read.insert(work.touched.begin(), work.touched.end());
+    std::set<int> read_on_device;
+    for (const Work& work : works_) {
+      read.insert(work.touched.begin(), work.touched.end());
+      if (!is_for_call_on_mat(work.func)) read_on_device.insert(work.touched.begin(), work.touched.end());
+    }
     for (const Image& output : ir_.outputs) read.insert(output.func);
     for (int input = 0; input < static_cast<int>(ir_.graph->inputs.size()); ++input) {
       const auto parent = ir_.parents.find(input);
-      program_.inputs.push_back(
-          {slot(input), read.count(input) != 0, parent == ir_.parents.end() ? 0 : parent->second.margin});
+      program_.inputs.push_back({slot(input), read.count(input) != 0, read_on_device.count(input) != 0,
+                                 parent == ir_.parents.end() ? 0 : parent->second.margin});
     }
     std::set<int> taken;
     for (const Ir::State& state : ir_.states) taken.insert(state.after);
@@ -187,7 +201,8 @@ class ProgramWriter {
       const bool is_made_each_frame = output.func >= 0 && !ir_.is_in_setup(output.func) &&
                                       ir_.is_whole(output) && !ir_[output.func].is_open() &&
                                       !is_on_host(ir_[output.func].holds);
-      program_.outputs.push_back({binding(output), is_made_each_frame && taken.insert(output.func).second});
+      program_.outputs.push_back({binding(output), is_made_each_frame && taken.insert(output.func).second,
+                                  is_made_each_frame && is_for_call_on_mat(output.func)});
     }
   }
 
@@ -221,9 +236,9 @@ class ProgramWriter {
 
 }  // namespace
 
-Written write_program(const Lowered& lowered, const std::vector<Work>& works,
-                      const std::vector<int>& slot_of) {
-  return ProgramWriter(lowered, works, slot_of).run();
+Written write_program(const Lowered& lowered, const std::vector<Work>& works, const std::vector<int>& slot_of,
+                      std::vector<CallFacts> calls) {
+  return ProgramWriter(lowered, works, slot_of, std::move(calls)).run();
 }
 
 }  // namespace tapibench::compiler

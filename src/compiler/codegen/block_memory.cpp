@@ -106,17 +106,22 @@ void BlockMemory::store(int id, const std::vector<Pixel>& block, std::vector<Eff
   const int element_bytes = CV_ELEM_SIZE1(func.type);
   const int stride = width * func.pixel_bytes();
   const Expr base = (to_tile ? axes_[kX].in_tile * width : axes_[kX].corner) * func.pixel_bytes();
-  for (int j = 0; j < height; ++j) {
+  const Expr plane_height = kernel_.domain_of(id).height;
+  for (int line = 0; line < height * func.planes; ++line) {
+    const int j = line / func.planes;
+    const int plane = line % func.planes;
     Pixel elements;
     for (int i = 0; i < width; ++i)
-      elements.insert(elements.end(), block[j * width + i].begin(), block[j * width + i].end());
+      std::copy_n(&block[j * width + i][plane * func.channels()], func.channels(),
+                  std::back_inserter(elements));
     const Expr y = axes_[kY].corner + j;
-    const Row row = to_tile ? tile_row(phase_, axes_[kY].in_tile * height + j) : image_row(id, y);
+    const Row row =
+        to_tile ? tile_row(phase_, axes_[kY].in_tile * height + j) : image_row(id, y + plane_height * plane);
     const int bytes = std::gcd(stride, row.alignment);
     for (int start = 0; start < stride; start += bytes) {
       Store store{row.memory, row.start + (base + start), unsigned_element(bytes)};
       // The block's own corner is within the image.
-      if (!to_tile && j > 0) store.guard = y < kernel_.size_of(id).height;
+      if (!to_tile && j > 0) store.guard = y < plane_height;
       if (!to_tile && start > 0) store.guard = store.guard & (base + start < row.bytes);
       for (int word = 0; word < bytes; word += kBytesInWord)
         store.lanes.push_back(

@@ -71,7 +71,7 @@ class KernelWriter {
                         Expr& touches_image) {
     const auto along = [&](cv::Size size) { return axis == kX ? size.width : size.height; };
     const Expr size =
-        kernel_.size_of(phase.func == Phase::kResults ? plan_.choice.last : phase.func).along(axis);
+        kernel_.domain_of(phase.func == Phase::kResults ? plan_.choice.last : phase.func).along(axis);
     BlockAxis block;
     block.side = along(phase.block);
     block.origin = along(phase.origin);

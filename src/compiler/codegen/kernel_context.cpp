@@ -7,7 +7,7 @@ namespace tapibench::compiler {
 KernelContext::KernelContext(const Lowered& its_lowered, const KernelPlan& its_plan)
     : lowered(its_lowered), ir(its_lowered.ir), plan(its_plan), import_(*code.pool, {}, true) {
   constexpr double kLargestGroup = 1024;
-  const Extent size = size_of(plan.choice.last);
+  const Extent size = domain_of(plan.choice.last);
   tiles = {pieces(size.width, plan.tile.width), pieces(size.height, plan.tile.height)};
   code.group = code.add_variable("group", {0, INT_MAX});
   code.item = code.add_variable("item", {0, kLargestGroup - 1});

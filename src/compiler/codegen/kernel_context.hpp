@@ -20,6 +20,7 @@ class KernelContext {
 
   /// A uniform value of the graph, in the kernel's own pool.
   Expr imported(const Expr& value) { return import_(value); }
+  Extent domain_of(int func) { return {imported(ir[func].size.width), imported(ir[func].domain().height)}; }
   Extent size_of(int func) { return {imported(ir[func].size.width), imported(ir[func].size.height)}; }
   int tile_side(int axis) const { return axis == kX ? plan.tile.width : plan.tile.height; }
   /// The memories of a func's image, and of its tile. An image becomes an argument when it is first asked

@@ -55,7 +55,7 @@ Store Reduction::to_row(const Expr& column, const Expr& value) const {
 
 void Reduction::gather(const Phase& phase, const BlockAxes& axes, const std::vector<Pixel>& block,
                        std::vector<Effect>& effects) {
-  const Extent size = kernel_.size_of(kernel_.plan.choice.last);
+  const Extent size = kernel_.domain_of(kernel_.plan.choice.last);
   Pixel of_block;
   for (int n = 0; n < phase.block.area(); ++n) {
     const Expr is_inside = (axes[kX].corner + n % phase.block.width < size.width) &

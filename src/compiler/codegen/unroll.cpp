@@ -130,7 +130,7 @@ class Unroller {
     const int own_func = phase_.func == Phase::kResults ? kernel_.plan.choice.last : phase_.func;
     const auto past_corner = axes_[axis].distance_to(plain - use.origin);
     // No block starts beyond the func that it computes.
-    if (past_corner && is_same(use.size, ir_[own_func].size.along(axis)))
+    if (past_corner && is_same(use.size, ir_[own_func].domain().along(axis)))
       deepest = std::clamp(*past_corner, 0, deepest);
     const int farthest = use.border == cv::BORDER_REPLICATE ? deepest : 2 * deepest;
     for (int back = 1; back <= farthest; ++back) {

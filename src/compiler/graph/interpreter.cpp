@@ -128,6 +128,12 @@ class FuncInterpreter {
     return words;
   }
 
+  /// Each pixel of `words` has the channels of each plane in turn.
+  static cv::Mat stacked(const cv::Mat& words, int planes) {
+    const cv::Mat by_place = words.reshape(words.channels() / planes, static_cast<int>(words.total()));
+    return cv::Mat(by_place.t()).reshape(0, planes * words.rows);
+  }
+
   const cv::Mat& words_of(int func) {
     if (words_[func].empty()) words_[func] = compute(func);
     return words_[func];
@@ -138,6 +144,7 @@ class FuncInterpreter {
     if (given_.count(id) != 0) return as_words(given_.at(id));
     if (!func.table.empty()) return as_words(func.table);
     if (func.library.model) return as_words(func.library.model(content(func.inputs[0])));
+    if (func.planes > 1) return stacked(pixels_of(func), func.planes);
     if (func.kind == Func::Kind::kPixels || func.kind == Func::Kind::kTable) return pixels_of(func);
     if (func.kind != Func::Kind::kHistogram) throw std::logic_error(func.name + " cannot be interpreted");
     cv::Mat_<int> counts = cv::Mat_<int>::zeros(1, func.bins);
@@ -155,7 +162,7 @@ class FuncInterpreter {
       if (node.code == Opcode::kVariable) return node.as<Variable>().id == kX ? place.x : place.y;
       return read(node, {static_cast<int>(values[node.in[kX]]), static_cast<int>(values[node.in[kY]])});
     };
-    cv::Mat words(func.size.typical(), CV_32SC(static_cast<int>(func.pixel.size())));
+    cv::Mat words(func.domain().typical(), CV_32SC(static_cast<int>(func.pixel.size())));
     int32_t* next = words.ptr<int32_t>();
     std::vector<Word> values;
     for (place.y = 0; place.y < words.rows; ++place.y) {

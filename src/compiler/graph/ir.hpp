@@ -24,6 +24,8 @@ struct Image {
   Image crop(const Box& part) const { return {func, box.part(part)}; }
 };
 
+inline bool is_same(const Image& a, const Image& b) { return a.func == b.func && is_same(a.box, b.box); }
+
 /// Hand-written kernels of codegen/kernels/, for the work that is no function of a pixel's surroundings.
 struct LibraryCall {
   struct Launch {
@@ -72,6 +74,10 @@ struct Func {
   bool is_for_calls = false;  ///< It lies as OpenCV needs it, with no gaps between its rows.
 
   Pixel pixel;
+  /// Over 1 for a stack of planes, one below the other, which one kernel writes all at once. `pixel` then has
+  /// the channels of each plane in turn.
+  int planes = 1;
+  Expr plane_height;
   int bins = 0;
   cv::Mat table;
   LibraryCall library;
@@ -84,6 +90,8 @@ struct Func {
   bool is_generated() const { return kind >= Kind::kPixels && kind <= Kind::kHistogram; }
   bool is_reduction() const { return is_generated() && kind != Kind::kPixels; }
   bool is_open() const { return size.width.is(0); }
+  /// The places at which `pixel` is computed.
+  Extent domain() const { return planes > 1 ? Extent(size.width, plane_height) : size; }
   int depth() const { return CV_MAT_DEPTH(type); }
   int channels() const { return CV_MAT_CN(type); }
   int pixel_bytes() const { return CV_ELEM_SIZE(type); }

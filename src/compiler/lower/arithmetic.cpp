@@ -187,25 +187,10 @@ void power(CallBuilder& s) {
   });
 }
 
-void infer_root(Inferrer& s) {
-  s.require_depth({CV_32F}, "floats");
-  s.give_like();
-}
-
-void infer_magnitude(Inferrer& s) {
-  s.require_depth({CV_32F}, "floats");
-  infer_binary(s);
-}
-
-void magnitude(CallBuilder& s) {
-  give_binary(s, CV_32F, [](const Expr& a, const Expr& b) { return sqrt(fma(a, a, b * b)); });
-}
-
 void infer_accumulation(Inferrer& s) {
-  const View& earlier = s.declared.results[0].earlier;
-  s.require(earlier.value >= 0, "an image to add to");
-  const Shape total = s.shape_of(earlier);
-  cover_shape(total);
+  const Shape total = s.changed_shape();
+  if (s.declared.op->name == "accumulateProduct")
+    s.require(equal(s.size(1), s.size()) & truth(s.type(1) == s.type()), "two images of one size and type");
   s.require(s.depth() != CV_16S && total.type == CV_32FC(s.channels()),
             "a total of floats, with src's channels");
   s.require(equal(total.size, s.size()), "a total of src's size");
@@ -213,10 +198,45 @@ void infer_accumulation(Inferrer& s) {
   s.give(total.size, CV_32F, s.channels());
 }
 
+/// Adds the first operand to the total; with a `kFactor`, times the operand in that place.
+template <int kFactor = -1>
+void accumulate(CallBuilder& s) {
+  s.exact = kFactor < 0 || s.depth(s.image()) == CV_8U;  // Then only the sum is rounded.
+  s.give_each([&](const Expr& x, const Expr& y, int c) {
+    const Expr total = s.at(*s.destination(), x, y, c);
+    const Expr value = to_float(s.at(s.image(), x, y, c));
+    return kFactor < 0 ? total + value : fma(value, to_float(s.at(s.image(kFactor), x, y, c)), total);
+  });
+}
+
+void scale_and_add(CallBuilder& s) {
+  const Expr alpha = to_float(s.call.number("alpha"));
+  give_binary(s, CV_32F, [&](const Expr& a, const Expr& b) { return fma(to_float(a), alpha, to_float(b)); });
+}
+
+void infer_blend(Inferrer& s) {
+  s.require_depth({CV_8U, CV_32F}, "8 bits or floats");
+  for (const size_t weights : {2, 3})
+    s.require(equal(s.size(weights), s.size()) & truth(s.type(weights) == CV_32FC1),
+              "weights of 32FC1, in the images' size");
+  infer_binary(s);
+}
+
+void blend_linear(CallBuilder& s) {
+  constexpr float kLeastTotal = 1e-5F;  // OpenCV adds it, so as not to divide by 0.
+  s.give_each([&](const Expr& x, const Expr& y, int c) {
+    const auto weight = [&](size_t image) { return s.at(s.image(2 + image), x, y, 0); };
+    const auto weighted = [&](size_t image) {
+      return to_float(s.at(s.image(image), x, y, c)) * weight(image);
+    };
+    return (weighted(0) + weighted(1)) / (weight(0) + weight(1) + kLeastTotal);
+  });
+}
+
 void accumulate_weighted(CallBuilder& s) {
   const Expr alpha = to_float(s.call.number("alpha"));
   s.give_each([&](const Expr& x, const Expr& y, int c) {
-    return fma(s.at(*s.destination, x, y, c), 1.F - alpha, to_float(s.at(s.image(), x, y, c)) * alpha);
+    return fma(s.at(*s.destination(), x, y, c), 1.F - alpha, to_float(s.at(s.image(), x, y, c)) * alpha);
   });
 }
 
@@ -231,9 +251,11 @@ Rules arithmetic_rules() {
       {"divide", {infer_binary, divide}},
       {"addWeighted", {infer_binary, add_weighted}},
       {"pow", {infer_power, power, product_probes}},
-      {"sqrt",
-       {infer_root, [](CallBuilder& s) { give_unary(s, [](const Expr& value) { return sqrt(value); }); }}},
-      {"magnitude", {infer_magnitude, magnitude}},
+      {"scaleAdd", {infer_binary, scale_and_add}},
+      {"blendLinear", {infer_blend, blend_linear}},
+      {"accumulate", {infer_accumulation, accumulate<>}},
+      {"accumulateSquare", {infer_accumulation, accumulate<0>}},
+      {"accumulateProduct", {infer_accumulation, accumulate<1>}},
       {"accumulateWeighted", {infer_accumulation, accumulate_weighted}},
   };
 }

@@ -113,6 +113,18 @@ Image Builder::define_each(const std::string& name, const Extent& size, int dept
   });
 }
 
+Image Builder::define_stack(const Extent& size, int type, const Expr& plane_height, const Body& body) {
+  const Image planes = define("stack", {size.width, plane_height}, CV_MAT_DEPTH(type), body);
+  cover_bytes(size, CV_ELEM_SIZE(type));
+  Func& func = edit(planes);
+  func.planes = func.channels() / CV_MAT_CN(type);
+  func.plane_height = plane_height;
+  func.size = size;
+  func.type = type;
+  func.ranges.assign(func.channels(), range_of_depth(func.depth()));
+  return parent_of(planes);
+}
+
 Image Builder::reduce(const std::string& name, Func::Kind kind, const Extent& size, const Body& body) {
   Func func = trace(name, size, body);
   func.kind = kind;
@@ -128,6 +140,13 @@ Image Builder::declare(const std::string& name, Func::Kind kind, const Extent& s
   func.ranges.assign(func.channels(), range_of_depth(func.depth()));
   func.inputs = std::move(inputs);
   return add(std::move(func));
+}
+
+Image Builder::from_library(const std::string& name, const Extent& size, int type, std::vector<int> inputs,
+                            LibraryCall library) {
+  const Image made = declare(name, Func::Kind::kLibrary, size, type, std::move(inputs));
+  edit(made).library = std::move(library);
+  return made;
 }
 
 Image Builder::table(const cv::Mat& content) {
@@ -149,6 +168,16 @@ Image Builder::host_table(const Extent& size, const Body& body) {
   func.type = CV_32SC(static_cast<int>(func.pixel.size()));
   for (const Expr& value : func.pixel) func.ranges.push_back(value.range());
   return add(std::move(func));
+}
+
+Image Builder::table_of(int length, const std::function<Expr(const Expr&)>& entry) {
+  const Varies varies = variation_of_table({entry(coordinate(kX, length))});
+  const Body body = [&](const Expr& x, const Expr&) { return Pixel{entry(x)}; };
+  if (varies == Varies::kWithPixel) return define("table", {length, 1}, CV_32S, body);
+  if (varies != Varies::kNever) return host_table({length, 1}, body);
+  cv::Mat_<int> entries(1, length);
+  for (int i = 0; i < length; ++i) entries(i) = static_cast<int>(entry(i).constant());
+  return table(entries);
 }
 
 Pixel Builder::read_back(const Image& image, runtime::ReadBack::Way way, int count, bool is_steady) {
@@ -276,6 +305,21 @@ Image Builder::pad(const Image& image, const Extent& before, const Extent& after
       });
   edit(padded).is_border = true;
   return padded;
+}
+
+Image Builder::pad_as_copy(const Image& image, const Extent& before, const Extent& after,
+                           const Border& border) {
+  const Border isolated{border.type | cv::BORDER_ISOLATED, border.value};
+  if (border.is_isolated() || is_whole(image)) return pad(image, before, after, isolated);
+  for (const Expr& side : {before.width, before.height, after.width, after.height})
+    read_beyond(image, side.range().high);
+  const Extent room_after = func(image).size - image.size() - Extent(image.box.x, image.box.y);
+  const Extent taken_before(min(before.width, image.box.x), min(before.height, image.box.y));
+  const Extent taken_after(clamp(room_after.width, 0, after.width),
+                           clamp(room_after.height, 0, after.height));
+  const Image grown =
+      image.crop({-taken_before.width, -taken_before.height, image.size() + taken_before + taken_after});
+  return pad(grown, before - taken_before, after - taken_after, isolated);
 }
 
 Image Builder::paste(const Image& whole, const Image& part) {

@@ -43,13 +43,21 @@ class Builder {
   /// The same, for a body that gives one channel at a time, of as many as `like` has.
   Image define_each(const std::string& name, const Extent& size, int depth, const Image& like,
                     const ChannelBody& body);
+  /// An image of `size` that is planes of `plane_height`, one below the other. The body gives the channels of
+  /// each plane in turn, so that they share their work.
+  Image define_stack(const Extent& size, int type, const Expr& plane_height, const Body& body);
   Image reduce(const std::string& name, Func::Kind kind, const Extent& size, const Body& body);
   /// A func that no generated kernel computes. It can hold any value of its type.
   Image declare(const std::string& name, Func::Kind kind, const Extent& size, int type,
                 std::vector<int> inputs = {});
+  /// What kernels of codegen/kernels/ make of `inputs`.
+  Image from_library(const std::string& name, const Extent& size, int type, std::vector<int> inputs,
+                     LibraryCall library);
   Image table(const cv::Mat& content);
   /// Integers that the host computes, again whenever the numbers that they follow from change.
   Image host_table(const Extent& size, const Body& body);
+  /// A row of `length` entries, of integers: a constant table if they are known, and else one from the host.
+  Image table_of(int length, const std::function<Expr(const Expr&)>& entry);
   /// Has the host wait for a small image, and gives `count` numbers of it, as doubles.
   Pixel read_back(const Image& image, runtime::ReadBack::Way way, int count, bool is_steady = false);
 
@@ -67,8 +75,12 @@ class Builder {
   /// The same over a whole image. That table is large, so doubles are used wherever the device has them.
   Pixel mapped(const Extent& size, const Expr& x, const Expr& y, const Body& entry);
 
-  /// As cv::copyMakeBorder: unless the border is isolated, a view takes what its parent has.
+  /// As OpenCV's filters: unless the border is isolated, a view takes what its parent has, and then the
+  /// parent's border.
   Image pad(const Image& image, const Extent& before, const Extent& after, const Border& border);
+  /// As cv::copyMakeBorder: a view first grows into its parent, and the border is then made from that much
+  /// alone.
+  Image pad_as_copy(const Image& image, const Extent& before, const Extent& after, const Border& border);
   /// Notes that pixels are read up to `margin` beyond a view.
   void read_beyond(const Image& image, double margin);
   /// `whole`'s func, with `part` in the place of its rectangle.

@@ -27,6 +27,14 @@ Image CallBuilder::image(size_t operand) const {
   return images_(declared.operands[operand].image);
 }
 
+Pixel CallBuilder::all_channels_at(const Expr& x, const Expr& y) const {
+  Pixel pixel;
+  for (size_t i = 0; is_image(i); ++i) {
+    for (const Expr& value : at(image(i), x, y)) pixel.push_back(value);
+  }
+  return pixel;
+}
+
 Matrix CallBuilder::matrix(const char* param) {
   constexpr int kMostElements = 1024;
   const Argument& given = call[param];

@@ -30,7 +30,7 @@ class CallBuilder : public Builder {
   const Call& declared;
   const Parameters call;
   const std::vector<Shape> shapes;
-  std::optional<Image> destination;  ///< What the first result overwrites, if that matters.
+  std::map<size_t, Image> overwritten;  ///< By result: what it overwrites, where that matters.
   /// Whether any of the call's numbers varies. A probe's are constants, but it says what its call does.
   bool has_varying_numbers = false;
   size_t variant = 0;  ///< Which of the rule's variants to lower.
@@ -53,6 +53,9 @@ class CallBuilder : public Builder {
     return all.at(variant);
   }
 
+  std::optional<Image> destination(size_t result = 0) const {
+    return overwritten.count(result) != 0 ? std::optional(overwritten.at(result)) : std::nullopt;
+  }
   const Extent& size() const { return shapes[0].size; }
   int result_depth() const { return CV_MAT_DEPTH(shapes[0].type); }
   int result_channels() const { return CV_MAT_CN(shapes[0].type); }
@@ -61,6 +64,8 @@ class CallBuilder : public Builder {
     return operand < declared.operands.size() && declared.operands[operand].is_image();
   }
   Image image(size_t operand = 0) const;
+  /// The channels of all the operands, which are images, in their order.
+  Pixel all_channels_at(const Expr& x, const Expr& y) const;
   Scalar scalar(size_t operand) const { return scalar_of(declared.operands[operand].numbers); }
   /// One that only the device has is read back.
   Matrix matrix(const char* param);
@@ -74,6 +79,10 @@ class CallBuilder : public Builder {
   void give_each(const ChannelBody& body);
   /// The result is a copy of `image`.
   void give(const Image& image);
+  /// The only result is planes of this height; see `define_stack`.
+  void give_stack(const Expr& plane_height, const Body& body) {
+    results.push_back(define_stack(size(), shapes[0].type, plane_height, body));
+  }
   /// The next result is numbers. Later kernels can compute the first of them as `on_device` says.
   void give_numbers(const Pixel& on_host, const Pixel& on_device);
 

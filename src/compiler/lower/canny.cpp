@@ -21,18 +21,17 @@ Image hysteresis(Builder& builder, const Image& classes) {
   const Image roots = builder.declare("roots", Func::Kind::kGiven, {cells, strips}, CV_32SC4);
   const Image parents = builder.declare("parents", Func::Kind::kGiven,
                                         {kTileCells * kTileStrips * 8, tiles.area() + 1}, CV_32SC1);
-  const Image edges = builder.declare("edges", Func::Kind::kLibrary, classes.size(), CV_8UC1,
-                                      {classes.func, masks.func, roots.func, parents.func});
-  builder.edit(edges).library = {{"hysteresis.cl"},
-                                 {{"WIDTH", classes.width()},
-                                  {"HEIGHT", classes.height()},
-                                  {"TILE_CELLS", kTileCells},
-                                  {"TILE_STRIPS", kTileStrips}},
-                                 {{"hysteresis_label", tiles.area()},
-                                  {"hysteresis_link", tiles.area()},
-                                  {"hysteresis_draw", tiles.area()}},
-                                 1};
-  return edges;
+  return builder.from_library("edges", classes.size(), CV_8UC1,
+                              {classes.func, masks.func, roots.func, parents.func},
+                              {{"hysteresis.cl"},
+                               {{"WIDTH", classes.width()},
+                                {"HEIGHT", classes.height()},
+                                {"TILE_CELLS", kTileCells},
+                                {"TILE_STRIPS", kTileStrips}},
+                               {{"hysteresis_label", tiles.area()},
+                                {"hysteresis_link", tiles.area()},
+                                {"hysteresis_draw", tiles.area()}},
+                               1});
 }
 
 void infer_canny(Inferrer& s) {

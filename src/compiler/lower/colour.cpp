@@ -1,7 +1,8 @@
-#include <cfloat>
+// The rules for cvtColor and its kin: which code is which conversion, and how cameras lay their pixels out.
 #include <opencv2/imgproc.hpp>
 
-#include "compiler/lower/rules.hpp"
+#include "compiler/lower/colour_spaces.hpp"
+#include "compiler/lower/probing.hpp"
 
 namespace tapibench::compiler {
 
@@ -9,108 +10,8 @@ namespace tapibench::compiler {
 
 namespace {
 
-/// value / 2^bits, rounded.
-Expr descale(const Expr& value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
-
 Expr full_scale(int depth) {
   return depth == CV_32F ? Expr(1.F) : Expr(static_cast<int>(range_of_depth(depth).high));
-}
-
-Expr grey_of(const Pixel& bgr) {
-  if (bgr[0].is_float()) return fma(bgr[2], 0.299F, fma(bgr[1], 0.587F, bgr[0] * 0.114F));
-  return descale(bgr[0] * 3735 + bgr[1] * 19235 + bgr[2] * 9798, 15);
-}
-
-/// The weights of Y'CrCb or YUV. OpenCV's integer ones are these in 14 bits.
-struct ChromaWeights {
-  float from_red, from_blue, red, green_of_red, green_of_blue, blue;
-  bool blue_first;
-};
-constexpr ChromaWeights kYCrCb{0.713F, 0.564F, 1.403F, -0.714F, -0.344F, 1.773F, false};
-constexpr ChromaWeights kYuv{0.877F, 0.492F, 1.140F, -0.581F, -0.395F, 2.032F, true};
-constexpr int kChromaBits = 14;
-int fixed_point(float weight) { return cvRound(weight * (1 << kChromaBits)); }
-
-Pixel to_chroma(const Pixel& bgr, int depth, const ChromaWeights& weights) {
-  const Expr luma =
-      depth == CV_32F ? grey_of(bgr) : descale(bgr[0] * 1868 + bgr[1] * 9617 + bgr[2] * 4899, kChromaBits);
-  const auto difference = [&](const Expr& primary, float weight) {
-    if (depth == CV_32F) return fma(primary - luma, weight, 0.5F);
-    return descale((primary - luma) * fixed_point(weight), kChromaBits) + (depth == CV_8U ? 128 : 32768);
-  };
-  const Expr red = difference(bgr[2], weights.from_red);
-  const Expr blue = difference(bgr[0], weights.from_blue);
-  return weights.blue_first ? Pixel{luma, blue, red} : Pixel{luma, red, blue};
-}
-
-Pixel from_chroma(const Pixel& pixel, int depth, const ChromaWeights& weights) {
-  const Expr middle = depth == CV_32F ? Expr(0.5F) : Expr(depth == CV_8U ? 128 : 32768);
-  const Expr red = pixel[weights.blue_first ? 2 : 1] - middle;
-  const Expr blue = pixel[weights.blue_first ? 1 : 2] - middle;
-  const auto primary = [&](float of_red, float of_blue) {
-    if (depth == CV_32F) {  // A weight of 0 is left out, or it would turn an infinity into NaN.
-      const Expr with_blue = of_blue != 0 ? fma(blue, of_blue, pixel[0]) : pixel[0];
-      return of_red != 0 ? fma(red, of_red, with_blue) : with_blue;
-    }
-    return pixel[0] + descale(red * fixed_point(of_red) + blue * fixed_point(of_blue), kChromaBits);
-  };
-  return {primary(0, weights.blue), primary(weights.green_of_red, weights.green_of_blue),
-          primary(weights.red, 0)};
-}
-
-/// `turn` is the hue of a full circle.
-Pixel to_hsv(Builder& builder, const Pixel& bgr, int turn) {
-  constexpr int kBits = 12;
-  const Expr &b = bgr[0], &g = bgr[1], &r = bgr[2];
-  const Expr value = max(max(b, g), r);
-  const Expr spread = value - min(min(b, g), r);
-  if (value.is_float()) {
-    const Expr scale = 60.F / (spread + FLT_EPSILON);
-    const Expr hue = select(equal(value, r), (g - b) * scale,
-                            select(equal(value, g), fma(b - r, scale, 120.F), fma(r - g, scale, 240.F)));
-    return {select(hue < 0.F, hue + 360.F, hue), spread / (abs(value) + FLT_EPSILON), value};
-  }
-  const auto reciprocal = [&](double numerator, const Expr& level) {
-    std::vector<int> quotients = {0};
-    for (int divisor = 1; divisor < 256; ++divisor)
-      quotients.push_back(cvRound(numerator * (1 << kBits) / divisor));
-    return builder.look_up({quotients}, level)[0];
-  };
-  const Expr sixths =
-      select(equal(value, r), g - b, select(equal(value, g), b - r + spread * 2, r - g + spread * 4));
-  const Expr hue = descale(sixths * reciprocal(turn / 6.0, spread), kBits);
-  return {select(hue < 0, hue + turn, hue), descale(spread * reciprocal(255, value), kBits) & 255, value};
-}
-
-Pixel from_hsv(const Pixel& hsv, int turn) {
-  const bool bytes = !hsv[0].is_float();
-  const Expr saturation = bytes ? to_float(hsv[1]) * (1.F / 255) : hsv[1];
-  const Expr value = bytes ? to_float(hsv[2]) * (1.F / 255) : hsv[2];
-  const Expr sixths = to_float(hsv[0]) * (6.F / static_cast<float>(turn));
-  const Expr whole = floor(sixths);
-  const Expr sector = whole - floor((whole + 0.5F) * (1.F / 6)) * 6.F;
-  const Expr fraction = sixths - whole;
-  const Expr least = value * (1.F - saturation);
-  const Expr falling = value * fma(saturation * -1.F, fraction, 1.F);
-  const Expr rising = value * fma(saturation * -1.F, 1.F - fraction, 1.F);
-  const Pixel cycle = {least, least, rising,
-                       value, value, falling};  // Blue's. Green is two sectors ahead, and red four.
-  Pixel bgr;
-  for (size_t channel = 0; channel < 3; ++channel) {
-    Expr level = cycle[(5 + 2 * channel) % 6];
-    for (size_t i = 5; i-- > 0;)
-      level = select(sector < static_cast<float>(i + 1), cycle[(i + 2 * channel) % 6], level);
-    bgr.push_back(bytes ? floor(level * 255.F) : level);  // OpenCV's vector code truncates.
-  }
-  return bgr;
-}
-
-/// BT.601 in video range, in 20 bits.
-Pixel from_video(const Expr& luma, const Expr& blue_chroma, const Expr& red_chroma) {
-  const Expr base = max(luma - 16, 0) * 1220542 + (1 << 19);
-  const Expr u = blue_chroma - 128;
-  const Expr v = red_chroma - 128;
-  return {(base + u * 2116026) >> 20, (base + (v * -852492 + u * -409993)) >> 20, (base + v * 1673527) >> 20};
 }
 
 /// Bilinear. The outermost pixels repeat their neighbours. `shift` moves the pattern in which (1, 1) is blue.
@@ -143,6 +44,12 @@ enum class Space {
   kYuv,
   kHsv,
   kHsvFull,
+  kHls,
+  kHlsFull,
+  kLab,
+  kLinearLab,
+  kI420,
+  kYv12,
   kNv12,
   kNv21,
   kYuyv,
@@ -180,6 +87,22 @@ std::optional<Conversion> conversion_for(int code) {
     add(Space::kRgb, Space::kHsvFull, {COLOR_BGR2HSV_FULL, COLOR_RGB2HSV_FULL});
     add(Space::kHsv, Space::kRgb, {COLOR_HSV2BGR, COLOR_HSV2RGB});
     add(Space::kHsvFull, Space::kRgb, {COLOR_HSV2BGR_FULL, COLOR_HSV2RGB_FULL});
+    add(Space::kRgb, Space::kHls, {COLOR_BGR2HLS, COLOR_RGB2HLS});
+    add(Space::kRgb, Space::kHlsFull, {COLOR_BGR2HLS_FULL, COLOR_RGB2HLS_FULL});
+    add(Space::kHls, Space::kRgb, {COLOR_HLS2BGR, COLOR_HLS2RGB});
+    add(Space::kHlsFull, Space::kRgb, {COLOR_HLS2BGR_FULL, COLOR_HLS2RGB_FULL});
+    add(Space::kRgb, Space::kLab, {COLOR_BGR2Lab, COLOR_RGB2Lab});
+    add(Space::kRgb, Space::kLinearLab, {COLOR_LBGR2Lab, COLOR_LRGB2Lab});
+    add(Space::kLab, Space::kRgb, {COLOR_Lab2BGR, COLOR_Lab2RGB});
+    add(Space::kLinearLab, Space::kRgb, {COLOR_Lab2LBGR, COLOR_Lab2LRGB});
+    add(Space::kRgb, Space::kI420,
+        {COLOR_BGR2YUV_I420, COLOR_RGB2YUV_I420, COLOR_BGRA2YUV_I420, COLOR_RGBA2YUV_I420});
+    add(Space::kRgb, Space::kYv12,
+        {COLOR_BGR2YUV_YV12, COLOR_RGB2YUV_YV12, COLOR_BGRA2YUV_YV12, COLOR_RGBA2YUV_YV12});
+    add(Space::kI420, Space::kRgb,
+        {COLOR_YUV2BGR_I420, COLOR_YUV2RGB_I420, COLOR_YUV2BGRA_I420, COLOR_YUV2RGBA_I420});
+    add(Space::kYv12, Space::kRgb,
+        {COLOR_YUV2BGR_YV12, COLOR_YUV2RGB_YV12, COLOR_YUV2BGRA_YV12, COLOR_YUV2RGBA_YV12});
     add(Space::kNv12, Space::kRgb,
         {COLOR_YUV2BGR_NV12, COLOR_YUV2RGB_NV12, COLOR_YUV2BGRA_NV12, COLOR_YUV2RGBA_NV12});
     add(Space::kNv21, Space::kRgb,
@@ -196,16 +119,19 @@ std::optional<Conversion> conversion_for(int code) {
     for (int i = 0; i < 4; ++i)
       found[COLOR_BayerBG2BGR + i] =
           found[COLOR_BayerBG2BGRA + i] = {Space::kBayer, Space::kRgb, false, shifts.at(i)};
-    for (const int code : {COLOR_BGR2BGRA, COLOR_BGR2RGBA, COLOR_BGRA2RGBA, COLOR_GRAY2BGRA,
+    for (const int code : {COLOR_BGR2BGRA,      COLOR_BGR2RGBA,      COLOR_BGRA2RGBA,     COLOR_GRAY2BGRA,
+                           COLOR_YUV2BGRA_I420, COLOR_YUV2RGBA_I420, COLOR_YUV2BGRA_YV12, COLOR_YUV2RGBA_YV12,
                            COLOR_YUV2BGRA_NV12, COLOR_YUV2RGBA_NV12, COLOR_YUV2BGRA_NV21, COLOR_YUV2RGBA_NV21,
                            COLOR_YUV2BGRA_YUY2, COLOR_YUV2RGBA_YUY2, COLOR_YUV2BGRA_UYVY, COLOR_YUV2RGBA_UYVY,
-                           COLOR_YUV2BGRA_YVYU, COLOR_YUV2RGBA_YVYU, COLOR_BayerBG2BGRA, COLOR_BayerGB2BGRA,
-                           COLOR_BayerRG2BGRA, COLOR_BayerGR2BGRA})
+                           COLOR_YUV2BGRA_YVYU, COLOR_YUV2RGBA_YVYU, COLOR_BayerBG2BGRA,  COLOR_BayerGB2BGRA,
+                           COLOR_BayerRG2BGRA,  COLOR_BayerGR2BGRA})
       found[code].has_alpha = true;
     return found;
   }();
   return all.count(code) != 0 ? std::optional(all.at(code)) : std::nullopt;
 }
+
+bool has_three_planes(Space space) { return space == Space::kI420 || space == Space::kYv12; }
 
 /// The pixel as B, G, R and, if the source has it, alpha. An RGB source is left in its own order.
 Pixel decode(CallBuilder& s, const Image& src, Space from, const Expr& x, const Expr& y) {
@@ -217,6 +143,15 @@ Pixel decode(CallBuilder& s, const Image& src, Space from, const Expr& x, const 
     return s.is_image(1) ? s.at(s.image(1), x >> 1, y >> 1, index)
                          : of_pair(index, (y >> 1) + s.size().height, 0);
   };
+  // Below the luma lie two planes of half its width and height, with two of their rows to each of the
+  // image's.
+  const auto half_plane = [&](int index) {
+    const Expr half_row = (y >> 1) + (s.size().height >> 1) * index;
+    const Expr row = (half_row >> 1) + s.size().height;
+    return select(equal(half_row & 1, 0), s.at(src, x >> 1, row, 0),
+                  s.at(src, (x >> 1) + (s.size().width >> 1), row, 0));
+  };
+  const auto turn = [&](int of_bytes) { return depth == CV_32F ? 360 : of_bytes; };
   Pixel pixel = s.at(src, x, y);
   switch (from) {
     case Space::kGrey:
@@ -226,9 +161,18 @@ Pixel decode(CallBuilder& s, const Image& src, Space from, const Expr& x, const 
     case Space::kYuv:
       return from_chroma(pixel, depth, kYuv);
     case Space::kHsv:
-      return from_hsv(pixel, depth == CV_32F ? 360 : 180);
     case Space::kHsvFull:
-      return from_hsv(pixel, depth == CV_32F ? 360 : 255);
+      return from_hsv(pixel, turn(from == Space::kHsv ? 180 : 255));
+    case Space::kHls:
+    case Space::kHlsFull:
+      return from_hls(pixel, turn(from == Space::kHls ? 180 : 255));
+    case Space::kLab:
+    case Space::kLinearLab:
+      return from_lab(s, pixel, from == Space::kLinearLab);
+    case Space::kI420:
+      return from_video(pixel[0], half_plane(0), half_plane(1));
+    case Space::kYv12:
+      return from_video(pixel[0], half_plane(1), half_plane(0));
     case Space::kNv12:
       return from_video(pixel[0], plane(0), plane(1));
     case Space::kNv21:
@@ -244,7 +188,7 @@ Pixel decode(CallBuilder& s, const Image& src, Space from, const Expr& x, const 
   }
 }
 
-bool is_hsv(Space space) { return space == Space::kHsv || space == Space::kHsvFull; }
+bool lacks_16_bits(Space space) { return space >= Space::kHsv && space <= Space::kLinearLab; }
 
 /// What OpenCV demands of a camera's format. Gives the picture's size.
 Extent infer_video(Inferrer& s, bool has_planes) {
@@ -271,7 +215,8 @@ void infer_colour(Inferrer& s) {
   cover(conversion.has_value(), "this colour code");
   const Space from = conversion->from;
   const Space to = conversion->to;
-  const bool has_planes = from == Space::kNv12 || from == Space::kNv21 || code == cv::COLOR_YUV2GRAY_420;
+  const bool has_planes = has_three_planes(from) || from == Space::kNv12 || from == Space::kNv21 ||
+                          code == cv::COLOR_YUV2GRAY_420;
   s.require(!s.is_image(1) || from == Space::kNv12 || from == Space::kNv21, "a code of NV12 or NV21");
   Extent size = s.size();
   if (has_planes || from == Space::kYuyv || from == Space::kUyvy || from == Space::kYvyu) {
@@ -283,9 +228,14 @@ void infer_colour(Inferrer& s) {
     const int channels = from == Space::kGrey || from == Space::kBayer ? 1 : 3;
     s.require(s.channels() == channels || (from == Space::kRgb && s.channels() == 4),
               "other channels for this code");
-    s.require(s.depth() != CV_16S && !(s.depth() == CV_16U && (is_hsv(from) || is_hsv(to))) &&
+    s.require(s.depth() != CV_16S && !(s.depth() == CV_16U && (lacks_16_bits(from) || lacks_16_bits(to))) &&
                   !(s.depth() == CV_32F && from == Space::kBayer),
               "another depth for this code");
+  }
+  if (has_three_planes(to)) {
+    s.require_depth({CV_8U}, "an 8-bit image");
+    s.require(equal((size.width | size.height) & 1, 0), "an even width and height");
+    return s.give({size.width, size.height + (size.height >> 1)}, CV_8U, 1);
   }
   if (to != Space::kRgb) return s.give(size, s.depth(), to == Space::kGrey || to == Space::kLuma ? 1 : 3);
   const int wanted = s.call.has("dstCn") ? s.call.integer("dstCn") : 0;
@@ -294,8 +244,33 @@ void infer_colour(Inferrer& s) {
   s.give(size, s.depth(), wanted > 0 ? wanted : own);
 }
 
+void infer_demosaiced(Inferrer& s) {
+  const auto conversion = conversion_for(s.call.integer("code"));
+  cover(conversion && conversion->from == Space::kBayer, "this colour code");
+  infer_colour(s);
+}
+
+/// The chroma of each 2x2 pixels is that of the first of them.
+void give_three_planes(CallBuilder& s, const Conversion& conversion) {
+  const Image src = s.image();
+  const Extent half(src.width() >> 1, src.height() >> 1);
+  s.give([&](const Expr& x, const Expr& y) {
+    const Expr is_luma = y < src.height();
+    const Expr is_right = x >= half.width;
+    const Expr half_row = (y - src.height()) * 2 + select(is_right, 1, 0);
+    const Expr is_first_plane = half_row < half.height;
+    Pixel bgr = s.at(src, select(is_luma, x, (x - select(is_right, half.width, 0)) * 2),
+                     select(is_luma, y, (half_row - select(is_first_plane, 0, half.height)) * 2));
+    if (conversion.swaps) std::swap(bgr[0], bgr[2]);
+    Pixel yuv = to_video(bgr);
+    if (conversion.to == Space::kYv12) std::swap(yuv[1], yuv[2]);
+    return Pixel{select(is_luma, yuv[0], select(is_first_plane, yuv[1], yuv[2]))};
+  });
+}
+
 void convert_colour(CallBuilder& s) {
   const auto conversion = conversion_for(s.call.integer("code"));
+  if (has_three_planes(conversion->to)) return give_three_planes(s, *conversion);
   // OpenCV leaves a Bayer image black if no pixel of it has all its neighbours.
   const Expr is_black = truth(conversion->from == Space::kBayer) & (min(s.size().width, s.size().height) < 3);
   const Image src = conversion->from == Space::kBayer ? demosaic(s, conversion->shift) : s.image();
@@ -316,6 +291,12 @@ void convert_colour(CallBuilder& s) {
         return to_hsv(s, pixel, 180);
       case Space::kHsvFull:
         return to_hsv(s, pixel, 256);
+      case Space::kHls:
+      case Space::kHlsFull:
+        return to_hls(pixel, depth == CV_32F ? 360 : conversion->to == Space::kHls ? 180 : 256);
+      case Space::kLab:
+      case Space::kLinearLab:
+        return to_lab(s, pixel, conversion->to == Space::kLinearLab);
       default:
         pixel.resize(s.result_channels(), full_scale(depth));
         for (Expr& value : pixel) value = select(is_black, constant_like(value, 0), value);
@@ -324,10 +305,37 @@ void convert_colour(CallBuilder& s) {
   });
 }
 
+void infer_false_colours(Inferrer& s) {
+  s.require(s.type() == CV_8UC1 || s.type() == CV_8UC3, "an 8UC1 or an 8UC3 image");
+  s.give(s.size(), CV_8U, 3);
+}
+
+/// A colour map is a table that OpenCV's own code fills.
+std::vector<Probe> colour_map_probes(const CallBuilder& s) {
+  Probe probe = bare_probe(s);
+  probe.operands[0] = {all_levels(s, 0)};
+  probe.is_whole = true;
+  return {probe};
+}
+
+void false_colours(CallBuilder& s) {
+  cv::Mat colours;
+  // With a fourth channel, an entry is one aligned load.
+  cv::cvtColor(run_on_mat(*s.declared.op, colour_map_probes(s)[0]), colours, cv::COLOR_BGR2BGRA);
+  const Image table = s.table(colours);
+  s.give_each([&](const Expr& x, const Expr& y, int c) {
+    const Pixel pixel = s.at(s.image(), x, y);
+    return s.at(table, pixel.size() == 1 ? pixel[0] : grey_of(pixel), 0, c);
+  });
+}
+
 }  // namespace
 
 Rules colour_rules() {
-  return {{"cvtColor", {infer_colour, convert_colour}}, {"cvtColorTwoPlane", {infer_colour, convert_colour}}};
+  return {{"cvtColor", {infer_colour, convert_colour}},
+          {"cvtColorTwoPlane", {infer_colour, convert_colour}},
+          {"demosaicing", {infer_demosaiced, convert_colour}},
+          {"applyColorMap", {infer_false_colours, false_colours, colour_map_probes}}};
 }
 
 }  // namespace tapibench::compiler

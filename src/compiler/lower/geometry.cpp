@@ -48,27 +48,12 @@ void infer_bordered(Inferrer& s) {
 }
 
 void make_border(CallBuilder& s) {
-  Extent before = margins(s.call, "left", "top");
-  Extent after = margins(s.call, "right", "bottom");
-  Image src = s.image();
-  if (!s.border().is_isolated() && !s.is_whole(src)) {
-    // A view first grows into its parent, and the border is then made from that much alone.
-    for (const Expr& side : {before.width, before.height, after.width, after.height})
-      s.read_beyond(src, side.range().high);
-    const Extent room_after = s.func(src).size - src.size() - Extent(src.box.x, src.box.y);
-    const Extent taken_before(min(before.width, src.box.x), min(before.height, src.box.y));
-    const Extent taken_after(clamp(room_after.width, 0, after.width),
-                             clamp(room_after.height, 0, after.height));
-    src = src.crop({-taken_before.width, -taken_before.height, src.size() + taken_before + taken_after});
-    before = before - taken_before;
-    after = after - taken_after;
-  }
-  s.give(s.pad(src, before, after,
-               {s.call.integer("borderType") | cv::BORDER_ISOLATED, s.call.scalar("value")}));
+  s.give(s.pad_as_copy(s.image(), margins(s.call, "left", "top"), margins(s.call, "right", "bottom"),
+                       {s.call.integer("borderType"), s.call.scalar("value")}));
 }
 
 Expr scale_down(const Expr& sum, int bits) {
-  return sum.is_float() ? sum * real(1.0 / (1 << bits)) : (sum + (1 << (bits - 1))) >> bits;
+  return sum.is_float() ? sum * real(1.0 / (1 << bits)) : descale(sum, bits);
 }
 Expr times(const Expr& value, int weight) { return value * constant_like(value, weight); }
 
@@ -78,8 +63,10 @@ Extent pyramid_size(const Inferrer& s, const Extent& otherwise) {
   return given.width.is(0) || given.height.is(0) ? otherwise : given;
 }
 
+Extent half_of(const Extent& size) { return {(size.width + 1) >> 1, (size.height + 1) >> 1}; }
+
 void infer_halved(Inferrer& s) {
-  const Extent size = pyramid_size(s, {(s.size().width + 1) >> 1, (s.size().height + 1) >> 1});
+  const Extent size = pyramid_size(s, half_of(s.size()));
   s.require(s.call.integer("borderType") != cv::BORDER_CONSTANT, "a border other than BORDER_CONSTANT");
   for (const int axis : {kX, kY})
     s.require(abs(size.along(axis) * 2 - s.size().along(axis)) <= 2,
@@ -87,24 +74,48 @@ void infer_halved(Inferrer& s) {
   s.give(size, s.depth(), s.channels());
 }
 
-void pyramid_down(CallBuilder& s) {
+/// The next result is the level below `above`.
+void give_level_below(CallBuilder& s, const Image& above) {
+  const Extent size = s.shapes[s.results.size()].size;
   const Border border{s.call.integer("borderType") | cv::BORDER_ISOLATED};
   const auto overshoot = [&](int axis) {
     constexpr int kMost = 3;  // With the largest dstsize.
-    const Expr exact = s.size().along(axis) * 2 + 1 - s.image().size().along(axis);
+    const Expr exact = size.along(axis) * 2 + 1 - above.size().along(axis);
     return exact.is_constant() ? max(exact, 0) : kMost;
   };
   const auto blend = [](const std::function<Expr(int)>& tap) {
     return times(tap(2), 6) + times(tap(1) + tap(3), 4) + tap(0) + tap(4);
   };
-  const Image src = s.pad(s.image(), {2, 2}, {overshoot(kX), overshoot(kY)}, border);
-  const Image rows = s.define_each("rows", {s.size().width, src.height()}, Builder::kAnyDepth, src,
+  const Image src = s.pad(above, {2, 2}, {overshoot(kX), overshoot(kY)}, border);
+  const Image rows = s.define_each("rows", {size.width, src.height()}, Builder::kAnyDepth, src,
                                    [&](const Expr& x, const Expr& y, int c) {
                                      return blend([&](int k) { return s.at(src, x * 2 + k, y, c); });
                                    });
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     return scale_down(blend([&](int k) { return s.at(rows, x, y * 2 + k, c); }), 8);
   });
+}
+
+void infer_levels(Inferrer& s) {
+  s.require(s.call.integer("borderType") != cv::BORDER_CONSTANT, "a border other than BORDER_CONSTANT");
+  cover(static_cast<int>(s.declared.results.size()) == s.call.integer("maxlevel"),
+        "other results than its levels");
+  Extent size = s.size();
+  for (size_t level = 0; level < s.declared.results.size(); ++level) {
+    size = half_of(size);
+    s.give(size, s.depth(), s.channels());
+  }
+}
+
+void build_levels(CallBuilder& s) {
+  give_level_below(s, s.image());
+  while (s.results.size() < s.shapes.size()) give_level_below(s, Image(s.results.back()));
+}
+
+std::vector<Probe> level_probes(const CallBuilder& s) {
+  std::vector<Probe> probes = default_probes(s);
+  set_parameter(probes[0], s, "maxlevel", {1});
+  return probes;
 }
 
 void infer_doubled(Inferrer& s) {
@@ -152,7 +163,8 @@ Rules geometry_rules() {
           {"rotate", {infer_turned, give_turned}},
           {"transpose", {infer_turned, give_turned}},
           {"copyMakeBorder", {infer_bordered, make_border}},
-          {"pyrDown", {infer_halved, pyramid_down, pyramid_probes}},
+          {"pyrDown", {infer_halved, build_levels, pyramid_probes}},
+          {"buildPyramid", {infer_levels, build_levels, level_probes}},
           {"pyrUp", {infer_doubled, pyramid_up, pyramid_probes}}};
 }
 

@@ -6,18 +6,17 @@ namespace tapibench::compiler {
 
 namespace {
 
+constexpr int kMostBins = 1 << 16;
+
 /// Counts bins, and has the one kernel of `library`, which follows codegen/kernels/histogram.cl, turn the
 /// counts into `shape`.
 Image from_histogram(Builder& builder, const Extent& size, int bins, const Builder::Body& bin,
                      LibraryCall library, const Shape& shape) {
   const Image counts = builder.reduce("counts", Func::Kind::kHistogram, size, bin);
   builder.edit(counts).bins = bins;
-  const Image made =
-      builder.declare(library.launches[0].name, Func::Kind::kLibrary, shape.size, shape.type, {counts.func});
   library.files.insert(library.files.begin(), {"rounding.cl", "histogram.cl"});
   library.numbers.insert({{"BINS", bins}, {"PIXELS", size.area()}, {"COLUMNS", shape.size.width}});
-  builder.edit(made).library = std::move(library);
-  return made;
+  return builder.from_library(library.launches[0].name, shape.size, shape.type, {counts.func}, library);
 }
 
 void infer_equalized(Inferrer& s) {
@@ -84,30 +83,61 @@ void infer_histogram(Inferrer& s) {
   s.give(has_bins_in_a_column() ? Extent(1, bins) : Extent(bins, 1), CV_32F, 1);
 }
 
-void histogram(CallBuilder& s) {
-  constexpr int kMostBins = 1 << 16;
-  const auto mask = s.mask();
-  const std::vector<double> sizes = s.call.list("histSize");
+/// The bin of the call's `channels` of a pixel, counted row by row through `sizes` of them; or -1.
+Expr bin_of_pixel(CallBuilder& s, const Pixel& pixel, const std::vector<double>& sizes) {
   const std::vector<double> ranges = s.call.list("ranges");
+  Expr index = 0;
+  Expr has_bin = truth(true);
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    const auto bins = static_cast<int>(sizes[axis]);
+    const Expr own =
+        bin_of(s, pixel[static_cast<size_t>(s.call.list("channels")[axis])], s.depth(s.image()), bins,
+               static_cast<float>(ranges[2 * axis]), static_cast<float>(ranges[2 * axis + 1]));
+    has_bin = has_bin & (own >= 0);
+    index = index * bins + own;
+  }
+  return select(has_bin, index, -1);
+}
+
+void histogram(CallBuilder& s) {
+  const auto mask = s.mask();
   cover(1.0 * s.size().typical().width * s.size().typical().height <= kMostBins, "over 65536 bins");
   const auto bin = [&](const Expr& x, const Expr& y) {
-    Pixel values = s.at(s.image(), x, y);
-    for (const Expr& value : s.is_image(1) ? s.at(s.image(1), x, y) : Pixel{}) values.push_back(value);
-    Expr index = 0;
-    Expr counts = mask ? s.at(*mask, x, y, 0) > 0 : truth(true);
-    for (size_t axis = 0; axis < sizes.size(); ++axis) {
-      const auto bins = static_cast<int>(sizes[axis]);
-      const Expr own =
-          bin_of(s, values[static_cast<size_t>(s.call.list("channels")[axis])], s.depth(s.image()), bins,
-                 static_cast<float>(ranges[2 * axis]), static_cast<float>(ranges[2 * axis + 1]));
-      counts = counts & (own >= 0);
-      index = index * bins + own;
-    }
-    return Pixel{select(counts, index, -1)};
+    const Expr counts = mask ? s.at(*mask, x, y, 0) > 0 : truth(true);
+    return Pixel{select(counts, bin_of_pixel(s, s.all_channels_at(x, y), s.call.list("histSize")), -1)};
   };
   s.results.push_back(from_histogram(s, s.image().size(), s.size().typical().area(), bin,
                                      {{}, {}, {{"histogram_counts"}}}, s.shapes[0]));
   s.exact = true;
+}
+
+/// A histogram's bins along each of its one or two axes.
+std::vector<double> bins_in(const Extent& histogram) {
+  const cv::Size size = histogram.typical();
+  if (size.width == 1 || (size.height == 1 && !has_bins_in_a_column())) return {1.0 * size.area()};
+  return {1.0 * size.height, 1.0 * size.width};
+}
+
+void infer_back_projection(Inferrer& s) {
+  const std::vector<double> channels = s.call.list("channels");
+  cover(s.size(1).is_constant() && s.type(1) == CV_32FC1 && s.size(1).typical().area() <= kMostBins,
+        "a histogram that is large, or not of 32FC1");
+  cover(channels.size() == bins_in(s.size(1)).size() && s.call.list("ranges").size() == 2 * channels.size(),
+        "bins without a channel and a range");
+  s.require(s.depth() != CV_16S, "an unsigned depth, or floats");
+  s.require(*std::max_element(channels.begin(), channels.end()) < s.channels(),
+            "channels that its image has");
+  s.give(s.size(), s.depth(), 1);
+}
+
+void back_project(CallBuilder& s) {
+  const Image counts = s.image(1);
+  s.exact = true;  // It rounds one product.
+  s.give([&](const Expr& x, const Expr& y) {
+    const Expr bin = bin_of_pixel(s, s.at(s.image(), x, y), bins_in(counts.size()));
+    const Expr count = s.at(counts, max(bin, 0) % counts.width(), max(bin, 0) / counts.width(), 0);
+    return Pixel{select(bin >= 0, count * to_float(s.call.number("scale")), 0.F)};
+  });
 }
 
 }  // namespace
@@ -120,7 +150,8 @@ Image from_grey_levels(Builder& builder, const Image& src, LibraryCall library, 
 
 Rules histogram_rules() {
   return {{"equalizeHist", whole_image_rule(infer_equalized, equalize)},
-          {"calcHist", whole_image_rule(infer_histogram, histogram)}};
+          {"calcHist", whole_image_rule(infer_histogram, histogram)},
+          {"calcBackProject", {infer_back_projection, back_project, no_probes}}};
 }
 
 }  // namespace tapibench::compiler

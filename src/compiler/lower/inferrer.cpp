@@ -52,6 +52,13 @@ Shape Inferrer::shape(size_t operand) const {
   return shape_of(declared.operands[operand].image);
 }
 
+Shape Inferrer::changed_shape(size_t result) {
+  const View& earlier = declared.results[result].earlier;
+  require(earlier.value >= 0, "an image to change");
+  cover_shape(shape_of(earlier));
+  return shape_of(earlier);
+}
+
 int Inferrer::depth_from(const char* param, int otherwise) const {
   return call.has(param) && call.integer(param) >= 0 ? call.integer(param) : otherwise;
 }

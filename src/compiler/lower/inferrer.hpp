@@ -36,6 +36,8 @@ class Inferrer {
   int type(size_t operand = 0) const { return shape(operand).type; }
   int depth(size_t operand = 0) const { return CV_MAT_DEPTH(type(operand)); }
   int channels(size_t operand = 0) const { return CV_MAT_CN(type(operand)); }
+  /// The shape of the image that a result changes. It is required to be there.
+  Shape changed_shape(size_t result = 0);
   /// The depth that a parameter gives, or `otherwise` for -1.
   int depth_from(const char* param, int otherwise) const;
   /// Of a kernel or a transform, whether it is written out or an image.

@@ -26,8 +26,8 @@ void apply_mask(CallBuilder& builder, const Image& mask) {
   const Image computed = builder.results.back();
   builder.results.clear();
   builder.give_each([&](const Expr& x, const Expr& y, int channel) {
-    const Expr old = builder.destination ? builder.at(*builder.destination, x, y, channel)
-                                         : saturate(0, builder.result_depth());
+    const Expr old = builder.destination() ? builder.at(*builder.destination(), x, y, channel)
+                                           : saturate(0, builder.result_depth());
     return select(equal(builder.at(mask, x, y, channel % builder.channels(mask)), 0), old,
                   builder.at(computed, x, y, channel));
   });
@@ -185,19 +185,21 @@ class Lowerer {
   CallBuilder lowered_by_rule(const Call& call, size_t variant) {
     std::vector<Shape> shapes;
     for (const Call::Result& result : call.results) shapes.push_back(result.view.shape_in(graph_.values));
-    if (shapes[0].holds == ops::Holds::kImage) cover_shape(shapes[0]);
+    const Rule& rule = rule_for(call.op->name);
+    if (shapes[0].holds == ops::Holds::kImage && !rule.checks_own_result) cover_shape(shapes[0]);
     CallBuilder builder(ir_, place(), options_.has_doubles, call, shapes,
                         [this](const View& view) { return for_kernels(view); });
-    const Call::Result& first = call.results[0];
-    if (first.earlier.value >= 0) {
-      const bool is_callers = graph_.values[first.earlier.value].shape.is_open();
-      builder.destination = is_callers ? earlier_content(first) : for_kernels(first.earlier);
+    for (size_t i = 0; i < call.results.size(); ++i) {
+      const Call::Result& result = call.results[i];
+      if (result.earlier.value < 0) continue;
+      const bool is_callers = graph_.values[result.earlier.value].shape.is_open();
+      builder.overwritten[i] = is_callers ? earlier_content(result) : for_kernels(result.earlier);
     }
     Call numbers = call;
     for_each_number(numbers,
                     [&](const Expr& number) { builder.has_varying_numbers |= !number.is_constant(); });
     builder.variant = variant;
-    rule_for(call.op->name).lower(builder);
+    rule.lower(builder);
     cover(call.has_spare_results || builder.results.size() == call.results.size(), "its second output");
     return builder;
   }

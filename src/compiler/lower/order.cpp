@@ -12,8 +12,12 @@ namespace {
 /// The values whose pixels or numbers a call reads.
 std::set<int> values_read_by(const Call& call) {
   std::set<int> values;
-  for (const Call::Input& input : call.inputs) values.insert(input.view.value);
-  for (const Call::Result& result : call.results) values.insert(result.earlier.value);
+  const auto add = [&](const View& view) {
+    values.insert(view.value);
+    values.merge(sources_under(view.box.numbers()));
+  };
+  for (const Call::Input& input : call.inputs) add(input.view);
+  for (const Call::Result& result : call.results) add(result.earlier);
   values.erase(-1);
   return values;
 }

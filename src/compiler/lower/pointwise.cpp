@@ -211,13 +211,7 @@ void infer_merged(Inferrer& s) {
 }
 
 void merge_planes(CallBuilder& s) {
-  s.give([&](const Expr& x, const Expr& y) {
-    Pixel pixel;
-    for (size_t i = 0; i < s.declared.operands.size(); ++i) {
-      for (const Expr& value : s.at(s.image(i), x, y)) pixel.push_back(value);
-    }
-    return pixel;
-  });
+  s.give([&](const Expr& x, const Expr& y) { return s.all_channels_at(x, y); });
 }
 
 }  // namespace

@@ -80,12 +80,10 @@ void run_on_kernels(const Rule& rule, const CallBuilder& original, size_t varian
     argument.numbers = as_expressions(runtime::samples_of(literal, 1));
     argument.depth = literal.depth();
   }
-  const std::optional<Image> earlier =
-      probe.earlier ? std::optional(declare(probe.earlier->pixels)) : std::nullopt;
   CallBuilder builder(ir, 0, false, call, {{like.size(), like.type()}}, [](const View& view) {
     return Image{view.value, view.box};
   });
-  builder.destination = earlier;
+  if (probe.earlier) builder.overwritten[0] = declare(probe.earlier->pixels);
   builder.has_varying_numbers = original.has_varying_numbers;
   builder.variant = variant;
   rule.lower(builder);

@@ -31,8 +31,9 @@ Image under_element(Builder& builder, Opcode code, const Image& src, const cv::M
 
 /// OpenCV filters in the destination. If that is a view, the next pass reads its parent's pixels.
 Image in_destination(CallBuilder& s, const Image& image, bool is_there) {
-  const bool matters = is_there && s.destination && !s.is_whole(*s.destination) && !s.border().is_isolated();
-  return matters ? s.paste(*s.destination, image) : image;
+  const bool matters =
+      is_there && s.destination() && !s.is_whole(*s.destination()) && !s.border().is_isolated();
+  return matters ? s.paste(*s.destination(), image) : image;
 }
 
 /// cv::erode for kMin, and cv::dilate for kMax.
@@ -75,8 +76,7 @@ void infer_morphology(Inferrer& s) {
 void morphology(CallBuilder& s) {
   const int operation = s.call.integer("operation");
   const Image src = s.image();
-  const bool in_place =
-      s.destination && s.destination->func == src.func && is_same(s.destination->box, src.box);
+  const bool in_place = s.destination() && is_same(*s.destination(), src);
   const auto both = [&](Opcode first, Opcode second, bool writes_destination) {
     return extreme_filter(
         s, second, in_destination(s, extreme_filter(s, first, src, writes_destination), writes_destination),
@@ -140,10 +140,23 @@ void infer_median(Inferrer& s) {
   s.give_like();
 }
 
+/// For squares so large that a sorting network would be too long.
+Image median_by_bits(Builder& builder, const Image& src, int side) {
+  constexpr int kLargestSide = 15;  // A square's count must fit a byte.
+  constexpr int kTileWidth = 32;
+  constexpr int kHalfHeight = 8;
+  cover(side <= kLargestSide, "a median of over 15x15");
+  const Expr tiles = pieces(src.width(), kTileWidth) * pieces(src.height(), 2 * kHalfHeight);
+  LibraryCall library = reading_bytes(
+      builder, src, "median.cl", {{"SIDE", side}, {"TILE_WIDTH", kTileWidth}, {"HALF_HEIGHT", kHalfHeight}});
+  library.launches = {{"median_by_bits", tiles * builder.channels(src)}};
+  return builder.from_library("medians", src.size(), builder.func(src).type, {src.func}, library);
+}
+
 /// Each column is sorted first, since neighbouring pixels share that work.
 void median_blur(CallBuilder& s) {
   const int side = s.call.integer("ksize");
-  cover(side <= 5, "a median of over 5x5");
+  if (side > 5) return s.results.push_back(median_by_bits(s, s.image(), side));
   const Image src = s.pad(s.image(), {side / 2, side / 2}, {side / 2, side / 2}, {});
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     std::vector<Pixel> columns(side);

@@ -33,14 +33,12 @@ Image combine_on_device(Builder& builder, const Image& partials) {
   const auto columns = static_cast<int>(builder.func(partials).pixel.size());
   const bool adds = builder.func(partials).kind == Kind::kSums;
   const bool adds_integers = adds && builder.depth(partials) != CV_32F;
-  const Image totals = builder.declare("totals", Kind::kLibrary, {adds_integers ? 2 * columns : columns, 1},
-                                       builder.func(partials).type, {partials.func});
-  builder.edit(totals).library = {
-      {"combine.cl"},
-      {{"COLUMNS", columns}, {"ADDS", adds ? 1 : 0}, {"FLOATS", adds && !adds_integers ? 1 : 0}},
-      {{"combine_partials"}},
-      1};
-  return totals;
+  return builder.from_library(
+      "totals", {adds_integers ? 2 * columns : columns, 1}, builder.func(partials).type, {partials.func},
+      {{"combine.cl"},
+       {{"COLUMNS", columns}, {"ADDS", adds ? 1 : 0}, {"FLOATS", adds && !adds_integers ? 1 : 0}},
+       {{"combine_partials"}},
+       1});
 }
 
 /// A reduction's totals as doubles, as kernels can read them. It has no sum of floats, which would depend on
@@ -153,12 +151,10 @@ struct Columns {
     const Expr scale = statistic == Statistic::kSum
                            ? float64(1)
                            : select(count > float64(0), float64(1) / count, float64(0));
-    auto column = totals.begin();
+    const Expr* column = totals.data();
     const auto next = [&](int count_of_digits, int digit_bits) {
-      Expr total = *column++;
-      for (int digit = 1; digit < count_of_digits; ++digit)
-        total = total + *column++ * float64(std::ldexp(1, digit_bits * digit));
-      return total * scale;
+      column += count_of_digits;
+      return from_digits(column - count_of_digits, count_of_digits, digit_bits) * scale;
     };
     const int bits = floats ? kFloatDigitBits : 8;
     Pixel means;
@@ -274,7 +270,96 @@ void min_max_loc(CallBuilder& s) {
     append(values, places);
     return values;
   };
-  give_numbers(s, extremes(s, s.channels(src) == 1), finish, 2);
+  give_numbers(s, extremes(s, s.size().width.constant() > 2), finish, 2);
+}
+
+void infer_range(Inferrer& s) {
+  require_one_channel_under_mask(s);
+  s.require_mask(s.size());
+  s.give_numbers(2);
+}
+
+int kind_of_norm(const Parameters& call) { return call.integer("normType") & cv::NORM_TYPE_MASK; }
+
+void infer_norm(Inferrer& s) {
+  const int kind = kind_of_norm(s.call);
+  cover(kind == cv::NORM_INF || kind == cv::NORM_L1 || kind == cv::NORM_L2 || kind == cv::NORM_L2SQR,
+        "this norm");
+  if (s.is_image(1))
+    s.require(equal(s.size(1), s.size()) & truth(s.type(1) == s.type()), "two images of one size and type");
+  s.require_mask(s.size());
+  s.give_numbers(1);
+}
+
+/// The pixels that a call takes the norms of: the image, or the difference of two; and then, for a relative
+/// norm, the second image.
+std::vector<Pixel> normed_pixels(const CallBuilder& s, const Expr& x, const Expr& y) {
+  Pixel first = s.at(s.image(), x, y);
+  if (!s.is_image(1)) return {first};
+  const Pixel second = s.at(s.image(1), x, y);
+  for (size_t c = 0; c < first.size(); ++c) first[c] = first[c] - second[c];
+  if ((s.call.integer("normType") & cv::NORM_RELATIVE) == 0) return {first};
+  return {first, second};
+}
+
+/// `norm_from` gives the norm whose totals start at some column.
+void give_norm(CallBuilder& s, const Image& partials, size_t columns_each, bool is_on_device,
+               const std::function<Expr(const Expr*)>& norm_from) {
+  const auto finish = [&](const Pixel& totals) {
+    const Expr norm = norm_from(totals.data());
+    return Pixel{totals.size() == columns_each
+                     ? norm
+                     : norm / (norm_from(&totals[columns_each]) + float64(DBL_EPSILON))};
+  };
+  give_numbers(s, partials, finish, is_on_device ? 1 : 0);
+}
+
+/// The greatest magnitude has the least complement. The bits of a float that is not negative sort as it does.
+void greatest_norm(CallBuilder& s) {
+  const auto mask = s.mask();
+  const Image partials =
+      s.reduce("greatest", Kind::kLeast, s.image().size(), [&](const Expr& x, const Expr& y) {
+        Pixel pairs;
+        for (const Pixel& pixel : normed_pixels(s, x, y)) {
+          Expr greatest = 0;
+          for (const Expr& value : pixel)
+            greatest = max(greatest, select(equal(value, value), bits_of(abs(value)), 0));
+          append(pairs, {select(is_counted(s, mask, x, y), greatest, 0) ^ -1, 0});
+        }
+        return pairs;
+      });
+  give_norm(s, partials, 2, true, [&](const Expr* totals) {
+    const Expr greatest = make(Opcode::kRound, *totals) ^ -1;
+    return to_double(s.depth(s.image()) == CV_32F ? float_of_bits(greatest) : greatest);
+  });
+}
+
+void norm(CallBuilder& s) {
+  const int kind = kind_of_norm(s.call);
+  if (kind == cv::NORM_INF) return greatest_norm(s);
+  const bool floats = s.depth(s.image()) == CV_32F;
+  const int power = kind == cv::NORM_L1 ? 1 : 2;
+  const int digits = floats ? 2 : power * CV_ELEM_SIZE1(s.depth(s.image()));
+  const auto digits_of_term = [&](const Expr& value) {
+    if (!floats) return digits_of_integer(digits, power == 1 ? abs(value) : value * value, false);
+    const Pixel parts = digits_of_float(digits, abs(value));
+    return power == 1 ? parts : Pixel{parts[0] * parts[0], parts[1] * parts[1]};
+  };
+  const Image sums = masked_sums(s, [&](const Expr& x, const Expr& y) {
+    Pixel terms;
+    for (const Pixel& pixel : normed_pixels(s, x, y)) {
+      append(terms, each_channel(digits, [&](int digit) {
+               Expr sum = digits_of_term(pixel[0])[digit];
+               for (size_t c = 1; c < pixel.size(); ++c) sum = sum + digits_of_term(pixel[c])[digit];
+               return sum;
+             }));
+    }
+    return terms;
+  });
+  give_norm(s, sums, digits, !floats, [&](const Expr* totals) {
+    const Expr total = from_digits(totals, digits, floats ? power * kFloatDigitBits : 8);
+    return kind == cv::NORM_L2 ? sqrt(total) : total;
+  });
 }
 
 void infer_normalized(Inferrer& s) {
@@ -323,16 +408,13 @@ void normalize(CallBuilder& s) {
   const int norm = s.call.integer("norm_type");
   if (norm == cv::NORM_L1 || norm == cv::NORM_L2) return normalize_by_sum(s, norm == cv::NORM_L2);
   const Image src = s.image();
-  const Image totals = combine_on_device(s, extremes(s, false));
+  const std::pair<Expr, Expr> range = range_on_device(s);
+  const Expr least = range.first;
+  const Expr most = range.second;
   const Expr alpha = s.call.number("alpha");
   const Expr beta = s.call.number("beta");
   s.give_each([&](const Expr& x, const Expr& y, int c) {
-    const auto of_key = [&](const Expr& key) {
-      return s.depth(src) == CV_32F ? float_of_bits(sortable(key)) : to_float(key);
-    };
     const Expr value = to_float(s.at(src, x, y, c));
-    const Expr least = of_key(s.at(totals, 0, 0, 0));
-    const Expr most = of_key(s.at(totals, 2, 0, 0) ^ -1);
     if (norm == cv::NORM_INF) return value * scale_for(alpha, max(abs(least), abs(most)));
     // Both spans are halved, since the whole of the image's may be more than a float holds.
     const Expr wanted = to_float(abs(alpha - beta) * float64(0.5));
@@ -348,6 +430,21 @@ void normalize(CallBuilder& s) {
 
 }  // namespace
 
+Expr from_digits(const Expr* digits, int count, int digit_bits) {
+  Expr total = digits[0];
+  for (int digit = 1; digit < count; ++digit)
+    total = total + digits[digit] * float64(std::ldexp(1, digit_bits * digit));
+  return total;
+}
+
+std::pair<Expr, Expr> range_on_device(CallBuilder& s) {
+  const Image totals = combine_on_device(s, extremes(s, false));
+  const auto of_key = [&](const Expr& key) {
+    return s.depth(s.image()) == CV_32F ? float_of_bits(sortable(key)) : to_float(key);
+  };
+  return {of_key(s.at(totals, 0, 0, 0)), of_key(s.at(totals, 2, 0, 0) ^ -1)};
+}
+
 Rules reduction_rules() {
   const Rule mean = whole_image_rule(infer_statistic<Statistic::kMean>, give_statistic<Statistic::kMean>);
   return {{"sum", whole_image_rule(infer_statistic<Statistic::kSum>, give_statistic<Statistic::kSum>)},
@@ -357,6 +454,8 @@ Rules reduction_rules() {
            whole_image_rule(infer_statistic<Statistic::kDeviation>, give_statistic<Statistic::kDeviation>)},
           {"countNonZero", whole_image_rule(infer_count, count_non_zero)},
           {"minMaxLoc", whole_image_rule(infer_extremes, min_max_loc)},
+          {"minMaxIdx", whole_image_rule(infer_range, min_max_loc)},
+          {"norm", whole_image_rule(infer_norm, norm)},
           {"normalize", whole_image_rule(infer_normalized, normalize)}};
 }
 

@@ -1,33 +1,25 @@
-// OpenCV places a resize's samples in double precision, so each column's and each row's are tabulated.
-#include <cfloat>
+// The rule for resize, with its nearest, linear and area modes.
 #include <opencv2/imgproc.hpp>
 
+#include "compiler/lower/interpolation.hpp"
 #include "compiler/lower/probing.hpp"
+#include "compiler/lower/resizing.hpp"
 
 namespace tapibench::compiler {
 
 namespace {
-
-struct ResizeAxis {
-  Expr from;
-  Expr to;
-  Expr growth;  ///< A double, as is the step.
-
-  Expr step() const { return float64(1) / growth; }
-  Expr whole_step() const { return make(Opcode::kRound, step()); }
-  Expr is_whole() const { return abs(step() - to_double(whole_step())) < float64(DBL_EPSILON); }
-  Expr halves() const { return is_whole() & equal(whole_step(), 2); }
-  Expr bounded(const Expr& source) const { return clamp(source, 0, from - 1); }
-};
-
-/// Across, and down.
-using ResizeAxes = std::array<ResizeAxis, 2>;
 
 bool is_by_factors(const Parameters& call) {
   return call.extent("dsize").width.is(0) || call.extent("dsize").height.is(0);
 }
 
 void infer_resized(Inferrer& s) {
+  if (s.call.integer("interpolation") == cv::INTER_NEAREST_EXACT) {
+    // OpenCV holds its places in 16.16 bits, and reads outside any larger image.
+    const Expr fits = max(s.size().width, s.size().height) <= SHRT_MAX;
+    cover(!fits.is(0), "INTER_NEAREST_EXACT of a side over 32767");
+    s.require(fits, "a source with no side over 32767");
+  }
   const auto scaled = [&](int axis) {
     return whole(to_double(s.size().along(axis)) * s.call.number(axis == kX ? "fx" : "fy"));
   };
@@ -35,17 +27,9 @@ void infer_resized(Inferrer& s) {
          s.channels());
 }
 
-ResizeAxes axes_of(const CallBuilder& s) {
-  const Extent from = s.image().size();
-  const auto axis = [&](int along) -> ResizeAxis {
-    const Expr& to = s.size().along(along);
-    if (!is_by_factors(s.call)) return {from.along(along), to, to_double(to) / to_double(from.along(along))};
-    // OpenCV copies an image that keeps its size, as a small one does with factors that round to 1.
-    const Expr are_near_one = equal(whole(s.call.number("fx")), 1) & equal(whole(s.call.number("fy")), 1);
-    const Expr factor = s.call.number(along == kX ? "fx" : "fy");
-    return {from.along(along), to, select(are_near_one & equal(from, s.size()), float64(1), factor)};
-  };
-  return {axis(kX), axis(kY)};
+Resizing resizing_of(const CallBuilder& s) {
+  if (!is_by_factors(s.call)) return Resizing::to_size(s.image(), s.size());
+  return Resizing::by_factors(s.image(), s.size(), s.call.number("fx"), s.call.number("fy"));
 }
 
 void resize_nearest(CallBuilder& s, const ResizeAxes& axes) {
@@ -62,7 +46,7 @@ void resize_nearest(CallBuilder& s, const ResizeAxes& axes) {
 /// Two sources and their weights. At the sides a column takes one pixel whole, but a row keeps its weights.
 Pixel linear_taps(const ResizeAxis& axis, const Expr& i, bool by_area, bool is_across, bool fixed_point) {
   constexpr int kFixedOne = 2048;
-  const Expr place = to_float((to_double(i) + float64(0.5)) * axis.step() - float64(0.5));
+  const Expr place = to_float(axis.place_of(i));
   const Expr source = whole(floor(by_area ? to_double(i) * axis.step() : place));
   Expr share = by_area ? max(to_float(to_double(i + 1) - to_double(source + 1) * axis.growth), 0.F) : place;
   share = share - floor(share);
@@ -71,33 +55,6 @@ Pixel linear_taps(const ResizeAxis& axis, const Expr& i, bool by_area, bool is_a
     return fixed_point ? clamp(whole(weight * real(kFixedOne)), 0, kFixedOne) : bits_of(weight);
   };
   return {axis.bounded(source), axis.bounded(source + 1), entry(1.F - share), entry(share)};
-}
-
-Pixel linear_sample(CallBuilder& s, const ResizeAxes& axes, bool by_area, const Expr& x, const Expr& y) {
-  const bool bytes = s.result_depth() == CV_8U;
-  const auto taps = [&](int axis, const Expr& index) {
-    return s.tabulated(axes[axis].to, index,
-                       [&](const Expr& i) { return linear_taps(axes[axis], i, by_area, axis == kX, bytes); });
-  };
-  const Pixel column = taps(kX, x);
-  const Pixel row = taps(kY, y);
-  // Where it halves both sides, OpenCV takes each cell's mean instead. That is the same, but for two channels
-  // and for a cell that the edge cuts short, where a half goes to the even number.
-  const Expr is_cut_short = (x * 2 + 1 >= axes[kX].from) | (y * 2 + 1 >= axes[kY].from);
-  const Expr rounds_to_even =
-      axes[kX].halves() & axes[kY].halves() &
-      (truth(s.result_channels() == 2) | (is_by_factors(s.call) ? is_cut_short : truth(false)));
-  return each_channel(s.result_channels(), [&](int c) {
-    const auto line = [&](int j) {
-      const Expr left = s.at(s.image(), column[0], row[j], c);
-      const Expr right = s.at(s.image(), column[1], row[j], c);
-      if (bytes) return (((left * column[2] + right * column[3]) >> 4) * row[2 + j]) >> 16;
-      return (to_float(left) * float_of_bits(column[2]) + to_float(right) * float_of_bits(column[3])) *
-             float_of_bits(row[2 + j]);
-    };
-    const Expr sum = line(0) + line(1);
-    return bytes ? ((sum + select(rounds_to_even, ((sum >> 2) & 1) + 1, 2)) >> 2) & 255 : sum;
-  });
 }
 
 /// The source pixels that one pixel of the result covers, along one axis.
@@ -199,29 +156,28 @@ Image sums_of_any_cells(CallBuilder& s, const ResizeAxes& axes, const Expr& shri
   };
   const Image src = s.image();
   const std::vector<int> inputs = {src.func, cells_along(axes[kX]).func, cells_along(axes[kY]).func};
-  const Image sums = s.declare("cells", Func::Kind::kLibrary, s.size(), CV_32FC(s.result_channels()), inputs);
-  s.edit(sums).library = {
-      {"area.cl"},
-      {{"DEPTH", s.result_depth()},
-       {"CHANNELS", s.result_channels()},
-       {"LEFT", src.box.x},
-       {"TOP", src.box.y},
-       {"WIDTH", s.size().width},
-       {"PIXELS", select(shrinks, s.size().area(), 0)}},
-      {{"area_sums", select(shrinks, pieces(s.size().area(), kGroupSize), 1), kGroupSize}},
-      3,
-      true};
-  return sums;
+  return s.from_library("cells", s.size(), CV_32FC(s.result_channels()), inputs,
+                        {{"area.cl"},
+                         {{"DEPTH", s.result_depth()},
+                          {"CHANNELS", s.result_channels()},
+                          {"LEFT", src.box.x},
+                          {"TOP", src.box.y},
+                          {"WIDTH", s.size().width},
+                          {"PIXELS", select(shrinks, s.size().area(), 0)}},
+                         {{"area_sums", select(shrinks, pieces(s.size().area(), kGroupSize), 1), kGroupSize}},
+                         3,
+                         true});
 }
 
-void resize_area_by_any_steps(CallBuilder& s, const ResizeAxes& axes, const Expr& shrinks) {
+void resize_area_by_any_steps(CallBuilder& s, const Resizing& resizing, const Expr& shrinks) {
+  const ResizeAxes& axes = resizing.axes;
   const Expr is_whole = axes[kX].is_whole() & axes[kY].is_whole();
   const Image sums = sums_of_any_cells(s, axes, shrinks, is_whole);
   const Expr scale = select(is_whole, 1.F / to_float(axes[kX].whole_step() * axes[kY].whole_step()), 1.F);
   const Expr rounds_halves_up =
-      axes[kX].halves() & axes[kY].halves() & truth(s.result_depth() != CV_32F && s.result_channels() != 2);
+      resizing.halves() & truth(s.result_depth() != CV_32F && s.result_channels() != 2);
   s.give([&](const Expr& x, const Expr& y) {
-    const Pixel grown = linear_sample(s, axes, true, x, y);
+    const Pixel grown = linear_sample(s, resizing, true, x, y);
     return each_channel(s.result_channels(), [&](int c) {
       const Expr mean = s.at(sums, x, y, c) * scale;
       const Expr shrunk = select(rounds_halves_up, floor(mean + 0.5F), mean);
@@ -231,20 +187,26 @@ void resize_area_by_any_steps(CallBuilder& s, const ResizeAxes& axes, const Expr
 }
 
 void resize(CallBuilder& s) {
-  const ResizeAxes axes = axes_of(s);
+  const Resizing resizing = resizing_of(s);
+  const ResizeAxes& axes = resizing.axes;
   const int how = s.call.integer("interpolation");
   if (equal(s.image().size(), s.size()).is(1)) return s.give(s.image());
   if (how == cv::INTER_NEAREST) return resize_nearest(s, axes);
-  cover(how == cv::INTER_LINEAR || how == cv::INTER_AREA,
-        "interpolation other than nearest, linear and area");
+  if (how == cv::INTER_NEAREST_EXACT) return resize_nearest_exact(s, resizing);
+  if (how == cv::INTER_CUBIC || how == cv::INTER_LANCZOS4) return resize_by_taps(s, resizing, taps_of(how));
+  // OpenCV takes the usual way with floats, and where it halves both sides of any image but one of two
+  // channels.
+  const bool is_usual = s.result_depth() == CV_32F || (resizing.halves().is(1) && s.result_channels() != 2);
+  if (how == cv::INTER_LINEAR_EXACT && !is_usual) return resize_linear_exact(s, resizing);
+  cover(how == cv::INTER_LINEAR || how == cv::INTER_LINEAR_EXACT || how == cv::INTER_AREA,
+        "this interpolation");
   const bool by_area = how == cv::INTER_AREA;
   const Expr shrinks = truth(by_area) & (axes[kX].step() >= float64(1)) & (axes[kY].step() >= float64(1));
   const bool has_known_steps = axes[kX].growth.is_constant() && axes[kY].growth.is_constant();
-  if (has_known_steps && (shrinks | (axes[kX].halves() & axes[kY].halves())).is(1))
-    return resize_area(s, axes);
-  if (!shrinks.is(0)) return resize_area_by_any_steps(s, axes, shrinks);
+  if (has_known_steps && (shrinks | resizing.halves()).is(1)) return resize_area(s, axes);
+  if (!shrinks.is(0)) return resize_area_by_any_steps(s, resizing, shrinks);
   s.exact = s.result_depth() == CV_8U;  // Its floats only place the samples, as OpenCV's do.
-  s.give([&](const Expr& x, const Expr& y) { return linear_sample(s, axes, by_area, x, y); });
+  s.give([&](const Expr& x, const Expr& y) { return linear_sample(s, resizing, by_area, x, y); });
 }
 
 /// The lengths of a shorter axis with about the same step, and a whole one only if that is, since OpenCV
@@ -262,17 +224,67 @@ std::pair<int, int> shortened(const ResizeAxis& axis, int most_to) {
 std::vector<Probe> resize_probes(const CallBuilder& s) {
   constexpr int kLength = 1000;
   constexpr int kRows = 4;
-  const ResizeAxes axes = axes_of(s);
+  const ResizeAxes axes = resizing_of(s).axes;
   const auto [from_width, to_width] =
       shortened(axes[kX], cvCeil(kLength / std::max(axes[kX].step().typical(), 1.0)));
   const auto [from_height, to_height] = shortened(axes[kY], kRows);
   Probe probe = bare_probe(s);
   give_noise(probe, s, 0, {from_width, from_height});
   if (!is_by_factors(s.call)) set_parameter(probe, s, "dsize", {1.0 * to_width, 1.0 * to_height});
-  return {probe};
+  if (s.variants == 1) return {probe};
+  // The variants of INTER_NEAREST_EXACT differ where a place falls between two pixels, as all do in halving.
+  Probe halving = bare_probe(s);
+  give_noise(halving, s, 0, {4 * kRows, 2 * kRows});
+  set_parameter(halving, s, "dsize", {2.0 * kRows, 1.0 * kRows});
+  return {probe, halving};
 }
 
 }  // namespace
+
+Resizing Resizing::to_size(const Image& src, const Extent& size) {
+  const auto axis = [](const Expr& from, const Expr& to) {
+    return ResizeAxis{from, to, to_double(to) / to_double(from)};
+  };
+  return {src, {axis(src.width(), size.width), axis(src.height(), size.height)}};
+}
+
+Resizing Resizing::by_factors(const Image& src, const Extent& size, const Expr& fx, const Expr& fy) {
+  // OpenCV copies an image that keeps its size, as a small one does with factors that round to 1.
+  const Expr copies = equal(whole(fx), 1) & equal(whole(fy), 1) & equal(src.size(), size);
+  return {src,
+          {{{src.width(), size.width, select(copies, float64(1), fx)},
+            {src.height(), size.height, select(copies, float64(1), fy)}}},
+          true};
+}
+
+Pixel linear_sample(Builder& builder, const Resizing& resizing, bool by_area, const Expr& x, const Expr& y) {
+  const Image& src = resizing.src;
+  const ResizeAxes& axes = resizing.axes;
+  const bool bytes = builder.depth(src) == CV_8U;
+  const auto taps = [&](int axis, const Expr& index) {
+    return builder.tabulated(axes[axis].to, index, [&](const Expr& i) {
+      return linear_taps(axes[axis], i, by_area, axis == kX, bytes);
+    });
+  };
+  const Pixel column = taps(kX, x);
+  const Pixel row = taps(kY, y);
+  // Where it halves both sides, OpenCV takes each cell's mean instead. That is the same, but for two channels
+  // and for a cell that the edge cuts short, where a half goes to the even number.
+  const Expr is_cut_short = (x * 2 + 1 >= axes[kX].from) | (y * 2 + 1 >= axes[kY].from);
+  const Expr rounds_to_even = resizing.halves() & (truth(builder.channels(src) == 2) |
+                                                   (resizing.is_by_factors ? is_cut_short : truth(false)));
+  return each_channel(builder.channels(src), [&](int c) {
+    const auto line = [&](int j) {
+      const Expr left = builder.at(src, column[0], row[j], c);
+      const Expr right = builder.at(src, column[1], row[j], c);
+      if (bytes) return (((left * column[2] + right * column[3]) >> 4) * row[2 + j]) >> 16;
+      return (to_float(left) * float_of_bits(column[2]) + to_float(right) * float_of_bits(column[3])) *
+             float_of_bits(row[2 + j]);
+    };
+    const Expr sum = line(0) + line(1);
+    return bytes ? ((sum + select(rounds_to_even, ((sum >> 2) & 1) + 1, 2)) >> 2) & 255 : sum;
+  });
+}
 
 Rules resize_rules() { return {{"resize", {infer_resized, resize, resize_probes}}}; }
 

@@ -11,6 +11,8 @@ namespace tapibench::compiler {
 /// of noise, or of every level of a table.
 std::vector<Probe> default_probes(const CallBuilder& s);
 
+inline std::vector<Probe> no_probes(const CallBuilder& /*s*/) { return {}; }
+
 struct Rule {
   /// Gives the results' shapes, and says what OpenCV demands of the call.
   void (*infer)(Inferrer&);
@@ -20,6 +22,8 @@ struct Rule {
   std::vector<Probe> (*probes)(const CallBuilder&) = default_probes;
   /// It must see all of its image before it gives anything, and so ends a kernel.
   bool needs_whole_image = false;
+  /// Its result may be of a type that generated kernels do not take.
+  bool checks_own_result = false;
 };
 /// Such a rule has no probes, since the interpreter cannot run it.
 Rule whole_image_rule(void (*infer)(Inferrer&), void (*lower)(CallBuilder&));
@@ -30,6 +34,10 @@ const Rule& rule_for(const std::string& op);
 using Rules = std::map<std::string, Rule>;
 Rules pointwise_rules();
 Rules arithmetic_rules();
+Rules function_rules();
+Rules transform_rules();
+Rules layout_rules();
+Rules blob_rules();
 Rules colour_rules();
 Rules geometry_rules();
 Rules warp_rules();
@@ -37,9 +45,12 @@ Rules resize_rules();
 Rules filter_rules();
 Rules box_rules();
 Rules rank_rules();
+Rules bilateral_rules();
 Rules canny_rules();
 Rules reduction_rules();
+Rules moment_rules();
 Rules histogram_rules();
+Rules clahe_rules();
 
 /// Gives an image that is shorter than `padded` along one axis, by the filter's length less 1.
 using Pass = std::function<Image(const Image& padded, const Extent& size, bool is_across)>;
@@ -57,11 +68,21 @@ Image box_window(Builder& builder, Opcode code, const Image& src, cv::Size box, 
 /// What OpenCV demands of any filter with a `borderType`, an `anchor` in `box`, or a `ddepth`; and its
 /// result.
 void infer_filter(Inferrer& s, const Extent& box);
+/// The number that some doubles are the digits of, lowest first. A digit may be larger than its place.
+Expr from_digits(const Expr* digits, int count, int digit_bits);
+/// The least and the greatest of the first operand's values, as floats, for later kernels.
+std::pair<Expr, Expr> range_on_device(CallBuilder& s);
 /// Otsu's threshold of an 8UC1 image, as an image of one pixel.
 Image otsu_level(CallBuilder& s, const Image& src);
 std::vector<Probe> otsu_probes(const CallBuilder& s);
 /// The counts of an 8UC1 image's levels, which a kernel of `library` turns into `shape`.
 Image from_grey_levels(Builder& builder, const Image& src, LibraryCall library, const Shape& shape);
+/// A file of kernels whose first input is the 8-bit `src`, as codegen/kernels/bytes.cl says. It has no
+/// launches yet.
+LibraryCall reading_bytes(const Builder& builder, const Image& src, const std::string& file,
+                          std::map<std::string, Expr> numbers);
+/// value / 2^bits, rounded.
+inline Expr descale(const Expr& value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
 /// An anchor with its -1s replaced.
 inline cv::Point centred(cv::Point anchor, cv::Size box) {
   return {anchor.x < 0 ? box.width / 2 : anchor.x, anchor.y < 0 ? box.height / 2 : anchor.y};

@@ -18,7 +18,7 @@ constexpr int kAllTail = INT_MAX;
 Expr is_in_tail(const CallBuilder& s, int step, const ResultElement& element) {
   if (step == kNoTail || step == kAllTail) return truth(step == kAllTail);
   const auto has_gaps = [&](const Image& image) { return image.width() < s.func(image).size.width; };
-  Expr by_rows = s.destination ? has_gaps(*s.destination) : truth(false);
+  Expr by_rows = s.destination() ? has_gaps(*s.destination()) : truth(false);
   for (size_t i = 0; i < s.declared.operands.size(); ++i) {
     if (s.is_image(i)) by_rows = by_rows | has_gaps(s.image(i));
   }

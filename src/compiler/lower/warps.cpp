@@ -1,6 +1,7 @@
 #include <climits>
 #include <opencv2/imgproc.hpp>
 
+#include "compiler/lower/interpolation.hpp"
 #include "compiler/lower/probing.hpp"
 
 namespace tapibench::compiler {
@@ -28,14 +29,11 @@ constexpr std::array<WarpArithmetic, 5> kWarpArithmetics = {{
     {true, true, 32},  // Vectors of 512 bits.
 }};
 
-constexpr int kFractionBits = 5;
-constexpr int kFractions = 1 << kFractionBits;
+int taps_in(int flags) { return taps_of(flags & cv::INTER_MAX); }
 
-bool samples_linearly(int flags) {
-  const int how = flags & cv::INTER_MAX;
-  cover(how == cv::INTER_NEAREST || how == cv::INTER_LINEAR || how == cv::INTER_AREA,
-        "interpolation other than nearest and linear");
-  return how != cv::INTER_NEAREST;
+/// Only the nearest and the linear modes have variants.
+WarpArithmetic arithmetic_for(CallBuilder& s, int taps) {
+  return taps <= 2 ? s.choose(kWarpArithmetics) : WarpArithmetic{};
 }
 
 /// OpenCV's warps hold a place in 16 bits.
@@ -53,8 +51,37 @@ Expr source_at(const CallBuilder& s, const Expr& x, const Expr& y, int channel) 
                 saturate(to_float(s.call.scalar("borderValue")[channel]), s.result_depth()));
 }
 
-/// `places` gives the source's x and y as integers: in 32nds if sampling is linear, and else in pixels.
-void give_grid_samples(CallBuilder& s, bool linear, const Builder::Body& places) {
+/// Cubic or Lanczos samples. `places` gives the source's x and y in 32nds.
+void give_wide_samples(CallBuilder& s, int taps, const Builder::Body& places) {
+  constexpr int kWeightsInPixel = 4;
+  const bool bytes = s.result_depth() == CV_8U;
+  const Image table = s.table(bytes ? fixed_warp_weights(taps) : float_warp_weights(taps));
+  const auto entry = [&](const Expr& list, int length, int index) {
+    return s.at(table, list * (length / kWeightsInPixel) + index / kWeightsInPixel, 0,
+                index % kWeightsInPixel);
+  };
+  s.give([&](const Expr& x, const Expr& y) {
+    const Pixel place = places(x, y);
+    const Expr left = saturate(place[kX] >> kFractionBits, CV_16S) + (1 - taps / 2);
+    const Expr top = saturate(place[kY] >> kFractionBits, CV_16S) + (1 - taps / 2);
+    const Expr across = place[kX] & (kFractions - 1);
+    const Expr down = place[kY] & (kFractions - 1);
+    return each_channel(s.result_channels(), [&](int c) {
+      Expr sum = saturate(0, bytes ? CV_8U : CV_32F);
+      for (int k = 0; k < taps * taps; ++k) {
+        const Expr tap = source_at(s, left + k % taps, top + k / taps, c);
+        sum = sum + (bytes ? tap * entry(down * kFractions + across, taps * taps, k)
+                           : to_float(tap) * (entry(down, taps, k / taps) * entry(across, taps, k % taps)));
+      }
+      return bytes ? descale(sum, kWarpWeightBits) : sum;
+    });
+  });
+}
+
+/// `places` gives the source's x and y as integers: in pixels for a single tap, and else in 32nds.
+void give_grid_samples(CallBuilder& s, int taps, const Builder::Body& places) {
+  if (taps > 2) return give_wide_samples(s, taps, places);
+  const bool linear = taps == 2;
   s.give([&](const Expr& x, const Expr& y) {
     const Pixel place = places(x, y);
     const Expr left = saturate(linear ? place[0] >> kFractionBits : place[0], CV_16S);
@@ -182,15 +209,16 @@ void infer_warp(Inferrer& s) {
 }
 
 void warp_affine(CallBuilder& s) {
-  const bool linear = samples_linearly(s.call.integer("flags"));
+  const int taps = taps_in(s.call.integer("flags"));
+  const bool interpolates = taps > 1;
   const bool is_inverse = (s.call.integer("flags") & cv::WARP_INVERSE_MAP) != 0;
   const Matrix m = is_inverse ? s.matrix("M") : inverse_of_affine(s.matrix("M"));
-  const WarpArithmetic& arithmetic = s.choose(kWarpArithmetics);
-  if (arithmetic.floats) return give_float_warp(s, linear, arithmetic, m);
+  const WarpArithmetic arithmetic = arithmetic_for(s, taps);
+  if (arithmetic.floats) return give_float_warp(s, interpolates, arithmetic, m);
 
   // OpenCV rounds a term for each column and one for each row to 1/1024, and adds them.
   constexpr int kBits = 10;
-  const int shift = linear ? kBits - kFractionBits : kBits;
+  const int shift = interpolates ? kBits - kFractionBits : kBits;
   const auto in_fixed_point = [](const Expr& term) { return rounded(term * float64(1 << kBits)); };
   const auto terms_of_column = [&](const Expr& x) {
     return each_channel(2, [&](int axis) { return in_fixed_point(m(axis, 0) * to_double(x)); });
@@ -198,7 +226,7 @@ void warp_affine(CallBuilder& s) {
   const auto terms_of_row = [&](const Expr& y) {
     return each_channel(2, [&](int axis) { return in_fixed_point(m(axis, 1) * to_double(y) + m(axis, 2)); });
   };
-  give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) {
+  give_grid_samples(s, taps, [&](const Expr& x, const Expr& y) {
     const Pixel of_column = s.tabulated(s.size().width, x, terms_of_column);
     const Pixel of_row = s.tabulated(s.size().height, y, terms_of_row);
     const int half = 1 << (shift - 1);
@@ -207,11 +235,12 @@ void warp_affine(CallBuilder& s) {
 }
 
 void warp_perspective(CallBuilder& s) {
-  const bool linear = samples_linearly(s.call.integer("flags"));
+  const int taps = taps_in(s.call.integer("flags"));
+  const bool interpolates = taps > 1;
   const bool is_inverse = (s.call.integer("flags") & cv::WARP_INVERSE_MAP) != 0;
   const Matrix m = is_inverse ? s.matrix("M") : inverse_of_perspective(s.matrix("M"));
-  const WarpArithmetic& arithmetic = s.choose(kWarpArithmetics);
-  if (arithmetic.floats) return give_float_warp(s, linear, arithmetic, m);
+  const WarpArithmetic arithmetic = arithmetic_for(s, taps);
+  if (arithmetic.floats) return give_float_warp(s, interpolates, arithmetic, m);
 
   // OpenCV divides in double precision at every pixel. It works in blocks of 1024 pixels, at most 16 high,
   // and starts each row of a block afresh.
@@ -227,11 +256,11 @@ void warp_perspective(CallBuilder& s) {
              m(row, 0) * to_double(x - block_start);
     };
     const Expr scale = select(equal(coordinate(2), float64(0)), float64(0),
-                              float64(linear ? kFractions : 1) / coordinate(2));
+                              float64(interpolates ? kFractions : 1) / coordinate(2));
     return each_channel(
         2, [&](int axis) { return make(Opcode::kRound, min(coordinate(axis) * scale, float64(INT_MAX))); });
   };
-  give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) { return s.mapped(s.size(), x, y, place); });
+  give_grid_samples(s, taps, [&](const Expr& x, const Expr& y) { return s.mapped(s.size(), x, y, place); });
 }
 
 void infer_remapped(Inferrer& s) {
@@ -247,23 +276,24 @@ void infer_remapped(Inferrer& s) {
 }
 
 void remap(CallBuilder& s) {
-  const bool linear = samples_linearly(s.call.integer("interpolation"));
+  const int taps = taps_in(s.call.integer("interpolation"));
+  const bool interpolates = taps > 1;
   const bool fixed_point = s.func(s.image(1)).type == CV_16SC2;
-  cover(!fixed_point || linear == s.is_image(2), "these maps with this interpolation");
+  cover(!fixed_point || interpolates == s.is_image(2), "these maps with this interpolation");
   const auto mapped = [&](const Expr& x, const Expr& y) {
     Pixel place = s.at(s.image(1), x, y);
     if (place.size() == 1) place.push_back(s.at(s.image(2), x, y, 0));
     return place;
   };
-  const WarpArithmetic arithmetic = fixed_point ? WarpArithmetic{} : s.choose(kWarpArithmetics);
-  if (arithmetic.floats) return give_float_samples(s, linear, arithmetic, mapped);
+  const WarpArithmetic arithmetic = fixed_point ? WarpArithmetic{} : arithmetic_for(s, taps);
+  if (arithmetic.floats) return give_float_samples(s, interpolates, arithmetic, mapped);
 
   if (s.result_depth() == CV_8U) s.exact = true;  // Multiplying by 32 rounds nothing.
-  give_grid_samples(s, linear, [&](const Expr& x, const Expr& y) {
+  give_grid_samples(s, taps, [&](const Expr& x, const Expr& y) {
     Pixel place = mapped(x, y);
     for (int axis = 0; axis < 2; ++axis) {
-      if (!fixed_point) place[axis] = saturate(place[axis] * (linear ? 32.F : 1.F), CV_32S);
-      if (fixed_point && linear)
+      if (!fixed_point) place[axis] = saturate(place[axis] * (interpolates ? 32.F : 1.F), CV_32S);
+      if (fixed_point && interpolates)
         place[axis] = place[axis] * kFractions +
                       ((s.at(s.image(2), x, y, 0) >> (axis * kFractionBits)) & (kFractions - 1));
     }
@@ -283,7 +313,7 @@ std::vector<Probe> warp_probes(const CallBuilder& s) {
   const int rows = s.declared.op->name == "warpAffine" ? 2 : 3;
   std::vector<double> to_source = {16.1, 0.3, -3.5, 0.1, 0.3, -1.5};
   if (rows == 3) {
-    const double tilt = samples_linearly(flags) ? 1e-4 : 0;
+    const double tilt = taps_in(flags) > 1 ? 1e-4 : 0;
     to_source.insert(to_source.end(), {tilt, 7 * tilt, 1});
     for (double& entry : to_source) entry *= 0.7;  // The same transform, with a division that rounds.
   }

@@ -174,7 +174,7 @@ double of_block(const Lowered& lowered, const std::vector<int>& stored, cv::Size
     const double store = to_tile || func.is_reduction()
                              ? func.pixel_bytes() / kWordBytes
                              : kGlobalStoreOverAccess * of_access(lowered, id, block);
-    total += block.area() * (packing + store);
+    total += block.area() * (packing + store * func.planes);
   }
   return total;
 }

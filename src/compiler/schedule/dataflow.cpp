@@ -87,6 +87,7 @@ void mark_live(const Ir& ir, std::vector<FuncFacts>& facts) {
 
 bool must_part(const Ir& ir, bool fuses, int before, int after) {
   if (!ir[before].is_generated() || ir.is_in_setup(before) != ir.is_in_setup(after)) return true;
+  if (ir[before].planes > 1) return true;  // A stack can only be read from memory.
   if (ir[before].call == ir[after].call) return false;
   // A sum of floats may differ between schedules, so its call ends a group, which can be checked alone.
   return !fuses || ir.calls[ir[before].call].facts.reorders;

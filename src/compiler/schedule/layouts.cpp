@@ -35,6 +35,7 @@ std::vector<RowLayout> choose_layouts(const Ir& ir, const std::vector<FuncFacts>
     if (func.kind == Func::Kind::kShared) expose(func.source.func);
     if (func.kind != Func::Kind::kCall) continue;
     for (const Image& read : ir.calls[func.call].reads) expose(read.func);
+    for (const auto& start : ir.calls[func.call].starts) expose(start.second.func);
   }
   for (const Ir::State& state : ir.states) {
     expose(state.before);

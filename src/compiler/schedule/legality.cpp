@@ -63,7 +63,7 @@ KernelScope::KernelScope(const Lowered& lowered, int first, int last) {
 Obstacle obstacle_to_merging(const Lowered& lowered, const KernelScope& scope) {
   constexpr size_t kMostImages = 16;
   const auto has_size_of_last = [&](int func) {
-    return is_same(lowered.ir[func].size, lowered.ir[scope.funcs.back()].size);
+    return is_same(lowered.ir[func].domain(), lowered.ir[scope.funcs.back()].domain());
   };
   if (scope.results.empty() || !std::all_of(scope.results.begin(), scope.results.end(), has_size_of_last))
     return Obstacle::kSizes;

@@ -87,7 +87,7 @@ class Planner {
   }
 
   bool wants_tile(int func, const Demands& demands, cv::Size block) const {
-    if (!halos_.at(func).is_bounded || ir_[func].is_reduction()) return false;
+    if (!halos_.at(func).is_bounded || ir_[func].is_reduction() || ir_[func].planes > 1) return false;
     const bool repeats = demands.count() > config_.most_recompute * block.area();
     if (!ir_[func].is_border) return repeats || demands.is_scattered();
     // A border is better made from a tile of what it extends, if this kernel computes that.
@@ -140,7 +140,8 @@ class Planner {
   /// neighbouring elements. So such a result is computed into a tile, and copied out of it one pixel wide.
   bool is_copied_out(int func) const {
     const bool is_unaligned = lowered_.layouts[func].alignment < static_cast<int>(sizeof(int32_t));
-    return config_.block_width > 1 && is_unaligned && scope_.gives(func) && halos_.at(func).is_bounded;
+    return config_.block_width > 1 && is_unaligned && scope_.gives(func) && halos_.at(func).is_bounded &&
+           ir_[func].planes == 1;
   }
 
   cv::Size best_block(int func) const {
@@ -202,7 +203,7 @@ const Phase* KernelPlan::phase_of(int func) const {
 }
 
 Obstacle plan_kernel(const Lowered& lowered, const KernelChoice& choice, int local_bytes, KernelPlan& plan) {
-  plan = {choice, KernelScope(lowered, choice.first, choice.last), lowered.ir[choice.last].size};
+  plan = {choice, KernelScope(lowered, choice.first, choice.last), lowered.ir[choice.last].domain()};
   if (const Obstacle obstacle = obstacle_to_merging(lowered, plan.scope); obstacle != Obstacle::kNone)
     return obstacle;
   shape_tile(plan);

@@ -58,12 +58,20 @@ struct KernelFailure {
   std::string message;
 };
 
+/// Where a call that is left to OpenCV is made. One that has none is made on Mat, which is sure to be right.
+struct Placement {
+  int call = 0;
+  bool on_mat = true;
+  std::string reason;  ///< It follows "since".
+};
+
 struct Schedule {
   std::string origin = "safe";  ///< safe, searched, cached or random.
   std::vector<KernelChoice> kernels;
   std::vector<int> calls;  ///< Those left to OpenCV. With `doubles`, the Options that this was made for.
   bool doubles = false;
   std::vector<KernelFailure> failures;
+  std::vector<Placement> placements;
 
   Options options(bool fuses) const { return {fuses, doubles, calls}; }
 };

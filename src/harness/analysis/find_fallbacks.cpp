@@ -46,7 +46,7 @@ void report_failure(const LaneContext& context, const compiler::KernelFailure& f
                   failure.in_build ? "did not build (" + result::first_error(failure.message) + ")"
                                    : "did not launch",
                   failure.stage,
-                  stage != nullptr && stage->uncovered ? "runs as its UMat call"
+                  stage != nullptr && stage->uncovered ? "is left to OpenCV"
                                                        : "has a smaller schedule, which may be slower"),
       {{"kernel", failure.kernel}, {"log", failure.message}});
 }

@@ -49,6 +49,11 @@ bool was_timed_after_failure(const Records& records, const std::string& stage, s
   return unbuilt && !observed_unbuilt;
 }
 
+result::Placed place_of(const protocol::UnitRecord& unit) {
+  if (unit.generated) return result::Placed::kGenerated;
+  return unit.on_mat ? result::Placed::kMat : result::Placed::kUMat;
+}
+
 }  // namespace
 
 std::optional<result::Timing> timing(const Records& records, const Figure& figure) {
@@ -71,7 +76,8 @@ std::optional<result::Speedup> speedup(const Records* base, const Records& recor
 }
 
 void allow_for_drift(const result::Timing& load, result::Lane& lane) {
-  std::vector figures = {&lane.resident, &lane.end_to_end, &lane.pipelined, &lane.upload, &lane.download};
+  std::vector figures = {&lane.resident,  &lane.end_to_end, &lane.end_to_end_pinned, &lane.streamed,
+                         &lane.pipelined, &lane.upload,     &lane.download};
   for (result::Stage& stage : lane.stages)
     figures.insert(figures.end(), {&stage.time, &stage.without_transfers});
   for (result::Variant& variant : lane.variants) figures.push_back(&variant.time);
@@ -131,7 +137,8 @@ void add_observations(const Records& records, const spec::Case& pipeline, result
   }
 }
 
-void add_units(const Records& records, bool groups, result::Lane& lane) {
+void add_units(const Records& records, const lanes::Kind& kind, result::Lane& lane) {
+  const bool groups = kind.merges_stages;
   const auto described =
       std::find_if(records.begin(), records.end(), [](const LaneRecord& r) { return !r.units.empty(); });
   if (described == records.end()) return;
@@ -152,6 +159,9 @@ void add_units(const Records& records, bool groups, result::Lane& lane) {
       stage.peer = unit.peer;
       if (unit.peer && unit.peer->calls) stage.ran_on = result::RanOn::kDevice;
       if (!unit.uncovered.empty()) stage.uncovered = unit.uncovered;
+      if (!unit.why_placed.empty()) stage.why_placed = unit.why_placed;
+      if (kind.is_compiled()) stage.placed = place_of(unit);
+      if (unit.on_mat) stage.ran_on = result::RanOn::kCpu;
       if (unit.first == unit.last) continue;
       static_cast<result::Observation&>(stage) = {whole.ran_on};
       stage.time = stage.without_transfers = std::nullopt;
@@ -205,7 +215,7 @@ void add_floor(const std::vector<std::optional<result::Floor>>& floors, result::
 void forget_totals(result::Case& measured, const std::string& name, const std::string& stage) {
   result::Lane& lane = measured.lanes.at(name);
   lane.untimed_stage = stage;
-  lane.resident = lane.end_to_end = lane.pipelined = std::nullopt;
+  lane.resident = lane.end_to_end = lane.end_to_end_pinned = lane.streamed = lane.pipelined = std::nullopt;
   lane.first_call_ms = lane.cpu_ms = lane.cpu_load = std::nullopt;
   lane.pipelined_depth.reset();
   lane.settled.reset();

@@ -6,6 +6,8 @@
 #include "pipeline/spec/case.hpp"
 
 // A lane's figures, from its record in each process.
+#include "pipeline/spec/lane_kinds.hpp"
+
 namespace tapibench::driver {
 
 using protocol::LaneRecord;
@@ -19,7 +21,7 @@ std::optional<result::Speedup> speedup(const Records* base, const Records& recor
 void allow_for_drift(const result::Timing& load, result::Lane& lane);
 void add_cpu_use(const Records& records, result::Lane& lane);
 /// Says which stages were generated. With `groups`, it moves the figures of merged stages to their group.
-void add_units(const Records& records, bool groups, result::Lane& lane);
+void add_units(const Records& records, const lanes::Kind& kind, result::Lane& lane);
 void judge_settling(const Records& records, result::Lane& lane);
 void add_observations(const Records& records, const spec::Case& pipeline, result::Lane& lane);
 /// A variant's time is the sum of its stages' in each iteration.

@@ -152,6 +152,8 @@ result::Lane Gatherer::lane(const std::string& name) const {
   result::Lane lane;
   lane.resident = timing(records, &LaneRecord::resident_ms);
   lane.end_to_end = timing(records, &LaneRecord::end_to_end_ms);
+  lane.end_to_end_pinned = timing(records, &LaneRecord::end_to_end_pinned_ms);
+  lane.streamed = timing(records, &LaneRecord::streamed_ms);
   lane.pipelined = timing(records, &LaneRecord::pipelined_ms);
   lane.upload = timing(records, &LaneRecord::upload_ms);
   lane.download = timing(records, &LaneRecord::download_ms);
@@ -174,7 +176,7 @@ result::Lane Gatherer::lane(const std::string& name) const {
   add_observations(records, case_, lane);
   add_variants(records, lane);
   if (const auto load = result::Timing::of(compute_ms_)) allow_for_drift(*load, lane);
-  add_units(records, kind.merges_stages, lane);
+  add_units(records, kind, lane);
   judge_settling(records, lane);
   for (const LaneRecord& record : records) {
     if (!lane.chain) lane.chain = record.chain;

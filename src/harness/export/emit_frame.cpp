@@ -42,13 +42,14 @@ std::string list_text_of(const translate::CaseGraph& graph, int value) {
 }
 
 /// An operand or a result of a call, as OpenCV takes it. `place` is in the executor's Operands.
-std::string held_text(const translate::CaseGraph& graph, int value, const std::string& place) {
+std::string held_text(const translate::CaseGraph& graph, int value, const std::string& place, bool on_mat) {
   const ops::Holds holds = graph.graph.values[value].shape.holds;
   if (is_list(holds)) return list_text_of(graph, value);
-  return is_on_host(holds) ? "(*" + place + ".numbers)" : place + ".image";
+  if (is_on_host(holds)) return "(*" + place + ".numbers)";
+  return place + (on_mat ? ".host_image" : ".image");
 }
 
-std::string umat_call_text(const Export& source, const Interface& interface, size_t index) {
+std::string call_text(const Export& source, const Interface& interface, size_t index, bool on_mat) {
   const translate::CaseGraph& graph = *source.variants[0].graph;
   const translate::CaseGraph::Stage& wiring = graph.stages[index];
   const compiler::Call& call = graph.graph.calls[index];
@@ -60,8 +61,8 @@ std::string umat_call_text(const Export& source, const Interface& interface, siz
   names.read = [&](int buffer, bool stays_on_host) {
     if (stays_on_host && wiring.constants.count(buffer) != 0) return interface.given(buffer);
     const size_t place = place_of(buffer);
-    if (place == wiring.reads.size()) return std::string("cv::UMat()");
-    return held_text(graph, call.inputs[place].view.value, fmt::format("operands.reads[{}]", place));
+    if (place == wiring.reads.size()) return std::string(on_mat ? "cv::Mat()" : "cv::UMat()");
+    return held_text(graph, call.inputs[place].view.value, fmt::format("operands.reads[{}]", place), on_mat);
   };
   names.holds = [&](int buffer) { return source.pipeline.buffers[buffer].holds; };
   names.is_one_number = [&](int buffer) {
@@ -69,7 +70,7 @@ std::string umat_call_text(const Export& source, const Interface& interface, siz
   };
   for (size_t i = 0; i < call.results.size(); ++i)
     names.results.push_back(
-        held_text(graph, call.results[i].view.value, fmt::format("operands.results[{}]", i)));
+        held_text(graph, call.results[i].view.value, fmt::format("operands.results[{}]", i), on_mat));
   names.kept = fmt::format("objects_[{}]", source.pipeline.owner_of_object(index));
   const Names lines = call_lines(spec::stage_at_any_size(source.pipeline, index), names);
   return fmt::format("      case {}: {{  // {}.\n        {}\n        break;\n      }}\n", index,
@@ -81,7 +82,7 @@ std::string umat_call_text(const Export& source, const Interface& interface, siz
 std::string frame_text(const Export& source, const Interface& interface) {
   const spec::Case& pipeline = source.pipeline;
   const translate::CaseGraph& graph = *source.variants[0].graph;
-  std::string lines = choice_text(source, interface) + "    Frame frame(*session_, program);\n";
+  std::string lines = choice_text(source, interface) + "    Frame frame(*session_, program, staged);\n";
   std::string contents;
   for (int index = 0; index < static_cast<int>(pipeline.inputs.size()); ++index) {
     const spec::Input& input = pipeline.inputs[index];
@@ -116,13 +117,53 @@ std::string frame_text(const Export& source, const Interface& interface) {
          deliveries + "    frame.end();\n";
 }
 
-std::string umat_calls_text(const Export& source, const Interface& interface) {
-  std::set<int> stages;
+std::string submit_text(const Export& source, const Interface& interface) {
+  const spec::Case& pipeline = source.pipeline;
+  const translate::CaseGraph& graph = *source.variants[0].graph;
+  std::string lines;
+  Names arguments;
+  const auto hold = [&](const std::string& name, const std::string& how) {
+    lines += fmt::format("    const auto {}_held = held->{};\n", name, how);
+    arguments.push_back(name + "_held");
+  };
+  for (int index = 0; index < static_cast<int>(pipeline.inputs.size()); ++index) {
+    const spec::Input& input = pipeline.inputs[index];
+    const std::string name = interface.parameter_name(index);
+    if (interface.origins[index] != Origin::kArgument) continue;
+    if (!input.argument) hold(name, fmt::format("input({}, {})", index, name));
+    if (input.argument == spec::ArgumentType::kMatrix) hold(name, "matrix(" + name + ")");
+    if (input.argument && input.argument != spec::ArgumentType::kMatrix) arguments.push_back(name);
+  }
+  for (size_t i = 0; i < pipeline.outputs.size(); ++i) {
+    const int buffer = pipeline.outputs[i];
+    const std::string name = interface.output_name(buffer);
+    const compiler::Shape shape = graph.graph.outputs[i].shape_in(graph.graph.values);
+    if (is_on_host(shape.holds)) {
+      arguments.push_back(is_list(shape.holds) ? "std::ref(" + name + ")" : name);
+      continue;
+    }
+    // An output whose shape is known gets its pixels at once, so that the job does not need the caller's own
+    // Mat.
+    if (!pipeline.sizing && !shape.is_open() && graph.earlier_outputs.count(static_cast<int>(i)) == 0) {
+      const cv::Size size = shape.size.typical();
+      const std::string create = fmt::format("    create_if_free({}, cv::Size({}, {}), {});\n", name,
+                                             size.width, size.height, type_text(shape.type));
+      const std::string as_stack = interface.blob_text(source, buffer);
+      lines += as_stack.empty() ? create : "    {\n  " + as_stack + "  " + create + "    }\n";
+    }
+    hold(name, "output(" + name + ")");
+  }
+  return lines + "    const auto run = std::bind(&Pipeline::run_frame, this, std::placeholders::_1, " +
+         join(arguments, ", ") + ");\n";
+}
+
+std::string calls_text(const Export& source, const Interface& interface) {
+  std::map<int, bool> on_mat;  // By stage.
   for (const Variant& variant : source.variants) {
-    for (const runtime::Call& call : variant.compiled.program.calls) stages.insert(call.index);
+    for (const runtime::Call& call : variant.compiled.program.calls) on_mat[call.index] = call.on_host;
   }
   std::string cases;
-  for (const int stage : stages) cases += umat_call_text(source, interface, stage);
+  for (const auto& [stage, is_on_mat] : on_mat) cases += call_text(source, interface, stage, is_on_mat);
   return cases;
 }
 

@@ -18,6 +18,7 @@ constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL ke
 {description}//
 //     {class} pipeline{construction};
 //     pipeline({arguments});  // cv::UMat or cv::Mat, ROIs too.
+//     auto job = pipeline.submit({arguments});  // The same, in the background, until job.wait().
 //     pipeline.reference({arguments});  // The plain OpenCV calls on cv::Mat, with a state of their own.
 //
 {shapes}//
@@ -40,17 +41,31 @@ inline cv::Mat first_content(int input);
 
 class Pipeline {{
  public:
+  using Job = tapibench::runtime::Job;
+
   {explicit}Pipeline({constructor_parameters}) {{
 {constructor}  }}
   Pipeline(Pipeline&&) = default;
   Pipeline& operator=(Pipeline&&) = default;
+  ~Pipeline() {{ stream_.wait(); }}
 
   // Whether OpenCV is using a device that the kernels can run on. `reference` needs none.
   static bool available() {{ return has_device({needs_doubles}); }}
 
+  // A Mat that the device reaches at its full rate, or with no copy. It may outlive the object.
+  static cv::Mat allocate(cv::Size size, int type) {{ return allocate_frame(size, type); }}
+
   void operator()({parameters}) {{
-{checks}    if (!session_) open();
-{call}  }}
+    stream_.wait();
+    run_frame(nullptr, {parameter_names});
+  }}
+
+  // Until the job's wait(), leave its inputs unchanged and its outputs unread. With four frames in flight, this blocks.
+  Job submit({parameters}) {{
+    if (!session_) open();
+    std::unique_ptr<HeldCall> held(new HeldCall());
+{submit}    return stream_.get().submit(*session_, std::move(held), run);
+  }}
 
   void reference({parameters}) {{
 {checks}{reference}  }}
@@ -67,16 +82,21 @@ class Pipeline {{
     session_ = std::move(session);
   }}
 
+  void run_frame(StagedImages* staged, {parameters}) {{
+{checks}    if (!session_) open();
+{call}  }}
+
   // The stages that have no kernels.
   void call_opencv(int stage, Operands& operands, const std::vector<double>& sides) {{
     static_cast<void>(operands);
     static_cast<void>(sides);
     switch (stage) {{
-{umat_calls}      default:
+{calls}      default:
         break;
     }}
   }}
 
+  StreamHandle stream_;
   std::map<int, cv::Mat> given_;  // The inputs that are no arguments of a call.
   std::unique_ptr<Session> session_;
   std::map<int, Lists> lists_;
@@ -227,8 +247,9 @@ std::string emit_header(const Export& source) {
       fmt::arg("parameters", interface.parameters), fmt::arg("checks", interface.shape_checks),
       fmt::arg("call", frame_text(source, interface)),
       fmt::arg("reference", reference_text(source, interface)), fmt::arg("built_at_once", built_at_once),
-      fmt::arg("umat_calls", umat_calls_text(source, interface)), fmt::arg("probes", probes_text(source)),
-      fmt::arg("programs", programs_text(source)),
+      fmt::arg("calls", calls_text(source, interface)), fmt::arg("submit", submit_text(source, interface)),
+      fmt::arg("parameter_names", join(interface.parameter_names, ", ")),
+      fmt::arg("probes", probes_text(source)), fmt::arg("programs", programs_text(source)),
       fmt::arg("first_contents", first_contents(source, interface)));
 }
 

@@ -31,7 +31,7 @@ Names closeness_of_outputs(const Export& source, const std::vector<const Variant
       for (const Variant* variant : variants) {
         const compiler::CallFacts& facts = variant->compiled.calls[i];
         spread(pipeline.stages[i], facts.uncovered.empty() && !facts.exact, rounded);
-        spread(pipeline.stages[i], !facts.uncovered.empty(), through_calls);
+        spread(pipeline.stages[i], !facts.uncovered.empty() && !facts.on_mat, through_calls);
       }
     }
   } while (rounded.size() + through_calls.size() > reached);
@@ -129,13 +129,15 @@ std::string shapes_text(const Export& source, const Interface& interface) {
   }
   if (source.pipeline.sizing)
     lines += "// Those sizes have kernels of their own. Any other will do too, and starts the states anew.\n";
-  Names calls;
+  Names on_mat;
+  Names on_umat;
   for (const Variant& variant : source.variants) {
     for (const runtime::Call& call : variant.compiled.program.calls)
-      add_once(calls, comment(source.pipeline.stages[call.index].name));
+      add_once(call.on_host ? on_mat : on_umat, comment(source.pipeline.stages[call.index].name));
   }
-  if (!calls.empty())
-    lines += "// These run as UMat calls, and give what OpenCV gives on UMat: " + join(calls, ", ") + ".\n";
+  if (!on_mat.empty()) lines += "// These run on the host, as calls on Mat: " + join(on_mat, ", ") + ".\n";
+  if (!on_umat.empty())
+    lines += "// These run as UMat calls, and give what OpenCV gives on UMat: " + join(on_umat, ", ") + ".\n";
   return lines;
 }
 

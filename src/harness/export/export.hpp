@@ -18,8 +18,8 @@ struct Variant {
 using ChooseSchedule = std::function<compiler::Schedule(const compiler::Compiler&)>;
 Variant compile_variant(const spec::Case& pipeline, const spec::Shapes& shapes, const translate::Form& form,
                         const compiler::Options& options, const ChooseSchedule& choose);
-/// The variant for inputs that are ROIs, with the options and the sizes of `like`; nothing if no stage would
-/// read beyond one.
+/// The variant for inputs that are ROIs, with the options, the sizes and the placements of `like`; nothing if
+/// no stage would read beyond one.
 std::optional<Variant> variant_for_rois(const spec::Case& pipeline, const spec::Shapes& shapes,
                                         const Variant& like, const ChooseSchedule& choose);
 

@@ -20,10 +20,17 @@ class Interface {
   std::vector<Origin> origins;  ///< By input.
   Names names;                  ///< By buffer: distinct identifiers that still need a suffix.
   std::string parameters;       ///< Of a call.
+  Names parameter_names;
   /// They also declare `sides`, read the pipeline's arguments, and see to a blob's dimensions.
   std::string shape_checks;
 
   std::string input_name(int input) const { return names[input] + "_in"; }
+  /// An argument comes under another name, and is then read into its `input_name`.
+  std::string parameter_name(int input) const {
+    return case_.inputs[input].argument ? names[input] + "_given" : input_name(input);
+  }
+  /// For an output that is a blob: a declaration under which it is a stack of planes. Otherwise nothing.
+  std::string blob_text(const Export& source, int buffer) const;
   std::string output_name(int buffer) const { return names[buffer] + "_out"; }
   /// The member that holds an input which is no argument.
   std::string given(int input) const { return "given_[" + std::to_string(input) + "]"; }
@@ -44,7 +51,7 @@ class Interface {
 struct Needs {
   Names modules = {"core", "imgproc"};
   Names modules_of_5;  ///< Those that OpenCV 5 has moved its functions to.
-  Names support = {"program_text.hpp", "session.hpp", "probe.hpp", "helpers.hpp"};
+  Names support = {"program_text.hpp", "stream.hpp", "probe.hpp", "helpers.hpp"};
 
   explicit Needs(const spec::Case& pipeline);
   /// As in "It needs ...".
@@ -63,8 +70,11 @@ std::string probes_text(const Export& source);
 // The rest hands a call to the runtime.
 /// The body of the call, after its checks.
 std::string frame_text(const Export& source, const Interface& interface);
+/// What `submit` does to have the images of a HeldCall, `held`, and a function that makes the frame of them,
+/// `run`.
+std::string submit_text(const Export& source, const Interface& interface);
 /// The cases of a switch, for the stages that any program leaves to OpenCV.
-std::string umat_calls_text(const Export& source, const Interface& interface);
+std::string calls_text(const Export& source, const Interface& interface);
 /// The body of the function that gives the programs.
 std::string programs_text(const Export& source);
 

@@ -13,9 +13,9 @@ Origin origin_of(const spec::Input& input) {
   return input.resident ? Origin::kConstructor : Origin::kArgument;
 }
 
-std::string argument_declaration(const spec::Input& argument, const std::string& name) {
+std::string input_type(const spec::Input& input) {
   const Names types = {"int", "double", "const cv::Scalar&", "cv::Point", "cv::Rect", "cv::InputArray"};
-  return types[static_cast<size_t>(*argument.argument)] + " " + name + "_given";
+  return input.argument ? types[static_cast<size_t>(*input.argument)] : "cv::InputArray";
 }
 
 std::string output_type(ops::Holds holds) {
@@ -47,21 +47,28 @@ Interface::Interface(const Export& source) : case_(source.pipeline) {
   }
   shape_checks = "    const std::vector<double> sides = {" + sides_text() + "};\n";
   Names declared;
+  const auto declare = [&](const std::string& type, const std::string& name) {
+    declared.push_back(type + " " + name);
+    parameter_names.push_back(name);
+  };
   for (int index = 0; index < static_cast<int>(case_.inputs.size()); ++index) {
     const spec::Input& input = case_.inputs[index];
     origins.push_back(origin_of(input));
     shape_checks += input_check(source, index);
-    if (origins.back() == Origin::kArgument)
-      declared.push_back(input.argument ? argument_declaration(input, names[index])
-                                        : "cv::InputArray " + input_name(index));
+    if (origins.back() == Origin::kArgument) declare(input_type(input), parameter_name(index));
   }
   for (const int buffer : case_.outputs) {
-    declared.push_back(output_type(case_.buffers[buffer].holds) + " " + output_name(buffer));
-    if (const auto planes = planes_of_blob(source, buffer))
-      shape_checks += fmt::format("    const BlobOutput {}_blob({}, {}, {});\n", names[buffer],
-                                  output_name(buffer), planes->first, planes->second);
+    declare(output_type(case_.buffers[buffer].holds), output_name(buffer));
+    shape_checks += blob_text(source, buffer);
   }
   parameters = join(declared, ", ");
+}
+
+std::string Interface::blob_text(const Export& source, int buffer) const {
+  const auto planes = planes_of_blob(source, buffer);
+  if (!planes) return "";
+  return fmt::format("    const BlobOutput {}_blob({}, {}, {});\n", names[buffer], output_name(buffer),
+                     planes->first, planes->second);
 }
 
 std::string Interface::sides_text() const {

@@ -23,7 +23,11 @@ std::optional<Variant> variant_for_rois(const spec::Case& pipeline, const spec::
     if (trial.margin_of_input(input) > 0) form.rois.insert(input);
   }
   if (form.rois.empty()) return std::nullopt;
-  return compile_variant(pipeline, shapes, form, options, choose);
+  return compile_variant(pipeline, shapes, form, options, [&](const compiler::Compiler& compiler) {
+    compiler::Schedule schedule = choose(compiler);
+    schedule.placements = like.schedule.placements;
+    return schedule;
+  });
 }
 
 }  // namespace tapibench::exporter

@@ -2,6 +2,7 @@
 
 #include "compiler/graph/walk.hpp"
 #include "harness/lanes/host_copy.hpp"
+#include "harness/lanes/pinned_calls.hpp"
 
 namespace tapibench::lanes {
 
@@ -9,31 +10,34 @@ namespace {
 
 using compiler::View;
 
-size_t bytes_in(const cv::UMat& image) { return image.total() * image.elemSize1() * image.channels(); }
+template <class Image>
+size_t bytes_in(const Image& image) {
+  return image.total() * image.elemSize1() * image.channels();
+}
 
-/// No step overwrites what it reads, so nothing has to be restored between iterations.
+/// No step overwrites an input, so nothing has to be restored between iterations.
 class CompiledLane : public InspectableLane {
  public:
   CompiledLane(const Kind& kind, const spec::Case& pipeline, const Source& source, SharedGraph graph,
                compiler::Compiled compiled)
       : case_(pipeline),
         source_(source),
+        kind_(kind),
         graph_(*graph),
         runner_(pipeline, std::move(graph), std::move(compiled)),
-        executor_(runner_.executor()),
+        slots_(runner_.slots()),
         program_(runner_.program()) {
     if (!cv::ocl::Device::getDefault().endianLittle())
       throw std::runtime_error("generated kernels need a little-endian device");
-    for (const compiler::Compiled::Group& group : runner_.compiled().groups)
-      units_.push_back(unit_of(group, kind));
+    for (const compiler::Compiled::Group& group : runner_.compiled().groups) units_.push_back(unit_of(group));
     for (size_t i = 0; i < program_.outputs.size(); ++i) {
       const int slot = program_.outputs[i].binding.slot;
       if (slot >= 0 && program_.slots[slot].kind != runtime::Slot::Kind::kHost)
-        add_copy(downloads_, slot, graph_.graph.outputs[i], kind);
+        add_copy(downloads_, slot, graph_.graph.outputs[i]);
     }
     for (int input = 0; input < static_cast<int>(case_.inputs.size()); ++input) {
       if (case_.buffers[input].uploaded && program_.inputs[input].needs_pixels)
-        add_copy(uploads_, input, graph_.graph.whole(input), kind);
+        add_copy(uploads_, input, graph_.graph.whole(input));
     }
   }
 
@@ -43,7 +47,8 @@ class CompiledLane : public InspectableLane {
     Footprint held;
     held.needed_bytes = held.kept_device_bytes = runner_.transfers().pinned_bytes();
     for (int slot = 0; slot < static_cast<int>(program_.slots.size()); ++slot)
-      held.needed_bytes += bytes_in(executor_.image(slot));
+      held.needed_bytes += bytes_in(slots_.storage(slot)) +
+                           (slots_.is_lent_on_host(slot) ? 0 : bytes_in(slots_.host_storage(slot)));
     for (const auto* copies : {&uploads_, &downloads_}) {
       for (const auto& entry : *copies) {
         held.needed_bytes += entry.second.bytes();
@@ -51,14 +56,16 @@ class CompiledLane : public InspectableLane {
       }
     }
     held.allocated_bytes = device_bytes_allocated();
-    held.copies_in = !uploads_.empty();
-    held.copies_out = !downloads_.empty();
+    held.copies_in = std::any_of(uploads_.begin(), uploads_.end(),
+                                 [&](const auto& entry) { return is_uploaded(entry.first); });
+    held.copies_out = std::any_of(downloads_.begin(), downloads_.end(),
+                                  [&](const auto& entry) { return !slots_.is_on_host(entry.first); });
     return held;
   }
 
   void reset() override {
     release();
-    runner_.transfers().reserve(largest_ordinary_copy_);
+    for (const size_t bytes : ordinary_copies_) runner_.transfers().reserve(bytes);
     runner_.reset();
     frame_ = 0;
     has_run_ = is_over_ = false;
@@ -77,7 +84,11 @@ class CompiledLane : public InspectableLane {
     frame_ = (frame_ + 1) % (1 << 30);
   }
   void upload() override {
-    for (auto& [input, copy] : uploads_) copy.upload(input_image(input));
+    for (auto& [input, copy] : uploads_) {
+      if (is_uploaded(input)) copy.upload(input_image(input));
+      if (!copy.uploaded().empty())
+        slots_.share_on_host(program_.inputs[input].slot, copy.uploaded(), is_uploaded(input));
+    }
   }
   void run(size_t unit) override {
     const compiler::Compiled::Group& group = runner_.compiled().groups[unit];
@@ -86,8 +97,13 @@ class CompiledLane : public InspectableLane {
     is_over_ = unit + 1 == units_.size();
     stages_done_ = is_over_ ? case_.stages.size() : units_[unit].last + 1;
   }
+  void keep_outputs() override {
+    for (const auto& entry : downloads_) slots_.image(entry.first);
+  }
   void download() override {
-    for (auto& [slot, copy] : downloads_) copy.download(executor_.image(slot));
+    for (auto& [slot, copy] : downloads_) {
+      if (!slots_.is_on_host(slot)) copy.download(slots_.image(slot));
+    }
   }
   void release() override {
     for (auto& entry : downloads_) entry.second.close();
@@ -96,15 +112,23 @@ class CompiledLane : public InspectableLane {
 
   void prepare_batch(int /*depth*/) override { prepare(Start::kOnDevice); }
   void select(int /*iteration*/) override {
-    executor_.take_back_lent_images();
-    if (std::exchange(has_run_, false)) executor_.advance_states();
+    slots_.take_back_lent_images();
+    // A resident frame is not on the host, though the last iteration may have brought it there.
+    for (const auto& entry : uploads_) input_image(entry.first);
+    if (std::exchange(has_run_, false)) runner_.executor().advance_states();
     stages_done_ = case_.first_timed_stage();
     is_over_ = false;
+  }
+
+  std::unique_ptr<PinnedCalls> open_pinned_calls() const override {
+    return kind_.merges_stages ? make_pinned_calls(case_, source_, graph_, program_) : nullptr;
   }
 
   void look_after(size_t stages) override { stages_done_ = stages; }
 
   Storage storage(int buffer) const override {
+    const int slot = slot_of(view_of(buffer));
+    if (slot < 0 || !slots_.is_on_device(slot)) return {};
     const cv::UMat image = image_of(view_of(buffer));
     // UMat::handle would move the data, so the field is read instead.
     return {image.u != nullptr ? reinterpret_cast<uintptr_t>(image.u->handle) : 0, bytes_in(image)};
@@ -114,11 +138,11 @@ class CompiledLane : public InspectableLane {
     const View view = view_of(buffer);
     const ops::Holds holds = case_.buffers[buffer].holds;
     if (is_list(holds)) return as_column(runner_.lists(view.value), holds);
-    if (is_on_host(holds) && (slot_of(view) < 0 || executor_.numbers(slot_of(view)).empty())) return {};
-    if (is_on_host(holds)) return cv::Mat(executor_.numbers(slot_of(view)), true).reshape(1, 1);
+    if (is_on_host(holds) && (slot_of(view) < 0 || slots_.values.numbers(slot_of(view)).empty())) return {};
+    if (is_on_host(holds)) return cv::Mat(slots_.values.numbers(slot_of(view)), true).reshape(1, 1);
     const runtime::Binding* const output = delivered_output(buffer);
     cv::Mat content;
-    (output != nullptr ? executor_.image(*output) : image_of(view)).copyTo(content);
+    (output != nullptr ? slots_.image(*output) : image_of(view)).copyTo(content);
     return content;
   }
 
@@ -129,7 +153,7 @@ class CompiledLane : public InspectableLane {
     if (is_list(holds)) return void(runner_.lists(view.value) = as_lists(content, holds));
     if (content.empty() && !graph_.graph.values[view.value].shape.is_open()) return;
     const bool with_parent =
-        content.isSubmatrix() && parent_of(content).size() == executor_.fitted(slot_of(view)).size();
+        content.isSubmatrix() && parent_of(content).size() == slots_.readable(slot_of(view)).size();
     with_parent ? store(graph_.graph.whole(view.value), parent_of(content)) : store(view, content);
   }
 
@@ -138,7 +162,7 @@ class CompiledLane : public InspectableLane {
     for (size_t i = group.first_step; i < group.end_step; ++i) {
       if (program_.steps[i].kind != runtime::Step::Kind::kReadBack) continue;
       const runtime::ReadBack& read = program_.read_backs[program_.steps[i].index];
-      if (read.way != runtime::ReadBack::Way::kElements) executor_.fitted(read.from.slot).setTo(-1);
+      if (read.way != runtime::ReadBack::Way::kElements) slots_.fitted(read.from.slot).setTo(-1);
     }
     const int buffer = units_[unit].results[result];
     const size_t writer = units_[unit].writers.at(buffer);
@@ -148,7 +172,7 @@ class CompiledLane : public InspectableLane {
   }
 
  private:
-  Unit unit_of(const compiler::Compiled::Group& group, const Kind& kind) const {
+  Unit unit_of(const compiler::Compiled::Group& group) const {
     Unit unit{static_cast<size_t>(group.calls.front()),
               static_cast<size_t>(group.calls.back()),
               {},
@@ -160,14 +184,18 @@ class CompiledLane : public InspectableLane {
         continue;
       }
       const compiler::CallFacts& facts = runner_.compiled().calls[stage];
-      if (group.calls.size() == 1) unit.uncovered = facts.uncovered;
+      if (group.calls.size() == 1) {
+        unit.uncovered = facts.uncovered;
+        unit.on_mat = facts.on_mat;
+        unit.why_placed = facts.why_placed;
+      }
       unit.generated = unit.uncovered.empty();
       unit.exact = unit.exact && facts.exact;
       unit.repeatable = unit.repeatable && unit.generated && !facts.reorders;
       const bool is_view = case_.stages[stage].op->yields == ops::Yields::kView;
       for (const int buffer : case_.stages[stage].results) {
         const View& view = graph_.buffers_after[stage + 1][buffer];
-        const bool is_result = is_view ? !kind.merges_stages : group.results.count(view.value) != 0;
+        const bool is_result = is_view ? !kind_.merges_stages : group.results.count(view.value) != 0;
         if (is_result && slot_of(view) >= 0 && unit.writers.insert_or_assign(buffer, stage).second)
           unit.results.push_back(buffer);
       }
@@ -176,16 +204,17 @@ class CompiledLane : public InspectableLane {
     return unit;
   }
 
-  void add_copy(std::map<int, HostCopy>& copies, int key, const View& view, const Kind& kind) {
+  void add_copy(std::map<int, HostCopy>& copies, int key, const View& view) {
     const compiler::Value& value = graph_.graph.values[view.value];
     const compiler::Extent& size = value.shape.size;
     const bool keeps_shape = !value.shape.is_open() && std::max(size.width.varies(), size.height.varies()) <=
                                                            compiler::Varies::kWithSize;
     HostCopy::Way way = HostCopy::Way::kOrdinary;
-    if (kind.pinned && keeps_shape) way = shares_memory() ? HostCopy::Way::kMapped : HostCopy::Way::kPinned;
+    if (kind_.pinned && keeps_shape)
+      way = runtime::shares_memory() ? HostCopy::Way::kMapped : HostCopy::Way::kPinned;
     copies.try_emplace(key, way, runner_.transfers());
     const size_t bytes = static_cast<size_t>(view.box.size.typical().area()) * CV_ELEM_SIZE(value.shape.type);
-    if (!kind.pinned) largest_ordinary_copy_ = std::max(largest_ordinary_copy_, bytes);
+    if (!kind_.pinned) ordinary_copies_.push_back(bytes);
   }
 
   const View& view_of(int buffer) const { return graph_.buffers_after[stages_done_][buffer]; }
@@ -204,12 +233,14 @@ class CompiledLane : public InspectableLane {
   /// Empty if the view is not stored on the device.
   cv::UMat image_of(const View& view) const {
     if (slot_of(view) < 0) return {};
-    const cv::UMat& whole = executor_.image(slot_of(view));
+    const cv::UMat& whole = slots_.image(slot_of(view));
     if (graph_.graph.is_whole(view) || whole.empty()) return whole;
     const auto known = [&](const compiler::Expr& number) {
       return static_cast<int>(compiler::evaluate(number, [&](compiler::Number which) {
         const int slot = runner_.compiled().slot_of_value[which.source];
-        return slot < 0 || executor_.numbers(slot).empty() ? 0 : executor_.numbers(slot).at(which.element);
+        return slot < 0 || slots_.values.numbers(slot).empty()
+                   ? 0
+                   : slots_.values.numbers(slot).at(which.element);
       }));
     };
     const cv::Rect rect(known(view.box.x), known(view.box.y), known(view.box.size.width),
@@ -217,7 +248,9 @@ class CompiledLane : public InspectableLane {
     return whole(rect & cv::Rect({}, whole.size()));
   }
 
-  cv::UMat& input_image(int input) { return executor_.fitted(program_.inputs[input].slot); }
+  /// A frame that only calls on the host read stays there.
+  bool is_uploaded(int input) const { return kind_.pinned || program_.inputs[input].is_for_device; }
+  cv::UMat& input_image(int input) { return slots_.fitted(program_.inputs[input].slot); }
 
   void read_frame(int input, bool stays_on_host) {
     if (uploads_.count(input) == 0) {
@@ -239,11 +272,11 @@ class CompiledLane : public InspectableLane {
     const int slot = slot_of(view);
     if (slot < 0 || is_list(graph_.graph.values[view.value].shape.holds)) return;
     if (program_.slots[slot].kind == runtime::Slot::Kind::kHost)
-      return executor_.set_numbers(slot, {content.begin<double>(), content.end<double>()});
-    cv::UMat& whole = executor_.fitted(slot);
+      return slots_.values.set_numbers(slot, {content.begin<double>(), content.end<double>()});
+    cv::UMat& whole = slots_.changed(slot);
     if (program_.slots[slot].kind == runtime::Slot::Kind::kOpenImage && graph_.graph.is_whole(view)) {
       content.copyTo(whole);
-      return executor_.measure(slot);
+      return slots_.measure(slot);
     }
     cv::UMat image = image_of(view);
     if (content.size() != image.size() || content.type() != image.type())
@@ -253,15 +286,16 @@ class CompiledLane : public InspectableLane {
 
   const spec::Case& case_;
   const Source& source_;
+  Kind kind_;
   const translate::CaseGraph& graph_;  ///< The runner keeps it.
   ProgramRunner runner_;
-  runtime::OpenCvExecutor& executor_;
+  runtime::OpenCvSlots& slots_;
   const runtime::Program& program_;
   std::vector<Unit> units_;
-  std::map<int, HostCopy> uploads_;    ///< By input.
-  std::map<int, HostCopy> downloads_;  ///< By slot.
-  size_t largest_ordinary_copy_ = 0;   ///< In bytes.
-  size_t stages_done_ = 0;             ///< The buffers stand for what they hold after so many.
+  std::map<int, HostCopy> uploads_;      ///< By input.
+  std::map<int, HostCopy> downloads_;    ///< By slot.
+  std::vector<size_t> ordinary_copies_;  ///< In bytes.
+  size_t stages_done_ = 0;               ///< The buffers stand for what they hold after so many.
   cv::Mat frame_read_;
   int frame_ = 0;
   bool has_run_ = false;  ///< Since the states were last swapped.

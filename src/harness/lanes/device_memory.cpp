@@ -1,10 +1,7 @@
 #include "harness/lanes/device_memory.hpp"
 
-#include <cstdlib>
 #include <opencv2/core/ocl.hpp>
 #include <opencv2/core/utils/allocator_stats.hpp>
-
-#include "core/base/text.hpp"
 
 namespace cv::ocl {
 // OpenCV exports this without declaring it in a public header, and leaves it out of builds without OpenCL.
@@ -19,12 +16,6 @@ std::optional<uint64_t> device_bytes_allocated() {
 #else
   return cv::ocl::getOpenCLAllocatorStatistics().getTotalUsage();
 #endif
-}
-
-bool shares_memory() {
-  const char* copying = std::getenv("OPENCV_OPENCL_BUFFER_FORCE_COPYING");
-  return cv::ocl::Device::getDefault().hostUnifiedMemory() &&
-         (copying == nullptr || !contains({"1", "true"}, lower(copying)));
 }
 
 }  // namespace tapibench::lanes

@@ -8,8 +8,6 @@ namespace tapibench::lanes {
 
 /// A running total of what OpenCV has allocated on the device, if it says.
 std::optional<uint64_t> device_bytes_allocated();
-/// Whether the host and the device have one memory, and OpenCV has not been told to ignore that.
-bool shares_memory();
 
 /// The whole image of which this is a view.
 template <class Image>

@@ -44,7 +44,7 @@ __kernel void copy_cells(__global const uint4* from, __global uint4* to) {
   for (const double ms : {by_kernel_ms - floor.launch_ms, by_buffer_ms - buffer_latency_ms}) {
     if (ms > 0) floor.copy_gb_per_s = std::max(floor.copy_gb_per_s.value_or(0), 2 * rate(ms));
   }
-  if (shares_memory()) return floor;
+  if (runtime::shares_memory()) return floor;
   const runtime::PinnedMemory pinned(from.total());
   cv::Mat host = pinned.as_image(from.size(), from.type());
   floor.download_gb_per_s = rate(finished([&] { from.copyTo(host); }));

@@ -39,6 +39,8 @@ class HostCopy {
   void close() {
     if (way_ == Way::kMapped) host_.release();
   }
+  /// The frame as it was uploaded; empty if that lies in the device's own memory.
+  const cv::Mat& uploaded() const { return host_; }
   size_t pinned_bytes() const { return pinned_ ? pinned_->bytes() : 0; }
   size_t bytes() const {
     return way_ == Way::kMapped ? 0 : host_.total() * host_.elemSize1() * host_.channels();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,10 +25,12 @@ struct Unit {
   bool generated = false;    ///< It runs the compiler's kernels.
   bool exact = false;        ///< It must equal Mat, with no tolerance.
   bool repeatable = false;   ///< Any schedule gives the same bits.
-  std::string uncovered;     ///< Why a compiled lane left it to UMat.
+  std::string uncovered;     ///< Why a compiled lane left it to OpenCV.
   std::string why_it_ends;
   std::optional<result::PeerCall> peer;
-  std::vector<size_t> skipped;    ///< The stages between `first` and `last` that other units run.
+  std::vector<size_t> skipped;  ///< The stages between `first` and `last` that other units run.
+  bool on_mat = false;          ///< It is uncovered, and runs on the host.
+  std::string why_placed;
   std::map<int, size_t> writers;  ///< If it merges stages: the one that makes each of its `results`.
 };
 
@@ -78,6 +81,16 @@ class Inspector {
   virtual void stand_in(size_t /*stage*/, size_t /*result*/, const cv::Mat& /*content*/) {}
 };
 
+/// A lane's program, run as an exported class runs it, from and to the memory of that class's `allocate`.
+class PinnedCalls {
+ public:
+  virtual ~PinnedCalls() = default;
+  /// One frame, by the class's call.
+  virtual void call() = 0;
+  /// So many frames, by its `submit`. It returns when the last is done.
+  virtual void stream(int frames) = 0;
+};
+
 /// One way of running a case. The timing loop knows lanes only through this.
 class Lane {
  public:
@@ -112,6 +125,9 @@ class Lane {
   virtual void prepare_batch(int depth) = 0;
   virtual void select(int iteration) = 0;
   virtual void end_batch() {}
+
+  /// Null, unless the lane is what `export` writes. It has buffers of its own.
+  virtual std::unique_ptr<PinnedCalls> open_pinned_calls() const { return nullptr; }
 };
 
 /// A lane whose work can be checked, as every real one is.

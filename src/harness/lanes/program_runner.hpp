@@ -1,9 +1,7 @@
 #pragma once
 
 #include "compiler/compiler.hpp"
-#include "harness/lanes/stage_call.hpp"
-#include "harness/translate/case_graph.hpp"
-#include "runtime/opencv_device.hpp"
+#include "harness/lanes/opencv_calls.hpp"
 
 namespace tapibench::lanes {
 
@@ -20,10 +18,10 @@ class ProgramRunner {
   const compiler::Compiled& compiled() const { return compiled_; }
   const runtime::Program& program() const { return compiled_.program; }
   runtime::OpenCvExecutor& executor() { return executor_; }
-  const runtime::OpenCvExecutor& executor() const { return executor_; }
+  runtime::OpenCvSlots& slots() { return executor_.slots(); }
   runtime::Transfers& transfers() { return device_.transfers; }
   const runtime::Transfers& transfers() const { return device_.transfers; }
-  ops::helpers::Lists& lists(int value) { return lists_[value]; }
+  ops::helpers::Lists& lists(int value) { return calls_.lists(value); }
 
   /// Allocates the slots the first time, and forgets the set-up and the ops' objects.
   void reset();
@@ -34,18 +32,13 @@ class ProgramRunner {
   void run(size_t first_step, size_t end_step) { executor_.run(first_step, end_step, make_call_); }
 
  private:
-  void make_call(int stage, runtime::OpenCvExecutor::Operands& operands);
-
   const spec::Case& case_;
   SharedGraph graph_;
   compiler::Compiled compiled_;
   runtime::OpenCvDevice device_;
   runtime::OpenCvExecutor executor_;
-  runtime::OpenCvExecutor::CallMaker make_call_;
-  std::map<int, ops::helpers::Lists> lists_;  ///< By value.
-  std::vector<DualBuffer> buffers_;           ///< They hold a call's operands while it is made.
-  ops::SharedObjects objects_;
-  std::map<int, StageCall> calls_;  ///< By stage.
+  OpenCvCalls calls_;
+  runtime::OpenCvExecutor::CallMaker make_call_ = std::ref(calls_);
 };
 
 }  // namespace tapibench::lanes

@@ -70,6 +70,13 @@ void for_each_round(const std::function<void(int)>& round) {
     round(number);
 }
 
+/// What a call on the host has made is no part of the next kernel's time.
+void upload_for(const runtime::Launch& launch, runtime::OpenCvSlots& slots) {
+  for (const runtime::Launch::Image& image : launch.images) {
+    if (!image.is_written) slots.image(image.slot);
+  }
+}
+
 /// Disturbances only ever add time.
 double undisturbed(const std::vector<double>& samples) { return stats::quantile(samples, 0.3); }
 
@@ -104,7 +111,7 @@ bool Scheduler::adopt(const compiler::Schedule& schedule) {
 }
 
 void Scheduler::load_inputs(ProgramRunner& runner, int frame) const {
-  runner.executor().take_back_lent_images();
+  runner.slots().take_back_lent_images();
   for (size_t input = 0; input < case_.inputs.size(); ++input) {
     if (frame > 0 && (source_.inputs[input].count == 1 || case_.inputs[input].state)) continue;
     cv::Mat pixels;
@@ -165,6 +172,7 @@ std::vector<double> Scheduler::time_kernels(ProgramRunner& runner, double latenc
     for (size_t i = 0; i < program.steps.size(); ++i) {
       const runtime::Step& step = program.steps[i];
       beat_(runner.compiled().call_of_step[i]);
+      if (step.kind == runtime::Step::Kind::kLaunch) upload_for(program.launches[step.index], runner.slots());
       const double ms = finished_ms([&] { runner.run(i, i + 1); });
       // The kernel's shape decides how much is read back.
       if (step.kind == runtime::Step::Kind::kReadBack && latest != nullptr) *latest += ms;
@@ -250,7 +258,9 @@ compiler::Schedule Scheduler::fit(compiler::Schedule wanted) {
   constexpr int kSmallGroup = 64;
   std::vector<compiler::KernelFailure> failures;
   for (size_t tried = 0;;) {
-    const Trial trial = run_once(*prepare({wanted}).front());
+    const std::unique_ptr<ProgramRunner> runner = std::move(prepare({wanted}).front());
+    leaves_calls_ = !runner->program().calls.empty();
+    const Trial trial = run_once(*runner);
     if (!trial.failure) break;
     const auto is_known = [&](const compiler::KernelFailure& other) {
       return other.stage == trial.failure->stage;

@@ -19,9 +19,11 @@ class Scheduler {
   compiler::Schedule random(unsigned seed);
   /// Stops trying candidates when about `seconds` are spent.
   compiler::Schedule search(double seconds);
-  /// `wanted` if the device runs it. Otherwise smaller kernels are tried, and last the UMat calls of the
+  /// `wanted` if the device runs it. Otherwise smaller kernels are tried, and last OpenCV's own calls of the
   /// stages that still fail.
   compiler::Schedule fit(compiler::Schedule wanted);
+  /// Whether the last schedule that `fit` gave leaves any stage to OpenCV.
+  bool leaves_calls() const { return leaves_calls_; }
   /// All that the best schedule depends on: the program, the device and its driver.
   std::string identity() const;
   /// Whether a schedule from elsewhere is one of this program. If so, `fit` can then take it.
@@ -52,6 +54,7 @@ class Scheduler {
   bool has_doubles_;
   SharedGraph graph_;
   compiler::Compiler compiler_;
+  bool leaves_calls_ = false;
 };
 
 }  // namespace tapibench::lanes

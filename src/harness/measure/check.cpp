@@ -112,15 +112,20 @@ void Checker::check_group(size_t index) {
     allowance_after[i] = allowance;
     enter(reference_, static_cast<int>(i)).run(i);
   }
-  const auto look_at = [&](int buffer) {
+  // From then on, both lanes show the buffer as this group leaves it.
+  const auto turn_to = [&](int buffer) {
     for (Runner* runner : {&reference_, &other_}) runner->buffers->look_after(unit.writers.at(buffer) + 1);
-    return buffer;
   };
-  const auto make_equal = [&](int buffer) { other_.buffers->load(buffer, reference.fetch(look_at(buffer))); };
+  const auto make_equal = [&](int buffer) {
+    turn_to(buffer);
+    other_.buffers->load(buffer, reference.fetch(buffer));
+  };
   lanes::Lane& other = enter(other_, static_cast<int>(unit.last));
-  for (size_t i = 0;
-       i < unit.results.size() && (unit.generated || !(last.reads_results || last.is_unchecked())); ++i)
-    other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(look_at(unit.results[i]))));
+  const bool needs_content = !unit.generated && (last.reads_results || last.is_unchecked());
+  for (size_t i = 0; i < unit.results.size() && !needs_content; ++i) {
+    turn_to(unit.results[i]);
+    other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(unit.results[i])));
+  }
   other.run(index);
   other.finish();
   if (last.is_unchecked()) {
@@ -132,7 +137,8 @@ void Checker::check_group(size_t index) {
   std::vector<int> differing;
   for (const int buffer : unit.results) {
     const size_t writer = unit.writers.at(buffer);
-    result::Check check = compare(case_.stages[writer], look_at(buffer), allowance_after.at(writer));
+    turn_to(buffer);
+    result::Check check = compare(case_.stages[writer], buffer, allowance_after.at(writer));
     const size_t name = check.detail ? check.detail->rfind("Mat") : std::string::npos;
     if (name != std::string::npos) check.detail->replace(name, 3, result::lane_title(reference_.record.lane));
     keep_worst(kept, check);

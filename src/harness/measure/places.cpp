@@ -162,7 +162,17 @@ result::Check compare_segments(const cv::Mat& expected, const cv::Mat& actual, c
   const cv::Mat theirs = drawn(wanted);
   const cv::Mat ours = drawn(got);
   total += add_distances(theirs, ours, distances) + add_distances(ours, theirs, distances);
-  return distances.check(total, "pixels of both sides' lines", allowance);
+  result::Check check = distances.check(total, "pixels of both sides' lines", allowance);
+  // The same strokes may be cut into other pieces. But a program works with the list, so it must be of a like
+  // length.
+  constexpr size_t kMostTimesAsMany = 2;
+  constexpr size_t kFewPieces = 4;
+  const size_t fewer = std::min(wanted.size(), got.size());
+  const size_t more = std::max(wanted.size(), got.size());
+  if (check.status == result::Match::kMismatch || more <= kMostTimesAsMany * fewer + kFewPieces) return check;
+  check.mismatch_fraction = 1 - static_cast<double>(fewer) / static_cast<double>(more);
+  check.detail = fmt::format("{} lines where Mat has {}", got.size(), wanted.size());
+  return judged(check, HUGE_VAL, allowance);
 }
 
 result::Check compare_rects(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance) {

@@ -177,6 +177,23 @@ void Sampler::time_figures(Runner& runner, const std::vector<Runner>& all, int c
     measure([&](LaneRecord& into) { timer.transfers(into); });
 }
 
+void Sampler::sample_pinned(Runner& runner) {
+  // The first frames of a stream fill it, and the last drain it, so it must be long to show its rate.
+  constexpr double kShortestStream = 8;
+  constexpr double kLongestStream = 64;
+  const std::unique_ptr<lanes::PinnedCalls> calls = runner.timer.lane().open_pinned_calls();
+  if (!calls) return;
+  const auto frames = static_cast<int>(
+      std::clamp(kSlowIterationMs / std::max(runner.iteration_ms, 1e-6), kShortestStream, kLongestStream));
+  const Pass alone = [&](LaneRecord& into) { runner.timer.end_to_end_pinned(*calls, into); };
+  const Pass streamed = [&](LaneRecord& into) { runner.timer.streamed(*calls, frames, into); };
+  for (const Pass& pass : {alone, streamed}) {
+    lead_in(runner, pass, 0);
+    block(runner, pass, std::min(schedule_.iterations.value_or(kBlockSamples), kBlockSamples),
+          2 * schedule_.block_ms);
+  }
+}
+
 void Sampler::sample(std::vector<Runner>& runners) {
   const double start = clock_.now_ms();
   // Beside a slow lane there are few rounds, so a quick lane takes more samples in each.

@@ -38,6 +38,8 @@ class Sampler {
   void warm_up(Runner& runner);
   /// Lanes take turns, until their medians are precise or the budget is spent.
   void sample(std::vector<Runner>& runners);
+  /// One block of each figure from pinned memory, if the lane has those.
+  void sample_pinned(Runner& runner);
 
  private:
   using Pass = std::function<void(LaneRecord&)>;

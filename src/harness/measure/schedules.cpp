@@ -5,6 +5,7 @@
 #include "core/os/paths.hpp"
 #include "harness/device/opencl.hpp"
 #include "harness/lanes/scheduler.hpp"
+#include "harness/measure/placement.hpp"
 #include "pipeline/spec/digest.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 
@@ -23,9 +24,13 @@ std::string cache_file(std::string identity) {
              : folder + "/tapibench/schedules/" + digest.text().substr(digest.text().find(':') + 1) + ".json";
 }
 
-compiler::Schedule choose(lanes::Scheduler& scheduler, std::string wanted, double seconds) {
+std::optional<unsigned> seed_of(std::string wanted) {
+  return strip_prefix(wanted, "random:") ? std::optional<unsigned>(std::stoul(wanted)) : std::nullopt;
+}
+
+compiler::Schedule choose(lanes::Scheduler& scheduler, const std::string& wanted, double seconds) {
   if (wanted == "safe") return scheduler.fit(scheduler.safe());
-  if (strip_prefix(wanted, "random:")) return scheduler.fit(scheduler.random(std::stoul(wanted)));
+  if (const auto seed = seed_of(wanted)) return scheduler.fit(scheduler.random(*seed));
   const std::string path = cache_file(scheduler.identity());
   if (auto cached = decode_schedule(read_if_there(path)); cached && scheduler.adopt(*cached)) {
     cached->origin = "cached";
@@ -64,6 +69,14 @@ void choose_schedules(const Job& job, const spec::Case& pipeline, const lanes::S
     publish();
     report.kernel_schedules[lane] =
         choose(schedulers.at(lane), wanted, kSearchSeconds / std::max(searches, 1.0));
+  }
+  publish();  // Should a UMat call crash or hang, every stage that is left to OpenCV stays on Mat.
+  const auto has_calls = [](const auto& entry) { return entry.second.leaves_calls(); };
+  if (std::any_of(schedulers.begin(), schedulers.end(), has_calls)) {
+    const std::vector<compiler::Placement> placements =
+        place_calls(pipeline, source, {job.shapes, report.kernel_schedules},
+                    seed_of(job.wanted_schedules.begin()->second), progress);
+    for (auto& entry : report.kernel_schedules) entry.second.placements = placements;
   }
   report.done = true;
   publish();

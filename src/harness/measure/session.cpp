@@ -56,6 +56,7 @@ class Session {
     for (Runner& runner : runners_) {
       if (job_.observe) guard(runner, Phase::kObserving, [&] { observer_.observe(runner, job_.timeline); });
     }
+    for (Runner& runner : runners_) add_pinned_figures(runner, sampler);
   }
 
  private:
@@ -82,7 +83,7 @@ class Session {
     record.units.clear();
     for (const lanes::Unit& unit : lane.units()) {
       record.units.push_back({unit.first, unit.last, unit.generated, unit.uncovered, unit.why_it_ends,
-                              unit.peer, unit.exact, unit.skipped});
+                              unit.peer, unit.exact, unit.skipped, unit.on_mat, unit.why_placed});
       if (unit.peer && !unit.peer->calls) record.stages[unit.last].is_untimed = true;
     }
   }
@@ -168,6 +169,14 @@ class Session {
     LaneRecord no_lane;
     attempt(no_lane, static_cast<int>(job_.lanes.size()) - 1, Phase::kCheckingClock,
             [&] { report_.true_clock = device::has_true_clock(); });
+  }
+
+  /// They take buffers of their own, so they come after the lane's memory is observed. If the device has no
+  /// room for those, the figures stay unknown.
+  void add_pinned_figures(Runner& runner, Sampler& sampler) {
+    LaneRecord no_lane;
+    if (runner.alive() && !job_.schedule.brief)
+      attempt(no_lane, runner.index, Phase::kSampling, [&] { sampler.sample_pinned(runner); });
   }
 
   void add_floor() {

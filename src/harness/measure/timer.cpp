@@ -159,4 +159,21 @@ void Timer::pipelined(int depth, LaneRecord& into) {
   into.pipelined_ms.push_back(rounded_ms((clock_.now_ms() - start) / depth));
 }
 
+void Timer::end_to_end_pinned(lanes::PinnedCalls& calls, LaneRecord& into) {
+  progress_.at_stage(-1);
+  evict();
+  const double start = clock_.now_ms();
+  calls.call();
+  lane_.finish();
+  into.end_to_end_pinned_ms.push_back(since(start));
+}
+
+void Timer::streamed(lanes::PinnedCalls& calls, int frames, LaneRecord& into) {
+  progress_.at_stage(-1);
+  evict();
+  const double start = clock_.now_ms();
+  calls.stream(frames);
+  into.streamed_ms.push_back(rounded_ms((clock_.now_ms() - start) / frames));
+}
+
 }  // namespace tapibench::measure

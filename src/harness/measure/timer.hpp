@@ -50,6 +50,9 @@ class Timer {
   void end_to_end(LaneRecord& into, double period_ms = 0);
   void transfers(LaneRecord& into);
   void pipelined(int depth, LaneRecord& into);
+  void end_to_end_pinned(lanes::PinnedCalls& calls, LaneRecord& into);
+  /// One frame's share of so many, with several in flight.
+  void streamed(lanes::PinnedCalls& calls, int frames, LaneRecord& into);
 
   lanes::Lane& lane() const { return lane_; }
   /// Empties the caches, if there is an evictor. It is done before each sample.

@@ -39,11 +39,12 @@ TAPIBENCH_FIELDS(Job, version, task, runtime, spec, sizing, inputs, memory_bytes
                  seconds, streams, frames)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
-TAPIBENCH_FIELDS(UnitRecord, first, last, skipped, generated, uncovered, why_it_ends, peer, exact, check)
+TAPIBENCH_FIELDS(UnitRecord, first, last, skipped, generated, uncovered, why_it_ends, peer, exact, on_mat,
+                 why_placed, check)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, startup_ms, warmed_up, quiet, resident_ms,
-                 end_to_end_ms, pipelined_ms, upload_ms, download_ms, depth, cpu_ms, cpu_wall_ms,
-                 cpu_iterations, check_ms, stages, units, chain, variants, tapped, builds, failures,
-                 peak_device_bytes)
+                 end_to_end_ms, end_to_end_pinned_ms, streamed_ms, pipelined_ms, upload_ms, download_ms,
+                 depth, cpu_ms, cpu_wall_ms, cpu_iterations, check_ms, stages, units, chain, variants, tapped,
+                 builds, failures, peak_device_bytes)
 TAPIBENCH_FIELDS(Refusal, stage, message)
 TAPIBENCH_FIELDS(Fingerprint, digest, numbers)
 TAPIBENCH_FIELDS(Report, version, release, survey, loaded, refusal, outputs, device_stages, shapes,

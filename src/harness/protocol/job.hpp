@@ -149,6 +149,8 @@ struct UnitRecord {
   std::optional<result::PeerCall> peer;
   bool exact = false;
   std::vector<size_t> skipped;  ///< As in lanes::Unit.
+  bool on_mat = false;
+  std::string why_placed;
   std::optional<result::Check> check;
 };
 
@@ -163,6 +165,8 @@ struct LaneRecord {
   std::optional<bool> quiet;
   std::vector<double> resident_ms;
   std::vector<double> end_to_end_ms;
+  std::vector<double> end_to_end_pinned_ms;
+  std::vector<double> streamed_ms;
   std::vector<double> pipelined_ms;
   std::vector<double> upload_ms;
   std::vector<double> download_ms;

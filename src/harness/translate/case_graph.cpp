@@ -16,7 +16,7 @@ using namespace compiler;
 /// Whether OpenCV's call on Mat takes a ROI's border from its parent.
 bool reads_parent(const ops::Op& op) {
   if (contains({"pyrDown", "pyrUp", "buildPyramid"}, op.name)) return false;
-  return op.find("borderType") >= 0 || op.name == "goodFeaturesToTrack";
+  return op.find("borderType") >= 0 || contains({"goodFeaturesToTrack", "CLAHE"}, op.name);
 }
 
 bool is_as_seen(const Shape& shape, const spec::Shape& seen) {

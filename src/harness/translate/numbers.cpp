@@ -7,9 +7,9 @@ namespace {
 using compiler::Expr;
 using compiler::float64;
 
-Expr applied(ops::Term::Does does, const Expr& a, const Expr& b) {
+Expr applied(const ops::Term& term, const Expr& a, const Expr& b) {
   using Does = ops::Term::Does;
-  switch (does) {
+  switch (term.does) {
     case Does::kNegate:
       return -a;
     case Does::kRound:
@@ -42,16 +42,10 @@ Expr applied(ops::Term::Does does, const Expr& a, const Expr& b) {
 }  // namespace
 
 Expr expression_of(const ops::Formula& formula, const TermReader& read) {
-  std::vector<Expr> stack;
-  for (const ops::Term& term : formula) {
-    const size_t first = stack.size() - term.operands();
-    Expr value = float64(term.number);
-    if (term.operands() > 0) value = applied(term.does, stack[first], stack.back());
-    if (term.operands() == 0 && term.does != ops::Term::Does::kNumber) value = read(term);
-    stack.resize(first);
-    stack.push_back(value);
-  }
-  return stack.back();
+  const auto leaf = [&](const ops::Term& term) {
+    return term.does == ops::Term::Does::kNumber ? float64(term.number) : read(term);
+  };
+  return ops::fold<Expr>(formula, leaf, applied);
 }
 
 }  // namespace tapibench::translate

@@ -38,19 +38,6 @@ double apply_term(Term::Does does, double a, double b) {
   }
 }
 
-/// Works through a formula with a stack of `Item`s.
-template <class Item, class Leaf, class Apply>
-Item fold(const Formula& formula, const Leaf& leaf, const Apply& apply) {
-  std::vector<Item> stack;
-  for (const Term& term : formula) {
-    const size_t first = stack.size() - term.operands();
-    Item item = term.operands() == 0 ? leaf(term) : apply(term, stack[first], stack.back());
-    stack.resize(first);
-    stack.push_back(std::move(item));
-  }
-  return stack.back();
-}
-
 }  // namespace
 
 Formula constant_formula(double number) { return {{Term::Does::kNumber, number}}; }

@@ -39,6 +39,20 @@ using Formula = std::vector<Term>;
 /// The numbers that a buffer holds now.
 using NumbersOf = std::function<std::vector<double>(int buffer)>;
 
+/// Works through a formula with a stack of `Item`s. `leaf` gives a term without operands, and `apply` any
+/// other.
+template <class Item, class Leaf, class Apply>
+Item fold(const Formula& formula, const Leaf& leaf, const Apply& apply) {
+  std::vector<Item> stack;
+  for (const Term& term : formula) {
+    const size_t first = stack.size() - term.operands();
+    Item item = term.operands() == 0 ? leaf(term) : apply(term, stack[first], stack.back());
+    stack.resize(first);
+    stack.push_back(std::move(item));
+  }
+  return stack.back();
+}
+
 Formula constant_formula(double number);
 /// An operation on one formula, or on two.
 Formula combined(Term::Does does, Formula a, const Formula& b = {});

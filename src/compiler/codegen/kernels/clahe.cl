@@ -1,0 +1,69 @@
+// CLAHE's table for each of its tiles, which are TILE_WIDTH by TILE_HEIGHT and lie TILES_ACROSS in a row.
+// Where they reach beyond the source, it is mirrored. A tile is counted in STRIPS of STRIP_ROWS, so that many
+// work-groups share it.
+#define LEVELS 256
+#define ARGUMENTS SOURCE, __global int *counts, __global uchar *tables, int step, int offset NUMBERS
+
+int mirrored(int index, int size) {
+  if (index < size) return index;
+  const int period = max(2 * size - 2, 1);
+  return min(index % period, period - index % period);
+}
+
+__kernel void clahe_count(ARGUMENTS) {
+  __local int own[LEVELS];
+  EACH_ITEM(level, LEVELS) own[level] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const int group = get_group_id(0);
+  const int tile = group / STRIPS;
+  const int left = tile % TILES_ACROSS * TILE_WIDTH;
+  const int first_row = group % STRIPS * STRIP_ROWS;
+  const int runs = (TILE_WIDTH + 15) / 16;
+  EACH_ITEM(item, runs * min(STRIP_ROWS, TILE_HEIGHT - first_row)) {
+    __global const uchar* const row =
+        SOURCE_ROW(mirrored(tile / TILES_ACROSS * TILE_HEIGHT + first_row + item / runs, HEIGHT));
+    const int x = left + item % runs * 16;
+    const int wanted = min(16, left + TILE_WIDTH - x);
+    const int within = clamp(WIDTH - x, 0, wanted);
+    uchar levels[16];
+    load_16_bytes(row + x, within, levels);
+    for (int i = 0; i < 16; ++i) {
+      if (i < within) atomic_inc(own + levels[i]);
+    }
+    for (int i = within; i < wanted; ++i) atomic_inc(own + row[mirrored(x + i, WIDTH)]);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH_ITEM(level, LEVELS) counts[group * LEVELS + level] = own[level];
+}
+
+// A count over LIMIT is cut down to it. What is cut off goes to all levels alike, and the remainder to levels
+// at even steps from 0 on.
+__kernel void clahe_tables(ARGUMENTS) {
+  __local int kept[LEVELS];
+  __local int kept_of_sixteen[16];
+  const int tile = get_group_id(0);
+  EACH_ITEM(level, LEVELS) {
+    int count = 0;
+    for (int strip = 0; strip < STRIPS; ++strip) count += counts[(tile * STRIPS + strip) * LEVELS + level];
+    kept[level] = min(count, LIMIT);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH_ITEM(part, 16) {
+    int sum = 0;
+    for (int level = 16 * part; level < 16 * part + 16; ++level) kept[level] = sum += kept[level];
+    kept_of_sixteen[part] = sum;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH_ITEM(level, LEVELS) {
+    int cut_off = TILE_WIDTH * TILE_HEIGHT;
+    int up_to = kept[level];
+    for (int part = 0; part < 16; ++part) {
+      cut_off -= kept_of_sixteen[part];
+      up_to += part < level / 16 ? kept_of_sixteen[part] : 0;
+    }
+    const int remainder = cut_off % LEVELS;
+    up_to += cut_off / LEVELS * (level + 1) + min(level / (LEVELS / max(remainder, 1)) + 1, remainder);
+    tables[offset + tile * step + level] =
+        convert_uchar_sat_rte(convert_float_rte(up_to) * as_float(SCALE_BITS));
+  }
+}

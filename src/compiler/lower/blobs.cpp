@@ -1,0 +1,96 @@
+// blobFromImage and blobFromImages. One kernel resizes and normalises every image, and writes all the planes.
+#include "compiler/lower/probing.hpp"
+#include "compiler/lower/resizing.hpp"
+
+namespace tapibench::compiler {
+
+namespace {
+
+bool has_own_size(const Parameters& call) { return !is_same(call.extent("size"), Extent()); }
+
+/// With `crop`, an image keeps its aspect and covers the plane, which is then cut from its middle.
+struct Cover {
+  Expr factor;
+  Extent size;
+
+  Cover(const Extent& image, const Extent& plane)
+      : factor(to_double(max(to_float(plane.width) / to_float(image.width),
+                             to_float(plane.height) / to_float(image.height)))),
+        size(side(image.width), side(image.height)) {}
+
+ private:
+  Expr side(const Expr& length) const {
+    return clamp(whole(to_double(length) * factor), 1, runtime::kLargestSide);
+  }
+};
+
+void infer_blob(Inferrer& s) {
+  const int depth = s.call.integer("ddepth");
+  const Extent plane = has_own_size(s.call) ? s.call.extent("size") : s.size();
+  const auto images = static_cast<int>(s.declared.operands.size());
+  s.require(depth == CV_8U || depth == CV_32F, "a ddepth of 8U or 32F");
+  s.require(s.channels() != 2, "images of 1, 3 or 4 channels");
+  for (int i = 0; i < images; ++i) {
+    cover(s.channels(i) == s.channels(), "images with different counts of channels");
+    s.require(s.depth(i) == CV_8U || s.depth(i) == depth, "images of 8 bits, or of the blob's depth");
+    const Extent covering = Cover(s.size(i), plane).size;
+    if (s.call.flag("crop"))
+      s.require((covering.width >= plane.width) & (covering.height >= plane.height),
+                "an image that can be scaled to cover its size");
+  }
+  if (depth == CV_8U) {
+    s.require(equal(s.call.number("scalefactor"), float64(1)), "no scalefactor for a ddepth of 8U");
+    for (const Expr& mean : s.call.scalar("mean"))
+      s.require(equal(mean, float64(0)), "no mean for a ddepth of 8U");
+  }
+  s.give({plane.width, plane.height * (images * s.channels())}, depth, 1);
+}
+
+Pixel resized_pixel(CallBuilder& s, const Image& image, const Extent& plane, const Expr& x, const Expr& y) {
+  if (equal(image.size(), plane).is(1)) return s.at(image, x, y);
+  if (!s.call.flag("crop")) return linear_sample(s, Resizing::to_size(image, plane), false, x, y);
+  const Cover covering(image.size(), plane);
+  const Extent spare = covering.size - plane;
+  return linear_sample(s, Resizing::by_factors(image, covering.size, covering.factor, covering.factor), false,
+                       x + (as_margin(spare.width) >> 1), y + (as_margin(spare.height) >> 1));
+}
+
+void blob(CallBuilder& s) {
+  const Extent plane = has_own_size(s.call) ? s.call.extent("size") : s.image().size();
+  const bool swaps = s.call.flag("swapRB");
+  Scalar means = s.call.scalar("mean");  // They are given in the blob's order.
+  if (swaps) std::swap(means[0], means[2]);
+  const auto normalised = [&](const Expr& value, const Expr& mean) {
+    if (s.result_depth() == CV_8U) return value;
+    const Expr centred = mean.is(0) ? to_float(value) : to_float(value) - to_float(mean);
+    return centred * to_float(s.call.number("scalefactor"));
+  };
+  s.give_stack(as_margin(plane.height), [&](const Expr& x, const Expr& y) {
+    Pixel planes;
+    for (size_t i = 0; s.is_image(i); ++i) {
+      Pixel pixel = resized_pixel(s, s.image(i), plane, x, y);
+      for (size_t c = 0; c < pixel.size(); ++c) pixel[c] = normalised(pixel[c], means.at(c));
+      if (swaps && pixel.size() > 1) std::swap(pixel[0], pixel[2]);
+      planes.insert(planes.end(), pixel.begin(), pixel.end());
+    }
+    return planes;
+  });
+}
+
+std::vector<Probe> blob_probes(const CallBuilder& s) {
+  const bool is_of_bytes = s.call.integer("ddepth") == CV_8U;
+  std::vector<Probe> probes = default_probes(s);
+  if (has_own_size(s.call) || s.is_image(1)) set_parameter(probes[0], s, "size", {37, 9});
+  if (is_of_bytes) set_parameter(probes[0], s, "scalefactor", {1});
+  if (is_of_bytes) set_parameter(probes[0], s, "mean", {0, 0, 0, 0});
+  return probes;
+}
+
+}  // namespace
+
+Rules blob_rules() {
+  const Rule rule{infer_blob, blob, blob_probes};
+  return {{"blobFromImage", rule}, {"blobFromImages", rule}};
+}
+
+}  // namespace tapibench::compiler

@@ -1,0 +1,155 @@
+// Uses exported classes' `allocate` and `submit`, as a program with several frames in flight does.
+#include <deque>
+
+#include "../expect.hpp"
+#include "marked.hpp"
+#include "masked.hpp"
+#include "soft.hpp"
+
+namespace {
+
+const cv::Size kSize(160, 120);
+const cv::Rect kPatch(8, 8, 32, 16);
+const cv::Rect kPatchOutside(900, 8, 32, 16);
+
+cv::Mat grey(int seed) { return noise(kSize.width, kSize.height, CV_8U, seed); }
+
+cv::Mat softened(const cv::Mat& image) {
+  cv::Mat soft;
+  cv::GaussianBlur(image, soft, {5, 5}, 0);
+  return soft;
+}
+
+bool throws(Marked::Job& job) {
+  try {
+    job.wait();
+  } catch (const cv::Exception&) {
+    return true;
+  }
+  return false;
+}
+
+struct Marks {
+  cv::Mat frame;
+  cv::Mat total;
+  std::vector<double> peak;
+
+  bool operator==(const Marks& other) const { return gap(frame, other.frame) == 0 && gap(total, other.total) == 0 && peak == other.peak; }
+};
+
+void keep_the_state_in_order_around_a_failure(bool is_pinned) {
+  const int frames = 14;
+  const int failing = 5;
+  Marked marked;
+  std::deque<Marks> wanted(frames);
+  std::deque<Marks> got(frames);
+  std::vector<Marked::Job> jobs;
+  for (int i = 0; i < frames; ++i) {
+    const cv::Size size = i < 9 ? kSize : cv::Size(77, 41);
+    const cv::Rect patch = i == failing ? kPatchOutside : kPatch + cv::Point(i, 0);
+    cv::Mat frame = is_pinned ? Marked::allocate(size, CV_8UC3) : cv::Mat();
+    noise(size.width, size.height, CV_8UC3, i).copyTo(frame);
+    if (i != failing) marked.reference(frame, patch, wanted[i].frame, wanted[i].total, wanted[i].peak);
+    if (is_pinned) got[i].total = Marked::allocate(size, CV_32F);
+    // Only the job holds the frame from here on. One call in the middle waits for those before it.
+    if (i == 7) marked(frame, patch, got[i].frame, got[i].total, got[i].peak);
+    jobs.push_back(i == 7 ? Marked::Job() : marked.submit(frame, patch, got[i].frame, got[i].total, got[i].peak));
+  }
+  for (int i = frames - 1; i >= 0; --i) {
+    EXPECT(throws(jobs[i]) == (i == failing));
+    EXPECT(i == failing || got[i] == wanted[i]);
+  }
+}
+
+void draw_on_the_frame_itself() {
+  Marked marked;
+  Marks wanted;
+  Marks got{noise(kSize.width, kSize.height, CV_8UC3, 1), {}, {}};
+  marked.reference(got.frame, kPatch, wanted.frame, wanted.total, wanted.peak);
+  marked.submit(got.frame, kPatch, got.frame, got.total, got.peak).wait();
+  EXPECT(got == wanted);
+}
+
+void drop_jobs_and_objects_with_work_in_flight() {
+  std::vector<cv::Mat> outputs;
+  std::vector<Soft::Job> jobs;
+  cv::Mat outliving;
+  {
+    Soft first;
+    for (int i = 0; i < 6; ++i) {
+      cv::Mat output;  // This header is gone before its job is done.
+      jobs.push_back(first.submit(grey(i), output));
+      outputs.push_back(output);
+    }
+    Soft moved = std::move(first);
+    outliving = moved.allocate(kSize, CV_8U);
+    moved.submit(grey(9), outliving);
+    EXPECT(gap(outliving, softened(grey(9))) == 0);
+    jobs.push_back(moved.submit(grey(8), outliving));
+  }
+  jobs.clear();
+  for (int i = 0; i < 6; ++i) EXPECT(gap(outputs[i], softened(grey(i))) == 0);
+  EXPECT(gap(outliving.getUMat(cv::ACCESS_READ), softened(grey(8))) == 0);
+}
+
+void use_any_kind_of_image() {
+  Soft soft;
+  cv::Mat canvas = Soft::allocate(kSize * 2, CV_8U);
+  noise(canvas.cols, canvas.rows, CV_8U, 3).copyTo(canvas);
+  const cv::Rect inner({16, 5}, kSize);
+  const cv::Rect other({kSize.width, kSize.height}, kSize);
+  cv::Mat expected = canvas.clone();
+  cv::Mat by_call;
+  soft(canvas(inner), by_call);
+  by_call.copyTo(expected(other));
+  soft.submit(canvas(inner), canvas(other)).wait();
+  EXPECT(gap(canvas, expected) == 0);
+
+  cv::Mat in_place = Soft::allocate(kSize, CV_8U);
+  grey(1).copyTo(in_place);
+  soft(in_place, in_place);
+  soft.submit(in_place, in_place).wait();
+  EXPECT(gap(in_place, softened(softened(grey(1)))) == 0);
+
+  cv::UMat resident;
+  soft.submit(on_device(grey(2)), resident).wait();
+  EXPECT(gap(resident, softened(grey(2))) == 0);
+
+  cv::Mat under_mask = Masked::allocate(kSize, CV_8U);
+  grey(3).copyTo(under_mask);
+  expected = grey(3);
+  grey(1).copyTo(expected, grey(2) > 128);
+  Masked().submit(grey(1), grey(2) > 128, under_mask).wait();
+  EXPECT(gap(under_mask, expected) == 0);
+}
+
+void cross_by_every_way() {
+  using Transfers = Soft_detail::Transfers;
+  const cv::Mat parent = noise(1300, 700, CV_8UC3, 1);
+  for (const cv::Mat& image : {parent, parent(cv::Rect(3, 1, 1111, 601)), parent.row(5)}) {
+    for (const auto way : {Transfers::Way::kDirect, Transfers::Way::kStaged, Transfers::Way::kOverlapped}) {
+      Transfers transfers;
+      cv::UMat uploaded;
+      transfers.upload(image, uploaded, way);
+      const cv::Mat downloaded(image.size(), image.type(), cv::Scalar());
+      transfers.download(on_device(~image), downloaded, way);
+      EXPECT(gap(uploaded, image) == 0 && gap(downloaded, ~image) == 0);
+    }
+  }
+}
+
+}  // namespace
+
+int main() {
+  keep_the_state_in_order_around_a_failure(false);
+  keep_the_state_in_order_around_a_failure(true);
+  draw_on_the_frame_itself();
+  drop_jobs_and_objects_with_work_in_flight();
+  use_any_kind_of_image();
+  cross_by_every_way();
+  // Their destructors run while the program ends.
+  static cv::Mat lasting_frame = Soft::allocate(kSize, CV_8U);
+  static Soft lasting;
+  static const Soft::Job unfinished = lasting.submit(grey(0), lasting_frame);
+  std::cout << "done\n";
+}
