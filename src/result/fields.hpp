@@ -76,9 +76,10 @@ TAPIBENCH_FIELDS(StepTime, step, alone_ms, together_ms)
 TAPIBENCH_FIELDS(Streams, count, frames_per_s, latency, alone_frames_per_s, own_queues_frames_per_s, cpu_load,
                  steps, check)
 TAPIBENCH_FIELDS(Lane, status, error, warmed_up, settled, quiet, resident, end_to_end, end_to_end_pinned,
-                 streamed, pipelined, pipelined_depth, upload, download, first_call_ms, startup_ms, cpu_ms,
-                 cpu_load, peak_device_bytes, speedup, speedup_over, host_memory, schedule, stages, groups,
-                 chain, variants, builds, failures, unobserved, untimed_stage, soak, streams)
+                 streamed, pinned_error, pipelined, pipelined_depth, upload, download, first_call_ms,
+                 startup_ms, cpu_ms, cpu_load, peak_device_bytes, speedup, speedup_over, host_memory,
+                 schedule, stages, groups, chain, variants, builds, failures, unobserved, untimed_stage, soak,
+                 streams)
 TAPIBENCH_FIELDS(Finding, code, lane, stage, message, cost_ms, evidence)
 TAPIBENCH_FIELDS(Floor, launch_ms, copy_gb_per_s, upload_gb_per_s, download_gb_per_s)
 TAPIBENCH_FIELDS(Calibration, compute, memory, compute_cpu)

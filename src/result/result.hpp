@@ -219,6 +219,7 @@ struct Lane {
   std::optional<Timing> end_to_end;
   std::optional<Timing> end_to_end_pinned;  ///< From and to the memory of an exported class's `allocate`.
   std::optional<Timing> streamed;  ///< A frame's share, from and to that memory, with several in flight.
+  std::optional<std::string> pinned_error;  ///< Why those two could not be measured.
   std::optional<Timing> pipelined;
   std::optional<int> pipelined_depth;
   std::optional<Timing> upload;

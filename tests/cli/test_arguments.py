@@ -15,7 +15,7 @@ def test_every_lane_cycles_through_the_values():
     for lane in ("umat", "native", "fused"):
         assert set(run.statuses(lane).values()) == {"match"}
     stages = run.case["lanes"]["fused"]["stages"]
-    assert [stage["name"] for stage in stages if not stage["generated"]] == ["circle", "CLAHE"]
+    assert [stage["name"] for stage in stages if not stage["generated"]] == ["circle"]
     assert all(run.stage(name, "native")["exact"] for name in ("Canny", "add", "warpAffine", "blur"))
 
 

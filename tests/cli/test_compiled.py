@@ -123,21 +123,6 @@ def test_state_frames_and_set_up(write):
     assert_exact(Run(spec, *BOTH).case)
 
 
-def test_what_is_not_covered_runs_as_its_umat_call(write):
-    spec = write(pipeline("op: add, in: [image, 9]", "op: norm, normType: INF", "op: subtract, in: [add, norm]",
-                          "op: roi, in: add, rect: [3, 5, 64, 48], out: part",
-                          "op: CLAHE, in: small, out: part", "op: bitwise_not, in: add",
-                          inputs="image: {generate: scene, size: 160x120, type: 8UC1}, "
-                                 "small: {generate: scene, size: 64x48, type: 8UC1}"))
-    run = Run(spec, *BOTH, counts=ONCE)
-    for lane in ("native", "fused"):
-        assert set(run.statuses(lane).values()) == {"match"}
-        assert {stage["name"] for stage in run.case["lanes"][lane]["stages"] if not stage["generated"]} == {
-            "norm", "CLAHE"}
-        assert all(output["max_abs_diff"] <= 1 for output in run.case["lanes"][lane]["chain"])
-    assert "CLAHE runs as its UMat call. The compiler does not cover the op CLAHE." in run.text
-
-
 def test_what_nobody_reads_is_never_written(write):
     lanes = Run(write(pipeline("op: medianBlur, ksize: 3", "op: add, in: [image, 9]", "op: bitwise_not",
                                top="outputs: [bitwise_not]")), *BOTH, counts=ONCE).case["lanes"]
@@ -218,6 +203,8 @@ EVERY_KIND = pipeline(
     "op: cvtColor, code: BGR2GRAY", "op: GaussianBlur, ksize: 13x3", "op: blur, ksize: 11x3", "op: equalizeHist",
     "op: Canny, threshold1: 20, threshold2: 200", "op: threshold, in: blur, thresh: 0, maxval: 9, type: BINARY|OTSU",
     "op: normalize, in: blur, dtype: 32F", "op: minMaxLoc", "op: sum, in: blur",
+    "op: CLAHE, in: blur, tileGridSize: 3x2", "op: medianBlur, in: blur, ksize: 7", "op: moments, in: blur",
+    "op: integral, in: blur",
     inputs="a: {generate: noise, size: 131x34, type: 8UC3}")
 
 

@@ -223,6 +223,7 @@ FAMILIES = {
     "filters": [
         Row("GaussianBlur, ksize: 7x5, sigmaX: 1.5", "8UC1 16UC1 32FC1", exact="8U 16U"),
         Row("blur, ksize: 3x3", "8UC3 16UC1 32FC1", exact="8U", arbitrary="infinite nan"),
+        Row("blur, ksize: 2x1", "8UC1 8UC3"),
         Row("blur, ksize: 21x15, borderType: CONSTANT", "8UC1", exact=""),
         Row("boxFilter, ksize: 4x2, ddepth: 32F, normalize: false", "16SC1 32FC1", exact=INTEGERS,
             arbitrary="infinite nan"),

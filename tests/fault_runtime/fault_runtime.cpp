@@ -7,6 +7,7 @@
 //   stretch:KERNEL:SHARE                     it takes longer by this share of its own time
 //   leak:KERNEL:BYTES                        each launch loses this much host memory
 //   race:KERNEL                              it is skipped in every thread but the first that launches it
+//   onethread:KERNEL                         it crashes in those threads
 //   after::N                                 the first N such launches in a process are spared,
 //   only::N                                  and those after the next N
 //   nobuild:TEXT                             a program whose source holds TEXT does not compile
@@ -163,10 +164,11 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* offset, const size_t* global, const size_t* local, cl_uint waits,
                               const cl_event* wait_list, cl_event* event) {
   const Fault fault = fault_for(kernel);
-  crash_or_hang(fault.action == "crash", fault.action == "hang");
-  if (fault.action == "fail") return static_cast<cl_int>(fault.number);
   static std::atomic<int> threads{0};
   thread_local const bool is_first_thread = threads++ == 0;
+  crash_or_hang(fault.action == "crash" || (fault.action == "onethread" && !is_first_thread),
+                fault.action == "hang");
+  if (fault.action == "fail") return static_cast<cl_int>(fault.number);
   static std::atomic<void*> lost{nullptr};
   if (fault.action == "leak") lost = std::malloc(static_cast<size_t>(fault.number));
   if (fault.action == "skip" || (fault.action == "race" && !is_first_thread))

@@ -69,6 +69,20 @@ TEST(Places, RectanglesPairUpByOverlapInAnyOrder) {
       Match::kMismatch);
 }
 
+TEST(Places, TheSameStrokesMayBeCutIntoAFewMorePiecesButNotIntoMany) {
+  const auto stroke_in = [](int pieces) {
+    constexpr int kLength = 120;
+    std::vector<cv::Vec4i> lines;
+    for (int i = 0; i < pieces; ++i)
+      lines.emplace_back(i * kLength / pieces, 5, (i + 1) * kLength / pieces, 5);
+    return list(lines);
+  };
+  EXPECT_EQ(compare_segments(stroke_in(2), stroke_in(6), within(1)).status, Match::kMatch);
+  const result::Check check = compare_segments(stroke_in(2), stroke_in(30), within(1));
+  EXPECT_EQ(std::tuple(check.status, *check.detail),
+            std::tuple(Match::kMismatch, "30 lines where Mat has 2"));
+}
+
 TEST(Places, DescriptorsFollowTheirKeyPoints) {
   using Point = cv::Vec<float, 7>;
   const cv::Mat points = list<Point>({{1, 1, 7, 0, 0, 0, 0}, {9, 9, 7, 0, 0, 1, 0}});

@@ -18,7 +18,7 @@ runtime::Program sample_program() {
 params: {size: 64x48}
 inputs: {'a "b")program': {generate: noise, size: $size, type: 8UC1}}
 arguments: {level: {type: real, values: [9]}}
-stages: [{op: resize, dsize: [$size.w - 10, 7]}, {op: threshold, thresh: 2*level, maxval: 1, type: BINARY}, {op: CLAHE}])yaml",
+stages: [{op: resize, dsize: [$size.w - 10, 7]}, {op: threshold, thresh: 2*level, maxval: 1, type: BINARY}, {op: distanceTransform, distanceType: L1, maskSize: 3, dstType: 8U}])yaml",
                                                                 "p.yaml"),
                                            true)
                                   .at(0);

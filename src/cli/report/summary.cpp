@@ -244,6 +244,11 @@ void add_case(Page& page, const result::Result& run, const result::Case& measure
           "are from ordinary memory.");
       page.gap();
     }
+    if (lane.pinned_error) {
+      page.paragraph(
+          "An exported class's allocate() and submit() could not be timed here: " + *lane.pinned_error + ".");
+      page.gap();
+    }
     add_uncovered(page, lane);
     add_peer_calls(page, lane);
     add_flat_outputs(page, lane);

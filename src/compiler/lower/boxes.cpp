@@ -30,10 +30,14 @@ bool rounds_alike_everywhere(int area) {
   return area <= kLargestFixedPointArea || rounding_limits<double>(area) == rounding_limits<float>(area);
 }
 
-/// `in_vectors` says whether OpenCV's vector loop takes this element.
-Expr mean_of_bytes(Builder& builder, const Expr& sum, int area, const Expr& in_vectors) {
+/// `in_vectors` says whether a loop of OpenCV's over vectors of that many elements takes this one.
+Expr mean_of_bytes(Builder& builder, const Expr& sum, int area, const std::function<Expr(int)>& in_vectors) {
+  constexpr int kFixedPointVector = 16;
+  constexpr int kFloatVector = 8;
   constexpr int kBits = 23;
   if (area == 1) return sum;
+  // The mean of two white pixels comes to 256. The vector loop saturates that, and the rest wraps it to 0.
+  if (area == 2) return select(in_vectors(kFixedPointVector), min(sum / 2 + 1, 255), (sum / 2 + 1) & 255);
   if (area <= kLargestFixedPointArea) {
     const double factor = std::ldexp(1, kBits) / area;
     const int up = factor - std::floor(factor) < 0.5 ? 0 : 1;
@@ -42,11 +46,11 @@ Expr mean_of_bytes(Builder& builder, const Expr& sum, int area, const Expr& in_v
   const bool agree = rounds_alike_everywhere(area);
   if (agree && area % 2 != 0) return (sum + area / 2) / area;
   const Expr mean = saturate(to_float(sum) * real(1.0 / area), CV_8U);
-  if (agree || in_vectors.is(1)) return mean;
+  if (agree || in_vectors(kFloatVector).is(1)) return mean;
   const std::vector<int> limits = rounding_limits<double>(area);
   const Pixel bounds =
       builder.look_up({{limits.begin(), limits.end() - 1}, {limits.begin() + 1, limits.end()}}, mean);
-  return select(in_vectors, mean,
+  return select(in_vectors(kFloatVector), mean,
                 select(sum < bounds[0], mean - 1, select(sum >= bounds[1], mean + 1, mean)));
 }
 
@@ -93,12 +97,13 @@ class BoxMean {
 
 Image means_of_bytes(Builder& builder, const Image& src, const BoxMean& box, cv::Point anchor,
                      const Border& border) {
-  constexpr int kVectorElements = 8;
   cover(box.box().area() <= kLargestAreaOfBytes, "a box whose sum needs over 32 bits");
   const Image sums = box_window(builder, Opcode::kAdd, src, box.box(), anchor, border);
   const int channels = builder.channels(sums);
   return builder.define_each("mean", sums.size(), CV_8U, sums, [&](const Expr& x, const Expr& y, int c) {
-    const Expr in_vectors = x * channels + c < sums.width() * channels / kVectorElements * kVectorElements;
+    const auto in_vectors = [&](int vector) {
+      return x * channels + c < sums.width() * channels / vector * vector;
+    };
     return box.of(builder.at(sums, x, y, c),
                   [&](const Expr& sum, int area) { return mean_of_bytes(builder, sum, area, in_vectors); });
   });

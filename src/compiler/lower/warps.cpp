@@ -66,12 +66,20 @@ void give_wide_samples(CallBuilder& s, int taps, const Builder::Body& places) {
     const Expr top = saturate(place[kY] >> kFractionBits, CV_16S) + (1 - taps / 2);
     const Expr across = place[kX] & (kFractions - 1);
     const Expr down = place[kY] & (kFractions - 1);
+    const Extent source = s.image().size();
+    const Expr is_inside =
+        (left >= 0) & (left + taps <= source.width) & (top >= 0) & (top + taps <= source.height);
     return each_channel(s.result_channels(), [&](int c) {
-      Expr sum = saturate(0, bytes ? CV_8U : CV_32F);
+      // At an edge OpenCV adds up the differences from the border's value, whatever the border. Floats show
+      // that.
+      const Expr base = select(
+          is_inside, 0.F, to_float(saturate(to_float(s.call.scalar("borderValue")[c]), s.result_depth())));
+      Expr sum = bytes ? Expr(0) : base;
       for (int k = 0; k < taps * taps; ++k) {
         const Expr tap = source_at(s, left + k % taps, top + k / taps, c);
         sum = sum + (bytes ? tap * entry(down * kFractions + across, taps * taps, k)
-                           : to_float(tap) * (entry(down, taps, k / taps) * entry(across, taps, k % taps)));
+                           : (to_float(tap) - base) *
+                                 (entry(down, taps, k / taps) * entry(across, taps, k % taps)));
       }
       return bytes ? descale(sum, kWarpWeightBits) : sum;
     });

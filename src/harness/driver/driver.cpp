@@ -269,6 +269,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const P
   const double first_start = now_s();
   device::ThrottleWatch throttling;
   bool wants_floor = shows_floor(target.lanes) && !site_.is_paired;
+  bool wants_pinned = true;
   const auto schedules = schedule(pipeline, target, watch);
   Gatherer gatherer(pipeline, target.lanes);
   if (!target.device) gatherer.end_opencl_lanes(target.status, target.reason);
@@ -297,6 +298,7 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const P
     job.check = gatherer.wants_check(plan.cheap_check_ms);
     job.observe = gatherer.wants_observation();
     job.floor = wants_floor;
+    job.pinned = wants_pinned && !job.schedule.brief;
     job.true_clock = true_clock_;
     job.timeline = watch.draw != nullptr && !gatherer.observed();
     job.depths = gatherer.depths();
@@ -315,7 +317,11 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const P
     const bool in_clock = outcome.failed() && outcome.position.phase == protocol::Phase::kCheckingClock;
     true_clock_ = in_clock ? false : true_clock_ ? true_clock_ : outcome.report.true_clock;
     if (in_clock) continue;
-    if (outcome.failed() && (!in_floor || shows_floor(job.lanes)))
+    if (outcome.failed() && outcome.position.phase == protocol::Phase::kSubmitting) {
+      // Only `submit` calls the driver from several threads. The lane's other figures are whole by then.
+      outcome.report.lanes.at(outcome.position.lane).pinned_error = error_of(outcome, pipeline).message;
+      wants_pinned = false;
+    } else if (outcome.failed() && (!in_floor || shows_floor(job.lanes)))
       record_failure(outcome, job.lanes, pipeline);
     for (const result::Span& span : outcome.report.timeline) watch.draw(span);
     gatherer.add(std::move(outcome.report));

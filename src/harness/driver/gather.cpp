@@ -154,6 +154,9 @@ result::Lane Gatherer::lane(const std::string& name) const {
   lane.end_to_end = timing(records, &LaneRecord::end_to_end_ms);
   lane.end_to_end_pinned = timing(records, &LaneRecord::end_to_end_pinned_ms);
   lane.streamed = timing(records, &LaneRecord::streamed_ms);
+  for (const LaneRecord& record : records) {
+    if (record.pinned_error) lane.pinned_error = record.pinned_error;
+  }
   lane.pipelined = timing(records, &LaneRecord::pipelined_ms);
   lane.upload = timing(records, &LaneRecord::upload_ms);
   lane.download = timing(records, &LaneRecord::download_ms);

@@ -36,8 +36,10 @@ class Placer {
         alone_lane_(lanes::kind_of(lanes::kFused).checked_with),
         timed_lane_(compilation_.schedules.count(lanes::kFused) != 0 ? lanes::kFused : alone_lane_) {}
 
-  std::vector<compiler::Placement> run(std::optional<unsigned> seed) {
+  void run(std::optional<unsigned> seed, const KeepPlacements& keep) {
     find_movables();
+    move_all(true, "the trial of the UMat calls crashed, hung or failed");
+    keep(placements());
     drop_wrong_ones();
     if (seed) {
       std::mt19937 random(*seed);
@@ -46,7 +48,7 @@ class Placer {
     } else if (!movables_.empty()) {
       place_by_time();
     }
-    return placements();
+    keep(placements());
   }
 
  private:
@@ -205,10 +207,9 @@ class Placer {
 
 }  // namespace
 
-std::vector<compiler::Placement> place_calls(const spec::Case& pipeline, const lanes::Source& source,
-                                             lanes::Compilation compilation, std::optional<unsigned> seed,
-                                             Progress& progress) {
-  return Placer(pipeline, source, std::move(compilation), progress).run(seed);
+void place_calls(const spec::Case& pipeline, const lanes::Source& source, lanes::Compilation compilation,
+                 std::optional<unsigned> seed, Progress& progress, const KeepPlacements& keep) {
+  Placer(pipeline, source, std::move(compilation), progress).run(seed, keep);
 }
 
 }  // namespace tapibench::measure

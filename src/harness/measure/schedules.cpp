@@ -70,13 +70,15 @@ void choose_schedules(const Job& job, const spec::Case& pipeline, const lanes::S
     report.kernel_schedules[lane] =
         choose(schedulers.at(lane), wanted, kSearchSeconds / std::max(searches, 1.0));
   }
-  publish();  // Should a UMat call crash or hang, every stage that is left to OpenCV stays on Mat.
   const auto has_calls = [](const auto& entry) { return entry.second.leaves_calls(); };
   if (std::any_of(schedulers.begin(), schedulers.end(), has_calls)) {
-    const std::vector<compiler::Placement> placements =
-        place_calls(pipeline, source, {job.shapes, report.kernel_schedules},
-                    seed_of(job.wanted_schedules.begin()->second), progress);
-    for (auto& entry : report.kernel_schedules) entry.second.placements = placements;
+    publish();
+    place_calls(pipeline, source, {job.shapes, report.kernel_schedules},
+                seed_of(job.wanted_schedules.begin()->second), progress,
+                [&](const std::vector<compiler::Placement>& placements) {
+                  for (auto& entry : report.kernel_schedules) entry.second.placements = placements;
+                  publish();
+                });
   }
   report.done = true;
   publish();

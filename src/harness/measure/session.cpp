@@ -56,7 +56,9 @@ class Session {
     for (Runner& runner : runners_) {
       if (job_.observe) guard(runner, Phase::kObserving, [&] { observer_.observe(runner, job_.timeline); });
     }
-    for (Runner& runner : runners_) add_pinned_figures(runner, sampler);
+    for (Runner& runner : runners_) {
+      if (job_.pinned) add_pinned_figures(runner, sampler);
+    }
   }
 
  private:
@@ -175,8 +177,10 @@ class Session {
   /// room for those, the figures stay unknown.
   void add_pinned_figures(Runner& runner, Sampler& sampler) {
     LaneRecord no_lane;
-    if (runner.alive() && !job_.schedule.brief)
-      attempt(no_lane, runner.index, Phase::kSampling, [&] { sampler.sample_pinned(runner); });
+    if (!runner.alive() || !lanes::kind_of(runner.record.lane).merges_stages) return;
+    publish_();
+    attempt(no_lane, runner.index, Phase::kSubmitting, [&] { sampler.sample_pinned(runner); });
+    if (no_lane.error) runner.record.pinned_error = no_lane.error->message;
   }
 
   void add_floor() {

@@ -35,16 +35,16 @@ TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms,
                  period_ms)
 TAPIBENCH_FIELDS(Job, version, task, runtime, spec, sizing, inputs, memory_bytes, lanes, device_index,
                  device_name, threads, shapes, kernel_schedules, wanted_schedules, peer_ways, way_number,
-                 schedule, check, observe, floor, timeline, true_clock, depths, flush_caches, fallbacks,
-                 seconds, streams, frames)
+                 schedule, check, observe, floor, pinned, timeline, true_clock, depths, flush_caches,
+                 fallbacks, seconds, streams, frames)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
 TAPIBENCH_FIELDS(UnitRecord, first, last, skipped, generated, uncovered, why_it_ends, peer, exact, on_mat,
                  why_placed, check)
 TAPIBENCH_FIELDS(LaneRecord, lane, status, error, first_call_ms, startup_ms, warmed_up, quiet, resident_ms,
-                 end_to_end_ms, end_to_end_pinned_ms, streamed_ms, pipelined_ms, upload_ms, download_ms,
-                 depth, cpu_ms, cpu_wall_ms, cpu_iterations, check_ms, stages, units, chain, variants, tapped,
-                 builds, failures, peak_device_bytes)
+                 end_to_end_ms, end_to_end_pinned_ms, streamed_ms, pinned_error, pipelined_ms, upload_ms,
+                 download_ms, depth, cpu_ms, cpu_wall_ms, cpu_iterations, check_ms, stages, units, chain,
+                 variants, tapped, builds, failures, peak_device_bytes)
 TAPIBENCH_FIELDS(Refusal, stage, message)
 TAPIBENCH_FIELDS(Fingerprint, digest, numbers)
 TAPIBENCH_FIELDS(Report, version, release, survey, loaded, refusal, outputs, device_stages, shapes,
@@ -99,7 +99,8 @@ const Names& names_of(Phase /*phase*/) {
                               "observing",
                               "trying nearby calls",
                               "soaking",
-                              "running streams"};
+                              "running streams",
+                              "submitting frames"};
   return names;
 }
 

@@ -46,7 +46,8 @@ enum class Phase {
   kObserving,
   kProbing,
   kSoaking,
-  kStreaming
+  kStreaming,
+  kSubmitting
 };
 /// "checking", as in "crashed while checking".
 const Names& names_of(Phase);
@@ -118,6 +119,7 @@ struct Job {
   bool check = false;
   bool observe = false;
   bool floor = false;
+  bool pinned = false;             ///< Whether to time `allocate`'s frames and `submit`.
   bool timeline = false;           ///< While observing.
   std::optional<bool> true_clock;  ///< Whether the device's clock can be believed, if a worker has found out.
   std::map<std::string, int> depths;  ///< Batch depths by lane, so that every process uses the first one's.
@@ -167,6 +169,7 @@ struct LaneRecord {
   std::vector<double> end_to_end_ms;
   std::vector<double> end_to_end_pinned_ms;
   std::vector<double> streamed_ms;
+  std::optional<std::string> pinned_error;  ///< What kept it from those two.
   std::vector<double> pipelined_ms;
   std::vector<double> upload_ms;
   std::vector<double> download_ms;
