@@ -34,7 +34,9 @@ struct Marks {
   cv::Mat total;
   std::vector<double> peak;
 
-  bool operator==(const Marks& other) const { return gap(frame, other.frame) == 0 && gap(total, other.total) == 0 && peak == other.peak; }
+  bool operator==(const Marks& other) const {
+    return gap(frame, other.frame) == 0 && gap(total, other.total) == 0 && peak == other.peak;
+  }
 };
 
 void keep_the_state_in_order_around_a_failure(bool is_pinned) {
@@ -53,7 +55,8 @@ void keep_the_state_in_order_around_a_failure(bool is_pinned) {
     if (is_pinned) got[i].total = Marked::allocate(size, CV_32F);
     // Only the job holds the frame from here on. One call in the middle waits for those before it.
     if (i == 7) marked(frame, patch, got[i].frame, got[i].total, got[i].peak);
-    jobs.push_back(i == 7 ? Marked::Job() : marked.submit(frame, patch, got[i].frame, got[i].total, got[i].peak));
+    jobs.push_back(i == 7 ? Marked::Job()
+                          : marked.submit(frame, patch, got[i].frame, got[i].total, got[i].peak));
   }
   for (int i = frames - 1; i >= 0; --i) {
     EXPECT(throws(jobs[i]) == (i == failing));
