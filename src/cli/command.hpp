@@ -88,6 +88,7 @@ std::unique_ptr<Command> tune_command();
 std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> trace_command();
 std::unique_ptr<Command> profile_command();
+std::unique_ptr<Command> accelerate_command();
 std::unique_ptr<Command> record_command();
 
 }  // namespace tapibench::cli

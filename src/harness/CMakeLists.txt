@@ -14,8 +14,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/Peers.cmake)
 tapibench_library(protocol PUBLIC tapibench::result PRIVATE opencv::core nlohmann_json::nlohmann_json)
 
 tapibench_library(measure TIMED EXCEPT measure/worker_main.cpp
-  PUBLIC tapibench::device tapibench::lanes tapibench::observe tapibench::protocol
-  PRIVATE Threads::Threads)
+  PUBLIC tapibench::checks tapibench::device tapibench::lanes tapibench::observe tapibench::protocol
+  PRIVATE tapibench::swap Threads::Threads)
 target_compile_definitions(tapibench_measure PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
 # Results are compared across releases by the calibration loads, so their machine code must do the same work.
 tapibench_build_optimised(measure/calibration.cpp)
@@ -26,5 +26,7 @@ target_link_libraries(tapibench-worker PRIVATE tapibench::measure tapibench_prog
 target_compile_definitions(tapibench-worker PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
 
 tapibench_library(driver PUBLIC tapibench::device tapibench::inputs tapibench::protocol)
+tapibench_library(accelerate PUBLIC tapibench::result
+  PRIVATE tapibench::driver tapibench::export tapibench::record tapibench::swap)
 tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)

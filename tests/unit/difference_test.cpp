@@ -1,14 +1,13 @@
-#include "harness/measure/difference.hpp"
+#include "result/checks/difference.hpp"
 
 #include <gtest/gtest.h>
 
 #include <limits>
 #include <opencv2/core.hpp>
 
-namespace tapibench::measure {
+namespace tapibench::result {
 namespace {
 
-using result::Match;
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
@@ -78,4 +77,4 @@ TEST(Difference, ASpoiledDestinationFailsEverywhereAtEveryDepth) {
 }
 
 }  // namespace
-}  // namespace tapibench::measure
+}  // namespace tapibench::result

@@ -19,8 +19,8 @@ cv::Mat list(const std::vector<Entry>& entries) {
   return std::move(column);
 }
 
-Allowance within(double pixels, double overlap = 0) {
-  Allowance allowance;
+result::Allowance within(double pixels, double overlap = 0) {
+  result::Allowance allowance;
   allowance.tolerance.pixels = pixels;
   allowance.tolerance.overlap = overlap;
   return allowance;

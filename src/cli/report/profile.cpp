@@ -205,6 +205,11 @@ void add_profile(Page& page, const result::Profile& profile) {
   if (profile.build_ms > 0) once.push_back("building kernels " + format_ms(profile.build_ms));
   if (!once.empty()) page.item("Only once", join(once, "; ") + ".");
   for (const std::string& note : profile.notes) page.paragraph(note);
+  if (std::any_of(profile.sites.begin(), profile.sites.end(),
+                  [](const ProfileSite& site) { return site.is_op && site.steady; }))
+    page.paragraph(
+        "`tapibench accelerate` runs the same command with generated kernels, wherever they are right and "
+        "faster.");
 }
 
 }  // namespace tapibench::report

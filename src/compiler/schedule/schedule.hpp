@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,17 @@ struct Machine {
   int local_bytes = 16384;
   bool is_cpu = false;
 };
+
+/// Of the limits that a device reports.
+inline Machine machine_of(int compute_units, size_t group_size, size_t local_bytes, bool is_cpu) {
+  constexpr size_t kLargestGroup = 256;
+  // Drivers keep a little local memory for themselves. Above 32 KB on a CPU, tiles only fall out of its
+  // cache.
+  constexpr size_t kReservedBytes = 256;
+  const size_t usable_bytes = std::min<size_t>(local_bytes, is_cpu ? 32768 : 49152);
+  return {compute_units, static_cast<int>(std::min(group_size, kLargestGroup)),
+          static_cast<int>(usable_bytes - std::min(usable_bytes, kReservedBytes)), is_cpu};
+}
 
 /// What decides a graph's funcs, and so comes before any schedule.
 struct Options {

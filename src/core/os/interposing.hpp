@@ -53,6 +53,20 @@ size_t slot_of_method(const void* member);
 /// Opens the page that holds this address for writing.
 bool make_writable(void* address);
 
+/// From now on the process's signals go to other threads than the caller and those that it starts.
+void leave_signals_to_others();
+
+/// Loading or using a driver may replace the program's signal handlers. This puts them back.
+class SignalHandlers {
+ public:
+  /// The libraries that are loaded by now count as the program's own.
+  SignalHandlers();
+  void around(const std::function<void()>& use_driver) const;
+
+ private:
+  std::vector<std::string> programs_libraries_;
+};
+
 /// Becomes this program again, from its start. It returns only if that fails.
 void start_again(char** arguments);
 

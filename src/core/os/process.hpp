@@ -64,6 +64,9 @@ class Child {
 /// `word`, quoted if the system's shell needs that.
 std::string shell_word(const std::string& word);
 
+/// From now on, this process and those that it starts give way to others.
+void lower_priority();
+
 /// Ends this process without running any library's clean-up.
 [[noreturn]] void exit_at_once(int code);
 

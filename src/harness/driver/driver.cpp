@@ -146,6 +146,21 @@ std::optional<std::string> Driver::problem_of_peer(const std::string& lane,
   return outcome.report.error ? std::optional(outcome.report.error->message) : std::nullopt;
 }
 
+std::optional<std::string> Driver::rehearse(const std::string& request, const std::string& answer,
+                                            const device::Info& device) const {
+  protocol::Job job;
+  job.task = protocol::Task::kRehearse;
+  job.request = request;
+  job.answer = answer;
+  job.device_index = device.index;
+  job.device_name = device.name;
+  const Outcome outcome =
+      Worker(site_.worker, job, environment_for(nullptr, true, false)).wait(settings_.timeout_s);
+  if (os::interrupted()) throw Interrupted{};
+  if (outcome.failed()) return "the worker that tried its kernels " + outcome.cause + last_words(outcome);
+  return outcome.report.error ? std::optional(outcome.report.error->message) : std::nullopt;
+}
+
 void Driver::repeat_choices(const std::string& name, const result::Lane& lane, protocol::Job& job) {
   if (lane.schedule) job.kernel_schedules[name] = *lane.schedule;
   Names ways;

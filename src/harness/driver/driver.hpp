@@ -98,6 +98,9 @@ class Driver {
   /// Why a peer lane cannot run on this device; or with none, why its plug-in cannot be loaded.
   std::optional<std::string> problem_of_peer(const std::string& lane,
                                              const std::optional<device::Info>& device) const;
+  /// Why a worker could not run the kernels of an answer of `accelerate`; nothing if it could.
+  std::optional<std::string> rehearse(const std::string& request, const std::string& answer,
+                                      const device::Info& device) const;
   /// Whether the profiling clock of the device with this name can be believed.
   bool has_true_clock(const std::string& device_name) const;
   /// The case's inputs, which stay loaded until another case's are wanted.

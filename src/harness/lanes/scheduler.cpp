@@ -19,14 +19,9 @@ double milliseconds() {
 }
 
 compiler::Machine bound_machine() {
-  // Drivers keep a little local memory for themselves. Above 32 KB on a CPU, tiles only fall out of its
-  // cache.
-  constexpr size_t kReservedBytes = 256;
   const cv::ocl::Device& device = cv::ocl::Device::getDefault();
-  const bool is_cpu = (device.type() & cv::ocl::Device::TYPE_CPU) != 0;
-  const size_t local_bytes = std::min<size_t>(device.localMemSize(), is_cpu ? 32768 : 49152);
-  return {device.maxComputeUnits(), static_cast<int>(std::min<size_t>(device.maxWorkGroupSize(), 256)),
-          static_cast<int>(local_bytes - std::min(local_bytes, kReservedBytes)), is_cpu};
+  return compiler::machine_of(device.maxComputeUnits(), device.maxWorkGroupSize(), device.localMemSize(),
+                              (device.type() & cv::ocl::Device::TYPE_CPU) != 0);
 }
 
 size_t builders() { return std::clamp<size_t>(cv::getNumberOfCPUs(), 1, 8); }

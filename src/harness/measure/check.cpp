@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "harness/measure/difference.hpp"
 #include "harness/measure/judge.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
+#include "result/checks/difference.hpp"
 
 namespace tapibench::measure {
 
@@ -60,7 +60,8 @@ void Checker::check_units() {
   }
 }
 
-result::Check Checker::compare(const spec::Stage& stage, int buffer, const Allowance& allowance) const {
+result::Check Checker::compare(const spec::Stage& stage, int buffer,
+                               const result::Allowance& allowance) const {
   return judge(
       case_, stage, buffer, [&](int index) { return reference_.buffers->fetch(index); },
       [&](int index) { return other_.buffers->fetch(index); }, allowance);
@@ -71,7 +72,7 @@ void Checker::check_stage(size_t index) {
   const auto at = static_cast<int>(index);
   lanes::Inspector& reference = *reference_.buffers;
   const lanes::Unit& unit = enter(other_, at).units()[index];
-  Allowance allowance = allowance_of(stage);
+  result::Allowance allowance = allowance_of(stage);
   if (unit.exact) allowance.tolerance = {};
   for (const int buffer : stage.reads()) other_.buffers->load(buffer, reference.fetch(buffer));
   for (const ops::Value& operand : stage.on_mat().operands) {
@@ -82,7 +83,7 @@ void Checker::check_stage(size_t index) {
   const bool needs_content = (stage.reads_results && !unit.generated) || stage.is_unchecked() ||
                              !unit.has_work || case_.in_place(stage, other_.record.lane);
   for (size_t i = 0; i < unit.results.size() && !needs_content; ++i)
-    other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(unit.results[i])));
+    other_.buffers->prefill_result(index, i, result::wrong_everywhere(reference.fetch(unit.results[i])));
   other.run(index);
   other.finish();
   for (const int buffer : stage.results) {
@@ -99,8 +100,9 @@ void Checker::check_group(size_t index) {
   const lanes::Unit& unit = other_.timer.lane().units()[index];
   const spec::Stage& last = case_.stages[unit.last];
   lanes::Inspector& reference = *reference_.buffers;
-  Allowance allowance;
-  std::map<size_t, Allowance> allowance_after;  // By stage: a later stage must not change an earlier one's.
+  result::Allowance allowance;
+  std::map<size_t, result::Allowance>
+      allowance_after;  // By stage: a later stage must not change an earlier one's.
   bool repeatable = unit.repeatable;
   for (const size_t i : lanes::stages_of(unit)) {
     repeatable = repeatable && reference_.timer.lane().units()[i].repeatable;
@@ -124,7 +126,7 @@ void Checker::check_group(size_t index) {
   const bool needs_content = !unit.generated && (last.reads_results || last.is_unchecked());
   for (size_t i = 0; i < unit.results.size() && !needs_content; ++i) {
     turn_to(unit.results[i]);
-    other_.buffers->prefill_result(index, i, wrong_everywhere(reference.fetch(unit.results[i])));
+    other_.buffers->prefill_result(index, i, result::wrong_everywhere(reference.fetch(unit.results[i])));
   }
   other.run(index);
   other.finish();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "harness/measure/difference.hpp"
 #include "harness/measure/sampler.hpp"
 #include "pipeline/spec/case.hpp"
+#include "result/checks/difference.hpp"
 
 namespace tapibench::measure {
 
@@ -23,7 +23,7 @@ class Checker {
   int iterations() const;
   void check_stage(size_t index);
   void check_group(size_t index);
-  result::Check compare(const spec::Stage& stage, int buffer, const Allowance& allowance) const;
+  result::Check compare(const spec::Stage& stage, int buffer, const result::Allowance& allowance) const;
   lanes::Lane& enter(Runner& runner, int stage);
 
   const spec::Case& case_;

@@ -11,17 +11,17 @@ namespace tapibench::measure {
 namespace {
 
 result::Check compare_angles(const spec::Stage& stage, const cv::Mat& expected, const cv::Mat& actual,
-                             Allowance allowance) {
+                             result::Allowance allowance) {
   const double turn = stage.values[stage.op->find("angleInDegrees")].numbers[0] != 0 ? 360 : 2 * CV_PI;
   // OpenCV documents its own angles to about 0.3 degrees.
   allowance.max_abs_diff = allowance.max_abs_diff.value_or(0.3 / 360 * turn);
   if (expected.size() != actual.size() || expected.type() != actual.type())
-    return compare_elements(expected, actual, allowance);
+    return result::compare_elements(expected, actual, allowance);
   const cv::Mat wanted = expected.clone().reshape(1);
   cv::Mat got = actual.clone().reshape(1);
   cv::add(got, turn, got, wanted - got > turn / 2);
   cv::subtract(got, turn, got, got - wanted > turn / 2);
-  return compare_elements(expected, got.reshape(actual.channels()), allowance);
+  return result::compare_elements(expected, got.reshape(actual.channels()), allowance);
 }
 
 /// Two channels of a list's entries.
@@ -33,18 +33,19 @@ cv::Mat channels_of(const cv::Mat& list, int first, int second) {
 
 }  // namespace
 
-Allowance allowance_of(const spec::Stage& stage) {
+result::Allowance allowance_of(const spec::Stage& stage) {
   return {stage.on_mat().op->tolerance, stage.max_abs_diff, stage.mismatch_fraction};
 }
 
 result::Check compare_exactly(ops::Holds holds, const cv::Mat& expected, const cv::Mat& actual) {
   if (holds == ops::Holds::kKeyPoints)
-    return compare_points(channels_of(expected, 0, 1), channels_of(actual, 0, 1), {});
-  return (holds >= ops::Holds::kPoints ? compare_points : compare_elements)(expected, actual, {});
+    return result::compare_points(channels_of(expected, 0, 1), channels_of(actual, 0, 1), {});
+  return (holds >= ops::Holds::kPoints ? result::compare_points : result::compare_elements)(expected, actual,
+                                                                                            {});
 }
 
 result::Check judge(const spec::Case& pipeline, const spec::Stage& stage, int buffer, const Fetch& expected,
-                    const Fetch& actual, Allowance allowance) {
+                    const Fetch& actual, result::Allowance allowance) {
   using ops::Yields;
   const spec::Stage& call = stage.on_mat();
   const ops::Holds holds = pipeline.buffers[buffer].holds;
@@ -57,15 +58,15 @@ result::Check judge(const spec::Case& pipeline, const spec::Stage& stage, int bu
     switch (yields) {
       case Yields::kExtremes: {
         const int mask = call.values[call.op->find("mask")].buffer;
-        return compare_extremes(wanted, got, expected(call.operands[0].buffer),
-                                mask >= 0 ? expected(mask) : cv::Mat(), allowance);
+        return result::compare_extremes(wanted, got, expected(call.operands[0].buffer),
+                                        mask >= 0 ? expected(mask) : cv::Mat(), allowance);
       }
       case Yields::kAngles:
         return compare_angles(call, wanted, got, allowance);
       case Yields::kFlow:
         return compare_flows(wanted, got, allowance);
       case Yields::kPoints:
-        return compare_points(wanted, got, allowance);
+        return result::compare_points(wanted, got, allowance);
       case Yields::kSegments:
         return compare_segments(wanted, got, allowance);
       case Yields::kTracks:
@@ -83,15 +84,16 @@ result::Check judge(const spec::Case& pipeline, const spec::Stage& stage, int bu
       // Of train descriptors that are equally near, any will do.
       case Yields::kMatches:
       case Yields::kNeighbours:
-        return compare_points(channels_of(wanted, 0, 3), channels_of(got, 0, 3), allowance);
+        return result::compare_points(channels_of(wanted, 0, 3), channels_of(got, 0, 3), allowance);
       case Yields::kContours:
-        return compare_points(channels_of(wanted, 0, 1), channels_of(got, 0, 1), allowance);
+        return result::compare_points(channels_of(wanted, 0, 1), channels_of(got, 0, 1), allowance);
       default:
-        return compare_elements(wanted, got, allowance);
+        return result::compare_elements(wanted, got, allowance);
     }
   };
   result::Check check = compare();
-  check.trivial = holds != ops::Holds::kScalars && is_featureless(wanted) && is_featureless(got);
+  check.trivial =
+      holds != ops::Holds::kScalars && result::is_featureless(wanted) && result::is_featureless(got);
   return check;
 }
 

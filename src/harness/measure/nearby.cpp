@@ -211,7 +211,7 @@ class NearbySearch {
   ProbeCall expected_;
   const tap::Control& tap_;
   std::function<bool()> has_time_;
-  Allowance allowance_;
+  result::Allowance allowance_;
   result::Nearby found_;
 };
 

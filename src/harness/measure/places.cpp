@@ -16,7 +16,7 @@ namespace {
 
 using KeyPointEntry = cv::Vec<float, 7>;
 
-double allowed_distance(const Allowance& allowance) {
+double allowed_distance(const result::Allowance& allowance) {
   return allowance.max_abs_diff.value_or(allowance.tolerance.pixels);
 }
 
@@ -35,7 +35,7 @@ struct Distances {
     sum += distance;
     ++pairs;
   }
-  result::Check check(size_t total, const char* things, const Allowance& allowance) const {
+  result::Check check(size_t total, const char* things, const result::Allowance& allowance) const {
     result::Check made;
     made.mismatch_fraction = total > 0 ? static_cast<double>(beyond) / static_cast<double>(total) : 0;
     if (pairs > 0) made.distance_px = sum / static_cast<double>(pairs);
@@ -44,7 +44,7 @@ struct Distances {
           fmt::format("{} of {} {} are not within {:g} px of Mat's", beyond, total, things, allowed);
     if (beyond > 0 && sum > 0)
       *made.detail += fmt::format(", and the mean distance is {:.3g} px", *made.distance_px);
-    return judged(made, largest, allowance);
+    return result::judged(made, largest, allowance);
   }
 };
 
@@ -104,9 +104,10 @@ size_t add_distances(const cv::Mat& from, const cv::Mat& to, Distances& distance
 
 }  // namespace
 
-result::Check compare_flows(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance) {
+result::Check compare_flows(const cv::Mat& expected, const cv::Mat& actual,
+                            const result::Allowance& allowance) {
   if (expected.size() != actual.size() || expected.type() != CV_32FC2 || actual.type() != CV_32FC2)
-    return compare_elements(expected, actual, allowance);
+    return result::compare_elements(expected, actual, allowance);
   Distances distances{allowed_distance(allowance)};
   for (int y = 0; y < expected.rows; ++y) {
     for (int x = 0; x < expected.cols; ++x)
@@ -116,10 +117,10 @@ result::Check compare_flows(const cv::Mat& expected, const cv::Mat& actual, cons
 }
 
 result::Check compare_tracks(const cv::Mat& expected, const cv::Mat& actual, const cv::Mat& expected_found,
-                             const cv::Mat& actual_found, const Allowance& allowance) {
+                             const cv::Mat& actual_found, const result::Allowance& allowance) {
   const auto wanted = entries_in<cv::Vec2f>(expected);
   const auto got = entries_in<cv::Vec2f>(actual);
-  if (wanted.size() != got.size()) return compare_elements(expected, actual, allowance);
+  if (wanted.size() != got.size()) return result::compare_elements(expected, actual, allowance);
   const auto is_found = [&](const cv::Mat& found, size_t i) {
     return found.total() != got.size() || found.at<uchar>(static_cast<int>(i)) != 0;
   };
@@ -134,7 +135,8 @@ result::Check compare_tracks(const cv::Mat& expected, const cv::Mat& actual, con
   return distances.check(got.size(), "points", allowance);
 }
 
-result::Check compare_segments(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance) {
+result::Check compare_segments(const cv::Mat& expected, const cv::Mat& actual,
+                               const result::Allowance& allowance) {
   const auto wanted = entries_in<cv::Vec4i>(expected);
   const auto got = entries_in<cv::Vec4i>(actual);
   // A broken kernel may give any numbers, so Mat's pieces decide how large the canvas is.
@@ -172,10 +174,11 @@ result::Check compare_segments(const cv::Mat& expected, const cv::Mat& actual, c
   if (check.status == result::Match::kMismatch || more <= kMostTimesAsMany * fewer + kFewPieces) return check;
   check.mismatch_fraction = 1 - static_cast<double>(fewer) / static_cast<double>(more);
   check.detail = fmt::format("{} lines where Mat has {}", got.size(), wanted.size());
-  return judged(check, HUGE_VAL, allowance);
+  return result::judged(check, HUGE_VAL, allowance);
 }
 
-result::Check compare_rects(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance) {
+result::Check compare_rects(const cv::Mat& expected, const cv::Mat& actual,
+                            const result::Allowance& allowance) {
   const auto wanted = entries_in<cv::Vec4i>(expected);
   auto unpaired = entries_in<cv::Vec4i>(actual);
   const size_t count = unpaired.size();
@@ -201,13 +204,14 @@ result::Check compare_rects(const cv::Mat& expected, const cv::Mat& actual, cons
   }
   const size_t paired = count - unpaired.size();
   const size_t most = std::max(wanted.size(), count);
-  if (paired == most) return judged(check, largest, allowance);
+  if (paired == most) return result::judged(check, largest, allowance);
   check.mismatch_fraction = static_cast<double>(most - paired) / static_cast<double>(most);
   check.detail = fmt::format("{} rectangles, {} of them on Mat's {}", count, paired, wanted.size());
-  return judged(check, HUGE_VAL, allowance);
+  return result::judged(check, HUGE_VAL, allowance);
 }
 
-result::Check compare_key_points(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance) {
+result::Check compare_key_points(const cv::Mat& expected, const cv::Mat& actual,
+                                 const result::Allowance& allowance) {
   const auto wanted = entries_in<KeyPointEntry>(expected);
   const auto got = entries_in<KeyPointEntry>(actual);
   Distances distances{allowed_distance(allowance)};
@@ -224,14 +228,14 @@ result::Check compare_key_points(const cv::Mat& expected, const cv::Mat& actual,
 
 result::Check compare_descriptors(const cv::Mat& expected, const cv::Mat& actual,
                                   const cv::Mat& expected_points, const cv::Mat& actual_points,
-                                  const Allowance& allowance) {
+                                  const result::Allowance& allowance) {
   // A turn of a degree moves some of the pixels that are compared. Unrelated descriptors differ in half their
   // bits.
   constexpr double kShareOfBits = 0.1;
   const bool is_alike = expected.empty() || actual.empty() ||
                         (expected.cols == actual.cols && expected.type() == actual.type());
   if (!is_alike || expected.rows != expected_points.rows || actual.rows != actual_points.rows)
-    return compare_elements(expected, actual, allowance);
+    return result::compare_elements(expected, actual, allowance);
   const std::vector<int> partners =
       pair_up(entries_in<KeyPointEntry>(expected_points), entries_in<KeyPointEntry>(actual_points),
               allowed_distance(allowance));
@@ -250,7 +254,7 @@ result::Check compare_descriptors(const cv::Mat& expected, const cv::Mat& actual
   if (beyond > 0)
     check.detail =
         fmt::format("{} of {} descriptors differ from Mat's, by up to {} bits", beyond, pairs, largest);
-  return judged(check, largest, allowance);
+  return result::judged(check, largest, allowance);
 }
 
 }  // namespace tapibench::measure

@@ -182,7 +182,7 @@ void check_streams(const spec::Case& pipeline, const Stream& alone, const std::v
         const ops::Holds holds = pipeline.buffers[buffer].holds;
         const cv::Mat& actual = streams[thread].outputs[moment].at(buffer);
         result::Check check = holds == ops::Holds::kScalars && writer != pipeline.stages.rend()
-                                  ? compare_elements(expected, actual, allowance_of(*writer))
+                                  ? result::compare_elements(expected, actual, allowance_of(*writer))
                                   : compare_exactly(holds, expected, actual);
         if (const size_t at = check.detail.value_or("").rfind("Mat"); at != std::string::npos)
           check.detail->replace(at, 3, "a lone thread");

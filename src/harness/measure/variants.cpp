@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "harness/measure/difference.hpp"
+#include "result/checks/difference.hpp"
 
 namespace tapibench::measure {
 
@@ -21,7 +21,7 @@ std::vector<result::Variant> compare_variants(const spec::Case& pipeline, lanes:
     outputs[at] = stage.results.front();
   }
   for (size_t i = 0; i < variants.size(); ++i) {
-    const result::Check check = compare_elements(lane.fetch(outputs[0]), lane.fetch(outputs[i]), {});
+    const result::Check check = result::compare_elements(lane.fetch(outputs[0]), lane.fetch(outputs[i]), {});
     variants[i].max_abs_diff = check.max_abs_diff;
     variants[i].differing_fraction = check.mismatch_fraction;
   }

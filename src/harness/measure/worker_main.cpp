@@ -17,6 +17,7 @@
 #include "harness/measure/trial.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 #include "pipeline/spec/load.hpp"
+#include "watch/swap/swap.hpp"
 
 namespace tapibench::measure {
 namespace {
@@ -52,6 +53,18 @@ void work_on_lane(const Work& work) {
     work.report.error = {stage >= 0 ? std::optional(work.pipeline.stages[stage].name) : std::nullopt,
                          describe(error)};
   }
+}
+
+/// Builds and runs the kernels that `accelerate` is about to give a user's program.
+std::optional<result::LaneError> rehearse(const Job& job) {
+  try {
+    device::bind(job.device_index, job.device_name);
+    const accelerate::Answer answer = accelerate::decode_answer(job.answer).value();
+    accelerate::Swap(answer).rehearse(accelerate::decode_request(job.request).value().values);
+  } catch (const std::exception& error) {
+    return result::LaneError{std::nullopt, describe(error)};
+  }
+  return std::nullopt;
 }
 
 void work() {
@@ -91,6 +104,8 @@ void work() {
     } catch (const std::exception& error) {
       report.error = {std::nullopt, describe(error)};
     }
+  } else if (job.task == Task::kRehearse) {
+    report.error = rehearse(job);
   } else {
     spec::Case pipeline = spec::parse_resolved(job.spec);
     pipeline.sizing = job.sizing;

@@ -36,7 +36,7 @@ TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms,
 TAPIBENCH_FIELDS(Job, version, task, runtime, spec, sizing, inputs, memory_bytes, lanes, device_index,
                  device_name, threads, shapes, kernel_schedules, wanted_schedules, peer_ways, way_number,
                  schedule, check, observe, floor, pinned, timeline, true_clock, depths, flush_caches,
-                 fallbacks, seconds, streams, frames)
+                 fallbacks, seconds, streams, frames, request, answer)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
 TAPIBENCH_FIELDS(UnitRecord, first, last, skipped, generated, uncovered, why_it_ends, peer, exact, on_mat,
@@ -105,8 +105,8 @@ const Names& names_of(Phase /*phase*/) {
 }
 
 const Names& names_of(Task /*task*/) {
-  static const Names names = {"survey", "trial",   "measure", "check-clock", "schedule", "probe",
-                              "soak",   "streams", "replay",  "turns",       "open-peer"};
+  static const Names names = {"survey", "trial",   "measure", "check-clock", "schedule",  "probe",
+                              "soak",   "streams", "replay",  "turns",       "open-peer", "rehearse"};
   return names;
 }
 

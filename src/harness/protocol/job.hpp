@@ -93,7 +93,8 @@ enum class Task {
   kStreams,
   kReplay,
   kTurns,
-  kOpenPeer
+  kOpenPeer,
+  kRehearse
 };
 const Names& names_of(Task);
 
@@ -127,7 +128,9 @@ struct Job {
   std::vector<int> fallbacks;  ///< For kProbe: the stages around which to try other calls.
   double seconds = 0;          ///< For kSoak, and for each part of kStreams.
   int streams = 0;
-  int frames = 0;  ///< For kReplay.
+  int frames = 0;       ///< For kReplay.
+  std::string request;  ///< With `answer`, for kRehearse: as `accelerate` encodes them.
+  std::string answer;
 };
 
 struct StageRecord {

@@ -29,8 +29,9 @@ add_custom_command(OUTPUT signatures.inc VERBATIM
   COMMAND ${CMAKE_COMMAND} "-DPREPROCESSED=$<TARGET_OBJECTS:tapibench_signatures>" -DLIST=signatures.inc -P ${lister}
   DEPENDS tapibench_signatures $<TARGET_OBJECTS:tapibench_signatures> ${lister})
 
-tapibench_loadable(tapibench-cvtap call.cpp direct_calls.cpp laps.cpp mangled_names.cpp methods.cpp modules.cpp
-  overloads.cpp python.cpp regions.cpp runtime.cpp sites.cpp transfers.cpp values.cpp wrappers.cpp signatures.inc)
+tapibench_loadable(tapibench-cvtap accelerating.cpp call.cpp direct_calls.cpp laps.cpp mangled_names.cpp methods.cpp
+  modules.cpp overloads.cpp python.cpp regions.cpp runtime.cpp sites.cpp transfers.cpp values.cpp wrappers.cpp
+  signatures.inc)
 target_include_directories(tapibench-cvtap PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(tapibench-cvtap SYSTEM PRIVATE $<TARGET_PROPERTY:opencv::core,INTERFACE_INCLUDE_DIRECTORIES>)
 list(TRANSFORM found PREPEND TAPIBENCH_HAS_)

@@ -70,6 +70,7 @@ void leave_if_unfit(char** arguments) {
   if (at == std::string::npos) return;
   const size_t start = list.rfind(':', at) + 1;
   version.note("only its OpenCL calls are seen");
+  note_unfit("The program's OpenCV has another ABI than " CV_VERSION ", which tapibench was built for.");
   os::set_variable("LD_PRELOAD", list.erase(start, at + std::strlen(kLibrary) - start).c_str());
   os::start_again(arguments);
 }

@@ -11,6 +11,9 @@ namespace tapibench::cvtap {
 const tap::Control* logging_tap();
 void log_event(uint32_t type, std::string_view head, std::string_view tail = {});
 
+/// Under `accelerate`, tells the user why none of this process's calls can be swapped.
+void note_unfit(const std::string& why);
+
 /// The real function behind the wrapper that calls this. `caller` is that wrapper's return address.
 __attribute__((noinline)) void* find_real(const void* caller);
 void* find_symbol(const char* symbol, const void* caller);

@@ -18,6 +18,15 @@ namespace {
 
 std::atomic<uint32_t> next_id{1};
 
+/// A few tell apart the calls of a helper that a frame uses twice.
+constexpr size_t kFramesOfSite = 3;
+
+std::string joined(const std::vector<std::string>& texts) {
+  std::string all;
+  for (const std::string& text : texts) all.append(text).push_back('\0');
+  return all;
+}
+
 }  // namespace
 
 int wanted_frame() {
@@ -93,16 +102,55 @@ void Sites::walk(Stack& stack) {
 
 Site& Sites::define(Site& site, const std::vector<std::string>& texts) {
   site.use.site = site.id = next_id++;
-  std::string all;
-  for (const std::string& text : texts) all.append(text).push_back('\0');
-  log_event(kSiteEvent, tap::bytes_of(site.id), all);
+  log_event(kSiteEvent, tap::bytes_of(site.id), joined(texts));
   return site;
 }
 
+std::vector<std::string> Sites::texts_of(const Name& name, const Stack& stack, const ScriptLine& script) {
+  const char* const entry = os::symbol_at(reinterpret_cast<const void*>(stack.entry));
+  std::vector<std::string> texts;
+  for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry})
+    texts.emplace_back(text != nullptr ? text : "");
+  const ScriptLine::Place& own = script.places[0];
+  texts.insert(texts.end(), {own.text("co_filename"), std::to_string(own.line), own.text("co_name"), ""});
+  for (size_t i = 1; i < script.count; ++i) {
+    const ScriptLine::Place& caller = script.places[i];
+    texts.back() += caller.text("co_filename") + "\n" + std::to_string(caller.line) + "\n" +
+                    caller.text("co_name") + "\n";
+  }
+  for (size_t i = 0; i < stack.count; ++i) {
+    const Module& module = module_at(stack.frames[i]);
+    texts.insert(texts.end(), {module.path, std::to_string(stack.frames[i] - module.bias)});
+  }
+  return texts;
+}
+
+std::string Sites::texts_of_call(const Name& name) {
+  Stack stack;
+  stack.wanted = kFramesOfSite;
+  walk(stack);
+  return joined(texts_of(name, stack, stack.is_python ? ScriptLine::now(true, 0) : ScriptLine{}));
+}
+
+Sites::Origin Sites::origin_of(const void* caller, const char* wrapped) {
+  const Owner owner = module_at(reinterpret_cast<uintptr_t>(caller)).owner;
+  if (owner == Owner::kProgram || owner == Owner::kBindings) return {caller, owner == Owner::kBindings};
+  if (owner != Owner::kOpenCv) return {};
+  const auto [known, is_new] = hands_on_.try_emplace(caller);
+  const char* const outer = is_new ? os::symbol_at(caller) : nullptr;
+  if (outer != nullptr) known->second = hands_on(outer, wrapped);
+  if (!known->second) return {};
+  Stack stack;
+  stack.wanted = 1;
+  walk(stack);
+  const bool is_called_by_program = stack.count > 0 && stack.entry + 1 == reinterpret_cast<uintptr_t>(caller);
+  return {is_called_by_program ? reinterpret_cast<const void*>(stack.frames[0])
+                               : nullptr};  // NOLINT(performance-no-int-to-ptr)
+}
+
 Site* Sites::find(const Name& name, bool is_stray) {
-  // A few tell apart the calls of a helper that a frame uses twice. `record --lines` may name any caller's
-  // line.
-  const size_t frames = wanted_frame() >= 0 ? ScriptLine::kMostCallers : 3;
+  // `record --lines` may name any caller's line.
+  const size_t frames = wanted_frame() >= 0 ? ScriptLine::kMostCallers : kFramesOfSite;
   Stack stack;
   stack.wanted = is_stray ? stack.frames.size() : frames;
   walk(stack);
@@ -118,22 +166,8 @@ Site* Sites::find(const Name& name, bool is_stray) {
   if (site.id != 0) return &site;
 
   const int error = errno;
-  const char* const entry = os::symbol_at(reinterpret_cast<const void*>(stack.entry));
-  std::vector<std::string> texts;
-  for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry})
-    texts.emplace_back(text != nullptr ? text : "");
-  const ScriptLine::Place& own = script.places[0];
-  texts.insert(texts.end(), {own.text("co_filename"), std::to_string(own.line), own.text("co_name"), ""});
-  for (size_t i = 1; i < script.count; ++i) {
-    const ScriptLine::Place& caller = script.places[i];
-    texts.back() += caller.text("co_filename") + "\n" + std::to_string(caller.line) + "\n" +
-                    caller.text("co_name") + "\n";
-  }
+  const std::vector<std::string> texts = texts_of(name, stack, script);
   site.is_script = stack.is_python;
-  for (size_t i = 0; i < stack.count; ++i) {
-    const Module& module = module_at(stack.frames[i]);
-    texts.insert(texts.end(), {module.path, std::to_string(stack.frames[i] - module.bias)});
-  }
   site.is_handed_on = texts[kEntry].empty() || hands_on(texts[kEntry], texts[kWrapped]);
   errno = error;
   return &define(site, texts);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "watch/cvtap/loop.hpp"
+#include "watch/cvtap/python.hpp"
 
 namespace tapibench::cvtap {
 
@@ -41,6 +42,15 @@ class Sites {
   /// The site of the call that is being made; null in one of OpenCV's own threads.
   /// A stray is an OpenCL call outside any known call, and may be deep inside OpenCV.
   Site* find(const Name& name, bool is_stray);
+  /// What a kSiteEvent would say of the call that is being made. Nothing is logged.
+  std::string texts_of_call(const Name& name);
+  struct Origin {
+    const void* place = nullptr;  ///< Null if OpenCV makes the call for itself.
+    bool is_script = false;
+  };
+  /// Where in the program a call of the wrapper `wrapped` comes from. It walks the stack only if OpenCV hands
+  /// the call on, as UMat::mul does.
+  Origin origin_of(const void* caller, const char* wrapped);
   /// For a Python that reports its own calls.
   Site& of_script(const char* function, const char* script, int line, const char* caller);
   /// 0 once the site has had too many.
@@ -61,10 +71,13 @@ class Sites {
 
   const Module& module_at(uintptr_t address);
   void walk(Stack& stack);
+  std::vector<std::string> texts_of(const Name& name, const Stack& stack, const ScriptLine& script);
   static Site& define(Site& site, const std::vector<std::string>& texts);
 
   std::map<uintptr_t, Module> modules_;  ///< By start.
   std::unordered_map<std::string, Site> sites_;
+  std::unordered_map<const void*, bool>
+      hands_on_;  ///< By an address in OpenCV from which it calls a wrapper.
   std::string key_;
   uintptr_t callers_stack_ = 0;  ///< Where the program's part of the stack ended, in that call.
 };

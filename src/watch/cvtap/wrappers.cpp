@@ -21,6 +21,7 @@
 #include <opencv2/calib3d.hpp>
 #endif
 
+#include "watch/cvtap/accelerating.hpp"
 #include "watch/cvtap/wrap.hpp"
 
 namespace tapibench::cvtap {
@@ -93,7 +94,8 @@ void wrap_method(const Class* object, void (Owner::*method)(Types...), const cha
 
 // Signatures are written as inside OpenCV's namespace.
 using namespace cv;
-using tapibench::cvtap::Declared, tapibench::cvtap::names_in, tapibench::cvtap::watch;
+using tapibench::cvtap::accelerate, tapibench::cvtap::Declared, tapibench::cvtap::is_accelerating,
+    tapibench::cvtap::names_in, tapibench::cvtap::watch;
 
 // A parameter list with the types of `parameters` and the names a0, a1 and so on; and those names alone.
 #define PARAMETER(z, index, parameters) Declared<void parameters>::Parameter<index> a##index
@@ -140,6 +142,8 @@ static void wrap_methods([[maybe_unused]] const Class* object) {
     friend returns name(Types... values) {                                                                   \
       static constexpr auto kNames = names_in<sizeof...(Types)>(#parameters);                                \
       TAPIBENCH_FIND_REAL(returns, (Types...));                                                              \
+      if (is_accelerating())                                                                                 \
+        return accelerate(prefix #name, kNames.data(), __builtin_return_address(0), real, real, values...);  \
       return watch(prefix #name, kNames.data(), real, values...);                                            \
     }                                                                                                        \
   };                                                                                                         \
@@ -148,11 +152,17 @@ static void wrap_methods([[maybe_unused]] const Class* object) {
                                                        Definer) = Declared<returns parameters>::whole(name); \
   }
 
-#define DEFINE_MEMBER(Class, returns, name, parameters, qualifier)                      \
-  returns cv::Class::name(PARAMETERS(parameters)) qualifier {                           \
-    static constexpr auto kNames = names_in("this, " #parameters);                      \
-    TAPIBENCH_FIND_REAL(returns, (qualifier Class&, PARAMETERS(parameters)));           \
-    return watch(#Class "::" #name, kNames.data(), real, *this, ARGUMENTS(parameters)); \
+#define DEFINE_MEMBER(Class, returns, name, parameters, qualifier)                                           \
+  returns cv::Class::name(PARAMETERS(parameters)) qualifier {                                                \
+    static constexpr auto kNames = names_in("this, " #parameters);                                           \
+    TAPIBENCH_FIND_REAL(returns, (qualifier Class&, PARAMETERS(parameters)));                                \
+    const auto on_mat = [](qualifier Mat& image, PARAMETERS(parameters)) -> decltype(auto) {                 \
+      return image.name(ARGUMENTS(parameters));                                                              \
+    };                                                                                                       \
+    if (is_accelerating())                                                                                   \
+      return accelerate(#Class "::" #name, kNames.data(), __builtin_return_address(0), real, +on_mat, *this, \
+                        ARGUMENTS(parameters));                                                              \
+    return watch(#Class "::" #name, kNames.data(), real, *this, ARGUMENTS(parameters));                      \
   }
 #define WRAP_MEMBER(returns, name, parameters) \
   DEFINE_MEMBER(Mat, returns, name, parameters, const) DEFINE_MEMBER(UMat, returns, name, parameters, const)

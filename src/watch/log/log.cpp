@@ -190,11 +190,7 @@ Log::~Log() = default;
 size_t Log::site_of(std::string_view definition) {
   const auto [known, is_new] = site_indices_.try_emplace(std::string(definition), sites_.size());
   if (!is_new) return known->second;
-  Names texts;
-  for (size_t at = 0; at < definition.size(); at += texts.back().size() + 1)
-    texts.emplace_back(definition.substr(at, definition.find('\0', at) - at));
-  texts.resize(std::max<size_t>(texts.size(), cvtap::kSiteTexts));
-  sites_.push_back(symbols_->site_of(texts));
+  sites_.push_back(symbols_->site_of(definition));
   return known->second;
 }
 

@@ -14,6 +14,8 @@
 
 namespace tapibench::watch {
 
+class Symbols;
+
 /// A line of the program's source.
 struct SourcePlace {
   std::string file;
@@ -117,7 +119,6 @@ class Log {
 
  private:
   class Process;
-  class Symbols;
 
   size_t site_of(std::string_view definition);
 

@@ -42,9 +42,18 @@ bool is_opencv(const os::Frame& frame) {
          frame.file.value_or("").find("/opencv2/") != std::string::npos;
 }
 
+Names texts_in(std::string_view definition) {
+  Names texts;
+  for (size_t at = 0; at < definition.size(); at += texts.back().size() + 1)
+    texts.emplace_back(definition.substr(at, definition.find('\0', at) - at));
+  texts.resize(std::max<size_t>(texts.size(), cvtap::kSiteTexts));
+  return texts;
+}
+
 }  // namespace
 
-Site Log::Symbols::site_of(const Names& texts) {
+Site Symbols::site_of(std::string_view definition) {
+  const Names texts = texts_in(definition);
   using namespace cvtap;
   using os::Frame;
   Site site;

@@ -6,10 +6,10 @@
 namespace tapibench::watch {
 
 /// Turns the addresses in a site's definition into names and lines.
-class Log::Symbols {
+class Symbols {
  public:
-  /// `texts` are those of a kSiteEvent.
-  Site site_of(const Names& texts);
+  /// `definition` is the texts of a kSiteEvent.
+  Site site_of(std::string_view definition);
 
  private:
   os::DebugInfo debug_info_;

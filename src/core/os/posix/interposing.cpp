@@ -7,8 +7,12 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include <algorithm>
+#include <array>
+#include <csignal>
 #include <system_error>
 
+#include "core/os/library.hpp"
 #include "core/os/paths.hpp"
 
 namespace tapibench::os {
@@ -75,6 +79,35 @@ bool make_writable(void* address) {
   const auto page = static_cast<uintptr_t>(::sysconf(_SC_PAGESIZE));
   return ::mprotect(static_cast<char*>(address) - reinterpret_cast<uintptr_t>(address) % page, page,
                     PROT_READ | PROT_WRITE) == 0;
+}
+
+void leave_signals_to_others() {
+  sigset_t blocked;
+  ::sigfillset(&blocked);
+  // A thread's own faults cannot go elsewhere.
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) ::sigdelset(&blocked, number);
+  ::pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+}
+
+SignalHandlers::SignalHandlers() : programs_libraries_(loaded_libraries()) {}
+
+void SignalHandlers::around(const std::function<void()>& use_driver) const {
+  std::array<struct sigaction, NSIG> before{};
+  for (int number = 1; number < NSIG; ++number) ::sigaction(number, nullptr, &before[number]);
+  use_driver();
+  const std::vector<std::string> loaded = loaded_libraries();
+  const auto has = [](const std::vector<std::string>& list, const std::string& library) {
+    return std::find(list.begin(), list.end(), library) != list.end();
+  };
+  for (int number = 1; number < NSIG; ++number) {
+    struct sigaction now {};
+    // On a CPU, the driver needs SIGFPE, since a kernel may divide by 0.
+    if (number == SIGFPE || ::sigaction(number, nullptr, &now) != 0 ||
+        now.sa_handler == before[number].sa_handler)
+      continue;
+    const std::string owner = library_at(reinterpret_cast<const void*>(now.sa_handler));
+    if (has(loaded, owner) && !has(programs_libraries_, owner)) ::sigaction(number, &before[number], nullptr);
+  }
 }
 
 void start_again(char** arguments) { ::execv(own_program().c_str(), arguments); }

@@ -177,6 +177,8 @@ std::string shell_word(const std::string& word) {
                                                                                          : word;
 }
 
+void lower_priority() { ::SetPriorityClass(::GetCurrentProcess(), BELOW_NORMAL_PRIORITY_CLASS); }
+
 // Even _exit lets each DLL clean up.
 void exit_at_once(int code) {
   ::TerminateProcess(::GetCurrentProcess(), static_cast<UINT>(code));

@@ -1,4 +1,4 @@
-#include "harness/measure/difference.hpp"
+#include "result/checks/difference.hpp"
 
 #include <fmt/format.h>
 
@@ -10,13 +10,11 @@
 
 #include "pipeline/ops/call.hpp"
 
-namespace tapibench::measure {
+namespace tapibench::result {
 namespace {
 
 using ops::is_float;
 using ops::shape_of;
-using result::Check;
-using result::Match;
 using Scale = ops::Tolerance::Scale;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -225,4 +223,4 @@ cv::Mat wrong_everywhere(const cv::Mat& expected) {
   return wrong;
 }
 
-}  // namespace tapibench::measure
+}  // namespace tapibench::result

@@ -6,7 +6,7 @@
 #include "pipeline/ops/op.hpp"
 #include "result/result.hpp"
 
-namespace tapibench::measure {
+namespace tapibench::result {
 
 /// What a stage's output may differ by. The default admits nothing.
 struct Allowance {
@@ -21,20 +21,19 @@ struct Allowance {
 };
 
 /// Completes a check whose `mismatch_fraction` is set.
-result::Check judged(result::Check check, double largest, const Allowance& allowance,
-                     double default_fraction = 0);
+Check judged(Check check, double largest, const Allowance& allowance, double default_fraction = 0);
 
 /// Element by element. NaN equals NaN, and an infinity equals itself.
-result::Check compare_elements(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance);
+Check compare_elements(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance);
 /// As sets: each element of a Mat is a point.
-result::Check compare_points(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance);
+Check compare_points(const cv::Mat& expected, const cv::Mat& actual, const Allowance& allowance);
 /// minMaxLoc's six numbers. A place matches if it holds the extreme value in `source`, under `mask`.
-result::Check compare_extremes(const cv::Mat& expected, const cv::Mat& actual, const cv::Mat& source,
-                               const cv::Mat& mask, const Allowance& allowance);
+Check compare_extremes(const cv::Mat& expected, const cv::Mat& actual, const cv::Mat& source,
+                       const cv::Mat& mask, const Allowance& allowance);
 
 /// Whether it is empty, or has several pixels that are all alike.
 bool is_featureless(const cv::Mat& image);
 /// An image in which every element is far from `expected`'s.
 cv::Mat wrong_everywhere(const cv::Mat& expected);
 
-}  // namespace tapibench::measure
+}  // namespace tapibench::result

@@ -1,0 +1,90 @@
+#include "cli/report/acceleration.hpp"
+#include "cli/watched.hpp"
+#include "core/base/error.hpp"
+#include "core/base/output_file.hpp"
+#include "harness/accelerate/accelerated_run.hpp"
+#include "harness/device/select.hpp"
+#include "result/shareable.hpp"
+
+namespace tapibench::cli {
+
+namespace {
+
+constexpr FileKind kAccelerationKind{"report", "\"tapibench.accelerate/"};
+
+class Accelerate : public Command {
+ public:
+  Declaration declare() override {
+    return {
+        "accelerate",
+        "Runs your own OpenCV program, unmodified, with generated kernels wherever they are right and "
+        "faster.",
+        {{"-o,--output", "FILE", "Also write the report, as JSON.", into(output_)},
+         {"--device", "DEVICE",
+          "gpu, opencl-cpu, cpu for none, an index or a part of a name. By default, the program's OpenCV "
+          "chooses.",
+          into(device_)},
+         {"--wait", "", "Compile in a line's first call, and not in the background.", into(options_.waits)},
+         {"--always", "", "Swap wherever the result is right, even if that is slower. It is for tests.",
+          into(options_.always)},
+         program_option(command_)},
+        "the program's own, or 128 plus the signal that ended it. If that is 0: 2 if the report could not be "
+        "written. 2 if it "
+        "could not start; 3 no such device."};
+  }
+
+  int run(Context& context) override {
+    Watched::require_calls("accelerate");
+    Console& console = context.console;
+    if (output_ == "-") throw InputError("standard output is the program's, so the report needs a file");
+    require_replaceable(output_, kAccelerationKind, command_);
+    if (device_) choose_device(context);
+    console.reserve_out();
+    result::Acceleration outcome = accelerate::run_accelerated(
+        command_, context.environment, console.out_file(), options_, [&](size_t left) {
+          console.progress("Compiling for the next run; Ctrl-C skips this",
+                           counted(static_cast<double>(left), "call") + " left");
+        });
+    outcome.command = result::shareable_command(command_);
+    report::Page page;
+    report::add_acceleration(page, outcome);
+    console.show("\n" + page.text());
+    const bool is_saved = save(outcome, console);
+    if (outcome.exit_code != kDone) return outcome.exit_code;
+    return is_saved ? kDone : kBadInput;
+  }
+
+ private:
+  void choose_device(const Context& context) {
+    options_.stays_on_cpu = same_name(*device_, "cpu");
+    if (options_.stays_on_cpu) return;
+    driver::Driver driver({}, {context.environment});
+    driver.start_listing();
+    options_.device = device::select(driver.finish_listing().survey, *device_);
+  }
+
+  bool save(const result::Acceleration& outcome, Console& console) const {
+    if (output_.empty()) return true;
+    try {
+      require_replaceable(output_, kAccelerationKind,
+                          command_);  // The program may have written it meanwhile.
+      write_file(output_, to_json(outcome));
+    } catch (const InputError& error) {
+      console.error(error.what());
+      return false;
+    }
+    console.show("Report: " + printable(output_) + "\n");
+    return true;
+  }
+
+  accelerate::Options options_;
+  std::optional<std::string> device_;
+  std::string output_;
+  Names command_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> accelerate_command() { return std::make_unique<Accelerate>(); }
+
+}  // namespace tapibench::cli

@@ -1,0 +1,120 @@
+#include "harness/accelerate/accelerated_run.hpp"
+
+#include <deque>
+
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
+#include "core/base/scratch_folder.hpp"
+#include "harness/accelerate/outcome.hpp"
+#include "harness/accelerate/planner.hpp"
+#include "harness/driver/tap_environment.hpp"
+#include "watch/tap/record.hpp"
+
+namespace tapibench::accelerate {
+
+namespace {
+
+os::Environment environment_of_program(os::Environment environment, const Options& options,
+                                       const std::string& folder) {
+  // OpenCV pools no buffer over an eighth of this, which leaves room for a 4K frame of three channels.
+  constexpr const char* kPoolBytes = "256MB";
+  for (const char* library : {cvtap::kLibrary, cvtap::kAccelerateLibrary}) {
+    if (find_companion(library).empty())
+      throw InputError(std::string(library) + " is missing; keep it beside tapibench");
+  }
+  driver::preload(environment, find_companion(cvtap::kLibrary));
+  for (const char* name : {tap::kLogVariable, kWaitVariable, kAlwaysVariable}) environment.erase(name);
+  environment[cvtap::kAccelerateVariable] = folder;
+  if (options.waits) environment[kWaitVariable] = "1";
+  if (options.always) environment[kAlwaysVariable] = "1";
+  if (options.stays_on_cpu) environment["OPENCV_OPENCL_DEVICE"] = "disabled";
+  // OpenCV reads this as platform:type:name, and takes the start of a name.
+  if (options.device)
+    environment["OPENCV_OPENCL_DEVICE"] =
+        ":ALL:" + options.device->name.substr(0, options.device->name.find(':'));
+  environment.emplace("OPENCV_OPENCL_BUFFERPOOL_LIMIT", kPoolBytes);
+  return environment;
+}
+
+/// Answers the requests that the program's processes put into a folder.
+class Desk {
+ public:
+  Desk(std::string folder, Planner& planner) : folder_(std::move(folder)), planner_(planner) {}
+
+  /// Answers all that the cache can, and compiles one more. Returns how many are left.
+  size_t serve() {
+    constexpr size_t kMostRequestBytes = 1 << 24;
+    for (const std::string& name : names_if_there(folder_)) {
+      if (extension_of(name) != kRequestSuffix) continue;
+      const std::optional<Request> request =
+          decode_request(read_file(join_path(folder_, name), kMostRequestBytes));
+      remove_file(join_path(folder_, name));
+      if (request && !answer({stem_of(name), *request}, false)) waiting_.push_back({stem_of(name), *request});
+    }
+    if (!waiting_.empty() && answer(waiting_.front(), true)) waiting_.pop_front();
+    return waiting_.size();
+  }
+
+ private:
+  struct Asked {
+    std::string name;
+    Request request;
+  };
+
+  bool answer(const Asked& asked, bool may_compile) {
+    std::optional<Answer> answer;
+    try {
+      answer = planner_.answer(asked.request, may_compile);
+    } catch (const driver::Interrupted&) {
+      return false;
+    } catch (const std::exception& error) {  // A fault of the compiler's must not end the user's program.
+      answer = {result::SwapStatus::kFailed, error.what(), asked.request.varying};
+    }
+    try {
+      if (answer) write_file(join_path(folder_, asked.name + kAnswerSuffix), encode(*answer));
+    } catch (const InputError&) {  // The disk is full. A program that finds no folder stops waiting.
+      remove_folder(folder_);
+    }
+    return answer.has_value();
+  }
+
+  std::string folder_;
+  Planner& planner_;
+  std::deque<Asked> waiting_;
+};
+
+}  // namespace
+
+result::Acceleration run_accelerated(const Names& command, const os::Environment& environment,
+                                     const os::File& out, const Options& options,
+                                     const std::function<void(size_t)>& finishing) {
+  constexpr int kTickMs = 5;
+  const ScratchFolder folder;
+  std::optional<os::Child> child;
+  try {
+    child.emplace(command, environment_of_program(environment, options, folder.path()),
+                  os::Child::Files{nullptr, &out}, false);
+  } catch (const std::system_error& error) {
+    throw driver::cannot_start(command[0], error);
+  }
+  if (!options.waits) os::lower_priority();
+  const AnswerCache cache;
+  Planner planner(environment, cache, options.always);
+  Desk desk(folder.path(), planner);
+  bool was_interrupted = false;
+  for (size_t left = 0; !child->poll(left == 0 ? kTickMs : 0);) {
+    // What a signal means is for the program to say. If that goes on, so does compiling.
+    was_interrupted = was_interrupted || os::interrupted();
+    os::forget_interrupt();
+    child->pass_on_interrupt();
+    left = desk.serve();
+  }
+  for (size_t left = 1; left > 0 && !was_interrupted && !os::interrupted();) {
+    left = desk.serve();
+    if (left > 0) finishing(left);
+  }
+  os::forget_interrupt();
+  return read_outcome(folder.path(), *child->poll(), cache);
+}
+
+}  // namespace tapibench::accelerate

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "watch/swap/board.hpp"
+#include "watch/swap/exchange.hpp"
+
+namespace tapibench::accelerate {
+
+/// Keeps answers, with the verdicts on their programs, from run to run. Where it cannot be written, they are
+/// only made again.
+class AnswerCache {
+ public:
+  AnswerCache();
+
+  /// The same for all the requests that `freedom` lets one program serve, on one device, driver, OpenCV and
+  /// build of tapibench.
+  std::string key_of(Request request, const Freedom& freedom) const;
+  std::optional<Answer> find(const std::string& key) const;
+  void keep(const Answer& answer) const;
+  /// Adds to its answer what a site has found out.
+  void keep_verdict(const Board::Row& site) const;
+
+ private:
+  std::string folder_;  ///< Empty if the user has none.
+  std::string build_;
+};
+
+}  // namespace tapibench::accelerate

@@ -1,0 +1,109 @@
+#include "harness/accelerate/outcome.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/base/files.hpp"
+#include "core/base/units.hpp"
+#include "watch/log/symbols.hpp"
+
+namespace tapibench::accelerate {
+
+namespace {
+
+using result::AcceleratedSite;
+using result::SwapStatus;
+
+std::optional<double> if_measured(double ms) { return ms > 0 ? std::optional(rounded_ms(ms)) : std::nullopt; }
+
+AcceleratedSite site_of(const Board& board, const Board::Row& row, watch::Symbols& symbols) {
+  const watch::Site place = symbols.site_of(row.place.get());
+  AcceleratedSite site{place.function,  place.file, place.line,        place.caller,
+                       row.input.get(), row.calls,  row.swapped_calls, row.status};
+  if (row.reason.length > 0) site.reason = row.reason.get();
+  site.before_ms = if_measured(row.before_ms);
+  site.after_ms = if_measured(row.after_ms);
+  site.umat_differs = row.umat_differs;
+  if (board.is_slower_as_a_whole && site.status == SwapStatus::kSwapped) {
+    site.status = SwapStatus::kSlower;
+    site.reason = "whole frames were slower with the swaps";
+  }
+  return site;
+}
+
+/// Sites of one line that came to the same end share a row, whose times are means over their calls.
+void merge(const AcceleratedSite& site, std::vector<AcceleratedSite>& sites) {
+  const auto identity = [](const AcceleratedSite& one) {
+    return std::tie(one.function, one.file, one.line, one.caller, one.status, one.reason);
+  };
+  const auto same = std::find_if(sites.begin(), sites.end(), [&](const AcceleratedSite& other) {
+    return identity(other) == identity(site);
+  });
+  if (same == sites.end()) return sites.push_back(site);
+  const double share = static_cast<double>(site.calls) / static_cast<double>(same->calls + site.calls);
+  for (const auto time : {&AcceleratedSite::before_ms, &AcceleratedSite::after_ms}) {
+    std::optional<double>& merged = (*same).*time;
+    if (site.*time) merged = rounded_ms(share * *(site.*time) + (1 - share) * merged.value_or(*(site.*time)));
+  }
+  same->calls += site.calls;
+  same->swapped_calls += site.swapped_calls;
+  same->umat_differs = same->umat_differs || site.umat_differs;
+}
+
+void add_board(const Board& board, const AnswerCache& cache, watch::Symbols& symbols,
+               result::Acceleration& outcome) {
+  if (board.device.length > 0) outcome.device = board.device.get();
+  if (board.frame_after_ms > 0 && !outcome.frame_after_ms) {
+    outcome.frame_before_ms = if_measured(board.frame_before_ms);
+    outcome.frame_after_ms = if_measured(board.frame_after_ms);
+  }
+  if (board.count > Board::kMostRows)
+    add_once(outcome.notes,
+             fmt::format("A process has over {} sites. The later ones ran as written, and are not listed.",
+                         Board::kMostRows));
+  double saved_ms = 0;
+  bool is_timed = false;
+  for (size_t i = 0; i < std::min<size_t>(board.count, Board::kMostRows); ++i) {
+    const Board::Row& row = board.rows[i];
+    if (row.calls == 0) continue;
+    merge(site_of(board, row, symbols), outcome.sites);
+    cache.keep_verdict(row);
+    saved_ms -= static_cast<double>(row.trying_ns) / 1e6;
+    if (row.after_ms == 0) continue;
+    saved_ms += static_cast<double>(row.gaining_calls) * (row.before_ms - row.after_ms);
+    is_timed = true;
+  }
+  if (is_timed) outcome.saved_ms = rounded_ms(outcome.saved_ms.value_or(0) + saved_ms);
+}
+
+}  // namespace
+
+result::Acceleration read_outcome(const std::string& folder, const os::Ending& ending,
+                                  const AnswerCache& cache) {
+  result::Acceleration outcome;
+  outcome.exit_code = ending.code;
+  if (ending.crash)
+    outcome.notes.push_back("The program ended with " + *ending.crash + ". This is what it did until then.");
+  watch::Symbols symbols;
+  for (const std::string& name : names_if_there(folder)) {
+    if (extension_of(name) != kBoardSuffix) continue;
+    const os::File file(join_path(folder, name), os::File::Mode::kUpdate);
+    if (file.size() < sizeof(Board)) continue;
+    const os::Mapping mapping(file, 0, sizeof(Board));
+    add_board(*static_cast<const Board*>(mapping.data()), cache, symbols, outcome);
+  }
+  const std::string unfit = read_if_there(join_path(folder, cvtap::kUnfitFile));
+  if (!unfit.empty()) {
+    outcome.notes.push_back(unfit);
+  } else if (outcome.sites.empty()) {
+    outcome.notes.emplace_back(
+        "No call of OpenCV that works on images was seen. If OpenCV is linked into the program, as it is "
+        "into pip's cv2, nothing "
+        "can stand between the two; use OpenCV's shared libraries.");
+  }
+  return outcome;
+}
+
+}  // namespace tapibench::accelerate

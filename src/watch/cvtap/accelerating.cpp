@@ -1,0 +1,105 @@
+#include "watch/cvtap/accelerating.hpp"
+
+#include <atomic>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "core/os/file.hpp"
+#include "core/os/interposing.hpp"
+#include "core/os/library.hpp"
+#include "watch/cvtap/runtime.hpp"
+#include "watch/cvtap/sites.hpp"
+
+namespace tapibench::cvtap {
+
+namespace {
+
+// Plain data, so that calls from a static object's destructor still find it.
+__thread bool is_in_call __attribute__((tls_model("initial-exec"))) = false;
+__thread Sites* own_sites __attribute__((tls_model("initial-exec"))) = nullptr;
+std::atomic<bool> is_wanted{false};
+std::atomic<const Accelerator*> loaded_accelerator{nullptr};
+
+Sites& sites_of_thread() {
+  static const os::ThreadEnd end([](void* /*sites*/) { delete std::exchange(own_sites, nullptr); });
+  if (own_sites == nullptr) end.ask(own_sites = new Sites);
+  return *own_sites;
+}
+
+/// Throws std::runtime_error, with a sentence for the user.
+const Accelerator* load_accelerator(const void* caller) {
+  if (abi_of(caller) != Abi::kSame)
+    throw std::runtime_error(
+        "The program's OpenCV is another release than " CV_VERSION
+        ", which tapibench was built for. Build tapibench against the program's OpenCV.");
+  const void* const programs_own = find_symbol("_ZN2cv15getVersionMajorEv", caller);
+  const std::string path = os::library_at(reinterpret_cast<const void*>(&load_accelerator));
+  const auto* const accelerator = os::Library(path.substr(0, path.rfind('/') + 1) + kAccelerateLibrary)
+                                      .find<const Accelerator*>(kAcceleratorSymbol);
+  if (reinterpret_cast<const void*>(accelerator->opencv_major) != programs_own)
+    throw std::runtime_error(
+        "The program has another copy of OpenCV than tapibench is linked to. Build tapibench against the "
+        "program's OpenCV.");
+  return accelerator;
+}
+
+/// Null if the program's calls cannot be swapped. Threads may load it at once, and none waits for another,
+/// since a call may come from inside the loader.
+const Accelerator* accelerator_for(const void* caller) {
+  if (loaded_accelerator != nullptr) return loaded_accelerator;
+  try {
+    loaded_accelerator = load_accelerator(caller);
+  } catch (const std::runtime_error& error) {
+    note_unfit(error.what());
+    is_wanted = false;
+  }
+  return loaded_accelerator;
+}
+
+size_t describe_place(const Intercepted& call, char* into, size_t room) {
+  const std::string texts = sites_of_thread().texts_of_call({call.function, call.parameters});
+  return texts.copy(into, room);
+}
+
+/// The main thread's objects go before any static one does, so the plug-in's own thread stops while the
+/// driver is whole.
+struct MainThreadEnd {
+  ~MainThreadEnd() {
+    if (const Accelerator* const accelerator = loaded_accelerator) accelerator->stop();
+  }
+};
+
+__attribute__((constructor)) void look_for_accelerate() {
+  is_wanted = std::getenv(kAccelerateVariable) != nullptr;
+  if (is_wanted) [[maybe_unused]]
+    thread_local const MainThreadEnd end;
+}
+
+}  // namespace
+
+void note_unfit(const std::string& why) {
+  const char* const folder = std::getenv(kAccelerateVariable);
+  try {
+    if (folder != nullptr)
+      os::File(std::string(folder) + "/" + kUnfitFile, os::File::Mode::kCreate).write(why);
+  } catch (const std::system_error&) {  // Another process has said it.
+  }
+}
+
+bool is_accelerating() { return !is_in_call && is_wanted.load(std::memory_order_relaxed); }
+
+void hand_on(Intercepted& call, const void* caller) {
+  struct InCall {
+    InCall() { is_in_call = true; }
+    ~InCall() { is_in_call = false; }
+  } const in_call;
+  const Sites::Origin origin = sites_of_thread().origin_of(caller, call.function);
+  const Accelerator* const accelerator = origin.place != nullptr ? accelerator_for(caller) : nullptr;
+  if (accelerator == nullptr) return call.make_as_written();
+  call.place = origin.place;
+  call.is_script = origin.is_script;
+  call.describe_place = describe_place;
+  accelerator->make_call(call);
+}
+
+}  // namespace tapibench::cvtap

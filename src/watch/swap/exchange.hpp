@@ -1,0 +1,122 @@
+#pragma once
+
+// What the plug-in in a user's program asks of `tapibench`, and what it is answered. Each is a file in the
+// folder that they share. The plug-in knows a call only by its C++ arguments, and the answer says which of
+// those the program reads.
+
+#include <cstdint>
+#include <optional>
+
+#include "pipeline/ops/op.hpp"
+#include "result/acceleration.hpp"
+#include "watch/cvtap/intercepted.hpp"
+
+namespace tapibench::accelerate {
+
+constexpr const char* kRequestSuffix = ".request";
+constexpr const char* kAnswerSuffix = ".answer";
+/// These two are set for the options of those names.
+constexpr const char* kWaitVariable = "TAPIBENCH_ACCELERATE_WAIT";
+constexpr const char* kAlwaysVariable = "TAPIBENCH_ACCELERATE_ALWAYS";
+
+/// One argument of a call, or one image of a list that it reads.
+struct Value {
+  enum class Form {
+    kNone,
+    kNumbers,
+    kMat,
+    kUMat,
+    kMats,  ///< With the next, a list that the call fills.
+    kUMats,
+    kPlaceForNumbers,
+  };
+
+  size_t argument = 0;
+  Form form = Form::kNone;
+  bool is_read = false;
+  bool is_written = false;
+  /// With `rows` and `cols`, of an image that is read, or of an output that is bound to them.
+  std::optional<int> type;
+  int rows = 0;
+  int cols = 0;
+  bool is_roi = false;
+  bool has_gaps = false;             ///< Between its rows.
+  std::optional<size_t> sized_like;  ///< An earlier value of the same size.
+  std::optional<size_t> same_as;     ///< Of an output: the input that has the same pixels.
+  /// Of numbers, or of a Mat that is small enough to be a kernel or a Scalar: the bits of each as a double.
+  std::vector<uint64_t> content;
+
+  bool is_image() const { return form == Form::kMat || form == Form::kUMat; }
+  /// Whether it is an image that can only be a picture, and so may come in any size.
+  bool is_picture() const { return is_image() && content.empty(); }
+  std::vector<double> numbers() const;
+};
+using Values = std::vector<Value>;
+
+/// What may differ between the calls that one program serves.
+struct Freedom {
+  uint64_t contents = 0;  ///< A bit for each value.
+  bool sizes = false;     ///< Of the pictures.
+
+  static constexpr size_t kMostValues = 64;
+  bool has_content(size_t value) const { return (contents >> value & 1) != 0; }
+  void add_content(size_t value) { contents |= uint64_t{1} << value; }
+  void add(const Freedom& other) { *this = {contents | other.contents, sizes || other.sizes}; }
+  bool allows(const Freedom& needed) const {
+    return (needed.contents & ~contents) == 0 && (sizes || !needed.sizes);
+  }
+};
+/// What differs between two calls; nothing if they differ in more than any freedom allows.
+std::optional<Freedom> difference_between(const Values& a, const Values& b);
+
+struct Request {
+  std::string function;
+  std::string parameters;
+  Values values;
+  Freedom varying;  ///< What has been seen to vary.
+  std::string device;
+  std::string build;  ///< The driver's version, and a hash of how OpenCV was built.
+};
+
+struct Answer {
+  /// Where one of the program's inputs comes from.
+  struct Input {
+    enum class As { kImage, kNumbers, kMatrix, kConstant, kEarlierOutput };
+    As as = As::kImage;
+    size_t value = 0;
+  };
+  /// Where one of its outputs goes. Without a value, it is the numbers that the call returns or stores.
+  struct Output {
+    std::optional<size_t> value;
+    size_t item = 0;  ///< In a list.
+  };
+
+  /// kSwapped if it has a program to try.
+  result::SwapStatus status = result::SwapStatus::kUncovered;
+  std::string reason;
+  Freedom freedom;
+  bool is_for_any_call = false;     ///< It refuses the function as such.
+  std::string key;                  ///< In the cache.
+  std::optional<double> before_ms;  ///< With `after_ms`, as an earlier run has timed them.
+  std::optional<double> after_ms;
+
+  std::string program;
+  Names sources;
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  bool is_exact = false;
+  ops::Tolerance tolerance;
+};
+
+/// Whether the call's results go to the device, or for a call that only reads, whether its image is there.
+bool is_on_umat(const Values& values);
+/// "UMat 1280x720 8UC3", of the largest image that is read.
+std::string describe_input(const Values& values);
+
+std::string encode(const Request& request);
+std::string encode(const Answer& answer);
+/// Nothing if the text is damaged.
+std::optional<Request> decode_request(const std::string& text);
+std::optional<Answer> decode_answer(const std::string& text);
+
+}  // namespace tapibench::accelerate

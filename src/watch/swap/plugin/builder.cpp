@@ -1,0 +1,139 @@
+#include "watch/swap/plugin/builder.hpp"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "core/base/files.hpp"
+#include "core/base/output_file.hpp"
+#include "core/os/thread.hpp"
+
+namespace tapibench::accelerate {
+
+namespace {
+
+/// How long a fork or the exit waits for a build.
+constexpr std::chrono::seconds kPatience{20};
+constexpr double kPollMs = 2;
+constexpr int kMostOrders = 512;
+
+void refuse(Builder::Order& order, result::SwapStatus status, const std::string& reason) {
+  order.answer.status = status;
+  order.answer.reason = reason;
+  order.answer.freedom.add(order.request.varying);
+  order.is_done = true;
+}
+
+}  // namespace
+
+std::string cause_of(const std::exception& error) {
+  const auto* const of_opencv = dynamic_cast<const cv::Exception*>(&error);
+  return of_opencv != nullptr ? of_opencv->err : error.what();
+}
+
+Builder::Builder(std::string folder, Board& board) : folder_(std::move(folder)), board_(board) {
+  watch_forks();
+}
+
+/// A child must not inherit a lock that the thread holds. And it swaps nothing, since no driver survives a
+/// fork.
+void Builder::watch_forks() {
+  static Builder* const self = this;
+  static thread_local bool is_locked = false;
+  os::around_fork([] { is_locked = self->busy_.try_lock_for(kPatience); },
+                  [] {
+                    if (is_locked) self->busy_.unlock();
+                  },
+                  [] {
+                    self->is_stopped_ = true;
+                    // The device was opened for the kernels alone, so the child does not expect to find it
+                    // open.
+                    if (self->is_started_ && !self->program_has_umats_) cv::ocl::setUseOpenCL(false);
+                  });
+}
+
+void Builder::take(Order& order) {
+  const std::lock_guard lock(mutex_);
+  if (!order.context.empty()) program_has_umats_ = true;
+  if (++orders_ > kMostOrders)
+    return refuse(order, result::SwapStatus::kUncovered,
+                  fmt::format("the program has over {} forms of call", kMostOrders));
+  try {
+    if (!is_started_) std::thread(&Builder::work, this).detach();
+  } catch (const std::system_error& error) {
+    return refuse(order, result::SwapStatus::kFailed, error.what());
+  }
+  is_started_ = true;
+  unsent_.push_back(&order);
+  has_order_.notify_one();
+}
+
+void Builder::stop() {
+  if (!is_stopped_.exchange(true) && busy_.try_lock_for(kPatience)) busy_.unlock();
+}
+
+void Builder::work() {
+  os::leave_signals_to_others();
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    has_order_.wait(lock, [this] { return !is_stopped_ && (!unsent_.empty() || !sent_.empty()); });
+    const std::list<Order*> orders = std::exchange(unsent_, {});
+    lock.unlock();
+    for (Order* order : orders) attempt(*order, [&] { send(*order); });
+    sent_.remove_if([this](const Sent& sent) { return collect(sent); });
+    os::sleep_ms(kPollMs);
+  }
+}
+
+bool Builder::attempt(Order& order, const std::function<void()>& step) {
+  const std::lock_guard lock(busy_);
+  if (is_stopped_) return false;
+  bool went_well = true;
+  handlers_.around([&] {
+    try {
+      step();
+    } catch (const std::exception& error) {
+      refuse(order, result::SwapStatus::kFailed, cause_of(error));
+      went_well = false;
+    }
+  });
+  return went_well;
+}
+
+void Builder::send(Order& order) {
+  // This thread's own context may be an earlier order's by now.
+  static const auto& first_context = *new cv::ocl::OpenCLExecutionContext(
+      cv::ocl::useOpenCL() ? cv::ocl::OpenCLExecutionContext::getCurrent()
+                           : cv::ocl::OpenCLExecutionContext());
+  if (order.context.empty()) order.context = first_context;
+  if (order.context.empty()) {
+    order.answer.is_for_any_call = true;
+    return refuse(order, result::SwapStatus::kUncovered, result::kNoDevice);
+  }
+  const cv::ocl::Device& device = order.context.getDevice();
+  order.request.device = trim(device.name());
+  order.request.build =
+      fmt::format("{} {}", device.driverVersion(), std::hash<std::string>()(cv::getBuildInformation()));
+  board_.device.set(order.request.device);
+  const std::string path = fmt::format("{}/{}-{}", folder_, os::process_id(), os::now_ns());
+  write_file(path + kRequestSuffix, encode(order.request));
+  sent_.push_back({&order, path});
+}
+
+bool Builder::collect(const Sent& sent) {
+  constexpr size_t kMostAnswerBytes = 1 << 28;
+  Order& order = *sent.order;
+  if (!path_exists(sent.path + kAnswerSuffix) && is_folder(folder_)) return false;
+  const bool went_well = attempt(order, [&] {
+    order.answer = decode_answer(read_file(sent.path + kAnswerSuffix, kMostAnswerBytes)).value();
+    remove_file(sent.path + kAnswerSuffix);
+    if (order.answer.status != result::SwapStatus::kSwapped) return;
+    order.context.cloneWithNewQueue().bind();
+    order.swap = std::make_unique<Swap>(order.answer);
+    order.swap->rehearse(order.request.values);
+  });
+  if (went_well) order.is_done = true;
+  return true;
+}
+
+}  // namespace tapibench::accelerate

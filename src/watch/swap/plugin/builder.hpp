@@ -1,0 +1,69 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <opencv2/core/ocl.hpp>
+
+#include "core/os/interposing.hpp"
+#include "watch/swap/board.hpp"
+#include "watch/swap/swap.hpp"
+
+namespace tapibench::accelerate {
+
+/// The plug-in's own thread. It opens the device, asks `tapibench` for programs and builds them, so that no
+/// frame waits for any of that. It is never destroyed.
+class Builder {
+ public:
+  /// A site's request, and what comes of it.
+  struct Order {
+    Request request;
+    cv::ocl::OpenCLExecutionContext
+        context;  ///< Of a call on UMat. For one on Mat, the builder takes OpenCV's default.
+    Answer answer;
+    std::unique_ptr<Swap> swap;  ///< If the answer has a program.
+    std::atomic<bool> is_done{false};
+  };
+
+  Builder(std::string folder, Board& board);
+
+  /// The order must stay where it is.
+  void take(Order& order);
+  /// Returns once the thread is out of OpenCV for good.
+  void stop();
+  bool is_stopped() const { return is_stopped_.load(std::memory_order_relaxed); }
+
+ private:
+  struct Sent {
+    Order* order;
+    std::string path;  ///< Without its suffix.
+  };
+
+  void work();
+  /// Runs `step` while no fork or exit can cut into it. An error becomes the order's answer. Returns whether
+  /// all went well.
+  bool attempt(Order& order, const std::function<void()>& step);
+  void send(Order& order);
+  /// Returns whether the order is done.
+  bool collect(const Sent& sent);
+  void watch_forks();
+
+  std::string folder_;
+  Board& board_;
+  os::SignalHandlers handlers_;
+  std::mutex mutex_;
+  std::condition_variable has_order_;
+  std::list<Order*> unsent_;
+  std::list<Sent> sent_;
+  int orders_ = 0;
+  bool is_started_ = false;
+  /// Held while the thread is in OpenCV or the driver. A driver may fork.
+  std::recursive_timed_mutex busy_;
+  std::atomic<bool> is_stopped_{false};
+  std::atomic<bool> program_has_umats_{false};
+};
+
+/// An exception's own words, without OpenCV's preamble.
+std::string cause_of(const std::exception& error);
+
+}  // namespace tapibench::accelerate

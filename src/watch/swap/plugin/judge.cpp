@@ -1,0 +1,74 @@
+#include "watch/swap/plugin/judge.hpp"
+
+#include <algorithm>
+
+#include "core/os/thread.hpp"
+
+namespace tapibench::accelerate {
+
+namespace {
+
+/// Other sites are likely to follow one that has just been swapped.
+constexpr int kSettlingFrames = 8;
+constexpr size_t kFramesOfTurn = 3;
+constexpr size_t kMostTurns = 4;
+/// One pair of turns is enough to show a gain of this size.
+constexpr double kPlainGain = 1.3;
+
+}  // namespace
+
+double median_of(std::vector<double> times) {
+  std::sort(times.begin(), times.end());
+  return times[(times.size() - 1) / 2];
+}
+
+void Judge::add_swapped(const Board::Row& site) {
+  const std::lock_guard lock(mutex_);
+  if (board_.is_slower_as_a_whole) return;
+  sites_.push_back(&site);
+  pacer_ = *std::min_element(sites_.begin(), sites_.end(),
+                             [](const Board::Row* a, const Board::Row* b) { return a->calls < b->calls; });
+  swaps_ = true;
+  frames_to_skip_ = kSettlingFrames;
+  turn_ms_.clear();
+  with_ms_.clear();
+  without_ms_.clear();
+}
+
+bool Judge::lets_swap(const Board::Row& site) {
+  // The pacer may never be called again, and the other sites must not then stay unswapped.
+  constexpr int64_t kLongestFrameNs = 2'000'000'000;
+  if (pacer_ == nullptr) return swaps_;
+  const std::lock_guard lock(mutex_);
+  if (pacer_ == &site) end_frame();
+  return swaps_ || (pacer_ != nullptr && os::now_ns() - frame_start_ns_ > kLongestFrameNs);
+}
+
+void Judge::end_frame() {
+  const int64_t now = os::now_ns();
+  const double frame_ms = static_cast<double>(now - std::exchange(frame_start_ns_, now)) / 1e6;
+  if (frames_to_skip_ > 0) {
+    --frames_to_skip_;
+    return;
+  }
+  turn_ms_.push_back(frame_ms);
+  if (turn_ms_.size() < kFramesOfTurn) return;
+  (swaps_ ? with_ms_ : without_ms_).push_back(median_of(std::exchange(turn_ms_, {})));
+  swaps_ = !swaps_;
+  frames_to_skip_ = 1;  // It still waits for the other way's work.
+  if (swaps_) decide();
+}
+
+void Judge::decide() {
+  board_.frame_before_ms = median_of(without_ms_);
+  board_.frame_after_ms = median_of(with_ms_);
+  if (board_.frame_before_ms < kPlainGain * board_.frame_after_ms && with_ms_.size() < kMostTurns) return;
+  // Where a camera sets the pace, frames take as long either way, and the swaps stay.
+  constexpr double kSureLoss = 1.03;
+  const auto has_lost = [](double with_ms, double without_ms) { return with_ms > kSureLoss * without_ms; };
+  board_.is_slower_as_a_whole = std::equal(with_ms_.begin(), with_ms_.end(), without_ms_.begin(), has_lost);
+  swaps_ = !board_.is_slower_as_a_whole;
+  pacer_ = nullptr;
+}
+
+}  // namespace tapibench::accelerate

@@ -1,0 +1,246 @@
+#include "watch/swap/plugin/site.hpp"
+
+#include <fmt/format.h>
+
+#include "core/os/thread.hpp"
+#include "watch/swap/plugin/checking.hpp"
+
+namespace tapibench::accelerate {
+
+namespace {
+
+using result::SwapStatus;
+
+/// No launch and two transfers take less than a call on Mat of this length.
+constexpr double kLeastWorthyMs = 0.05;
+constexpr double kLeastGain = 1.1;
+constexpr int kMostFailures = 3;
+
+double ms_of(const std::function<void()>& work) {
+  const int64_t start = os::now_ns();
+  work();
+  return static_cast<double>(os::now_ns() - start) / 1e6;
+}
+
+/// With its wait, and without that for what was queued before.
+double finished_ms_of(const std::function<void()>& work) {
+  cv::ocl::finish();
+  return ms_of([&] {
+    work();
+    cv::ocl::finish();
+  });
+}
+
+int64_t as_ns(double ms) { return static_cast<int64_t>(ms * 1e6); }
+
+}  // namespace
+
+Site::Site(Process& process, Board::Row& row, const LiveCall& first, Freedom varying)
+    : process_(process), row_(row), state_(State::kWatching) {
+  order_.request = {first.intercepted.function, first.intercepted.parameters, first.values(), varying};
+  row_.status = SwapStatus::kUncovered;
+  row_.reason.set("it was called only once");
+}
+
+Site::Site(Process& process, Board::Row& row, const char* hindrance)
+    : process_(process), row_(row), state_(State::kLeft) {
+  leave(SwapStatus::kUncovered, hindrance);
+}
+
+bool Site::takes(const LiveCall& call, Freedom& varying) {
+  if (state_ == State::kAsking && order_.is_done) take_answer();
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (state_ == State::kWatching) lock.lock();
+  const bool has_answer = state_ > State::kAsking;
+  if (has_answer && order_.answer.is_for_any_call) return true;
+  const std::optional<Freedom> needed = difference_between(order_.request.values, call.values());
+  if (!needed) return false;
+  if (has_answer) {
+    varying.add(*needed);
+    varying.add(order_.request.varying);
+    return order_.answer.freedom.allows(*needed);
+  }
+  if (state_ == State::kWatching) order_.request.varying.add(*needed);
+  return true;
+}
+
+void Site::make(const LiveCall& call) {
+  row_.calls.fetch_add(1, std::memory_order_relaxed);
+  if (state_ == State::kWatching && process_.waits) {
+    ask(call);
+    while (!order_.is_done && !process_.builder.is_stopped()) os::sleep_ms(1);
+    if (order_.is_done) take_answer();
+    // Another thread's call may have been the one that was asked about.
+    if (Freedom ignored; !takes(call, ignored)) return call.intercepted.make_as_written();
+  }
+  const State state = state_;
+  if (state == State::kWatching) return watch(call);
+  if (state == State::kAsking || state == State::kLeft || call.pixels() < fewest_pixels_)
+    return call.intercepted.make_as_written();
+  if (const char* const why = why_not_now()) {
+    if (const std::lock_guard lock(mutex_); state_ == State::kChecking) row_.reason.set(why);
+    return call.intercepted.make_as_written();
+  }
+  if (state == State::kSwapped && !process_.judge.lets_swap(row_)) return call.intercepted.make_as_written();
+  if (state != State::kSwapped || row_.swapped_calls >= next_check_) {
+    if (const std::unique_lock trial(trial_, std::try_to_lock); trial && state_ == state)
+      return state == State::kTiming ? make_timed(call) : make_checked(call);
+  }
+  if (state_ != State::kSwapped) return call.intercepted.make_as_written();
+  if (make_swapped(call)) ++row_.gaining_calls;
+}
+
+void Site::watch(const LiveCall& call) {
+  const double ms = ms_of([&] { call.intercepted.make_as_written(); });
+  const std::unique_lock trial(trial_, std::try_to_lock);
+  // The first call may have paid for more than its own work.
+  if (!trial || watched_calls_++ == 0) return;
+  watched_ms_ += ms;
+  const double mean_ms = watched_ms_ / (watched_calls_ - 1);
+  const bool is_on_device = is_on_umat(call.values());
+  if (!is_on_device) row_.before_ms = mean_ms;
+  if (process_.always || is_on_device || mean_ms >= kLeastWorthyMs) return ask(call);
+  if (watched_calls_ == 2) row_.reason.set("it is too short to pay for a launch");
+}
+
+void Site::ask(const LiveCall& call) {
+  const std::lock_guard lock(mutex_);
+  if (state_ != State::kWatching) return;
+  if (is_on_umat(call.values())) order_.context = cv::ocl::OpenCLExecutionContext::getCurrent();
+  row_.reason.set("the program ended before its kernels were ready");
+  state_ = State::kAsking;
+  process_.builder.take(order_);
+}
+
+void Site::take_answer() {
+  std::unique_lock lock(mutex_);
+  if (state_ != State::kAsking) return;
+  const Answer& answer = order_.answer;
+  row_.key.set(answer.key);
+  row_.before_ms = answer.before_ms.value_or(row_.before_ms);
+  row_.after_ms = answer.after_ms.value_or(0);
+  if (answer.status == SwapStatus::kSwapped) {
+    idle_.push_back(std::move(order_.swap));
+    row_.reason.set("the program ended before its kernels had been tried");
+    state_ = State::kChecking;
+    return;
+  }
+  lock.unlock();
+  leave(answer.status, answer.reason);
+}
+
+const char* Site::why_not_now() const {
+  if (!cv::ocl::useOpenCL()) return "the program has turned OpenCL off";
+  if (!cv::useOptimized())
+    return "the program has turned OpenCV's optimisations off, which changes its arithmetic";
+  if (cv::ocl::Context::getDefault().ptr() != order_.context.getContext().ptr())
+    return "it is called on another OpenCL context";
+  return nullptr;
+}
+
+void Site::make_checked(const LiveCall& call) {
+  // The gaps between checks grow by these factors.
+  constexpr uint64_t kAfterFlat = 2;
+  constexpr uint64_t kAfterTelling = 8;
+  Checked checked;
+  const bool tries_umat = !has_tried_umat_ && is_on_umat(call.values());
+  const auto work = [&](Swap& swap) {
+    row_.trying_ns += as_ns(ms_of([&] { checked = check(call, order_.answer, swap, tries_umat); }));
+  };
+  if (!with_kernels(call, work)) return;
+  if (checked.is_refused) return call.intercepted.make_as_written();
+  if (checked.umat_differs) row_.umat_differs = true;
+  if (checked.difference) {
+    ++row_.swapped_calls;
+    leave(SwapStatus::kDiffers, "its kernels gave " + *checked.difference);
+    return call.intercepted.make_as_written();
+  }
+  has_tried_umat_ = has_tried_umat_ || !checked.is_flat;
+  next_check_ = row_.swapped_calls + check_gap_;
+  check_gap_ *= checked.is_flat ? kAfterFlat : kAfterTelling;
+  if (!make_swapped(call) || state_ != State::kChecking) return;
+  if (process_.always || order_.answer.after_ms) return become_swapped();
+  state_ = State::kTiming;
+}
+
+void Site::make_timed(const LiveCall& call) {
+  if (own_ms_.size() == swapped_ms_.size())
+    return own_ms_.push_back(finished_ms_of([&] { call.intercepted.make_as_written(); }) / call.pixels());
+  bool is_made = false;
+  const double ms = finished_ms_of([&] { is_made = make_swapped(call); });
+  if (!is_made) return;
+  swapped_ms_.push_back(ms / call.pixels());
+  row_.trying_ns += as_ns(ms - own_ms_.back() * call.pixels());
+  weigh_times(call.pixels());
+}
+
+void Site::weigh_times(double pixels) {
+  constexpr size_t kFewestPairs = 2;
+  constexpr size_t kMostPairs = 5;
+  constexpr double kPlainRatio = 2;
+  const double gain = median_of(own_ms_) / median_of(swapped_ms_);
+  const bool is_plain = gain > kPlainRatio || gain < 1 / kPlainRatio;
+  if (own_ms_.size() < (is_plain ? kFewestPairs : kMostPairs)) return;
+  row_.before_ms = median_of(own_ms_) * pixels;
+  row_.after_ms = median_of(swapped_ms_) * pixels;
+  if (gain < kLeastGain)
+    return leave(SwapStatus::kSlower, fmt::format("its kernels are not {}x as fast", kLeastGain));
+  // On a smaller image the kernels may take as long as they did here, and OpenCV's call on Mat less in
+  // proportion.
+  if (!is_on_umat(order_.request.values) && order_.answer.freedom.sizes) fewest_pixels_ = pixels / gain;
+  become_swapped();
+}
+
+bool Site::with_kernels(const LiveCall& call, const std::function<void(Swap&)>& work) {
+  std::unique_lock lock(mutex_);
+  std::unique_ptr<Swap> swap;
+  if (!idle_.empty()) {
+    swap = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  lock.unlock();
+  std::optional<std::string> failure;
+  try {
+    if (!swap) swap = std::make_unique<Swap>(order_.answer);
+    work(*swap);
+    failures_ = 0;
+  } catch (const std::exception& error) {
+    failure = cause_of(error);
+  }
+  lock.lock();
+  if (swap && state_ != State::kLeft) idle_.push_back(std::move(swap));
+  lock.unlock();
+  if (!failure) return true;
+  call.intercepted.make_as_written();  // If this throws too, the kernels were right to refuse.
+  if (++failures_ >= kMostFailures) leave(SwapStatus::kFailed, *failure);
+  return false;
+}
+
+bool Site::make_swapped(const LiveCall& call) {
+  return with_kernels(call, [&](Swap& swap) {
+    std::vector<Image> images = call.images();
+    Results results = call.destinations(order_.answer);
+    swap.run(call.values(), images, results);
+    call.deliver(order_.answer, results);
+    ++row_.swapped_calls;
+  });
+}
+
+void Site::become_swapped() {
+  const std::lock_guard lock(mutex_);
+  if (state_ == State::kLeft) return;
+  row_.status = SwapStatus::kSwapped;
+  row_.reason.set("");
+  state_ = State::kSwapped;
+  if (!process_.always) process_.judge.add_swapped(row_);
+}
+
+void Site::leave(SwapStatus status, const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  row_.status = status;
+  row_.reason.set(reason);
+  state_ = State::kLeft;
+  idle_.clear();
+}
+
+}  // namespace tapibench::accelerate
