@@ -32,7 +32,8 @@ def main() -> None:
             raise SystemExit(f"{ours['name']} is not generated, or is wrong")
         umat = lanes["umat"]["stages"][index]
         target = OVER_UMAT_WITHOUT_KERNEL if umat["ran_on"] == "cpu" else OVER_UMAT
-        cells = [ours["name"], f"{ours['time']['median_ms']:.3g}", judged(gain(ours, lanes["mat"]["stages"][index]), None),
+        cells = [ours["name"], f"{ours['time']['median_ms']:.3g}",
+                 judged(gain(ours, lanes["mat"]["stages"][index]), None),
                  judged(gain(ours, umat), target), umat["ran_on"],
                  *(judged(gain(ours, lanes[peer]["stages"][index]), OVER_PEER) for peer in peers)]
         print("| " + " | ".join(cells) + " |")

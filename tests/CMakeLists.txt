@@ -61,7 +61,12 @@ set_tests_properties(tap-threads PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE
 
 add_executable(tapibench-planted-program programs/planted.cpp)
 add_executable(tapibench-example-app ${PROJECT_SOURCE_DIR}/examples/app/main.cpp)
-foreach(program tapibench-planted-program tapibench-example-app)
+add_executable(tapibench-unnoticed-program programs/unnoticed.cpp)
+add_executable(tapibench-random-calls programs/random_calls.cpp)
+foreach(program tapibench-unnoticed-program tapibench-random-calls)
+  target_compile_options(${program} PRIVATE -O0)  # They only have to be right.
+endforeach()
+foreach(program tapibench-planted-program tapibench-example-app tapibench-unnoticed-program tapibench-random-calls)
   target_compile_options(${program} PRIVATE -g)
   target_link_libraries(${program} PRIVATE opencv::imgproc opencv::core Threads::Threads)
 endforeach()

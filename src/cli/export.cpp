@@ -103,9 +103,9 @@ class Export : public Command {
     };
     std::vector<exporter::Variant> variants;
     for (const bool any_size : pipeline.sizing ? std::vector{false, true} : std::vector{false}) {
-      std::optional<compiler::Schedule> measured = measure(bench, pipeline, any_size, console);
       // The programs share the ops' objects, which must stay on one side.
-      if (measured && any_size) measured->placements = variants[0].schedule.placements;
+      if (any_size) bench.target().placements = variants[0].schedule.placements;
+      const std::optional<compiler::Schedule> measured = measure(bench, pipeline, any_size, console);
       if (const int code = measured ? bench.conclude() : kDone; code != kDone)
         return bench.finish_files(code);
       const exporter::ChooseSchedule as_measured = [&](const compiler::Compiler&) { return *measured; };

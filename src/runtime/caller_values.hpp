@@ -85,6 +85,12 @@ inline bool create_if_free(cv::OutputArray image, cv::Size size, int type) {
   return true;
 }
 
+// An empty result has no type, and copyTo would try to convert it to that of a std::vector.
+inline void copy_to_caller(const cv::Mat& result, cv::OutputArray wanted) {
+  if (result.empty()) return wanted.release();
+  result.copyTo(wanted);
+}
+
 // Puts states back as they were, unless it is dismissed.
 class StateGuard {
  public:

@@ -149,8 +149,9 @@ class Executor {
     const Launch& planned = program_.launches[index];
     images_.clear();
     for (const Launch::Image& image : planned.images)
-      images_.push_back({image.is_written ? &slots_.fitted(image.slot) : &slots_.readable(image.slot),
-                         image.is_written, image.has_place});
+      images_.push_back(
+          {image.is_written ? &slots_.for_overwriting(image.slot) : &slots_.readable(image.slot),
+           image.is_written, image.has_place});
     numbers_.clear();
     for (const int id : planned.numbers) numbers_.push_back({program_.formulas[id].type, values_[id]});
     kernels_[index].launch(values_.whole(planned.groups), images_, numbers_);
@@ -165,7 +166,7 @@ class Executor {
     }
     const Layout wanted = slots_.layout(planned.slot);
     if (!tables_[index].is_stale(values_.all(), wanted)) return;
-    Image& table = slots_.fitted(planned.slot);
+    Image& table = slots_.for_overwriting(planned.slot);
     device_.upload_bytes(tables_[index].compute(program_.formulas, values_.all(), wanted).data(), table);
     tables_[index].mark_fresh(values_.all(), wanted);
   }
@@ -183,17 +184,21 @@ class Executor {
 
   // The slot may be the result of a call, and so a caller's image.
   void copy_on_device(const Transfer& transfer) {
-    if (transfer.from.slot == transfer.to) return void(slots_.changed(transfer.to));
+    if (transfer.from.slot == transfer.to) return void(slots_.for_changing(transfer.to));
     const Image from = slots_.image(transfer.from);
-    Image target = slots_.fitted(transfer.to);
-    transfer.from.slot < 0 ? device_.zero(target) : device_.copy(from, target);
+    Image target = slots_.for_overwriting(transfer.to);
+    if (transfer.from.slot < 0) {
+      device_.zero(target);
+    } else {
+      device_.copy(from, target);
+    }
     slots_.keep(transfer.to, target);
   }
 
   void copy_on_host(const Transfer& transfer) {
     const int source = transfer.from.slot;
     if (source == transfer.to) return void(slots_.host_image(source));
-    HostImage target = slots_.fitted_on_host(transfer.to);
+    HostImage target = slots_.for_overwriting_on_host(transfer.to);
     if (source < 0) {
       device_.zero(target);
     } else if (slots_.is_on_host(source)) {
@@ -228,9 +233,19 @@ class Executor {
   void run(const Call& call, const CallMaker& make_call) {
     Operands operands{call.on_host, {}, {}};
     for (const Binding& read : call.reads) operands.reads.push_back(operand_for(read, call.on_host));
-    for (const Transfer& start : call.starts) call.on_host ? copy_on_host(start) : copy_on_device(start);
+    for (const Transfer& start : call.starts) {
+      if (call.on_host) {
+        copy_on_host(start);
+      } else {
+        copy_on_device(start);
+      }
+    }
     for (const Binding& result : call.results) {
-      call.on_host ? void(slots_.fitted_on_host(result.slot)) : void(slots_.fitted(result.slot));
+      if (call.on_host) {
+        slots_.for_overwriting_on_host(result.slot);
+      } else {
+        slots_.for_overwriting(result.slot);
+      }
       operands.results.push_back(operand_for(result, call.on_host));
     }
     make_call(call.index, operands);
@@ -238,9 +253,10 @@ class Executor {
       const int slot = call.results[i].slot;
       if (holds_numbers(slot)) {
         values_.changing_numbers(slot);
+      } else if (!call.results[i].is_part && call.on_host) {
+        slots_.keep_on_host(slot, operands.results[i].host_image);
       } else if (!call.results[i].is_part) {
-        call.on_host ? slots_.keep_on_host(slot, operands.results[i].host_image)
-                     : slots_.keep(slot, operands.results[i].image);
+        slots_.keep(slot, operands.results[i].image);
       }
     }
   }

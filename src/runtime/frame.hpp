@@ -83,7 +83,10 @@ class Frame {
     } else {
       for (const cv::UMat& image : callers_) session_.held_.hold(image);
     }
-    for (const cv::Mat& frame : unmapped_) PinnedFrames::memory_of(frame)->map();
+    try {
+      map_frames();
+    } catch (const cv::Exception&) {  // Only a call that is throwing already has any left.
+    }
   }
 
   void numbers(size_t input, const std::vector<double>& given) {
@@ -128,7 +131,10 @@ class Frame {
   void earlier_output(size_t input, cv::OutputArray wanted) {
     const int slot = program_.inputs[input].slot;
     if (!wanted.needed() || wanted.empty() || wanted.dims() > 2) return slots_.drop_open_image(slot);
-    if (!wanted.isUMat()) return upload(slot, wanted.getMat());
+    if (!wanted.isUMat()) {
+      const cv::UMat where_it_lies = in_place(wanted.getMat());
+      return where_it_lies.empty() ? upload(slot, wanted.getMat()) : slots_.copy_into(slot, where_it_lies);
+    }
     callers_.push_back(wanted.getUMat());
     spans_.emplace_back(callers_.back());
     slots_.share_or_copy(slot, callers_.back());
@@ -140,7 +146,7 @@ class Frame {
     const int slot = planned.binding.slot;
     // An output that is an input is taken from the device, since delivering another may overwrite the
     // caller's.
-    if (slot >= 0 && slots_.is_lent_on_host(slot)) slots_.changed(slot);
+    if (slot >= 0 && slots_.is_lent_on_host(slot)) slots_.for_changing(slot);
     if (!planned.is_replaceable || !(wanted.isUMat() || wanted.isMat())) return;
     // Where the size varies, an output that has the right one from the call before is used again.
     if (slots_.has_fixed_size(slot)) {
@@ -171,7 +177,7 @@ class Frame {
     const Binding& binding = program_.outputs[index].binding;
     if (!wanted.needed()) return;
     if (binding.slot >= 0 && slots_.is_on_host(binding.slot) && !wanted.isUMat())
-      return slots_.host_image(binding).copyTo(wanted);
+      return copy_to_caller(slots_.host_image(binding), wanted);
     const cv::UMat result = slots_.image(binding);
     if (wanted.isUMat() && !result.empty() && OpenCvDevice::is_same(wanted.getUMat(), result)) return;
     if (wanted.isMat() && !result.empty() && create_if_free(wanted, result.size(), result.type()) &&
@@ -186,6 +192,10 @@ class Frame {
   // A call that has thrown does not get here, so the next one finds the states as they were, or sets up
   // again.
   void end() {
+    if (!unmapped_.empty()) {
+      slots_.take_back_lent_images();
+      map_frames();
+    }
     executor_.advance_states();
     session_.last_used_ = &executor_;
   }
@@ -229,6 +239,17 @@ class Frame {
     memory->unmap();
     unmapped_.push_back(image);
     return memory->part_under(image);
+  }
+
+  void map_frames() {
+    while (!unmapped_.empty()) {
+      const cv::Mat frame = unmapped_.back();
+      unmapped_.pop_back();
+      if (!PinnedFrames::memory_of(frame)->map())
+        CV_Error(
+            cv::Error::OpenCLApiCallError,
+            "the driver has moved a frame from allocate(), which must not be used again; use ordinary Mats");
+    }
   }
 
   // What is only on the host is uploaded when a kernel first reads it.
@@ -289,7 +310,7 @@ class Frame {
   }
 
   void upload(int slot, const cv::Mat& pixels) {
-    session_.device_.upload(pixels, slots_.fitted(slot));
+    session_.device_.upload(pixels, slots_.for_overwriting(slot));
     slots_.measure(slot);
   }
 

@@ -35,6 +35,24 @@ inline int64_t fewest_ticks(const std::function<void()>& work) {
   return fewest;
 }
 
+// Lends the calling thread another context and queue. OpenCV's own scope would leave them with a thread that
+// has had none yet.
+class BorrowedContext {
+ public:
+  explicit BorrowedContext(const cv::ocl::OpenCLExecutionContext& context)
+      : own_(cv::ocl::OpenCLExecutionContext::getCurrent()) {
+    context.bind();
+  }
+  BorrowedContext(const BorrowedContext&) = delete;
+  BorrowedContext& operator=(const BorrowedContext&) = delete;
+  ~BorrowedContext() {
+    if (!own_.empty()) own_.bind();
+  }
+
+ private:
+  cv::ocl::OpenCLExecutionContext own_;
+};
+
 // A buffer of the calling thread's OpenCL context, mapped to the host. Any thread may destroy it.
 class PinnedMemory {
  public:
@@ -51,7 +69,7 @@ class PinnedMemory {
   PinnedMemory(const PinnedMemory&) = delete;
   PinnedMemory& operator=(const PinnedMemory&) = delete;
   ~PinnedMemory() {
-    const cv::ocl::OpenCLExecutionContextScope scope(context_);
+    const BorrowedContext scope(context_);
     mapped_.release();
     buffer_.release();
   }

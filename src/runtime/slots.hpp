@@ -72,16 +72,16 @@ class Slots {
     return image(slot);
   }
   // Its storage in the size that it now needs, for overwriting.
-  Image& fitted(int slot) {
+  Image& for_overwriting(int slot) {
     Held& held = held_[slot];
     held.content = Content::kOnDevice;
     if (held.host_loan == HostLoan::kContent) end_host_loan(held);
     return fit(slot);
   }
   // Its content, for changing.
-  Image& changed(int slot) {
+  Image& for_changing(int slot) {
     image(slot);
-    return fitted(slot);
+    return for_overwriting(slot);
   }
   // Takes an image that was given out for writing, and that the writer may have replaced.
   void keep(int slot, const Image& written) {
@@ -113,7 +113,7 @@ class Slots {
   void copy_into(int slot, const Image& from) {
     end_loan(held_[slot]);
     require_shape(slot, device_.shape_of(from));
-    Image target = fitted(slot);
+    Image target = for_overwriting(slot);
     device_.copy(from, target);
     keep(slot, target);
     held_[slot].is_blank = false;
@@ -125,13 +125,13 @@ class Slots {
   }
   void drop_open_image(int slot) {
     if (program_.slots[slot].kind != Slot::Kind::kOpenImage) return;
-    fitted(slot);
+    for_overwriting(slot);
     keep(slot, Image());
   }
   // For a slot that nothing else writes.
   void blank_own_image(int slot) {
     end_loan(held_[slot]);
-    fitted(slot);
+    for_overwriting(slot);
     if (!held_[slot].is_blank) upload_zeros(held_[slot]);
     held_[slot].is_blank = true;
   }
@@ -151,7 +151,7 @@ class Slots {
   HostImage host_image(const Binding& binding) {
     return binding.slot < 0 ? HostImage() : part_of(host_image(binding.slot), binding);
   }
-  HostImage& fitted_on_host(int slot) {
+  HostImage& for_overwriting_on_host(int slot) {
     held_[slot].content = Content::kOnHost;
     return fit_on_host(slot);
   }

@@ -6,137 +6,12 @@
 
 #include <array>
 #include <condition_variable>
-#include <cstdio>
-#include <deque>
-#include <future>
 #include <queue>
 
-#include "runtime/frame.hpp"
+#include "runtime/job.hpp"
 
 namespace tapibench {
 namespace runtime {
-
-// A caller's image, kept alive while its frame is in flight.
-class HeldInput {
- public:
-  explicit HeldInput(cv::InputArray given) {
-    if (given.isUMat()) {
-      on_device_ = given.getUMat();
-    } else {
-      on_host_ = given.isMat() ? given.getMat() : given.getMat().clone();
-    }
-  }
-  cv::_InputArray array() const {
-    return on_device_.empty() ? cv::_InputArray(on_host_) : cv::_InputArray(on_device_);
-  }
-  const cv::Mat& on_host() const { return on_host_; }
-
- private:
-  cv::Mat on_host_;
-  cv::UMat on_device_;
-};
-
-// The same for an output. The frame writes its pixels, but only `deliver` touches the caller's own Mat or
-// UMat, and only if the frame had to give it another shape.
-class HeldOutput {
- public:
-  explicit HeldOutput(cv::OutputArray wanted) : wanted_(wanted) {
-    if (wanted.isUMat()) on_device_ = device_before_ = wanted.getUMatRef();
-    if (wanted.isMat()) on_host_ = host_before_ = wanted.getMatRef();
-    if (!wanted.isUMat() && !wanted.isMat() && wanted.needed()) on_host_ = wanted.getMat().clone();
-  }
-  cv::_OutputArray array() {
-    if (wanted_.isUMat()) return {wanted_.getFlags(), &on_device_};
-    if (wanted_.isMat()) return {wanted_.getFlags(), &on_host_};
-    return wanted_.needed() ? cv::_OutputArray(on_host_) : cv::_OutputArray();
-  }
-  void deliver() const {
-    if (wanted_.isUMat()) {
-      if (on_device_.u != device_before_.u || on_device_.dims != device_before_.dims)
-        wanted_.getUMatRef() = on_device_;
-    } else if (wanted_.isMat()) {
-      if (on_host_.data != host_before_.data || on_host_.dims != host_before_.dims)
-        wanted_.getMatRef() = on_host_;
-    } else if (wanted_.needed()) {
-      on_host_.copyTo(wanted_);
-    }
-  }
-
- private:
-  cv::_OutputArray wanted_;
-  cv::Mat on_host_;
-  cv::Mat host_before_;
-  cv::UMat on_device_;
-  cv::UMat device_before_;
-};
-
-// The images of one submitted frame. Each function gives what the frame is to be called with in the caller's
-// place.
-class HeldCall {
- public:
-  cv::_InputArray input(size_t index, cv::InputArray given) {
-    // The frame runs on another queue than the one that may still be writing this.
-    if (given.isUMat()) cv::ocl::finish();
-    return inputs_.emplace(index, HeldInput(given)).first->second.array();
-  }
-  // A matrix argument is copied, as the other arguments are.
-  cv::_InputArray matrix(cv::InputArray given) {
-    matrices_.push_back(given.getMat().clone());
-    return matrices_.back();
-  }
-  cv::_OutputArray output(cv::OutputArray wanted) {
-    if (wanted.isUMat()) cv::ocl::finish();
-    outputs_.emplace_back(wanted);
-    return outputs_.back().array();
-  }
-
-  const std::map<size_t, HeldInput>& inputs() const { return inputs_; }
-  void deliver() const {
-    for (const HeldOutput& output : outputs_) output.deliver();
-  }
-
- private:
-  std::map<size_t, HeldInput> inputs_;
-  std::deque<cv::Mat> matrices_;
-  std::deque<HeldOutput> outputs_;
-};
-
-// A frame that was submitted. It may outlive the object that it was submitted to.
-class Job {
- public:
-  Job() = default;
-  Job(std::unique_ptr<HeldCall> call, std::shared_future<void> done)
-      : call_(std::move(call)), done_(std::move(done)) {}
-  Job(Job&&) = default;
-  Job& operator=(Job&& other) noexcept {
-    finish();
-    call_ = std::move(other.call_);
-    done_ = std::move(other.done_);
-    return *this;
-  }
-  ~Job() { finish(); }
-
-  // Returns once the outputs are there. The first time, it throws what the frame has thrown.
-  void wait() {
-    const std::unique_ptr<HeldCall> call = std::move(call_);
-    if (!call) return;
-    done_.get();
-    call->deliver();
-  }
-
- private:
-  // A destructor cannot throw, and an error must not pass in silence.
-  void finish() noexcept {
-    try {
-      wait();
-    } catch (const std::exception& error) {
-      std::fprintf(stderr, "A frame failed, and its job was dropped without a wait(): %s\n", error.what());
-    }
-  }
-
-  std::unique_ptr<HeldCall> call_;
-  std::shared_future<void> done_;
-};
 
 // Runs tasks in their order, on a new queue of the OpenCL context that it was made in.
 class QueueThread {
@@ -188,14 +63,19 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream() { wait(); }
 
-  // `run` makes the frame's call, on the images of `call`. This blocks while the most frames are in flight.
+  // `run` makes the frame's call, on the images of `call`. This blocks while the most frames are in flight,
+  // or one that writes any of those images.
   Job submit(const Session& session, std::unique_ptr<HeldCall> call, Run run) {
     session.require_own_context();
+    for (const Flight& earlier : flights_) {
+      if (call->touches(earlier.written)) earlier.done.wait();
+    }
     Flight& flight = flights_[next_];
     if (flight.done.valid()) flight.done.wait();
     next_ = (next_ + 1) % kMostInFlight;
     flight.run = std::move(run);
     flight.failure = nullptr;
+    flight.written = call->written();
     const auto promise = std::make_shared<std::promise<void>>();
     flight.done = promise->get_future();
     for (const auto& input : call->inputs()) {
@@ -217,6 +97,7 @@ class Stream {
   struct Flight {
     StagedImages images;
     Run run;
+    std::vector<Span> written;
     std::exception_ptr failure;
     std::shared_future<void> done;
   };
@@ -261,7 +142,8 @@ class Stream {
     for (auto& input : flight.images.inputs) input.second.on_host.release();
     for (auto& output : flight.images.outputs) output.second.on_host.release();
     flight.run = nullptr;
-    flight.failure ? promise->set_exception(flight.failure) : promise->set_value();
+    if (flight.failure) return promise->set_exception(flight.failure);
+    promise->set_value();
   }
 
   std::array<Flight, kMostInFlight> flights_;

@@ -93,7 +93,7 @@ class StagingCopy {
     cv::parallel_for_(cv::Range(0, threads), [&](const cv::Range&) {
       if (has_lead.exchange(true)) return help();
       try {
-        const cv::ocl::OpenCLExecutionContextScope scope(context);
+        const BorrowedContext scope(context);
         lead();
       } catch (...) {
         failure = std::current_exception();
@@ -124,7 +124,8 @@ class Transfers {
     upload(from, to, can_stage ? ways_for(bytes_of(from)).up : Way::kDirect);
   }
   void download(const cv::UMat& from, cv::OutputArray to) {
-    if (from.empty() || to.isUMat()) return from.copyTo(to);
+    if (from.empty()) return to.release();
+    if (to.isUMat()) return from.copyTo(to);
     if (!to.isMat()) {  // UMat::copyTo overruns a std::vector.
       cv::Mat pixels;
       from.copyTo(pixels);

@@ -67,7 +67,7 @@ def test_a_class_treats_its_callers_images_as_opencv_does(flags, tmp_path):
 
 def test_frames_in_flight_from_any_memory(tmp_path):
     folder = ROOT / "tests/programs/callers"
-    for name in ("soft", "masked"):
+    for name in ("soft", "masked", "found"):
         export(folder / f"{name}.yaml", tmp_path, *NO_DEVICE)
     export(folder / "marked.yaml", tmp_path, "--any-size", *NO_DEVICE)
     assert build_and_run(folder / "streams.cpp", tmp_path, "-std=c++11") == "done\n"
@@ -195,7 +195,8 @@ def test_without_a_device_it_takes_the_safe_schedule_and_says_so():
 
 
 def test_explain_names_the_groups_and_why_they_end(write):
-    spec = write(pipeline("op: add, in: [image, 1]", "op: bitwise_not", "op: cornerMinEigenVal, blockSize: 3", "op: sum"))
+    spec = write(pipeline("op: add, in: [image, 1]", "op: bitwise_not", "op: cornerMinEigenVal, blockSize: 3",
+                          "op: sum"))
     text = " ".join(tapibench("export", spec, "--explain", "--ir", *NO_DEVICE).stdout.split())
     assert "stages: add, bitwise_not kernel: tb_add_bitwise_not" in text and "of OpenCV's follows" in text
     assert "Mat: the compiler does not cover the op cornerMinEigenVal why: its UMat call was not tried" in text

@@ -73,9 +73,10 @@ def test_neighbours_on_the_host_share_one_transfer_each_way(write, tmp_path):
 def test_an_export_places_a_stage_as_a_run_does(write):
     spec = write(CORNERS)
     settings = {"fault": f"skip:{ITS_KERNEL}"}
-    header = tapibench("export", spec, "--device", "opencl-cpu", "--schedule", "safe", **settings).stdout
+    on_device = ["--device", "opencl-cpu", "--schedule", "safe"]
+    header = tapibench("export", spec, *on_device, **settings).stdout
     assert "// These run on the host, as calls on Mat: preCornerDetect.\n" in header
-    explained = tapibench("export", spec, "--device", "opencl-cpu", "--schedule", "safe", "--explain", **settings).stdout
+    explained = tapibench("export", spec, *on_device, "--explain", **settings).stdout
     assert "on Mat, since its UMat call differs from Mat's" in " ".join(explained.split())
 
 
@@ -88,7 +89,8 @@ def test_real_programs_compile_whole(name):
 
 
 def test_a_batch_of_crops_is_one_launch(write):
-    run = Run(write(pipeline("op: roi, rect: [3, 5, 64, 48], out: a", "op: roi, in: image, rect: [70, 9, 31, 90], out: b",
+    run = Run(write(pipeline("op: roi, rect: [3, 5, 64, 48], out: a",
+                             "op: roi, in: image, rect: [70, 9, 31, 90], out: b",
                              "op: blobFromImages, in: [a, b], size: 32x32, scalefactor: 0.5, mean: 9, swapRB: true",
                              inputs="image: {generate: scene, size: 160x120, type: 8UC3}",
                              top="outputs: [blobFromImages]")), *FUSED, counts=ONCE)

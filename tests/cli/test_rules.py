@@ -156,7 +156,8 @@ FAMILIES = {
         Row("copyMakeBorder, top: 2, bottom: 0, left: 0, right: 5, borderType: CONSTANT, value: 300", "8UC3"),
     ],
     "blobs": [
-        Row("blobFromImage, size: 40x30, scalefactor: 0.017, mean: [104, 117, 124], swapRB: true", "8UC3 8UC1", exact=""),
+        Row("blobFromImage, size: 40x30, scalefactor: 0.017, mean: [104, 117, 124], swapRB: true", "8UC3 8UC1",
+            exact=""),
         Row("blobFromImage, size: 30x30, crop: true, ddepth: 8U", "8UC4", exact=""),
         Row("blobFromImage, scalefactor: 0.5", "32FC3", exact=""),
         Row("blobFromImages, in: [a, b], size: 39x9", "8UC3 32FC1", exact="", arbitrary="largest"),
@@ -306,7 +307,8 @@ def pipeline_of(rows, album, folder):
             stage = {"name": f"s{len(stages)}", **row.keys()}
             stage["in"] = [input_for(name, kind) if isinstance(name, str) else name
                            for name in (stage["in"] if isinstance(stage["in"], list) else [stage["in"]])]
-            stage.update({key: input_for(stage[key], kind) for key in ("mask", "out") if isinstance(stage.get(key), str)})
+            stage.update({key: input_for(stage[key], kind) for key in ("mask", "out")
+                          if isinstance(stage.get(key), str)})
             stages.append(stage)
             origins.append((row, kind))
     return {"inputs": inputs, "stages": stages}, origins

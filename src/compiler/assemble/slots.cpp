@@ -22,10 +22,11 @@ class SlotTable {
     if (spare != released_.rend()) released_.erase(std::next(spare).base());
   }
   /// A result that starts from an image which nothing else needs takes that one's slot, and so needs no copy
-  /// of it.
+  /// of it. A call that reads a pixel's neighbours gets the copy, since on UMat it would race in place.
   void place_in_starts(int call_func) {
     const Ir& ir = lowered_.ir;
     const LoweredCall& call = ir.calls[ir[call_func].call];
+    if (ir.graph->calls[call.index].op->reads_neighbours) return;
     for (const auto& [index, start] : call.starts) {
       const int result = call.results[index].func;
       if (start.func >= 0 && ir.is_whole(start) && is_last_use(start.func, call_func) &&
@@ -78,7 +79,7 @@ std::vector<int> assign_slots(const Lowered& lowered, const std::vector<Work>& w
   for (size_t i = 0; i < works.size(); ++i) {
     for (const int func : works[i].touched) last_work[func] = i;
   }
-  // A group's inputs keep their slots until it ends, so its results never overwrite them and it can run
+  // A group's inputs keep their slots until it ends, so its kernels never overwrite them and it can run
   // again.
   std::vector<int> finished_inputs;
   int group_start = 0;

@@ -66,6 +66,10 @@ void bilateral(CallBuilder& s) {
   };
   const int radius = std::max(s.call.integer("d") > 0 ? s.call.integer("d") / 2 : by_sigma(), 1);
   cover(radius <= kLargestRadius, "a disc of over 21 across");
+  // OpenCV sizes its table of weights by the range within the ROI, and then looks up the parent's pixels too.
+  cover(s.result_depth() == CV_8U || s.border().is_isolated() ||
+            is_same(s.image().box, s.parent_of(s.image()).box),
+        "floats in a part of an image");
   const ColourWeight colour_weight = s.result_depth() == CV_8U ? weights_of_bytes(s) : weights_of_floats(s);
   const Expr falloff = falloff_of(s.call.number("sigmaSpace"));
   const Image src = s.pad_as_copy(s.image(), {radius, radius}, {radius, radius}, s.border());

@@ -9,11 +9,11 @@ namespace {
 bool has_own_size(const Parameters& call) { return !is_same(call.extent("size"), Extent()); }
 
 /// With `crop`, an image keeps its aspect and covers the plane, which is then cut from its middle.
-struct Cover {
+struct ScaledToFill {
   Expr factor;
   Extent size;
 
-  Cover(const Extent& image, const Extent& plane)
+  ScaledToFill(const Extent& image, const Extent& plane)
       : factor(to_double(max(to_float(plane.width) / to_float(image.width),
                              to_float(plane.height) / to_float(image.height)))),
         size(side(image.width), side(image.height)) {}
@@ -33,7 +33,7 @@ void infer_blob(Inferrer& s) {
   for (int i = 0; i < images; ++i) {
     cover(s.channels(i) == s.channels(), "images with different counts of channels");
     s.require(s.depth(i) == CV_8U || s.depth(i) == depth, "images of 8 bits, or of the blob's depth");
-    const Extent covering = Cover(s.size(i), plane).size;
+    const Extent covering = ScaledToFill(s.size(i), plane).size;
     if (s.call.flag("crop"))
       s.require((covering.width >= plane.width) & (covering.height >= plane.height),
                 "an image that can be scaled to cover its size");
@@ -47,12 +47,13 @@ void infer_blob(Inferrer& s) {
 }
 
 Pixel resized_pixel(CallBuilder& s, const Image& image, const Extent& plane, const Expr& x, const Expr& y) {
+  constexpr bool kIsArea = false;
   if (equal(image.size(), plane).is(1)) return s.at(image, x, y);
-  if (!s.call.flag("crop")) return linear_sample(s, Resizing::to_size(image, plane), false, x, y);
-  const Cover covering(image.size(), plane);
+  if (!s.call.flag("crop")) return linear_sample(s, Resizing::to_size(image, plane), kIsArea, x, y);
+  const ScaledToFill covering(image.size(), plane);
   const Extent spare = covering.size - plane;
-  return linear_sample(s, Resizing::by_factors(image, covering.size, covering.factor, covering.factor), false,
-                       x + (as_margin(spare.width) >> 1), y + (as_margin(spare.height) >> 1));
+  return linear_sample(s, Resizing::by_factors(image, covering.size, covering.factor, covering.factor),
+                       kIsArea, x + (as_margin(spare.width) >> 1), y + (as_margin(spare.height) >> 1));
 }
 
 void blob(CallBuilder& s) {
@@ -80,6 +81,7 @@ void blob(CallBuilder& s) {
 std::vector<Probe> blob_probes(const CallBuilder& s) {
   const bool is_of_bytes = s.call.integer("ddepth") == CV_8U;
   std::vector<Probe> probes = default_probes(s);
+  // Neither side divides the probe's own, so it is really resized.
   if (has_own_size(s.call) || s.is_image(1)) set_parameter(probes[0], s, "size", {37, 9});
   if (is_of_bytes) set_parameter(probes[0], s, "scalefactor", {1});
   if (is_of_bytes) set_parameter(probes[0], s, "mean", {0, 0, 0, 0});

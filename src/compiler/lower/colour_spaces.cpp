@@ -41,6 +41,7 @@ struct HueSector {
 
 Expr grey_of(const Pixel& bgr) {
   if (bgr[0].is_float()) return fma(bgr[2], 0.299F, fma(bgr[1], 0.587F, bgr[0] * 0.114F));
+  // The same weights, times 2^15.
   return descale(bgr[0] * 3735 + bgr[1] * 19235 + bgr[2] * 9798, 15);
 }
 
@@ -135,6 +136,8 @@ Pixel from_hls(const Pixel& hls, int turn) {
   for (Expr& level : bgr) level = level * (hls[0].is_float() ? 1.F : 255.F);
   return bgr;
 }
+
+// The weights of these two are BT.601's for video levels, times 2^20, as OpenCV rounds them.
 
 Pixel from_video(const Expr& luma, const Expr& blue_chroma, const Expr& red_chroma) {
   const Expr base = max(luma - 16, 0) * 1220542 + (1 << 19);

@@ -58,13 +58,17 @@ void from_polar(CallBuilder& s) {
 
 /// What OpenCV makes of a number that has no logarithm. Its own code goes by the bits, and IPP's follows IEEE
 /// 754.
-constexpr std::array<bool, 2> kLogarithmGoesByBits = {true, false};
+constexpr std::array<bool, 2> kGoesByBitsVariants = {true, false};
 
 void logarithm(CallBuilder& s) {
-  const bool goes_by_bits = s.choose(kLogarithmGoesByBits);
+  const bool goes_by_bits = s.choose(kGoesByBitsVariants);
   give_unary(s, [&](const Expr& value) {
-    const Expr of_bits = logarithm_of_bits(value);
-    if (goes_by_bits) return of_bits;
+    if (goes_by_bits) return logarithm_of_bits(value);
+    // The bits of a denormal do not show its exponent, so it is scaled first.
+    constexpr int kScaleBits = 23;
+    const Expr is_denormal = value < FLT_MIN;
+    const Expr of_bits = logarithm_of_bits(select(is_denormal, value * real(1 << kScaleBits), value)) -
+                         select(is_denormal, real(kScaleBits * std::log(2.0)), 0.F);
     return select(value > 0.F, select(value <= FLT_MAX, of_bits, value),
                   select(equal(value, 0.F), -HUGE_VALF, NAN));
   });

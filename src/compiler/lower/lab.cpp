@@ -1,5 +1,6 @@
 // CIE L*a*b*, with the white of D65. OpenCV converts 8 bits in fixed point, by tables that it fills in
-// software floats, so that every machine has the same.
+// software floats, so that every machine has the same. A "level" is a value as sRGB encodes it, and a "light"
+// is linear.
 #include <opencv2/core/softfloat.hpp>
 #include <opencv2/imgproc.hpp>
 
@@ -89,15 +90,17 @@ Pixel bytes_to_lab(Builder& builder, const Pixel& bgr, bool is_linear) {
 
 /// By the byte of L: the light Y, and where that lies on the curve.
 std::vector<std::vector<int>> lights_and_curves() {
-  constexpr int kLastOnLine = 20;
+  // Up to L = 8 the curve is a line, on which Y = L (3/29)^3 and f = L / 116 + 16 / 116. Here L = 100 level /
+  // 255, with the fractions reduced.
+  constexpr int kLastLevelOnLine = 20;
   std::vector<std::vector<int>> columns(2);
   for (int level = 0; level < 256; ++level) {
     const softfloat on_root = ratio(level * 100 * kLabOne, 255 * 116) + ratio(16 * kLabOne, 116);
     const softfloat on_line = softfloat(kLabOne) * (ratio(16, 116) + ratio(level * 5, 3 * 17 * 29));
-    columns[0].push_back(cvRound(level <= kLastOnLine
+    columns[0].push_back(cvRound(level <= kLastLevelOnLine
                                      ? ratio(level * kLabOne * 180, 17 * 29 * 29 * 29)
                                      : on_root * on_root * on_root / softfloat(kLabOne * kLabOne)));
-    columns[1].push_back(cvRound(level <= kLastOnLine ? on_line : on_root));
+    columns[1].push_back(cvRound(level <= kLastLevelOnLine ? on_line : on_root));
   }
   return columns;
 }
@@ -105,15 +108,18 @@ std::vector<std::vector<int>> lights_and_curves() {
 Pixel lab_to_bytes(Builder& builder, const Pixel& lab, bool is_linear) {
   constexpr int kLightBits = 12;
   const auto uncurved = [](const Expr& curved) {
-    constexpr int kLastOnLine = 3390;
+    constexpr int kLastOnLine = 3390;  // 6/29 of kLabOne, as OpenCV rounds it.
     const Expr steps = abs(curved) * 108 / 841;
     return select(curved <= kLastOnLine, select(curved < 0, -steps, steps) - kLabOne * 16 / 116 * 108 / 841,
                   (((curved * curved) >> kLabBits) * curved) >> kLabBits);
   };
   const Pixel of_l = builder.look_up(lights_and_curves(), lab[0]);
-  // a / 500 and b / 200, as OpenCV approximates them.
-  const Expr of_a = ((lab[1] * (5 * 53687) + 128) >> 13) - 128 * kLabOne / 500;
-  const Expr of_b = ((lab[2] * 41943 + 16) >> 9) - 128 * kLabOne / 200 + 1;
+  // (a - 128) / 500 and (b - 128) / 200 of kLabOne, as OpenCV approximates them, with its extra step in the
+  // second.
+  constexpr int kOver500 = 268435;  // 2^27 / 500.
+  constexpr int kOver200 = 41943;   // 2^23 / 200.
+  const Expr of_a = ((lab[1] * kOver500 + 128) >> 13) - 128 * kLabOne / 500;
+  const Expr of_b = ((lab[2] * kOver200 + 16) >> 9) - 128 * kLabOne / 200 + 1;
   Pixel lights = fixed_point_product(kBgrOfXyz * cv::Matx33d::diag(kWhite),
                                      {uncurved(of_l[1] + of_a), of_l[0], uncurved(of_l[1] - of_b)},
                                      kMatrixBits + kLabBits - kLightBits);

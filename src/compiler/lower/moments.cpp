@@ -1,4 +1,4 @@
-// moments and integral, whose sums depend on where a pixel lies. Kernels of codegen/kernels/ do both.
+// Moments, whose sums depend on where a pixel lies. The kernel is codegen/kernels/moments.cl.
 #include <cfloat>
 
 #include "compiler/lower/rules.hpp"
@@ -84,33 +84,8 @@ void moments(CallBuilder& s) {
   s.exact = false;  // OpenCV's own sums are rounded once they pass 2^53.
 }
 
-void infer_integral(Inferrer& s) {
-  cover(s.depth() == CV_8U && s.depth_from("sdepth", CV_32S) == CV_32S, "sums other than of bytes, in 32S");
-  cover(s.declared.results.size() == 1, "the sums of squares, and the tilted ones");
-  s.give(s.size() + Extent(1, 1), CV_32S, s.channels());
-}
-
-void integral(CallBuilder& s) {
-  constexpr int kBandRows = 32;
-  constexpr int kItems = 256;
-  const Image src = s.image();
-  cover_bytes(s.size(), CV_ELEM_SIZE(s.shapes[0].type));
-  const Extent bands(src.width() * s.channels(src), pieces(src.height(), kBandRows));
-  const Expr groups = pieces(bands.width, kItems) * bands.height;
-  LibraryCall library = reading_bytes(s, src, "integral.cl", {{"BAND_ROWS", kBandRows}, {"ITEMS", kItems}});
-  library.launches = {{"integral_bands", groups},
-                      {"integral_columns", groups},
-                      {"integral_rows", s.size().height * s.channels(src)}};
-  const Image sums = s.declare("bands", Func::Kind::kGiven, bands, CV_32SC1);
-  s.results.push_back(s.from_library("table", s.size(), s.shapes[0].type, {src.func, sums.func}, library));
-}
-
 }  // namespace
 
-Rules moment_rules() {
-  Rule summed_areas = whole_image_rule(infer_integral, integral);
-  summed_areas.checks_own_result = true;
-  return {{"moments", whole_image_rule(infer_moments, moments)}, {"integral", summed_areas}};
-}
+Rules moment_rules() { return {{"moments", whole_image_rule(infer_moments, moments)}}; }
 
 }  // namespace tapibench::compiler

@@ -55,7 +55,7 @@ Taps as_floats_in_reverse(const Taps& taps) {
 
 /// Whether a place that is half-way between two pixels goes to the first in all images, as up to OpenCV 4.7,
 /// or only in those with a side of odd length.
-constexpr std::array<bool, 2> kAlwaysRoundsDown = {true, false};
+constexpr std::array<bool, 2> kRoundsDownVariants = {true, false};
 
 }  // namespace
 
@@ -114,8 +114,9 @@ void resize_linear_exact(CallBuilder& s, const Resizing& resizing) {
 
 void resize_nearest_exact(CallBuilder& s, const Resizing& resizing) {
   constexpr int kBits = 16;
-  const bool always_rounds_down = s.choose(kAlwaysRoundsDown);
+  const bool always_rounds_down = s.choose(kRoundsDownVariants);
   const auto nearest = [&](const ResizeAxis& axis, const Expr& index) {
+    // Larger sides have been refused. The `min` only shows that the product fits.
     const Expr step = (min(axis.from, SHRT_MAX) * (1 << kBits) + (axis.to >> 1)) / axis.to;
     const Expr start = (step >> 1) - (always_rounds_down ? 1 : axis.from & 1);
     return axis.bounded((index * step + start) >> kBits);

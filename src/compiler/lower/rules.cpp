@@ -8,9 +8,10 @@ const Rules& all_rules() {
   static const Rules rules = [] {
     Rules all;
     for (const auto family :
-         {pointwise_rules, arithmetic_rules, function_rules, transform_rules, layout_rules, blob_rules,
-          colour_rules, geometry_rules, warp_rules, resize_rules, filter_rules, box_rules, rank_rules,
-          bilateral_rules, canny_rules, reduction_rules, moment_rules, histogram_rules, clahe_rules})
+         {pointwise_rules, arithmetic_rules, function_rules, transform_rules, layout_rules,
+          blob_rules,      colour_rules,     geometry_rules, warp_rules,      resize_rules,
+          filter_rules,    box_rules,        rank_rules,     bilateral_rules, canny_rules,
+          reduction_rules, moment_rules,     integral_rules, histogram_rules, clahe_rules})
       all.merge(family());
     return all;
   }();

@@ -49,6 +49,7 @@ Rules bilateral_rules();
 Rules canny_rules();
 Rules reduction_rules();
 Rules moment_rules();
+Rules integral_rules();
 Rules histogram_rules();
 Rules clahe_rules();
 

@@ -49,12 +49,12 @@ Expr small_cosine(const Expr& radians) {
 Direction direction_of(const Expr& angle, double quarter) {
   const Expr quarters = make(Opcode::kNearest, angle * real(1 / quarter));
   const Expr radians = remainder_of(angle, quarters, quarter) * real(CV_PI / 2 / quarter);
-  const auto sine_after = [&](const Expr& turns) {
-    const Expr value = select(equal(turns & 1, 0), small_sine(radians), small_cosine(radians));
-    return select(equal(turns & 2, 0), value, -value);
+  const auto sine_after = [&](const Expr& quadrant) {
+    const Expr value = select(equal(quadrant & 1, 0), small_sine(radians), small_cosine(radians));
+    return select(equal(quadrant & 2, 0), value, -value);
   };
-  const Expr turns = make(Opcode::kRound, quarters) & 3;
-  return {sine_after(turns + 1), sine_after(turns)};
+  const Expr quadrant = make(Opcode::kRound, quarters) & 3;
+  return {sine_after(quadrant + 1), sine_after(quadrant)};
 }
 
 Expr exponential(const Expr& value) {

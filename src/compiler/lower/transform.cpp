@@ -35,9 +35,10 @@ class Mixture {
   /// OpenCV mixes three bytes in fixed point, if the weights fit its 16 and 32 bits.
   Expr fits_fixed_point() const {
     constexpr float kShortLimit = 1 << (15 - kBits);
+    constexpr float kIntLimit = 1 << (23 - kBits);  // A byte times this fits 31 bits.
     return truth(channels_ == 3 && matrix_.size.height == 3) & !is_diagonal() &
            holds_for_all([&](int row, int column) {
-             return abs(weight(row, column)) < (column < 2 ? kShortLimit : 256 * kShortLimit);
+             return abs(weight(row, column)) < (column < kShortColumns ? kShortLimit : kIntLimit);
            });
   }
   /// Its vector code and its scalar code round the offsets at different steps.
@@ -50,19 +51,20 @@ class Mixture {
   Expr in_fixed_point(const Pixel& pixel, int row) const {
     Expr sum = fixed(offset(row));
     for (int c = 0; c < channels_; ++c)
-      sum = sum + pixel[c] * saturate(fixed(weight(row, c)), c < 2 ? CV_16S : CV_32S);
+      sum = sum + pixel[c] * saturate(fixed(weight(row, c)), c < kShortColumns ? CV_16S : CV_32S);
     return descale(sum, kBits);
   }
 
   Expr in_floats(const Pixel& pixel, int row) const {
-    if (is_diagonal().is(1)) return fma(to_float(pixel[row]), weight(row, row), offset(row));
     Expr sum = offset(row);
     for (int c = channels_ - 1; c >= 0; --c) sum = fma(to_float(pixel[c]), weight(row, c), sum);
-    return sum;
+    if (is_diagonal().is(0)) return sum;
+    return select(is_diagonal(), fma(to_float(pixel[row]), weight(row, row), offset(row)), sum);
   }
 
  private:
   static constexpr int kBits = 10;
+  static constexpr int kShortColumns = 2;  ///< OpenCV holds the first weights of a row in 16 bits.
   static Expr fixed(const Expr& number) { return make(Opcode::kRound, number * real(1 << kBits)); }
 
   Expr holds_for_all(const std::function<Expr(int row, int column)>& test) const {

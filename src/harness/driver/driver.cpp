@@ -258,7 +258,9 @@ std::map<std::string, compiler::Schedule> Driver::schedule(spec::Case& pipeline,
   const Outcome outcome = Worker(site_.worker, job, environment, &store_.file).wait(settings_.timeout_s);
   if (watch.log) watch.log(outcome.log);
   started_s_ += now_s() - start;  // It takes nothing from the time for measuring.
-  return outcome.report.kernel_schedules;
+  std::map<std::string, compiler::Schedule> schedules = outcome.report.kernel_schedules;
+  for (auto& entry : schedules) entry.second.placements = target.placements.value_or(entry.second.placements);
+  return schedules;
 }
 
 result::Case Driver::measure(spec::Case& pipeline, const Target& target, const Watch& watch) {

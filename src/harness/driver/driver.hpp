@@ -39,6 +39,8 @@ struct Target {
   /// If there is no device, what becomes of the OpenCL lanes, and why.
   result::Status status = result::Status::kSkipped;
   std::string reason;
+  /// Where the stages that are left to OpenCV run, if that is not to be measured.
+  std::optional<std::vector<compiler::Placement>> placements;
   bool always_searches = false;  ///< For a schedule, even in a brief run.
 };
 

@@ -136,7 +136,8 @@ class CallWriter {
     const ops::Function& function =
         *op_.function_for(stage_.operands.size(), stage_.results.size(), stage_.values);
     Names lines = function.role == Role::kMethod ? object_lines() : Names{};
-    if (op_.replaces_result && op_.starts_from_result != nullptr && !stage_.reads_results)
+    if (op_.skips_result_if_none ||
+        (op_.replaces_result && op_.starts_from_result != nullptr && !stage_.reads_results))
       lines.push_back(result(0) + ".release();");
     if (op_.yields == ops::Yields::kNeighbours) lines.push_back(result(0) + ".clear();");
     const std::string subject = function.role == Role::kMethod

@@ -113,10 +113,11 @@ class ReferenceWriter {
     }
     for (const int buffer : timed ? case_.outputs : std::vector<int>{}) {
       const std::string output = interface_.output_name(buffer);
-      lines += indent + (holds_numbers(buffer) ? fmt::format("{}.set({});\n", output, use(buffer))
-                         : is_list(holds(buffer))
-                             ? fmt::format("{} = {};\n", output, use(buffer))
-                             : fmt::format("if ({0}.needed()) {1}.copyTo({0});\n", output, use(buffer)));
+      lines +=
+          indent + (holds_numbers(buffer) ? fmt::format("{}.set({});\n", output, use(buffer))
+                    : is_list(holds(buffer))
+                        ? fmt::format("{} = {};\n", output, use(buffer))
+                        : fmt::format("if ({0}.needed()) copy_to_caller({1}, {0});\n", output, use(buffer)));
     }
     std::string declarations;
     for (const int buffer : used) declarations += indent + declaration(buffer, timed) + ";\n";

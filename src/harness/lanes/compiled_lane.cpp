@@ -15,7 +15,7 @@ size_t bytes_in(const Image& image) {
   return image.total() * image.elemSize1() * image.channels();
 }
 
-/// No step overwrites an input, so nothing has to be restored between iterations.
+/// No step overwrites one of the pipeline's inputs, so nothing has to be restored between iterations.
 class CompiledLane : public InspectableLane {
  public:
   CompiledLane(const Kind& kind, const spec::Case& pipeline, const Source& source, SharedGraph graph,
@@ -154,7 +154,8 @@ class CompiledLane : public InspectableLane {
     if (content.empty() && !graph_.graph.values[view.value].shape.is_open()) return;
     const bool with_parent =
         content.isSubmatrix() && parent_of(content).size() == slots_.readable(slot_of(view)).size();
-    with_parent ? store(graph_.graph.whole(view.value), parent_of(content)) : store(view, content);
+    if (with_parent) return store(graph_.graph.whole(view.value), parent_of(content));
+    store(view, content);
   }
 
   void prefill_result(size_t unit, size_t result, const cv::Mat& wrong) override {
@@ -162,7 +163,7 @@ class CompiledLane : public InspectableLane {
     for (size_t i = group.first_step; i < group.end_step; ++i) {
       if (program_.steps[i].kind != runtime::Step::Kind::kReadBack) continue;
       const runtime::ReadBack& read = program_.read_backs[program_.steps[i].index];
-      if (read.way != runtime::ReadBack::Way::kElements) slots_.fitted(read.from.slot).setTo(-1);
+      if (read.way != runtime::ReadBack::Way::kElements) slots_.for_overwriting(read.from.slot).setTo(-1);
     }
     const int buffer = units_[unit].results[result];
     const size_t writer = units_[unit].writers.at(buffer);
@@ -250,7 +251,7 @@ class CompiledLane : public InspectableLane {
 
   /// A frame that only calls on the host read stays there.
   bool is_uploaded(int input) const { return kind_.pinned || program_.inputs[input].is_for_device; }
-  cv::UMat& input_image(int input) { return slots_.fitted(program_.inputs[input].slot); }
+  cv::UMat& input_image(int input) { return slots_.for_overwriting(program_.inputs[input].slot); }
 
   void read_frame(int input, bool stays_on_host) {
     if (uploads_.count(input) == 0) {
@@ -273,7 +274,7 @@ class CompiledLane : public InspectableLane {
     if (slot < 0 || is_list(graph_.graph.values[view.value].shape.holds)) return;
     if (program_.slots[slot].kind == runtime::Slot::Kind::kHost)
       return slots_.values.set_numbers(slot, {content.begin<double>(), content.end<double>()});
-    cv::UMat& whole = slots_.changed(slot);
+    cv::UMat& whole = slots_.for_changing(slot);
     if (program_.slots[slot].kind == runtime::Slot::Kind::kOpenImage && graph_.graph.is_whole(view)) {
       content.copyTo(whole);
       return slots_.measure(slot);

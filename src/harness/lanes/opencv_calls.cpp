@@ -26,7 +26,7 @@ void OpenCvCalls::operator()(int index, runtime::OpenCvExecutor::Operands& opera
     buffers_[buffer].host = content;
     buffers_[buffer].on_host = true;
   }
-  // Its results are fresh, since the program gives each a slot of its own.
+  // The program has made room for its results, with whatever they start from.
   StageCall& made = calls_.try_emplace(index, case_, stage, side, true, buffers_, objects_).first->second;
   for (size_t i = 0; i < stage.results.size(); ++i) {
     if (is_on_host(case_.buffers[stage.results[i]].holds)) continue;

@@ -8,10 +8,10 @@ namespace tapibench::lanes {
 
 namespace {
 
-class ClassCalls : public PinnedCalls {
+class ExportedPinnedCalls : public PinnedCalls {
  public:
-  ClassCalls(const spec::Case& pipeline, const Source& source, const translate::CaseGraph& graph,
-             const runtime::Program& program)
+  ExportedPinnedCalls(const spec::Case& pipeline, const Source& source, const translate::CaseGraph& graph,
+                      const runtime::Program& program)
       : case_(pipeline), graph_(graph), calls_(pipeline, graph), session_({program}) {
     for (size_t turn = 0; turn < turns_.size(); ++turn) {
       Turn& own = turns_[turn];
@@ -107,7 +107,7 @@ class ClassCalls : public PinnedCalls {
 std::unique_ptr<PinnedCalls> make_pinned_calls(const spec::Case& pipeline, const Source& source,
                                                const translate::CaseGraph& graph,
                                                const runtime::Program& program) {
-  return std::make_unique<ClassCalls>(pipeline, source, graph, program);
+  return std::make_unique<ExportedPinnedCalls>(pipeline, source, graph, program);
 }
 
 }  // namespace tapibench::lanes

@@ -35,7 +35,8 @@ void ProgramRunner::load_numbers(size_t input, const cv::Mat& frame) {
 
 void ProgramRunner::load_input(size_t input, const cv::Mat& frame) {
   load_numbers(input, frame);
-  if (!is_on_host(case_.buffers[input].holds)) frame.copyTo(slots().fitted(program().inputs[input].slot));
+  if (!is_on_host(case_.buffers[input].holds))
+    frame.copyTo(slots().for_overwriting(program().inputs[input].slot));
 }
 
 }  // namespace tapibench::lanes

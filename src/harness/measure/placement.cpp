@@ -17,12 +17,14 @@ namespace {
 constexpr double kLeastGainOfUMat = 1.1;
 constexpr double kPlacingMs = 3000;
 
+enum class Side { kMat, kUMat };
+
 /// Stages that share an object, and so must run on one side. Most are alone.
 struct Movable {
   std::vector<int> stages;
   bool on_mat = true;
   std::string reason;
-  double mat_ms = 0;  ///< Their own time there.
+  double mat_ms = 0;  ///< What their first call took there, as a rough rank of their cost.
 };
 
 class Placer {
@@ -38,7 +40,8 @@ class Placer {
 
   void run(std::optional<unsigned> seed, const KeepPlacements& keep) {
     find_movables();
-    move_all(true, "the trial of the UMat calls crashed, hung or failed");
+    // This stands if the worker dies in the trials.
+    move_all(Side::kMat, "the trial of the UMat calls crashed, hung or failed");
     keep(placements());
     drop_wrong_ones();
     if (seed) {
@@ -85,8 +88,11 @@ class Placer {
   void settle_on_mat(const std::function<std::string(const Movable&)>& why) {
     for (const Movable& movable : std::exchange(movables_, {})) {
       const std::string reason = why(movable);
-      (reason.empty() ? movables_ : settled_)
-          .push_back(reason.empty() ? movable : Movable{movable.stages, true, reason});
+      if (reason.empty()) {
+        movables_.push_back(movable);
+      } else {
+        settled_.push_back({movable.stages, true, reason});
+      }
     }
   }
 
@@ -99,15 +105,16 @@ class Placer {
     }
     for (const auto& entry : by_owner) movables_.push_back(entry.second);
     settle_on_mat([&](const Movable& movable) -> std::string {
-      const spec::Stage& last = case_.stages[movable.stages.back()];
-      if (last.on_cpu) return "the pipeline asks for that";
-      return last.once ? "it runs only once" : "";
+      const auto asks_for_cpu = [&](int stage) { return case_.stages[stage].on_cpu; };
+      if (std::any_of(movable.stages.begin(), movable.stages.end(), asks_for_cpu))
+        return "the pipeline asks for that";
+      return case_.stages[movable.stages.back()].once ? "it runs only once" : "";
     });
   }
 
-  void move_all(bool on_mat, const std::string& reason) {
+  void move_all(Side side, const std::string& reason) {
     for (Movable& movable : movables_) {
-      movable.on_mat = on_mat;
+      movable.on_mat = side == Side::kMat;
       movable.reason = reason;
     }
   }
@@ -121,7 +128,7 @@ class Placer {
 
   void drop_wrong_ones() {
     while (!movables_.empty()) {
-      move_all(false, "");
+      move_all(Side::kUMat, "");
       OpenLane mat = open(lanes::kMat);
       OpenLane alone = open(alone_lane_);
       const size_t before = movables_.size();
@@ -147,7 +154,7 @@ class Placer {
   }
 
   /// The fastest of a few frames, end to end, with the stages where they now are.
-  double frame_ms(bool notes_stages = false) {
+  double frame_ms() {
     constexpr size_t kMostFrames = 9;
     constexpr double kBudgetMs = 100;
     OpenLane timed = open(timed_lane_);
@@ -157,8 +164,10 @@ class Placer {
     const double end = clock_.now_ms() + kBudgetMs;
     while (frames.empty() || (frames.size() < kMostFrames && clock_.now_ms() < end))
       timed.runner.timer.end_to_end(timed.record);
-    for (size_t i = 0; notes_stages && i < movables_.size(); ++i)
-      movables_[i].mat_ms = timed.record.stages[movables_[i].stages.back()].first_call_ms.value_or(0);
+    for (Movable& movable : movables_) {
+      if (movable.mat_ms == 0)
+        movable.mat_ms = timed.record.stages[movable.stages.back()].first_call_ms.value_or(0);
+    }
     return *std::min_element(frames.begin(), frames.end());
   }
 
@@ -170,12 +179,12 @@ class Placer {
   /// Neighbours share their transfers, so all are first tried on one side. Then each is tried on the other,
   /// the costliest first, for as long as there is time.
   void place_by_time() {
-    move_all(true, "");
-    const double all_on_mat_ms = frame_ms(true);
-    move_all(false, "");
+    move_all(Side::kMat, "");
+    const double all_on_mat_ms = frame_ms();
+    move_all(Side::kUMat, "");
     const double all_on_umat_ms = frame_ms();
     const bool starts_on_mat = all_on_umat_ms * kLeastGainOfUMat > all_on_mat_ms;
-    move_all(starts_on_mat,
+    move_all(starts_on_mat ? Side::kMat : Side::kUMat,
              times_text(all_on_mat_ms, all_on_umat_ms, movables_.size() == 1 ? "it" : "all such stages"));
     if (movables_.size() == 1) return;
 

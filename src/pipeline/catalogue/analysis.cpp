@@ -106,6 +106,7 @@ std::vector<Op> analysis_ops() {
                  integer("minRadius", "0"),
                  integer("maxRadius", "0")})
           .yielding("circles", Yields::kPoints)
+          .skipping_result_if_none()
           .within(kScaled)
           .is(TAPIBENCH_FUNCTION(
               void, HoughCircles,

@@ -105,6 +105,7 @@ void Call::run() {
   if (function_->role == Function::Role::kMethod) prepare_object();
   if (op_->replaces_result && op_->starts_from_result != nullptr && !op_->starts_from_result(*this))
     out().release();
+  if (op_->skips_result_if_none) out().release();
   if (op_->has_history) std::swap(cv::theRNG(), kept.random);
   function_->invoke(*this, *function_);
   if (op_->has_history) std::swap(cv::theRNG(), kept.random);

@@ -83,6 +83,11 @@ Op& Op::updating() {
   return *this;
 }
 
+Op& Op::skipping_result_if_none() {
+  skips_result_if_none = true;
+  return *this;
+}
+
 Op& Op::replacing_result() {
   replaces_result = true;
   return *this;

@@ -62,10 +62,12 @@ struct Op {
   bool reads_result = false;  ///< The output's old content matters, as it does whenever a mask is given.
   Test starts_from_result = nullptr;  ///< Or it matters with some parameters.
   bool replaces_result = false;       ///< Unless it starts from its output, it makes a new one in each call.
-  bool masks_input = false;           ///< Its mask picks what is read, so the output is still written whole.
-  bool reads_neighbours = false;      ///< An output pixel depends on other pixels, so in place it can race.
-  bool one_number = false;            ///< It gives a double, and not a Scalar with a number for each channel.
-  bool has_history = false;           ///< Its object remembers earlier frames.
+  bool skips_result_if_none =
+      false;  ///< If it finds nothing it leaves its output as it was, so that is emptied first.
+  bool masks_input = false;       ///< Its mask picks what is read, so the output is still written whole.
+  bool reads_neighbours = false;  ///< An output pixel depends on other pixels, so in place it can race.
+  bool one_number = false;        ///< It gives a double, and not a Scalar with a number for each channel.
+  bool has_history = false;       ///< Its object remembers earlier frames.
   bool is_own_kernel = false;
   bool skips_empty =
       false;  ///< OpenCV refuses an empty operand, so, as a program would, it then gives nothing or zeros.
@@ -96,6 +98,7 @@ struct Op {
   Op& updating();
   Op& starting_from_result(Test when);
   Op& replacing_result();
+  Op& skipping_result_if_none();
   Op& masking_input();
   Op& from_neighbours();
   Op& remembering();

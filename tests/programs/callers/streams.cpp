@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "../expect.hpp"
+#include "found.hpp"
 #include "marked.hpp"
 #include "masked.hpp"
 #include "soft.hpp"
@@ -95,6 +96,36 @@ void drop_jobs_and_objects_with_work_in_flight() {
   EXPECT(gap(outliving.getUMat(cv::ACCESS_READ), softened(grey(8))) == 0);
 }
 
+void pass_one_frames_output_to_the_next() {
+  Masked masked;
+  cv::Mat canvas = grey(3);
+  cv::Mat expected = grey(3);
+  std::vector<Masked::Job> jobs;
+  for (int i = 0; i < 8; ++i) {
+    const cv::Mat mask = grey(i + 10) > 200;
+    grey(i).copyTo(expected, mask);
+    jobs.push_back(masked.submit(grey(i), mask, canvas));
+  }
+  jobs.clear();
+  EXPECT(gap(canvas, expected) == 0);
+}
+
+void find_nothing_after_something() {
+  const cv::Mat black = cv::Mat::zeros(kSize, CV_8U);
+  cv::Mat disc = black.clone();
+  cv::circle(disc, {80, 60}, 30, 255, cv::FILLED);
+  Found found;
+  for (const cv::Mat& frame : {black, disc, black}) {
+    std::vector<cv::Vec3f> circles[3];
+    std::vector<cv::Point> places[3];
+    found(frame, circles[0], places[0]);
+    found.submit(frame, circles[1], places[1]).wait();
+    found.reference(frame, circles[2], places[2]);
+    for (int i = 0; i < 3; ++i)
+      EXPECT(circles[i].empty() == (frame.data == black.data) && places[i].empty() == circles[i].empty());
+  }
+}
+
 void use_any_kind_of_image() {
   Soft soft;
   cv::Mat canvas = Soft::allocate(kSize * 2, CV_8U);
@@ -148,6 +179,8 @@ int main() {
   keep_the_state_in_order_around_a_failure(true);
   draw_on_the_frame_itself();
   drop_jobs_and_objects_with_work_in_flight();
+  pass_one_frames_output_to_the_next();
+  find_nothing_after_something();
   use_any_kind_of_image();
   cross_by_every_way();
   // Their destructors run while the program ends.

@@ -50,7 +50,10 @@ __kernel void clahe_tables(ARGUMENTS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH_ITEM(part, 16) {
     int sum = 0;
-    for (int level = 16 * part; level < 16 * part + 16; ++level) kept[level] = sum += kept[level];
+    for (int level = 16 * part; level < 16 * part + 16; ++level) {
+      sum += kept[level];
+      kept[level] = sum;
+    }
     kept_of_sixteen[part] = sum;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -62,7 +65,9 @@ __kernel void clahe_tables(ARGUMENTS) {
       up_to += part < level / 16 ? kept_of_sixteen[part] : 0;
     }
     const int remainder = cut_off % LEVELS;
-    up_to += cut_off / LEVELS * (level + 1) + min(level / (LEVELS / max(remainder, 1)) + 1, remainder);
+    // Every level gets a share of what is cut off, and levels that are evenly spaced one more each.
+    const int spacing = LEVELS / max(remainder, 1);
+    up_to += cut_off / LEVELS * (level + 1) + min(level / spacing + 1, remainder);
     tables[offset + tile * step + level] =
         convert_uchar_sat_rte(convert_float_rte(up_to) * as_float(SCALE_BITS));
   }

@@ -26,8 +26,10 @@ __kernel void integral_columns(ARGUMENTS) {
     uint sum = 0;
     if (band == 0) TABLE_ROW(0)[CHANNELS + column] = 0;
     for (int above = 0; above < band; ++above) sum += band_sums[above * ELEMENTS + column];
-    for (int y = band * BAND_ROWS; y < min((band + 1) * BAND_ROWS, HEIGHT); ++y)
-      TABLE_ROW(y + 1)[CHANNELS + column] = sum += SOURCE_ROW(y)[column];
+    for (int y = band * BAND_ROWS; y < min((band + 1) * BAND_ROWS, HEIGHT); ++y) {
+      sum += SOURCE_ROW(y)[column];
+      TABLE_ROW(y + 1)[CHANNELS + column] = sum;
+    }
   }
 }
 
@@ -54,7 +56,9 @@ __kernel void integral_rows(ARGUMENTS) {
     for (int part = 0; part < run / 16; ++part) sum += of_parts[part];
     for (int before = run / 16 * 16; before < run; ++before) sum += of_runs[before];
     if (run == 0) row[0] = 0;
-    for (int x = run * length; x < min((run + 1) * length, WIDTH); ++x)
-      row[(x + 1) * CHANNELS] = sum += row[(x + 1) * CHANNELS];
+    for (int x = run * length; x < min((run + 1) * length, WIDTH); ++x) {
+      sum += row[(x + 1) * CHANNELS];
+      row[(x + 1) * CHANNELS] = sum;
+    }
   }
 }

@@ -1,0 +1,175 @@
+// What a program may do around its calls, and must not find changed under `accelerate`.
+//
+//   unnoticed SCENE
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <opencv2/core/ocl.hpp>
+#include <opencv2/imgproc.hpp>
+#include <thread>
+#include <vector>
+
+#define EXPECT(condition) ((condition) ? void() : fail(#condition, __LINE__))
+
+namespace {
+
+const cv::Size kSize(64, 48);
+
+void fail(const char* condition, int line) {
+  std::cout << "line " << line << ": " << condition << std::endl;
+  std::_Exit(1);
+}
+
+cv::Mat noise(int seed) {
+  cv::Mat image(kSize, CV_8U);
+  cv::RNG(seed + 1).fill(image, cv::RNG::UNIFORM, 0, 256);
+  return image;
+}
+
+cv::UMat on_device(const cv::Mat& image) {
+  cv::UMat uploaded;
+  image.copyTo(uploaded);
+  return uploaded;
+}
+
+bool is_inverse(cv::InputArray result, const cv::Mat& source) {
+  const cv::Mat_<uchar> got = result.getMat().clone();
+  return got.size() == source.size() && std::equal(got.begin(), got.end(), source.begin<uchar>(),
+                                                   [](uchar a, uchar b) { return a == 255 - b; });
+}
+
+// All the scenes share this line, and so the kernels in the cache.
+void negate(cv::InputArray source, cv::OutputArray result) { cv::bitwise_not(source, result); }
+
+void buffers() {
+  for (int i = 0; i < 3; ++i) {
+    cv::Mat kept(kSize, CV_8U);
+    const cv::Mat other_header = kept;
+    negate(noise(i), kept);
+    EXPECT(kept.data == other_header.data && is_inverse(other_header, noise(i)));
+
+    cv::Mat remade(kSize, CV_16U, cv::Scalar(7));
+    const cv::Mat old = remade;
+    negate(noise(i), remade);
+    EXPECT(old.at<ushort>(5, 5) == 7 && is_inverse(remade, noise(i)));
+
+    cv::UMat result(cv::USAGE_ALLOCATE_HOST_MEMORY);
+    negate(on_device(noise(i)), result);
+    cv::UMat as_opencv_makes_it(cv::USAGE_ALLOCATE_HOST_MEMORY);
+    cv::_OutputArray(as_opencv_makes_it).create(kSize, CV_8U);
+    EXPECT(result.usageFlags == as_opencv_makes_it.usageFlags && is_inverse(result, noise(i)));
+
+    const cv::Mat source = noise(i);
+    cv::Mat behind(kSize, CV_8U);
+    {
+      cv::UMat borrowed = behind.getUMat(cv::ACCESS_WRITE);
+      negate(source.getUMat(cv::ACCESS_READ), borrowed);
+    }
+    EXPECT(is_inverse(behind, source));
+
+    const cv::UMat viewed = on_device(noise(i));
+    const cv::Mat live_view = viewed.getMat(cv::ACCESS_READ);
+    negate(viewed, kept);
+    EXPECT(is_inverse(kept, live_view));
+
+    std::vector<cv::Mat> planes(5);
+    cv::Mat joined;
+    cv::merge(std::vector{noise(1), noise(i), noise(2)}, joined);
+    cv::split(cv::_InputArray(joined), planes);
+    EXPECT(planes.size() == 3 && cv::Mat_<uchar>(planes[1])(7, 9) == noise(i).at<uchar>(7, 9));
+  }
+}
+
+void bad_calls() {
+  for (const double level : {9.0, 10.0, 11.0}) {
+    for (const cv::Size second : {kSize, kSize / 2}) {
+      cv::Mat result;
+      try {
+        cv::addWeighted(on_device(noise(1)), 1, on_device(noise(2)({{}, second})), 0, level, result);
+        std::cout << static_cast<int>(result.at<uchar>(0, 0)) << "\n";
+      } catch (const cv::Exception& error) {
+        std::cout << error.what() << result.empty() << "\n";
+      }
+    }
+  }
+}
+
+void threads() {
+  std::vector<std::thread> all;
+  for (int thread = 0; thread < 4; ++thread) {
+    all.emplace_back([thread] {
+      cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue().bind();
+      if (thread == 0) cv::ocl::setUseOpenCL(false);
+      for (int i = 0; i < 200; ++i) {
+        cv::UMat result;
+        negate(on_device(noise(i + thread)), result);
+        EXPECT(is_inverse(result, noise(i + thread)));
+      }
+    });
+  }
+  for (std::thread& thread : all) thread.join();
+}
+
+void invert_on_mat(int calls) {
+  cv::Mat result;
+  for (int i = 0; i < calls; ++i) {
+    negate(noise(i), result);
+    EXPECT(is_inverse(result, noise(i)));
+  }
+}
+
+void forks() {
+  invert_on_mat(3);
+  const pid_t child = fork();
+  invert_on_mat(3);
+  if (child == 0) std::exit(is_inverse(on_device(noise(1)), 255 - noise(1)) ? 5 : 1);
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT(WIFEXITED(status) && WEXITSTATUS(status) == 5);
+}
+
+void is_terminated() {
+  invert_on_mat(3);
+  std::cout << "working" << std::endl;
+  std::raise(SIGTERM);
+  std::cout << "the signal was swallowed\n";
+}
+
+/// The second call makes a request, which is still out.
+void exits_at_once() { invert_on_mat(2); }
+
+/// Its first frames are black, and the test has its kernel fail after them.
+void starts_flat() {
+  cv::Mat result;
+  for (int i = 0; i < 40; ++i) negate(i < 4 ? cv::Mat(kSize, CV_8U, cv::Scalar(0)) : noise(i), result);
+  EXPECT(is_inverse(result, noise(39)));
+}
+
+/// A median on Mat, which takes far longer than a launch.
+void filters() {
+  cv::Mat frame;
+  cv::repeat(noise(1), 4, 4, frame);
+  cv::Mat result;
+  for (int i = 0; i < 60; ++i) cv::medianBlur(frame, result, 7);
+}
+
+}  // namespace
+
+int main(int /*count*/, char** arguments) {
+  const std::map<std::string, std::function<void()>> scenes = {{"buffers", buffers},
+                                                               {"bad-calls", bad_calls},
+                                                               {"threads", threads},
+                                                               {"forks", forks},
+                                                               {"is-terminated", is_terminated},
+                                                               {"exits-at-once", exits_at_once},
+                                                               {"starts-flat", starts_flat},
+                                                               {"filters", filters},
+                                                               {"inverts", [] { invert_on_mat(20); }}};
+  scenes.at(arguments[1])();
+  std::cout << "done\n";
+}
