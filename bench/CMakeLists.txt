@@ -3,6 +3,10 @@ find_package(benchmark REQUIRED)
 add_executable(tapibench-reference reference.cpp)
 target_link_libraries(tapibench-reference PRIVATE benchmark::benchmark opencv::core opencv::imgproc opencv::imgcodecs)
 
+add_executable(tapibench-loops loops.cpp)
+target_compile_options(tapibench-loops PRIVATE -g)
+target_link_libraries(tapibench-loops PRIVATE opencv::core opencv::imgproc)
+
 # Exporting searches for schedules on the device, so this is built only when it is asked for.
 set(TAPIBENCH_BENCH_DEVICE auto CACHE STRING "The device that the benchmarks' headers are exported for")
 foreach(name camera_to_network canny document motion)

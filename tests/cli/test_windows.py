@@ -47,7 +47,7 @@ def test_backslashes_and_drives():
 
 
 @windows_only
-@pytest.mark.parametrize("name", ["profile", "record"])
+@pytest.mark.parametrize("name", ["accelerate", "profile", "record"])
 def test_what_needs_linux_says_so(name, tmp_path):
     assert "needs Linux" in tapibench(name, "--", program("tapibench-example-app"), cwd=tmp_path, code=2).stderr
     assert not any(tmp_path.iterdir())
