@@ -71,7 +71,7 @@ def main() -> None:
         print(f"| {name} | {before:.3g} | {after:.3g} | {judged(gain, target)} ±{noise:.0%} |", flush=True)
         if name == "short_calls":
             print(f"A call that is not swapped costs {after - before:.2f} us more. The program's peak memory is "
-                  f"{peak_megabytes(0.5):.1f} MB after half a second of them, and {peak_megabytes(5):.1f} MB after five.")
+                  f"{peak_megabytes(0.5):.1f} MB after half a second, and {peak_megabytes(5):.1f} MB after five.")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ class Accelerate : public Command {
     Console& console = context.console;
     if (output_ == "-") throw InputError("standard output is the program's, so the report needs a file");
     require_replaceable(output_, kAccelerationKind, command_);
-    if (device_) choose_device(context);
+    if (device_) options_.opencv_device = as_opencv_names_it(*device_, context);
     console.reserve_out();
     result::Acceleration outcome = accelerate::run_accelerated(
         command_, context.environment, console.out_file(), options_, [&](size_t left) {
@@ -55,12 +55,20 @@ class Accelerate : public Command {
   }
 
  private:
-  void choose_device(const Context& context) {
-    options_.stays_on_cpu = same_name(*device_, "cpu");
-    if (options_.stays_on_cpu) return;
+  /// That is platform:type:index, where an index has one digit.
+  static std::string as_opencv_names_it(const std::string& wanted, const Context& context) {
+    constexpr int kMostIndex = 9;
     driver::Driver driver({}, {context.environment});
-    driver.start_listing();
-    options_.device = device::select(driver.finish_listing().survey, *device_);
+    driver.start_listing(!same_name(wanted, "cpu"));
+    const device::Survey survey = driver.finish_listing().survey;
+    const std::optional<device::Info> chosen = device::select(survey, wanted);
+    if (!chosen) return "disabled";
+    const auto comes_before = [&](const device::Info& other) {
+      return other.platform == chosen->platform && other.index < chosen->index;
+    };
+    const auto index = std::count_if(survey.devices.begin(), survey.devices.end(), comes_before);
+    if (index > kMostIndex) throw DeviceMissing("OpenCV can name only the first 10 devices of a platform");
+    return chosen->platform + ":ALL:" + std::to_string(index);
   }
 
   bool save(const result::Acceleration& outcome, Console& console) const {

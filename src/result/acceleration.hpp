@@ -9,8 +9,9 @@ namespace tapibench::result {
 
 constexpr const char* kAccelerationSchema = "tapibench.accelerate/1";
 
-/// A site's reason, where there is none to run kernels on.
+// Two of the reasons that a site may have.
 constexpr const char* kNoDevice = "OpenCV uses no OpenCL device";
+constexpr const char* kSlowerAsAWhole = "whole frames were slower with the swaps";
 
 enum class SwapStatus { kSwapped, kSlower, kUncovered, kDiffers, kFailed };
 inline const Names& names_of(SwapStatus /*status*/) {
@@ -39,7 +40,8 @@ struct Acceleration {
   Names command;
   int exit_code = 0;
   std::optional<std::string> device;
-  /// What the swapped calls gained, less what the checks and trials cost. Null if no site was timed.
+  /// What the swapped calls gained, less what the checks and trials cost. Null if a swapped site was not
+  /// timed.
   std::optional<double> saved_ms;
   std::optional<double> frame_before_ms;  ///< With `frame_after_ms`, as they were timed by turns.
   std::optional<double> frame_after_ms;

@@ -19,7 +19,8 @@ def accelerated(*command, options=("--wait", "--always"), device="opencl-cpu", *
     """The finished process, and its report."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
-        done = tapibench("accelerate", "--device", device, *options, "-o", report, "--", *command, **settings)
+        chosen = ["--device", device] if device else []
+        done = tapibench("accelerate", *chosen, *options, "-o", report, "--", *command, **settings)
         return done, json.loads(report.read_text())
 
 

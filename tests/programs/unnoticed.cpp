@@ -99,6 +99,19 @@ void bad_calls() {
   }
 }
 
+/// Late in its life, a site that takes any size is given a view of the wrong one.
+void wrong_view() {
+  cv::Mat canvas(kSize, CV_8U);
+  for (int i = 0; i < 8; ++i) {
+    const cv::Size half(32 - i / 2, 24 - i % 2);
+    try {
+      cv::pyrDown(noise(i)({{}, half * 2}).clone(), canvas({{}, i == 7 ? kSize / 4 : half}));
+    } catch (const cv::Exception&) {
+      std::cout << "refused " << i << "\n";
+    }
+  }
+}
+
 void threads() {
   std::vector<std::thread> all;
   for (int thread = 0; thread < 4; ++thread) {
@@ -163,6 +176,7 @@ void filters() {
 int main(int /*count*/, char** arguments) {
   const std::map<std::string, std::function<void()>> scenes = {{"buffers", buffers},
                                                                {"bad-calls", bad_calls},
+                                                               {"wrong-view", wrong_view},
                                                                {"threads", threads},
                                                                {"forks", forks},
                                                                {"is-terminated", is_terminated},

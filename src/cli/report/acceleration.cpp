@@ -70,10 +70,11 @@ void add_reasons(Page& page, const result::Acceleration& outcome) {
     }
   }
   for (const AcceleratedSite& site : outcome.sites) {
-    if (site.umat_differs)
-      page.item("wrong on UMat", title_of_site(site) +
-                                     ": OpenCV's own call on UMat differs from Mat's by more than rounding. "
-                                     "The swapped calls give Mat's result.");
+    if (!site.umat_differs) continue;
+    page.item("wrong on UMat",
+              title_of_site(site) + ": OpenCV's own call on UMat differs from Mat's by more than rounding. " +
+                  (site.status == SwapStatus::kSwapped ? "The calls that are swapped give Mat's result."
+                                                       : "The program still makes that call."));
   }
   page.gap();
 }

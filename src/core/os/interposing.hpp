@@ -59,12 +59,12 @@ void leave_signals_to_others();
 /// Loading or using a driver may replace the program's signal handlers. This puts them back.
 class SignalHandlers {
  public:
-  /// The libraries that are loaded by now count as the program's own.
-  SignalHandlers();
-  void around(const std::function<void()>& use_driver) const;
+  /// The libraries that this loads count as the driver's.
+  void load_driver(const std::function<void()>& load);
+  void keep_through(const std::function<void()>& use_driver) const;
 
  private:
-  std::vector<std::string> programs_libraries_;
+  std::vector<std::string> drivers_libraries_;
 };
 
 /// Becomes this program again, from its start. It returns only if that fails.

@@ -1,5 +1,6 @@
 #include "harness/accelerate/accelerated_run.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "core/base/files.hpp"
@@ -27,11 +28,7 @@ os::Environment environment_of_program(os::Environment environment, const Option
   environment[cvtap::kAccelerateVariable] = folder;
   if (options.waits) environment[kWaitVariable] = "1";
   if (options.always) environment[kAlwaysVariable] = "1";
-  if (options.stays_on_cpu) environment["OPENCV_OPENCL_DEVICE"] = "disabled";
-  // OpenCV reads this as platform:type:name, and takes the start of a name.
-  if (options.device)
-    environment["OPENCV_OPENCL_DEVICE"] =
-        ":ALL:" + options.device->name.substr(0, options.device->name.find(':'));
+  if (options.opencv_device) environment["OPENCV_OPENCL_DEVICE"] = *options.opencv_device;
   environment.emplace("OPENCV_OPENCL_BUFFERPOOL_LIMIT", kPoolBytes);
   return environment;
 }
@@ -45,11 +42,13 @@ class Desk {
   size_t serve() {
     constexpr size_t kMostRequestBytes = 1 << 24;
     for (const std::string& name : names_if_there(folder_)) {
-      if (extension_of(name) != kRequestSuffix) continue;
-      const std::optional<Request> request =
-          decode_request(read_file(join_path(folder_, name), kMostRequestBytes));
-      remove_file(join_path(folder_, name));
-      if (request && !answer({stem_of(name), *request}, false)) waiting_.push_back({stem_of(name), *request});
+      const auto is_it = [&](const Asked& asked) { return asked.name == stem_of(name); };
+      if (extension_of(name) != kRequestSuffix || std::any_of(waiting_.begin(), waiting_.end(), is_it))
+        continue;
+      const Asked asked{
+          stem_of(name),
+          decode_request(read_file(join_path(folder_, name), kMostRequestBytes)).value_or(Request{})};
+      if (!answer(asked, false)) waiting_.push_back(asked);
     }
     if (!waiting_.empty() && answer(waiting_.front(), true)) waiting_.pop_front();
     return waiting_.size();
@@ -70,12 +69,13 @@ class Desk {
     } catch (const std::exception& error) {  // A fault of the compiler's must not end the user's program.
       answer = {result::SwapStatus::kFailed, error.what(), asked.request.varying};
     }
+    if (!answer) return false;
     try {
-      if (answer) write_file(join_path(folder_, asked.name + kAnswerSuffix), encode(*answer));
-    } catch (const InputError&) {  // The disk is full. A program that finds no folder stops waiting.
-      remove_folder(folder_);
+      write_file(join_path(folder_, asked.name + kAnswerSuffix), encode(*answer));
+    } catch (const InputError&) {  // The disk is full. The site fails once its request is gone.
     }
-    return answer.has_value();
+    remove_file(join_path(folder_, asked.name + kRequestSuffix));
+    return true;
   }
 
   std::string folder_;

@@ -4,13 +4,11 @@
 
 #include "core/os/process.hpp"
 #include "result/acceleration.hpp"
-#include "result/machine.hpp"
 
 namespace tapibench::accelerate {
 
 struct Options {
-  std::optional<device::Info> device;  ///< By default, the program's OpenCV chooses.
-  bool stays_on_cpu = false;
+  std::optional<std::string> opencv_device;  ///< The program's OPENCV_OPENCL_DEVICE, if that is to be set.
   bool waits = false;
   bool always = false;
 };

@@ -19,18 +19,25 @@ std::string digest_of(std::string bytes) {
 
 }  // namespace
 
-AnswerCache::AnswerCache() : build_(digest_of(read_file(os::program_path(), kMostFileBytes))) {
-  if (const auto folder = os::cache_folder()) folder_ = *folder + "/tapibench/calls/";
+AnswerCache::AnswerCache() {
+  const std::optional<std::string> cache = os::cache_folder();
+  if (!cache) return;
+  const std::string all_builds = *cache + "/tapibench/calls/";
+  const std::string build = digest_of(read_file(os::program_path(), kMostFileBytes));
+  folder_ = all_builds + build + "/";
+  for (const std::string& other : names_if_there(all_builds)) {
+    if (other != build) remove_folder(all_builds + other);
+  }
 }
 
-std::string AnswerCache::key_of(Request request, const Freedom& freedom) const {
+std::string AnswerCache::key_of(Request request, const Freedom& freedom) {
   request.varying = freedom;
   for (size_t i = 0; i < request.values.size(); ++i) {
     Value& value = request.values[i];
     if (freedom.has_content(i)) value.content.assign(value.content.size(), 0);
     if (freedom.sizes && value.is_picture()) value.rows = value.cols = 0;
   }
-  return digest_of(build_ + encode(request));
+  return digest_of(encode(request));
 }
 
 std::optional<Answer> AnswerCache::find(const std::string& key) const {

@@ -9,11 +9,11 @@ namespace tapibench::accelerate {
 /// only made again.
 class AnswerCache {
  public:
+  /// It removes what other builds of tapibench have kept.
   AnswerCache();
 
-  /// The same for all the requests that `freedom` lets one program serve, on one device, driver, OpenCV and
-  /// build of tapibench.
-  std::string key_of(Request request, const Freedom& freedom) const;
+  /// The same for all the requests that `freedom` lets one program serve, on one device, driver and OpenCV.
+  static std::string key_of(Request request, const Freedom& freedom);
   std::optional<Answer> find(const std::string& key) const;
   void keep(const Answer& answer) const;
   /// Adds to its answer what a site has found out.
@@ -21,7 +21,6 @@ class AnswerCache {
 
  private:
   std::string folder_;  ///< Empty if the user has none.
-  std::string build_;
 };
 
 }  // namespace tapibench::accelerate

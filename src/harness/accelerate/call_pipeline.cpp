@@ -98,9 +98,10 @@ void CallPipeline::add_parameter(const ops::Param& param, size_t value) {
 /// OpenCV takes up to four numbers for a Scalar, unless the other operands are as small.
 bool CallPipeline::is_scalar_operand(size_t value) const {
   const Value& given = values_[value];
-  if (!op_.takes_scalars || given.is_picture() || given.content.size() > 4) return false;
+  if (!op_.takes_scalars || given.is_picture() || given.content.size() > kNumbersOfScalar) return false;
   return std::any_of(values_.begin(), values_.end(), [&](const Value& other) {
-    return other.is_image() && other.is_read && (other.is_picture() || other.content.size() > 4);
+    return other.is_image() && other.is_read &&
+           (other.is_picture() || other.content.size() > kNumbersOfScalar);
   });
 }
 
@@ -120,7 +121,7 @@ void CallPipeline::add_operand(size_t value) {
 
 void CallPipeline::add_result(const std::string& name, size_t value) {
   const Value& given = values_[value];
-  if (given.form == Form::kPlaceForNumbers) return;
+  if (given.form == Form::kPointer) return;
   if (!given.is_image()) {
     if (op_.yields != ops::Yields::kPlanes || !values_[0].type) throw Inexpressible("this list of outputs");
     for (int plane = 0; plane < CV_MAT_CN(*values_[0].type); ++plane) {

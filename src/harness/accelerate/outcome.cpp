@@ -1,7 +1,5 @@
 #include "harness/accelerate/outcome.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <tuple>
 
@@ -28,7 +26,7 @@ AcceleratedSite site_of(const Board& board, const Board::Row& row, watch::Symbol
   site.umat_differs = row.umat_differs;
   if (board.is_slower_as_a_whole && site.status == SwapStatus::kSwapped) {
     site.status = SwapStatus::kSlower;
-    site.reason = "whole frames were slower with the swaps";
+    site.reason = result::kSlowerAsAWhole;
   }
   return site;
 }
@@ -59,23 +57,18 @@ void add_board(const Board& board, const AnswerCache& cache, watch::Symbols& sym
     outcome.frame_before_ms = if_measured(board.frame_before_ms);
     outcome.frame_after_ms = if_measured(board.frame_after_ms);
   }
-  if (board.count > Board::kMostRows)
+  if (board.is_full)
     add_once(outcome.notes,
-             fmt::format("A process has over {} sites. The later ones ran as written, and are not listed.",
-                         Board::kMostRows));
-  double saved_ms = 0;
-  bool is_timed = false;
-  for (size_t i = 0; i < std::min<size_t>(board.count, Board::kMostRows); ++i) {
+             "A process had no room for more sites. The later ones ran as written, and are not listed.");
+  for (size_t i = 0; i < board.count; ++i) {
     const Board::Row& row = board.rows[i];
     if (row.calls == 0) continue;
     merge(site_of(board, row, symbols), outcome.sites);
     cache.keep_verdict(row);
-    saved_ms -= static_cast<double>(row.trying_ns) / 1e6;
-    if (row.after_ms == 0) continue;
-    saved_ms += static_cast<double>(row.gaining_calls) * (row.before_ms - row.after_ms);
-    is_timed = true;
+    const double gain_ms = row.after_ms > 0 ? row.before_ms - row.after_ms : 0;
+    outcome.saved_ms = outcome.saved_ms.value_or(0) + static_cast<double>(row.gaining_calls) * gain_ms -
+                       static_cast<double>(row.trying_ns) / 1e6;
   }
-  if (is_timed) outcome.saved_ms = rounded_ms(outcome.saved_ms.value_or(0) + saved_ms);
 }
 
 }  // namespace
@@ -90,10 +83,15 @@ result::Acceleration read_outcome(const std::string& folder, const os::Ending& e
   for (const std::string& name : names_if_there(folder)) {
     if (extension_of(name) != kBoardSuffix) continue;
     const os::File file(join_path(folder, name), os::File::Mode::kUpdate);
-    if (file.size() < sizeof(Board)) continue;
+    if (file.size() < Board::bytes_with(0)) continue;
     const os::Mapping mapping(file, 0, sizeof(Board));
     add_board(*static_cast<const Board*>(mapping.data()), cache, symbols, outcome);
   }
+  const auto has_unknown_gain = [](const AcceleratedSite& site) {
+    return site.status == SwapStatus::kSwapped && !site.after_ms;
+  };
+  if (outcome.saved_ms) outcome.saved_ms = rounded_ms(*outcome.saved_ms);
+  if (std::any_of(outcome.sites.begin(), outcome.sites.end(), has_unknown_gain)) outcome.saved_ms.reset();
   const std::string unfit = read_if_there(join_path(folder, cvtap::kUnfitFile));
   if (!unfit.empty()) {
     outcome.notes.push_back(unfit);

@@ -55,9 +55,9 @@ std::string objection_to(const exporter::Variant& variant, const Request& reques
   if (!facts.uncovered.empty()) return "the compiler does not cover " + facts.uncovered;
   for (size_t i = 0; i < call.outputs().size(); ++i) {
     const std::optional<size_t> output = call.outputs()[i].value;
-    if (!output || !request.values[*output].is_image() || request.values[*output].is_read) continue;
+    if (!output || !request.values[*output].has_fixed_type) continue;
     const int type = graph.values[graph.outputs[i].value].shape.type;
-    if (request.values[*output].type.value_or(type) != type)
+    if (request.values[*output].type != type)
       return "its output is bound to another type than the call's own";
   }
   if (is_on_umat(request.values)) return "";
@@ -83,6 +83,7 @@ std::optional<Answer> Planner::answer(const Request& request, bool may_compile) 
     answer.is_for_any_call = true;
     return answer;
   }
+  if (request.device.empty()) return leave_to_open_device();
   try {
     const CallPipeline general(*op, request, request.varying);
     std::optional<Answer> answer = answer_with(request, general, may_compile);
@@ -98,7 +99,7 @@ std::optional<Answer> Planner::answer(const Request& request, bool may_compile) 
 
 std::optional<Answer> Planner::answer_with(const Request& request, const CallPipeline& call,
                                            bool may_compile) {
-  const std::string key = cache_.key_of(request, call.freedom());
+  const std::string key = AnswerCache::key_of(request, call.freedom());
   std::optional<Answer> answer = cache_.find(key);
   if (answer && answer->status == SwapStatus::kSwapped && answer->after_ms > answer->before_ms && !always_) {
     answer->status = SwapStatus::kSlower;
@@ -143,12 +144,25 @@ Answer Planner::compile(const Request& request, const CallPipeline& call, const 
   return failure ? refusal(SwapStatus::kFailed, *failure) : answer;
 }
 
-std::optional<device::Info> Planner::find_device(const std::string& name) {
-  if (!survey_) {
+const driver::Listing& Planner::listing() {
+  if (!listing_) {
     driver_.start_listing();
-    survey_ = driver_.finish_listing().survey;
+    listing_ = driver_.finish_listing();
   }
-  for (const device::Info& device : survey_->devices) {
+  return *listing_;
+}
+
+/// A driver that crashes when it is loaded must do so in a worker, and not in a program that would never have
+/// loaded it.
+Answer Planner::leave_to_open_device() {
+  if (!listing().failure) return {SwapStatus::kSwapped};
+  Answer answer = refusal(SwapStatus::kFailed, listing().survey.problem.value_or(""));
+  answer.is_for_any_call = true;
+  return answer;
+}
+
+std::optional<device::Info> Planner::find_device(const std::string& name) {
+  for (const device::Info& device : listing().survey.devices) {
     if (device.name == name && !device.problem) return device;
   }
   return std::nullopt;

@@ -19,12 +19,14 @@ class Planner {
  private:
   std::optional<Answer> answer_with(const Request& request, const CallPipeline& call, bool may_compile);
   Answer compile(const Request& request, const CallPipeline& call, const device::Info& device);
+  const driver::Listing& listing();
+  Answer leave_to_open_device();
   std::optional<device::Info> find_device(const std::string& name);
 
   driver::Driver driver_;
   const AnswerCache& cache_;
   bool always_;
-  std::optional<device::Survey> survey_;
+  std::optional<driver::Listing> listing_;
 };
 
 }  // namespace tapibench::accelerate

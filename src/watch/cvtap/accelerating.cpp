@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <opencv2/core/ocl.hpp>
 #include <stdexcept>
 
 #include "core/os/file.hpp"
@@ -9,6 +10,7 @@
 #include "core/os/library.hpp"
 #include "watch/cvtap/runtime.hpp"
 #include "watch/cvtap/sites.hpp"
+#include "watch/cvtap/wrap.hpp"
 
 namespace tapibench::cvtap {
 
@@ -17,6 +19,7 @@ namespace {
 // Plain data, so that calls from a static object's destructor still find it.
 __thread bool is_in_call __attribute__((tls_model("initial-exec"))) = false;
 __thread Sites* own_sites __attribute__((tls_model("initial-exec"))) = nullptr;
+__thread bool has_opencl_off __attribute__((tls_model("initial-exec"))) = false;
 std::atomic<bool> is_wanted{false};
 std::atomic<const Accelerator*> loaded_accelerator{nullptr};
 
@@ -61,12 +64,14 @@ size_t describe_place(const Intercepted& call, char* into, size_t room) {
   return texts.copy(into, room);
 }
 
-/// The main thread's objects go before any static one does, so the plug-in's own thread stops while the
-/// driver is whole.
+void stop_accelerator() {
+  if (const Accelerator* const accelerator = loaded_accelerator) accelerator->stop();
+}
+
+/// The plug-in's own thread must stop while the driver is whole, and so before any static object is
+/// destroyed. When main returns, its thread's objects go first.
 struct MainThreadEnd {
-  ~MainThreadEnd() {
-    if (const Accelerator* const accelerator = loaded_accelerator) accelerator->stop();
-  }
+  ~MainThreadEnd() { stop_accelerator(); }
 };
 
 __attribute__((constructor)) void look_for_accelerate() {
@@ -88,7 +93,7 @@ void note_unfit(const std::string& why) {
 
 bool is_accelerating() { return !is_in_call && is_wanted.load(std::memory_order_relaxed); }
 
-void hand_on(Intercepted& call, const void* caller) {
+void give_to_plugin(Intercepted& call, const void* caller) {
   struct InCall {
     InCall() { is_in_call = true; }
     ~InCall() { is_in_call = false; }
@@ -98,8 +103,23 @@ void hand_on(Intercepted& call, const void* caller) {
   if (accelerator == nullptr) return call.make_as_written();
   call.place = origin.place;
   call.is_script = origin.is_script;
+  call.has_opencl_off = has_opencl_off;
   call.describe_place = describe_place;
   accelerator->make_call(call);
 }
 
 }  // namespace tapibench::cvtap
+
+// Any thread may call this.
+extern "C" __attribute__((visibility("default"))) void exit(int status) noexcept {
+  tapibench::cvtap::stop_accelerator();
+  reinterpret_cast<void (*)(int)>(tapibench::os::next_symbol("exit"))(status);
+  __builtin_unreachable();
+}
+
+// Asking OpenCV for this setting would load the driver.
+void cv::ocl::setUseOpenCL(bool flag) {
+  TAPIBENCH_FIND_REAL(void, (bool));
+  tapibench::cvtap::has_opencl_off = !flag;
+  real(flag);
+}

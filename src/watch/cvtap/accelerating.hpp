@@ -12,7 +12,7 @@ namespace tapibench::cvtap {
 /// Whether a call that starts now may be handed on.
 bool is_accelerating();
 /// Makes the call. `caller` is its wrapper's return address.
-void hand_on(Intercepted& call, const void* caller);
+void give_to_plugin(Intercepted& call, const void* caller);
 
 template <class Returns, class... Types, size_t... kIndex>
 void invoke_with(Returns (*function)(Types...), const void* const* values, [[maybe_unused]] void* returned,
@@ -65,7 +65,7 @@ Returns accelerate(const char* function, const char* parameters, const void* cal
     Intercepted call{function,        parameters,      sizeof...(given),  arguments,
                      values,          callee_of(real), callee_of(on_mat), kind_of_returned<Returns>(),
                      sizeof returned, returned};
-    hand_on(call, caller);
+    give_to_plugin(call, caller);
     if constexpr (!std::is_void_v<Returns>) return *std::launder(reinterpret_cast<Returns*>(returned));
   }
 }

@@ -136,6 +136,7 @@ Sites::Origin Sites::origin_of(const void* caller, const char* wrapped) {
   const Owner owner = module_at(reinterpret_cast<uintptr_t>(caller)).owner;
   if (owner == Owner::kProgram || owner == Owner::kBindings) return {caller, owner == Owner::kBindings};
   if (owner != Owner::kOpenCv) return {};
+  // OpenCV itself calls. That counts only if it hands on the work of a function that the program has called.
   const auto [known, is_new] = hands_on_.try_emplace(caller);
   const char* const outer = is_new ? os::symbol_at(caller) : nullptr;
   if (outer != nullptr) known->second = hands_on(outer, wrapped);
@@ -143,6 +144,7 @@ Sites::Origin Sites::origin_of(const void* caller, const char* wrapped) {
   Stack stack;
   stack.wanted = 1;
   walk(stack);
+  // A frame's address lies within its call, one byte before the return address.
   const bool is_called_by_program = stack.count > 0 && stack.entry + 1 == reinterpret_cast<uintptr_t>(caller);
   return {is_called_by_program ? reinterpret_cast<const void*>(stack.frames[0])
                                : nullptr};  // NOLINT(performance-no-int-to-ptr)

@@ -23,7 +23,7 @@ struct BoardText {
   std::string get() const { return {letters.data(), std::min(length, kRoom)}; }
 };
 
-/// All of it starts as zeros, and a time of 0 was not measured.
+/// All of it starts as zeros, and a time of 0 was not measured. The file grows with the rows.
 struct Board {
   /// One site's.
   struct Row {
@@ -42,12 +42,15 @@ struct Board {
   };
   static constexpr size_t kMostRows = 2048;
 
-  std::atomic<uint32_t> count;  ///< It may go beyond the rows.
+  std::atomic<uint32_t> count;  ///< Of the rows that the file has.
+  bool is_full;
   BoardText<256> device;
   double frame_before_ms;
   double frame_after_ms;
   bool is_slower_as_a_whole;
   std::array<Row, kMostRows> rows;
+
+  static size_t bytes_with(size_t count) { return sizeof(Board) - (kMostRows - count) * sizeof(Row); }
 };
 
 }  // namespace tapibench::accelerate

@@ -19,15 +19,15 @@ TAPIBENCH_FIELDS(Tolerance, steps, relative, scale, perimeter_share, exact_on_in
 namespace tapibench::accelerate {
 
 const Names& names_of(Value::Form /*form*/) {
-  static const Names names = {"none", "numbers", "Mat", "UMat", "Mats", "UMats", "place"};
+  static const Names names = {"none", "numbers", "Mat", "UMat", "Mats", "UMats", "pointer"};
   return names;
 }
 const Names& names_of(Answer::Input::As /*as*/) {
   static const Names names = {"image", "numbers", "matrix", "constant", "earlier output"};
   return names;
 }
-TAPIBENCH_FIELDS(Value, argument, form, is_read, is_written, type, rows, cols, is_roi, has_gaps, sized_like,
-                 same_as, content)
+TAPIBENCH_FIELDS(Value, argument, form, is_read, is_written, type, rows, cols, has_fixed_size, has_fixed_type,
+                 is_roi, has_gaps, sized_like, same_as, content)
 TAPIBENCH_FIELDS(Freedom, contents, sizes)
 TAPIBENCH_FIELDS(Request, function, parameters, values, varying, device, build)
 TAPIBENCH_FIELDS(Answer::Input, as, value)
@@ -38,8 +38,8 @@ TAPIBENCH_FIELDS(Answer, status, reason, freedom, is_for_any_call, key, before_m
 namespace {
 
 auto structure_of(const Value& value) {
-  return std::tuple(value.argument, value.form, value.type, value.is_roi, value.has_gaps, value.sized_like,
-                    value.same_as, value.content.size());
+  return std::tuple(value.argument, value.form, value.type, value.has_fixed_size, value.has_fixed_type,
+                    value.is_roi, value.has_gaps, value.sized_like, value.same_as, value.content.size());
 }
 
 template <class Message>
@@ -79,8 +79,7 @@ bool is_on_umat(const Values& values) {
     return value.form == Value::Form::kUMat || value.form == Value::Form::kUMats;
   };
   const auto is_output = [](const Value& value) {
-    return value.is_written && value.form != Value::Form::kNone &&
-           value.form != Value::Form::kPlaceForNumbers;
+    return value.is_written && value.form != Value::Form::kNone && value.form != Value::Form::kPointer;
   };
   if (std::none_of(values.begin(), values.end(), is_output))
     return std::any_of(values.begin(), values.end(), is_umat);

@@ -1,8 +1,8 @@
 #pragma once
 
 // What the plug-in in a user's program asks of `tapibench`, and what it is answered. Each is a file in the
-// folder that they share. The plug-in knows a call only by its C++ arguments, and the answer says which of
-// those the program reads.
+// folder that they share, and a request stays until it is answered. The plug-in knows a call only by its C++
+// arguments, and the answer says which of those the program reads.
 
 #include <cstdint>
 #include <optional>
@@ -19,6 +19,8 @@ constexpr const char* kAnswerSuffix = ".answer";
 constexpr const char* kWaitVariable = "TAPIBENCH_ACCELERATE_WAIT";
 constexpr const char* kAlwaysVariable = "TAPIBENCH_ACCELERATE_ALWAYS";
 
+constexpr size_t kNumbersOfScalar = 4;
+
 /// One argument of a call, or one image of a list that it reads.
 struct Value {
   enum class Form {
@@ -26,9 +28,9 @@ struct Value {
     kNumbers,
     kMat,
     kUMat,
-    kMats,  ///< With the next, a list that the call fills.
-    kUMats,
-    kPlaceForNumbers,
+    kMats,     ///< A list that the call fills.
+    kUMats,    ///< The same, of UMats.
+    kPointer,  ///< To where the call stores numbers.
   };
 
   size_t argument = 0;
@@ -39,6 +41,8 @@ struct Value {
   std::optional<int> type;
   int rows = 0;
   int cols = 0;
+  bool has_fixed_size = false;  ///< Of an output that is a const Mat or a view that is made in place.
+  bool has_fixed_type = false;  ///< Of those, and of a Mat_.
   bool is_roi = false;
   bool has_gaps = false;             ///< Between its rows.
   std::optional<size_t> sized_like;  ///< An earlier value of the same size.
@@ -47,7 +51,8 @@ struct Value {
   std::vector<uint64_t> content;
 
   bool is_image() const { return form == Form::kMat || form == Form::kUMat; }
-  /// Whether it is an image that can only be a picture, and so may come in any size.
+  /// Whether it is an image whose content is not read here, as a kernel's is. Only such a one may come in any
+  /// size.
   bool is_picture() const { return is_image() && content.empty(); }
   std::vector<double> numbers() const;
 };
@@ -74,6 +79,8 @@ struct Request {
   std::string parameters;
   Values values;
   Freedom varying;  ///< What has been seen to vary.
+  /// Empty if the program has not opened one. The answer then only says whether it is worth opening, and
+  /// safe.
   std::string device;
   std::string build;  ///< The driver's version, and a hash of how OpenCV was built.
 };
@@ -91,7 +98,7 @@ struct Answer {
     size_t item = 0;  ///< In a list.
   };
 
-  /// kSwapped if it has a program to try.
+  /// kSwapped means "go on": it has a program to try, or the device may be opened.
   result::SwapStatus status = result::SwapStatus::kUncovered;
   std::string reason;
   Freedom freedom;

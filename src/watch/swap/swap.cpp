@@ -19,7 +19,6 @@ std::vector<double> sides_of(const Values& values) {
 }
 
 void give_input(runtime::Frame& frame, size_t input, As as, const Value& value, Image& image) {
-  constexpr size_t kNumbersOfScalar = 4;
   if (as == As::kImage) frame.image(input, image.array());
   if (as == As::kMatrix)
     frame.matrix(input, runtime::matrix_argument(image.mat, "matrix", value.cols, value.rows));

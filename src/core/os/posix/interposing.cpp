@@ -89,16 +89,18 @@ void leave_signals_to_others() {
   ::pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
 }
 
-SignalHandlers::SignalHandlers() : programs_libraries_(loaded_libraries()) {}
+void SignalHandlers::load_driver(const std::function<void()>& load) {
+  const std::vector<std::string> before = loaded_libraries();
+  load();
+  for (const std::string& library : loaded_libraries()) {
+    if (std::count(before.begin(), before.end(), library) == 0) drivers_libraries_.push_back(library);
+  }
+}
 
-void SignalHandlers::around(const std::function<void()>& use_driver) const {
+void SignalHandlers::keep_through(const std::function<void()>& use_driver) const {
   std::array<struct sigaction, NSIG> before{};
   for (int number = 1; number < NSIG; ++number) ::sigaction(number, nullptr, &before[number]);
   use_driver();
-  const std::vector<std::string> loaded = loaded_libraries();
-  const auto has = [](const std::vector<std::string>& list, const std::string& library) {
-    return std::find(list.begin(), list.end(), library) != list.end();
-  };
   for (int number = 1; number < NSIG; ++number) {
     struct sigaction now {};
     // On a CPU, the driver needs SIGFPE, since a kernel may divide by 0.
@@ -106,7 +108,8 @@ void SignalHandlers::around(const std::function<void()>& use_driver) const {
         now.sa_handler == before[number].sa_handler)
       continue;
     const std::string owner = library_at(reinterpret_cast<const void*>(now.sa_handler));
-    if (has(loaded, owner) && !has(programs_libraries_, owner)) ::sigaction(number, &before[number], nullptr);
+    if (std::count(drivers_libraries_.begin(), drivers_libraries_.end(), owner) > 0)
+      ::sigaction(number, &before[number], nullptr);
   }
 }
 

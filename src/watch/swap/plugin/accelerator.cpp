@@ -1,7 +1,6 @@
 // The plug-in's entry: it finds the site of each call that cvtap hands on.
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <deque>
 #include <map>
 #include <opencv2/core/utility.hpp>
@@ -15,54 +14,92 @@ namespace tapibench::accelerate {
 
 namespace {
 
-/// The sites of one line of the program.
-class Place {
+/// A process's board, in a file that grows with it.
+class BoardFile {
  public:
-  explicit Place(Process& process) : process_(process) {}
+  explicit BoardFile(const std::string& folder)
+      : path_(fmt::format("{}/{}-{}{}", folder, os::process_id(), os::now_ns(), kBoardSuffix)) {
+    const os::File file(path_, os::File::Mode::kCreate);
+    file.reserve(0, Board::bytes_with(0));
+    mapping_ = {file, 0, sizeof(Board)};
+  }
 
-  /// Null if the board is full.
-  Site* site_for(const LiveCall& call) {
-    constexpr size_t kMostForms = 12;
-    constexpr size_t kMostFormsOfScript = 64;
-    if (call.hindrance() != nullptr) return site_for(call, call.hindrance());
-    if (is_on_umat(call.values()) && !cv::ocl::useOpenCL()) return site_for(call, result::kNoDevice);
-    std::unique_lock lock(mutex_);
-    Freedom varying;
-    for (Site& site : sites_) {
-      if (site.takes(call, varying)) return &site;
-    }
-    const bool has_room = sites_.size() < (call.intercepted.is_script ? kMostFormsOfScript : kMostForms);
-    lock.unlock();
-    if (!has_room) return site_for(call, "it is called in too many forms");
-    Board::Row* const row = add_row(call);
-    lock.lock();
-    return row != nullptr ? &sites_.emplace_back(process_, *row, call, varying) : nullptr;
+  Board& board() const { return *static_cast<Board*>(mapping_.data()); }
+
+  /// Null if there is no room. A script's line needs the interpreter's lock, so the caller must hold none of
+  /// its own.
+  Board::Row* add_row(const LiveCall& call) {
+    Board::Row* const row = reserve_row();
+    if (row == nullptr) return nullptr;
+    row->input.set(describe_input(call.values()));
+    row->place.length = call.intercepted.describe_place(call.intercepted, row->place.letters.data(),
+                                                        row->place.letters.size());
+    return row;
   }
 
  private:
-  Site* site_for(const LiveCall& call, const char* hindrance) {
-    std::unique_lock lock(mutex_);
+  Board::Row* reserve_row() {
+    const std::lock_guard lock(mutex_);
+    if (board().count == Board::kMostRows) board().is_full = true;
+    try {
+      if (!board().is_full)
+        os::File(path_, os::File::Mode::kUpdate).reserve(0, Board::bytes_with(board().count + 1));
+    } catch (const std::system_error&) {
+      board().is_full = true;
+    }
+    return board().is_full ? nullptr : &board().rows[board().count++];
+  }
+
+  std::string path_;
+  os::Mapping mapping_;
+  std::mutex mutex_;
+};
+
+/// Null if the calling thread's settings allow kernels.
+const char* hindrance_in_settings(const LiveCall& call) {
+  if (call.intercepted.has_opencl_off) return "the program has turned OpenCL off";
+  if (!cv::useOptimized())
+    return "the program has turned OpenCV's optimisations off, which changes its arithmetic";
+  // On Mat, asking would open the device.
+  return is_on_umat(call.values()) && !cv::ocl::useOpenCL() ? result::kNoDevice : nullptr;
+}
+
+/// The sites of one call in the program's code.
+class Place {
+ public:
+  Place(Process& process, BoardFile& file) : process_(process), file_(file) {}
+
+  /// Null if the board is full.
+  Site* site_for(const LiveCall& call) {
+    const char* const hindrance =
+        call.hindrance() != nullptr ? call.hindrance() : hindrance_in_settings(call);
+    if (Site* const known = find_or_add(call, hindrance, nullptr)) return known;
+    Board::Row* const row = file_.add_row(call);
+    return row != nullptr ? find_or_add(call, hindrance, row) : nullptr;
+  }
+
+ private:
+  /// It adds one only if it has a `row` for that.
+  Site* find_or_add(const LiveCall& call, const char* hindrance, Board::Row* row) {
+    constexpr size_t kMostForms = 12;
+    constexpr size_t kMostFormsOfScript = 64;
+    const std::lock_guard lock(mutex_);
+    if (hindrance == nullptr) {
+      Freedom varying;
+      for (Site& site : sites_) {
+        if (site.admit(call, varying)) return &site;
+      }
+      if (sites_.size() < (call.intercepted.is_script ? kMostFormsOfScript : kMostForms))
+        return row != nullptr ? &sites_.emplace_back(process_, *row, call, varying) : nullptr;
+      hindrance = "it is called in too many forms";
+    }
     if (const auto known = hindered_.find(hindrance); known != hindered_.end()) return &known->second;
-    lock.unlock();
-    Board::Row* const row = add_row(call);
-    lock.lock();
     return row != nullptr ? &hindered_.try_emplace(hindrance, process_, *row, hindrance).first->second
                           : nullptr;
   }
 
-  /// A script's line needs the interpreter's lock, so no lock may be held meanwhile.
-  Board::Row* add_row(const LiveCall& call) const {
-    Board& board = process_.board;
-    const size_t index = board.count <= Board::kMostRows ? board.count++ : Board::kMostRows;
-    if (index >= Board::kMostRows) return nullptr;
-    Board::Row& row = board.rows[index];
-    row.input.set(describe_input(call.values()));
-    row.place.length =
-        call.intercepted.describe_place(call.intercepted, row.place.letters.data(), row.place.letters.size());
-    return &row;
-  }
-
   Process& process_;
+  BoardFile& file_;
   std::mutex mutex_;
   std::deque<Site> sites_;
   std::map<const char*, Site> hindered_;
@@ -96,29 +133,18 @@ class Places {
 
  private:
   explicit Places(const std::string& folder)
-      : mapping_(map_board(folder)),
+      : file_(folder),
         process_{os::variable(kWaitVariable).has_value(),
                  os::variable(kAlwaysVariable).has_value(),
-                 board(),
-                 {folder, board()},
-                 Judge(board())} {
-    std::atexit(stop);  // For an exit from another thread than the main one.
-  }
-
-  static os::Mapping map_board(const std::string& folder) {
-    const os::File file(fmt::format("{}/{}-{}{}", folder, os::process_id(), os::now_ns(), kBoardSuffix),
-                        os::File::Mode::kCreate);
-    file.reserve(0, sizeof(Board));
-    return {file, 0, sizeof(Board)};
-  }
-  Board& board() const { return *static_cast<Board*>(mapping_.data()); }
+                 {folder, file_.board()},
+                 Judge(file_.board())} {}
 
   Place& place_of(const cvtap::Intercepted& call) {
     const std::lock_guard lock(mutex_);
-    return places_.try_emplace({call.place, call.parameters}, process_).first->second;
+    return places_.try_emplace({call.place, call.parameters}, process_, file_).first->second;
   }
 
-  os::Mapping mapping_;
+  BoardFile file_;
   Process process_;
   std::mutex mutex_;
   /// One instruction may call several functions, through a pointer. Each wrapper has its own list of

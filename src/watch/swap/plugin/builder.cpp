@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <thread>
 
 #include "core/base/files.hpp"
@@ -80,41 +81,48 @@ void Builder::work() {
     const std::list<Order*> orders = std::exchange(unsent_, {});
     lock.unlock();
     for (Order* order : orders) attempt(*order, [&] { send(*order); });
-    sent_.remove_if([this](const Sent& sent) { return collect(sent); });
+    for (const Sent& sent : std::exchange(sent_, {})) {
+      if (!collect(sent)) sent_.push_back(sent);
+    }
     os::sleep_ms(kPollMs);
   }
 }
 
-bool Builder::attempt(Order& order, const std::function<void()>& step) {
+void Builder::attempt(Order& order, const std::function<void()>& step) {
   const std::lock_guard lock(busy_);
-  if (is_stopped_) return false;
-  bool went_well = true;
-  handlers_.around([&] {
+  if (is_stopped_) return;
+  handlers_.keep_through([&] {
     try {
       step();
     } catch (const std::exception& error) {
       refuse(order, result::SwapStatus::kFailed, cause_of(error));
-      went_well = false;
     }
   });
-  return went_well;
+}
+
+/// In a thread of its own, since this one may be bound to another order's context.
+void Builder::open_default_device() {
+  const auto open = [] {
+    return cv::ocl::useOpenCL() ? cv::ocl::OpenCLExecutionContext::getCurrent()
+                                : cv::ocl::OpenCLExecutionContext();
+  };
+  if (!default_context_)
+    handlers_.load_driver([&] { default_context_ = std::async(std::launch::async, open).get(); });
 }
 
 void Builder::send(Order& order) {
-  // This thread's own context may be an earlier order's by now.
-  static const auto& first_context = *new cv::ocl::OpenCLExecutionContext(
-      cv::ocl::useOpenCL() ? cv::ocl::OpenCLExecutionContext::getCurrent()
-                           : cv::ocl::OpenCLExecutionContext());
-  if (order.context.empty()) order.context = first_context;
-  if (order.context.empty()) {
-    order.answer.is_for_any_call = true;
-    return refuse(order, result::SwapStatus::kUncovered, result::kNoDevice);
+  if (order.context.empty() && default_context_) {
+    order.context = *default_context_;
+    order.answer.is_for_any_call = order.context.empty();
+    if (order.context.empty()) return refuse(order, result::SwapStatus::kUncovered, result::kNoDevice);
   }
-  const cv::ocl::Device& device = order.context.getDevice();
-  order.request.device = trim(device.name());
-  order.request.build =
-      fmt::format("{} {}", device.driverVersion(), std::hash<std::string>()(cv::getBuildInformation()));
-  board_.device.set(order.request.device);
+  if (!order.context.empty()) {
+    const cv::ocl::Device& device = order.context.getDevice();
+    order.request.device = trim(device.name());
+    order.request.build =
+        fmt::format("{} {}", device.driverVersion(), std::hash<std::string>()(cv::getBuildInformation()));
+    board_.device.set(order.request.device);
+  }
   const std::string path = fmt::format("{}/{}-{}", folder_, os::process_id(), os::now_ns());
   write_file(path + kRequestSuffix, encode(order.request));
   sent_.push_back({&order, path});
@@ -122,18 +130,30 @@ void Builder::send(Order& order) {
 
 bool Builder::collect(const Sent& sent) {
   constexpr size_t kMostAnswerBytes = 1 << 28;
-  Order& order = *sent.order;
-  if (!path_exists(sent.path + kAnswerSuffix) && is_folder(folder_)) return false;
-  const bool went_well = attempt(order, [&] {
-    order.answer = decode_answer(read_file(sent.path + kAnswerSuffix, kMostAnswerBytes)).value();
+  if (path_exists(sent.path + kRequestSuffix)) return false;
+  attempt(*sent.order, [&] {
+    if (!path_exists(sent.path + kAnswerSuffix))
+      throw std::runtime_error("tapibench could not write its answer");
+    Answer answer = decode_answer(read_file(sent.path + kAnswerSuffix, kMostAnswerBytes)).value();
     remove_file(sent.path + kAnswerSuffix);
-    if (order.answer.status != result::SwapStatus::kSwapped) return;
+    follow(*sent.order, std::move(answer));
+  });
+  return true;
+}
+
+void Builder::follow(Order& order, Answer answer) {
+  const bool may_go_on = answer.status == result::SwapStatus::kSwapped;
+  if (may_go_on && order.context.empty()) {
+    open_default_device();
+    return send(order);
+  }
+  order.answer = std::move(answer);
+  if (may_go_on) {
     order.context.cloneWithNewQueue().bind();
     order.swap = std::make_unique<Swap>(order.answer);
     order.swap->rehearse(order.request.values);
-  });
-  if (went_well) order.is_done = true;
-  return true;
+  }
+  order.is_done = true;
 }
 
 }  // namespace tapibench::accelerate

@@ -40,12 +40,13 @@ class Builder {
   };
 
   void work();
-  /// Runs `step` while no fork or exit can cut into it. An error becomes the order's answer. Returns whether
-  /// all went well.
-  bool attempt(Order& order, const std::function<void()>& step);
+  /// Runs `step` while no fork or exit can cut into it. An error ends the order.
+  void attempt(Order& order, const std::function<void()>& step);
+  void open_default_device();
   void send(Order& order);
-  /// Returns whether the order is done.
+  /// Returns false while there is no answer.
   bool collect(const Sent& sent);
+  void follow(Order& order, Answer answer);
   void watch_forks();
 
   std::string folder_;
@@ -55,6 +56,8 @@ class Builder {
   std::condition_variable has_order_;
   std::list<Order*> unsent_;
   std::list<Sent> sent_;
+  /// Once it has been sought. It is empty if there is none.
+  std::optional<cv::ocl::OpenCLExecutionContext> default_context_;
   int orders_ = 0;
   bool is_started_ = false;
   /// Held while the thread is in OpenCV or the driver. A driver may fork.

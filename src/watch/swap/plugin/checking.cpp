@@ -1,6 +1,6 @@
 #include "watch/swap/plugin/checking.hpp"
 
-#include <deque>
+#include <map>
 
 #include "result/checks/difference.hpp"
 #include "runtime/caller_values.hpp"
@@ -9,22 +9,32 @@ namespace tapibench::accelerate {
 
 namespace {
 
+/// All of the image that this one is a part of.
+Image whole_of(Image image) {
+  constexpr int kFar = runtime::kLargestSide;
+  if (!image.mat.empty()) image.mat.adjustROI(kFar, kFar, kFar, kFar);
+  if (!image.umat.empty()) image.umat.adjustROI(kFar, kFar, kFar, kFar);
+  return image;
+}
+
 /// The program's call, made on copies of its images. A copy is a ROI where its image is, and an output is an
-/// input where the program's is.
+/// input where the program's is. Each way to make it gives one Mat for each of the answer's outputs, which of
+/// a ROI is the whole parent.
 class CallOnCopies {
  public:
   enum class Side { kOnMat, kAsWritten };
 
-  CallOnCopies(const LiveCall& call, const Answer& answer, Side side)
+  /// `images` has the pixels, for each value.
+  CallOnCopies(const LiveCall& call, const Answer& answer, std::vector<Image> images, Side side)
       : call_(call),
         answer_(answer),
         side_(side),
-        originals_(call.images()),
-        copies_(originals_.size()),
+        copies_(images.size()),
         arguments_(call.intercepted.values, call.intercepted.values + call.intercepted.count) {
     const Values& values = call.values();
     for (size_t i = 0; i < values.size(); ++i) {
-      if (values[i].is_image() && !values[i].same_as) copies_[i] = copy_of(originals_[i], values[i].is_roi);
+      const bool is_umat = values[i].form == Value::Form::kUMat && side == Side::kAsWritten;
+      if (values[i].is_image() && !values[i].same_as) copies_[i] = copy_of(images[i], is_umat);
     }
     for (size_t i = 0; i < values.size(); ++i) {
       if (values[i].same_as) copies_[i] = copies_[*values[i].same_as];
@@ -33,11 +43,11 @@ class CallOnCopies {
     for (size_t i = 0; i < values.size(); ++i) substitute(i);
   }
 
-  /// Its inputs, until it is made.
+  /// As the program gave them, until the call is made.
   const std::vector<Image>& copies() const { return copies_; }
 
-  /// Gives one Mat for each of the answer's outputs. Throws what OpenCV does.
-  std::vector<cv::Mat> make() {
+  /// Throws what OpenCV does.
+  std::vector<cv::Mat> make_with_opencv() {
     const cvtap::Intercepted& made = call_.intercepted;
     std::vector<double> returned(cvtap::Intercepted::kMostReturnedBytes / sizeof(double));
     (side_ == Side::kOnMat ? made.on_mat : made.own)(arguments_.data(), returned.data());
@@ -45,6 +55,24 @@ class CallOnCopies {
     for (const Answer::Output& output : answer_.outputs)
       results.push_back(output.value ? image_of(output) : cv::Mat(numbers_of(returned), true));
     return results;
+  }
+
+  std::vector<cv::Mat> make_with_kernels(Swap& swap, const std::vector<cv::Mat>& expected) {
+    Results results = fresh_results(answer_, call_.values());
+    for (size_t i = 0; i < expected.size(); ++i) {
+      const std::optional<size_t> value = answer_.outputs[i].value;
+      if (!value || !call_.values()[*value].is_image()) continue;
+      results.images[i] = copies_[*value];
+      if (!is_read(*value)) spoil(results.images[i]);
+    }
+    swap.run(call_.values(), copies_, results);
+    std::vector<cv::Mat> fetched;
+    for (size_t i = 0; i < expected.size(); ++i) {
+      if (!answer_.outputs[i].value) results.numbers.resize(expected[i].total());
+      fetched.push_back(answer_.outputs[i].value ? whole_of(results.images[i]).fetch()
+                                                 : cv::Mat(results.numbers, true));
+    }
+    return fetched;
   }
 
   /// Whether it gave an output new storage, though the old had the right shape. Kernels would write the old.
@@ -70,19 +98,28 @@ class CallOnCopies {
     cv::_InputOutputArray array;
   };
 
-  Image copy_of(Image& original, bool with_parent) const {
-    Image copy;
-    copy.is_umat = original.is_umat && side_ == Side::kAsWritten;
-    if (original.array().empty()) return copy;
-    const cv::Mat pixels =
-        with_parent ? runtime::copy_with_parent(original.array()) : original.fetch().clone();
-    if (!copy.is_umat) return {pixels};
+  static Image copy_of(Image& original, bool is_umat) {
+    if (original.array().empty()) return {{}, {}, is_umat};
+    const cv::Mat pixels = runtime::copy_with_parent(original.array());
+    if (!is_umat) return {pixels};
     cv::Size whole;
     cv::Point corner;
     pixels.locateROI(whole, corner);
-    cv::Mat(whole, pixels.type(), const_cast<uchar*>(pixels.datastart)).copyTo(copy.umat);
-    copy.umat = copy.umat(cv::Rect(corner, pixels.size()));
-    return copy;
+    cv::UMat parent;
+    whole_of({pixels}).mat.copyTo(parent);
+    return {{}, parent(cv::Rect(corner, pixels.size())), true};
+  }
+
+  /// Whether the kernels use what an output holds before the call.
+  bool is_read(size_t output) const {
+    const auto takes_it = [&](const Answer::Input& input) { return input.value == output; };
+    return call_.values()[output].same_as ||
+           std::any_of(answer_.inputs.begin(), answer_.inputs.end(), takes_it);
+  }
+
+  /// So that kernels which write nothing cannot pass on what the frame before has left there.
+  static void spoil(Image& output) {
+    if (!output.array().empty()) result::wrong_everywhere(output.fetch()).copyTo(output.array());
   }
 
   /// Where the program gives one object as an input and as an output, so does this call.
@@ -98,7 +135,7 @@ class CallOnCopies {
     const cvtap::Argument& given = call_.intercepted.arguments[value.argument];
     const void*& argument = arguments_[value.argument];
     Holder& holder = holders_[value.argument];
-    if (value.form == Value::Form::kPlaceForNumbers) {
+    if (value.form == Value::Form::kPointer) {
       holder.pointer = given.is == Is::kDoubleAt ? static_cast<void*>(&holder.number) : &holder.point;
       argument = &holder.pointer;
     }
@@ -126,7 +163,7 @@ class CallOnCopies {
 
   cv::Mat image_of(const Answer::Output& output) {
     const Value& value = call_.values()[*output.value];
-    if (value.is_image()) return copies_[owner_of(*output.value)].fetch();
+    if (value.is_image()) return whole_of(copies_[owner_of(*output.value)]).fetch();
     const Holder& list = holders_[value.argument];
     if (output.item < list.umats.size()) return Image{{}, list.umats[output.item], true}.fetch();
     return output.item < list.mats.size() ? list.mats[output.item] : cv::Mat();
@@ -150,9 +187,8 @@ class CallOnCopies {
   const LiveCall& call_;
   const Answer& answer_;
   Side side_;
-  std::vector<Image> originals_;  ///< With the next two, by value.
-  std::vector<Image> copies_;
-  std::vector<Image> before_;
+  std::vector<Image> copies_;  ///< By value.
+  std::vector<Image> before_;  ///< Their headers before the call.
   std::vector<const void*> arguments_;
   std::map<size_t, Holder> holders_;  ///< By argument.
 };
@@ -167,29 +203,17 @@ std::optional<std::string> first_difference(const std::vector<cv::Mat>& expected
   return std::nullopt;
 }
 
-std::vector<cv::Mat> results_of_kernels(const LiveCall& call, const Answer& answer, Swap& swap,
-                                        const std::vector<cv::Mat>& expected) {
-  std::vector<Image> images = call.images();
-  Results results = fresh_results(answer, call.values());
-  // So that kernels which write nothing cannot pass on what an earlier image has left there.
-  for (size_t i = 0; i < expected.size(); ++i) {
-    if (answer.outputs[i].value && !expected[i].empty())
-      result::wrong_everywhere(expected[i]).copyTo(results.images[i].array());
-  }
-  swap.run(call.values(), images, results);
-  std::vector<cv::Mat> fetched;
-  for (size_t i = 0; i < expected.size(); ++i) {
-    if (!answer.outputs[i].value) results.numbers.resize(expected[i].total());
-    fetched.push_back(answer.outputs[i].value ? results.images[i].fetch() : cv::Mat(results.numbers, true));
-  }
-  return fetched;
-}
-
 }  // namespace
 
 Checked check(const LiveCall& call, const Answer& answer, Swap& swap, bool tries_umat) {
+  using Side = CallOnCopies::Side;
+  // The others copy the first, since another thread may be writing the program's images.
+  CallOnCopies on_mat(call, answer, call.images(), Side::kOnMat);
+  CallOnCopies for_kernels(call, answer, on_mat.copies(), Side::kAsWritten);
+  std::optional<CallOnCopies> on_umat;
+  if (tries_umat) on_umat.emplace(call, answer, on_mat.copies(), Side::kAsWritten);
+
   Checked checked;
-  CallOnCopies on_mat(call, answer, CallOnCopies::Side::kOnMat);
   result::Allowance of_op{answer.tolerance};
   for (size_t i = call.values().size(); i-- > 0;) {  // The first operand has the last word.
     const Value& value = call.values()[i];
@@ -197,22 +221,14 @@ Checked check(const LiveCall& call, const Answer& answer, Swap& swap, bool tries
     of_op.note_operand(on_mat.copies()[i].mat);
     checked.is_flat = result::is_featureless(on_mat.copies()[i].mat);
   }
-  std::vector<cv::Mat> expected;
-  try {
-    expected = on_mat.make();
-  } catch (const std::exception&) {
-    return {true};
-  }
+  const std::vector<cv::Mat> expected = on_mat.make_with_opencv();
   if (answer.outputs[0].value && result::is_featureless(expected[0])) checked.is_flat = true;
-  checked.difference = first_difference(expected, results_of_kernels(call, answer, swap, expected),
+  checked.difference = first_difference(expected, for_kernels.make_with_kernels(swap, expected),
                                         answer.is_exact ? result::Allowance{} : of_op);
   if (!checked.difference && on_mat.has_replaced_storage())
     checked.difference = "the output's own storage, where Mat's call makes new";
   try {
-    if (tries_umat)
-      checked.umat_differs =
-          first_difference(expected, CallOnCopies(call, answer, CallOnCopies::Side::kAsWritten).make(), of_op)
-              .has_value();
+    checked.umat_differs = on_umat && first_difference(expected, on_umat->make_with_opencv(), of_op);
   } catch (const cv::Exception&) {
     checked.umat_differs = true;
   }

@@ -6,7 +6,6 @@ namespace tapibench::accelerate {
 
 /// What a check of one call has shown.
 struct Checked {
-  bool is_refused = false;  ///< OpenCV throws, so there is nothing to compare with.
   std::optional<std::string> difference;
   bool is_flat = false;  ///< Its pictures were so plain that wrong kernels might have passed.
   bool umat_differs = false;
@@ -14,7 +13,7 @@ struct Checked {
 
 /// Holds the kernels to the program's own OpenCV on Mat, on the call's real pixels. It changes none of the
 /// program's images. With `tries_umat` it holds OpenCV's own call on UMat to that too. Throws if the kernels
-/// fail.
+/// fail, or OpenCV refuses the call on Mat.
 Checked check(const LiveCall& call, const Answer& answer, Swap& swap, bool tries_umat);
 
 }  // namespace tapibench::accelerate

@@ -18,23 +18,24 @@ class Judge {
   /// Before each call of a swapped site. Returns whether kernels are to make it.
   bool lets_swap(const Board::Row& site);
 
+  bool has_rejected_swaps() const { return has_rejected_; }
+
  private:
+  void start_anew();
   void end_frame();
   void decide();
 
   Board& board_;
   std::atomic<const Board::Row*> pacer_{nullptr};  ///< Null unless frames are being timed.
   std::atomic<bool> swaps_{true};
+  std::atomic<bool> has_rejected_{false};
   std::mutex mutex_;
   std::vector<const Board::Row*> sites_;
   int64_t frame_start_ns_ = 0;
   int frames_to_skip_ = 0;
-  std::vector<double> turn_ms_;
-  std::vector<double> with_ms_;  ///< With the next, the median of each turn.
+  std::vector<double> turn_ms_;  ///< The frames of this turn.
+  std::vector<double> with_ms_;  ///< The median of each turn with the swaps.
   std::vector<double> without_ms_;
 };
-
-/// The lower one, of an even count.
-double median_of(std::vector<double> times);
 
 }  // namespace tapibench::accelerate

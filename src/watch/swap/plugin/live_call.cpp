@@ -14,12 +14,13 @@ using Array = cv::_InputArray;
 
 /// A filter's kernel, a transform or a table has at most so many numbers.
 constexpr size_t kMostSmallNumbers = 1024;
+constexpr double kMostTinyPixels = 1024;
 constexpr size_t kMostListed = 8;
 constexpr const char* kStrangeArgument = "it has an argument of a kind that kernels do not take";
 constexpr const char* kOverlap = "an output shares memory with another image, and is not that very image";
 
-template <class Picture>
-constexpr bool kIsUMat = std::is_same_v<Picture, cv::UMat>;
+template <class MatOrUMat>
+constexpr bool kIsUMat = std::is_same_v<MatOrUMat, cv::UMat>;
 
 std::vector<uint64_t> bits_of(const double* numbers, size_t count) {
   std::vector<uint64_t> bits(count);
@@ -36,7 +37,7 @@ std::vector<uint64_t> bits_of(const cv::Mat& small) {
   return bits_of(doubles.ptr<double>(), doubles.total() * doubles.channels());
 }
 
-/// Where an image lies, and all that a filter may read around it. Host memory has no buffer.
+/// Where an image's whole parent lies, since a filter may read that. Host memory has no buffer.
 struct Memory {
   const cv::UMatData* buffer = nullptr;
   uintptr_t start = 0;
@@ -69,31 +70,31 @@ void each_image(Form form, void* object, Use use) {
   }
 }
 
-template <class Picture>
+template <class MatOrUMat>
 bool is_same_view(const void* a, const void* b) {
-  const Picture& one = *static_cast<const Picture*>(a);
-  const Picture& other = *static_cast<const Picture*>(b);
+  const MatOrUMat& one = *static_cast<const MatOrUMat*>(a);
+  const MatOrUMat& other = *static_cast<const MatOrUMat*>(b);
   return runtime::OpenCvDevice::is_same(one, other) && one.step[0] == other.step[0];
 }
 
-template <class Picture>
-Picture& header_of(Image& image) {
-  image.is_umat = kIsUMat<Picture>;
-  if constexpr (kIsUMat<Picture>) {
+template <class MatOrUMat>
+MatOrUMat& header_of(Image& image) {
+  image.is_umat = kIsUMat<MatOrUMat>;
+  if constexpr (kIsUMat<MatOrUMat>) {
     return image.umat;
   } else {
     return image.mat;
   }
 }
 
-template <class Picture>
-void replace_if_remade(Picture& given, const Picture& result) {
+template <class MatOrUMat>
+void replace_if_remade(MatOrUMat& given, const MatOrUMat& result) {
   if (given.dims != result.dims || !runtime::OpenCvDevice::is_same(given, result)) given = result;
 }
 
-template <class Picture>
-void put_in_list(void* object, size_t item, size_t count, const Picture& result) {
-  auto& list = *static_cast<std::vector<Picture>*>(object);
+template <class MatOrUMat>
+void put_in_list(void* object, size_t item, size_t count, const MatOrUMat& result) {
+  auto& list = *static_cast<std::vector<MatOrUMat>*>(object);
   list.resize(count);
   replace_if_remade(list[item], result);
 }
@@ -114,14 +115,15 @@ LiveCall::LiveCall(const cvtap::Intercepted& call, bool takes_tiny_images) : int
     } else if (argument.is == Is::kUMat) {
       add_image(i, *static_cast<cv::UMat*>(object), 0);
     } else if (argument.is == Is::kDoubleAt || argument.is == Is::kPointAt) {
-      add(i, Form::kPlaceForNumbers, nullptr);
+      add(i, Form::kPointer, nullptr);
     } else {
       hindrance_ = kStrangeArgument;
     }
   }
   if (call.returns == cvtap::Intercepted::Returns::kOther)
     hindrance_ = "kernels do not give its kind of result";
-  if (hindrance_ == nullptr && !takes_tiny_images && pixels_ <= kMostSmallNumbers)
+  if (hindrance_ == nullptr && pixels_ == 0) hindrance_ = "it reads no image";
+  if (hindrance_ == nullptr && !takes_tiny_images && pixels_ <= kMostTinyPixels)
     hindrance_ = "its images are tiny";
   if (hindrance_ != nullptr) return;
   read_contents();
@@ -157,25 +159,27 @@ void LiveCall::add_array(size_t argument) {
   }
 }
 
-template <class Picture>
-void LiveCall::add_image(size_t argument, Picture& image, int array_flags) {
+template <class MatOrUMat>
+void LiveCall::add_image(size_t argument, MatOrUMat& image, int array_flags) {
   const bool is_empty = image.rows == 0 || image.cols == 0;
   const bool is_written = intercepted.arguments[argument].is_written;
   Value& value = add(argument,
                      is_empty && !is_written ? Form::kNone
-                     : kIsUMat<Picture>      ? Form::kUMat
+                     : kIsUMat<MatOrUMat>    ? Form::kUMat
                                              : Form::kMat,
                      &image);
   if (!is_empty && image.dims != 2) hindrance_ = "it has an array of other than two dimensions";
-  if (is_written && (array_flags & Array::FIXED_TYPE) != 0)
-    value.type = is_empty ? CV_MAT_TYPE(array_flags) : image.type();
-  if (is_written && is_empty && (array_flags & Array::FIXED_SIZE) != 0) hindrance_ = kStrangeArgument;
+  if (!is_empty && image.channels() > 4) hindrance_ = "it has an image of over 4 channels";
+  value.has_fixed_size = is_written && (array_flags & Array::FIXED_SIZE) != 0;
+  value.has_fixed_type = is_written && (array_flags & Array::FIXED_TYPE) != 0;
+  if (value.has_fixed_type) value.type = is_empty ? CV_MAT_TYPE(array_flags) : image.type();
+  if (value.has_fixed_size && is_empty) hindrance_ = kStrangeArgument;
   if (is_empty || hindrance_ != nullptr) return;
   value.has_gaps = !image.isContinuous();
-  if constexpr (kIsUMat<Picture>) {
+  if constexpr (kIsUMat<MatOrUMat>) {
     if (image.u->refcount > 0) hindrance_ = "a Mat from getMat() of one of its images is alive";
   }
-  if (value.is_read || (array_flags & Array::FIXED_SIZE) != 0) {
+  if (value.is_read || value.has_fixed_size) {
     value.type = image.type();
     value.rows = image.rows;
     value.cols = image.cols;
@@ -192,16 +196,16 @@ void LiveCall::add_image(size_t argument, Picture& image, int array_flags) {
     hindrance_ = "one of its images has been reshaped or adjusted within its parent";
 }
 
-template <class Picture>
-void LiveCall::add_list(size_t argument, std::vector<Picture>& list, int array_flags) {
+template <class MatOrUMat>
+void LiveCall::add_list(size_t argument, std::vector<MatOrUMat>& list, int array_flags) {
   const cvtap::Argument& given = intercepted.arguments[argument];
   if (list.size() > kMostListed ||
       (given.is_written && (given.is_read || (array_flags & (Array::FIXED_TYPE | Array::FIXED_SIZE)) != 0))) {
     hindrance_ = kStrangeArgument;
   } else if (given.is_written) {
-    add(argument, kIsUMat<Picture> ? Form::kUMats : Form::kMats, &list);
+    add(argument, kIsUMat<MatOrUMat> ? Form::kUMats : Form::kMats, &list);
   } else {
-    for (Picture& image : list) add_image(argument, image, 0);
+    for (MatOrUMat& image : list) add_image(argument, image, 0);
   }
 }
 
@@ -282,7 +286,19 @@ Results LiveCall::destinations(const Answer& answer) const {
   return results;
 }
 
-void LiveCall::deliver(const Answer& answer, const Results& results) const {
+void LiveCall::require_fit(const Answer& answer, Results& results) const {
+  for (size_t i = 0; i < answer.outputs.size(); ++i) {
+    if (!answer.outputs[i].value) continue;
+    const Value& given = values_[*answer.outputs[i].value];
+    const cv::_InputOutputArray result = results.images[i].array();
+    if ((given.has_fixed_size && result.size() != cv::Size(given.cols, given.rows)) ||
+        (given.has_fixed_type && result.type() != given.type))
+      throw std::runtime_error("its output is bound to another size or type than the result's");
+  }
+}
+
+void LiveCall::deliver(const Answer& answer, Results& results) const {
+  require_fit(answer, results);
   for (size_t i = 0; i < answer.outputs.size(); ++i) {
     const Answer::Output& output = answer.outputs[i];
     if (!output.value) {

@@ -23,18 +23,20 @@ class LiveCall {
   std::vector<Image> images() const;
   /// Headers for what the program gave as its outputs. Those stay as they are until `deliver`.
   Results destinations(const Answer& answer) const;
-  void deliver(const Answer& answer, const Results& results) const;
+  /// Throws, and changes no header, if an output may not take the shape of its result.
+  void deliver(const Answer& answer, Results& results) const;
 
  private:
   Value& add(size_t argument, Value::Form form, void* object);
   void add_array(size_t argument);
-  template <class Picture>
-  void add_image(size_t argument, Picture& image, int array_flags);
-  template <class Picture>
-  void add_list(size_t argument, std::vector<Picture>& list, int array_flags);
+  template <class MatOrUMat>
+  void add_image(size_t argument, MatOrUMat& image, int array_flags);
+  template <class MatOrUMat>
+  void add_list(size_t argument, std::vector<MatOrUMat>& list, int array_flags);
   void add_small_array(size_t argument, const cv::_InputArray& array);
   void read_contents();
   void relate_values();
+  void require_fit(const Answer& answer, Results& results) const;
   void store_numbers(std::vector<double> numbers) const;
 
   Values values_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/os/thread.hpp"
+#include "core/stats/stats.hpp"
 #include "watch/swap/plugin/checking.hpp"
 
 namespace tapibench::accelerate {
@@ -22,7 +23,7 @@ double ms_of(const std::function<void()>& work) {
   return static_cast<double>(os::now_ns() - start) / 1e6;
 }
 
-/// With its wait, and without that for what was queued before.
+/// Includes the wait for its own kernels, and not that for earlier ones.
 double finished_ms_of(const std::function<void()>& work) {
   cv::ocl::finish();
   return ms_of([&] {
@@ -43,11 +44,11 @@ Site::Site(Process& process, Board::Row& row, const LiveCall& first, Freedom var
 }
 
 Site::Site(Process& process, Board::Row& row, const char* hindrance)
-    : process_(process), row_(row), state_(State::kLeft) {
-  leave(SwapStatus::kUncovered, hindrance);
+    : process_(process), row_(row), state_(State::kPutBack) {
+  put_back(SwapStatus::kUncovered, hindrance);
 }
 
-bool Site::takes(const LiveCall& call, Freedom& varying) {
+bool Site::admit(const LiveCall& call, Freedom& varying) {
   if (state_ == State::kAsking && order_.is_done) take_answer();
   std::unique_lock lock(mutex_, std::defer_lock);
   if (state_ == State::kWatching) lock.lock();
@@ -64,30 +65,48 @@ bool Site::takes(const LiveCall& call, Freedom& varying) {
   return true;
 }
 
+bool Site::fits_answer(const LiveCall& call) const {
+  const std::optional<Freedom> needed = difference_between(order_.request.values, call.values());
+  return needed && order_.answer.freedom.allows(*needed);
+}
+
 void Site::make(const LiveCall& call) {
   row_.calls.fetch_add(1, std::memory_order_relaxed);
   if (state_ == State::kWatching && process_.waits) {
     ask(call);
     while (!order_.is_done && !process_.builder.is_stopped()) os::sleep_ms(1);
     if (order_.is_done) take_answer();
-    // Another thread's call may have been the one that was asked about.
-    if (Freedom ignored; !takes(call, ignored)) return call.intercepted.make_as_written();
   }
   const State state = state_;
   if (state == State::kWatching) return watch(call);
-  if (state == State::kAsking || state == State::kLeft || call.pixels() < fewest_pixels_)
-    return call.intercepted.make_as_written();
-  if (const char* const why = why_not_now()) {
-    if (const std::lock_guard lock(mutex_); state_ == State::kChecking) row_.reason.set(why);
-    return call.intercepted.make_as_written();
+  if (state == State::kAsking || state == State::kPutBack || !serve(call, state))
+    call.intercepted.make_as_written();
+}
+
+bool Site::serve(const LiveCall& call, State state) {
+  // The call may have been admitted just before the answer came.
+  if (!fits_answer(call) || call.pixels() < fewest_pixels_) return false;
+  if (cv::ocl::Context::getDefault().ptr() != order_.context.getContext().ptr()) {
+    if (const std::lock_guard lock(mutex_); state_ == State::kChecking)
+      row_.reason.set("it is called on another OpenCL context");
+    return false;
   }
-  if (state == State::kSwapped && !process_.judge.lets_swap(row_)) return call.intercepted.make_as_written();
-  if (state != State::kSwapped || row_.swapped_calls >= next_check_) {
-    if (const std::unique_lock trial(trial_, std::try_to_lock); trial && state_ == state)
-      return state == State::kTiming ? make_timed(call) : make_checked(call);
+  if (process_.judge.has_rejected_swaps()) put_back(SwapStatus::kSlower, result::kSlowerAsAWhole);
+  if (state == State::kSwapped && !process_.judge.lets_swap(row_)) return false;
+
+  const bool needs_trial = state != State::kSwapped || row_.swapped_calls >= next_check_;
+  std::unique_lock trial(trial_, std::defer_lock);
+  if (needs_trial && trial.try_lock() && state_ == state) {
+    if (state == State::kTiming) {
+      make_timed(call);
+    } else {
+      make_checked(call);
+    }
+    return true;
   }
-  if (state_ != State::kSwapped) return call.intercepted.make_as_written();
+  if (state_ != State::kSwapped) return false;
   if (make_swapped(call)) ++row_.gaining_calls;
+  return true;
 }
 
 void Site::watch(const LiveCall& call) {
@@ -126,46 +145,47 @@ void Site::take_answer() {
     return;
   }
   lock.unlock();
-  leave(answer.status, answer.reason);
-}
-
-const char* Site::why_not_now() const {
-  if (!cv::ocl::useOpenCL()) return "the program has turned OpenCL off";
-  if (!cv::useOptimized())
-    return "the program has turned OpenCV's optimisations off, which changes its arithmetic";
-  if (cv::ocl::Context::getDefault().ptr() != order_.context.getContext().ptr())
-    return "it is called on another OpenCL context";
-  return nullptr;
+  put_back(answer.status, answer.reason);
 }
 
 void Site::make_checked(const LiveCall& call) {
   // The gaps between checks grow by these factors.
   constexpr uint64_t kAfterFlat = 2;
-  constexpr uint64_t kAfterTelling = 8;
+  constexpr uint64_t kAfterVaried = 8;
   Checked checked;
   const bool tries_umat = !has_tried_umat_ && is_on_umat(call.values());
   const auto work = [&](Swap& swap) {
     row_.trying_ns += as_ns(ms_of([&] { checked = check(call, order_.answer, swap, tries_umat); }));
   };
   if (!with_kernels(call, work)) return;
-  if (checked.is_refused) return call.intercepted.make_as_written();
   if (checked.umat_differs) row_.umat_differs = true;
   if (checked.difference) {
     ++row_.swapped_calls;
-    leave(SwapStatus::kDiffers, "its kernels gave " + *checked.difference);
+    put_back(SwapStatus::kDiffers, "its kernels gave " + *checked.difference);
     return call.intercepted.make_as_written();
   }
   has_tried_umat_ = has_tried_umat_ || !checked.is_flat;
   next_check_ = row_.swapped_calls + check_gap_;
-  check_gap_ *= checked.is_flat ? kAfterFlat : kAfterTelling;
+  check_gap_ *= checked.is_flat ? kAfterFlat : kAfterVaried;
   if (!make_swapped(call) || state_ != State::kChecking) return;
   if (process_.always || order_.answer.after_ms) return become_swapped();
   state_ = State::kTiming;
 }
 
 void Site::make_timed(const LiveCall& call) {
-  if (own_ms_.size() == swapped_ms_.size())
-    return own_ms_.push_back(finished_ms_of([&] { call.intercepted.make_as_written(); }) / call.pixels());
+  // A launch costs the same at any size, so the two of a pair must be about as large.
+  constexpr double kMostSizeRatio = 1.25;
+  constexpr int kMostUnpairedCalls = 16;
+  if (own_ms_.size() == swapped_ms_.size()) {
+    own_ms_.push_back(finished_ms_of([&] { call.intercepted.make_as_written(); }) / call.pixels());
+    own_pixels_ = call.pixels();
+    unpaired_calls_ = 0;
+    return;
+  }
+  if (std::max(call.pixels() / own_pixels_, own_pixels_ / call.pixels()) > kMostSizeRatio) {
+    if (++unpaired_calls_ == kMostUnpairedCalls) own_ms_.pop_back();
+    return call.intercepted.make_as_written();
+  }
   bool is_made = false;
   const double ms = finished_ms_of([&] { is_made = make_swapped(call); });
   if (!is_made) return;
@@ -177,14 +197,14 @@ void Site::make_timed(const LiveCall& call) {
 void Site::weigh_times(double pixels) {
   constexpr size_t kFewestPairs = 2;
   constexpr size_t kMostPairs = 5;
-  constexpr double kPlainRatio = 2;
-  const double gain = median_of(own_ms_) / median_of(swapped_ms_);
-  const bool is_plain = gain > kPlainRatio || gain < 1 / kPlainRatio;
-  if (own_ms_.size() < (is_plain ? kFewestPairs : kMostPairs)) return;
-  row_.before_ms = median_of(own_ms_) * pixels;
-  row_.after_ms = median_of(swapped_ms_) * pixels;
+  constexpr double kClearRatio = 2;
+  const double gain = stats::median(own_ms_) / stats::median(swapped_ms_);
+  const bool is_clear = gain > kClearRatio || gain < 1 / kClearRatio;
+  if (own_ms_.size() < (is_clear ? kFewestPairs : kMostPairs)) return;
+  row_.before_ms = stats::median(own_ms_) * pixels;
+  row_.after_ms = stats::median(swapped_ms_) * pixels;
   if (gain < kLeastGain)
-    return leave(SwapStatus::kSlower, fmt::format("its kernels are not {}x as fast", kLeastGain));
+    return put_back(SwapStatus::kSlower, fmt::format("its kernels are not {}x as fast", kLeastGain));
   // On a smaller image the kernels may take as long as they did here, and OpenCV's call on Mat less in
   // proportion.
   if (!is_on_umat(order_.request.values) && order_.answer.freedom.sizes) fewest_pixels_ = pixels / gain;
@@ -203,16 +223,15 @@ bool Site::with_kernels(const LiveCall& call, const std::function<void(Swap&)>& 
   try {
     if (!swap) swap = std::make_unique<Swap>(order_.answer);
     work(*swap);
-    failures_ = 0;
   } catch (const std::exception& error) {
     failure = cause_of(error);
   }
   lock.lock();
-  if (swap && state_ != State::kLeft) idle_.push_back(std::move(swap));
+  if (swap && state_ != State::kPutBack) idle_.push_back(std::move(swap));
   lock.unlock();
   if (!failure) return true;
   call.intercepted.make_as_written();  // If this throws too, the kernels were right to refuse.
-  if (++failures_ >= kMostFailures) leave(SwapStatus::kFailed, *failure);
+  if (++failures_ >= kMostFailures) put_back(SwapStatus::kFailed, *failure);
   return false;
 }
 
@@ -223,23 +242,24 @@ bool Site::make_swapped(const LiveCall& call) {
     swap.run(call.values(), images, results);
     call.deliver(order_.answer, results);
     ++row_.swapped_calls;
+    failures_ = 0;
   });
 }
 
 void Site::become_swapped() {
   const std::lock_guard lock(mutex_);
-  if (state_ == State::kLeft) return;
+  if (state_ == State::kPutBack) return;
   row_.status = SwapStatus::kSwapped;
   row_.reason.set("");
   state_ = State::kSwapped;
   if (!process_.always) process_.judge.add_swapped(row_);
 }
 
-void Site::leave(SwapStatus status, const std::string& reason) {
+void Site::put_back(SwapStatus status, const std::string& reason) {
   const std::lock_guard lock(mutex_);
   row_.status = status;
   row_.reason.set(reason);
-  state_ = State::kLeft;
+  state_ = State::kPutBack;
   idle_.clear();
 }
 
