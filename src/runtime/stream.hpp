@@ -169,6 +169,7 @@ class StreamHandle {
   }
 
   Stream& get() {
+    // NOLINTNEXTLINE(modernize-make-unique): this is C++11.
     if (!stream_) stream_.reset(new Stream());
     return *stream_;
   }

@@ -176,6 +176,7 @@ class Transfers {
   }
 
   void grow_to(size_t bytes) {
+    // NOLINTNEXTLINE(modernize-make-unique): this is C++11.
     if (bytes > pinned_bytes()) pinned_.reset(new PinnedMemory(bytes));
   }
   cv::Mat staging_for(const cv::UMat& image) {

@@ -41,11 +41,21 @@ def test_outputs_keep_or_replace_their_buffers_as_in_opencv():
     assert [only_site(report, name)["swapped_calls"] for name in ("merge", "split")] == [3, 3]
 
 
+def own_output(scene):
+    return subprocess.run([UNNOTICED, scene], env=environment(OPENCV_OPENCL_DEVICE=":CPU:"), capture_output=True,
+                          text=True, check=True).stdout
+
+
 def test_a_bad_call_throws_what_opencv_does():
-    own = subprocess.run([UNNOTICED, "bad-calls"], env=environment(OPENCV_OPENCL_DEVICE=":CPU:"), capture_output=True,
-                         text=True, check=True).stdout
     done, _ = accelerated(UNNOTICED, "bad-calls")
-    assert done.stdout == own and own.count("Sizes of input arguments do not match") == 3
+    assert done.stdout == own_output("bad-calls") and done.stdout.count("Sizes of input arguments do not match") == 3
+
+
+def test_an_output_that_becomes_a_view_and_a_number_that_a_float_cannot_hold():
+    done, report = accelerated(UNNOTICED, "late-changes")
+    assert done.stdout == own_output("late-changes") and done.stdout.endswith(" 127\ndone\n")
+    assert [site["swapped_calls"] for site in sites(report, "morphologyEx")] == [7, 0]
+    assert only_site(report, "copyMakeBorder")["swapped_calls"] == 8
 
 
 def test_a_view_of_the_wrong_size_is_refused_in_a_call_that_is_not_checked():

@@ -9,6 +9,7 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <numeric>
 #include <opencv2/core/ocl.hpp>
 #include <opencv2/imgproc.hpp>
 #include <thread>
@@ -112,6 +113,20 @@ void wrong_view() {
   }
 }
 
+/// What is like the calls before it, and yet is not.
+void late_changes() {
+  cv::Mat canvas(kSize * 2, CV_8U, cv::Scalar(255));
+  cv::Mat opened;
+  cv::Mat framed;
+  for (int i = 0; i < 8; ++i) {
+    if (i == 7) opened = canvas({{9, 9}, kSize});
+    cv::morphologyEx(noise(i), opened, cv::MORPH_OPEN, cv::Mat());
+    cv::copyMakeBorder(noise(i), framed, 1, 1, 1, 1, cv::BORDER_CONSTANT, i == 7 ? 127.49999999 : i);
+  }
+  std::cout << std::accumulate(opened.begin<uchar>(), opened.end<uchar>(), 0) << " "
+            << +framed.at<uchar>(0, 0) << "\n";
+}
+
 void threads() {
   std::vector<std::thread> all;
   for (int thread = 0; thread < 4; ++thread) {
@@ -177,6 +192,7 @@ int main(int /*count*/, char** arguments) {
   const std::map<std::string, std::function<void()>> scenes = {{"buffers", buffers},
                                                                {"bad-calls", bad_calls},
                                                                {"wrong-view", wrong_view},
+                                                               {"late-changes", late_changes},
                                                                {"threads", threads},
                                                                {"forks", forks},
                                                                {"is-terminated", is_terminated},

@@ -301,7 +301,7 @@ Image Builder::pad(const Image& image, const Extent& before, const Extent& after
           return at(inner, across.folded(column, border.mode()), down.folded(row, border.mode()), channel);
 
         return select(across.is_inside(column) & down.is_inside(row), at(inner, column, row, channel),
-                      saturate(to_float(border.value[channel]), depth(image)));
+                      saturate(border.value[channel], depth(image)));
       });
   edit(padded).is_border = true;
   return padded;

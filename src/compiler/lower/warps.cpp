@@ -48,7 +48,7 @@ Expr source_at(const CallBuilder& s, const Expr& x, const Expr& y, int channel) 
   const Expr value = s.at(src, fold(x, src.width(), mode), fold(y, src.height(), mode), channel);
   if (mode != cv::BORDER_CONSTANT) return value;
   return select(inside(x, src.width()) & inside(y, src.height()), value,
-                saturate(to_float(s.call.scalar("borderValue")[channel]), s.result_depth()));
+                saturate(s.call.scalar("borderValue")[channel], s.result_depth()));
 }
 
 /// Cubic or Lanczos samples. `places` gives the source's x and y in 32nds.
@@ -72,8 +72,8 @@ void give_wide_samples(CallBuilder& s, int taps, const Builder::Body& places) {
     return each_channel(s.result_channels(), [&](int c) {
       // At an edge OpenCV adds up the differences from the border's value, whatever the border. Floats show
       // that.
-      const Expr base = select(
-          is_inside, 0.F, to_float(saturate(to_float(s.call.scalar("borderValue")[c]), s.result_depth())));
+      const Expr base =
+          select(is_inside, 0.F, to_float(saturate(s.call.scalar("borderValue")[c], s.result_depth())));
       Expr sum = bytes ? Expr(0) : base;
       for (int k = 0; k < taps * taps; ++k) {
         const Expr tap = source_at(s, left + k % taps, top + k / taps, c);
@@ -280,6 +280,7 @@ void infer_remapped(Inferrer& s) {
   cover(is_fixed_point || is_float, "these types of maps");
   if (s.is_image(2)) s.require(equal(s.size(1), s.size(2)), "two maps of one size");
   require_short_source(s);
+  s.require(max(s.size(1).width, s.size(1).height) < SHRT_MAX, "maps with no side over 32766");
   s.give(s.size(1), s.depth(), s.channels());
 }
 

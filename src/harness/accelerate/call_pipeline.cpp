@@ -106,8 +106,11 @@ bool CallPipeline::is_scalar_operand(size_t value) const {
 }
 
 void CallPipeline::add_operand(size_t value) {
-  if (!is_scalar_operand(value)) return operands_.items.push_back(add_image(value));
   const Value& given = values_[value];
+  if (op_.takes_scalars && given.form == Form::kUMat && given.cols == 1 &&
+      given.rows <= static_cast<int>(kNumbersOfScalar))
+    throw Inexpressible("a Scalar that is a UMat, as Python's bindings make it");
+  if (!is_scalar_operand(value)) return operands_.items.push_back(add_image(value));
   // In arithmetic, the depth of a Scalar decides that of the work. Bounds are only compared.
   const int depth = CV_MAT_DEPTH(*given.type);
   if (depth != CV_64F && (op_.name != "inRange" || ops::is_float(depth)))
@@ -117,6 +120,15 @@ void CallPipeline::add_operand(size_t value) {
       wanted_.has_content(value)
           ? add_argument(value, numbers.size() == 1 ? "real" : "scalar", one_or_list(numbers), As::kNumbers)
           : watch::literal_scalar(numbers));
+}
+
+/// OpenCV's later passes read the output, and its parent around it.
+bool CallPipeline::has_several_passes() const {
+  if (op_.name == "morphologyEx") return true;
+  for (size_t i = 0; i < values_.size(); ++i) {
+    if (name_of(i) == "iterations" && values_[i].numbers().at(0) > 1) return true;
+  }
+  return false;
 }
 
 void CallPipeline::add_result(const std::string& name, size_t value) {
@@ -130,6 +142,8 @@ void CallPipeline::add_result(const std::string& name, size_t value) {
     }
     return;
   }
+  if (given.is_roi && has_several_passes())
+    throw Inexpressible("morphology of several passes into a part of an image");
   if (index_of(op_.results, name) != results_.size()) throw Inexpressible("these outputs without the others");
   if (holds_of(op_.yields_at(results_.size())) != ops::Holds::kImage)
     throw Inexpressible("numbers that are given as an array");

@@ -24,6 +24,7 @@ class CallPipeline {
   void add_parameter(const ops::Param& param, size_t value);
   void add_operand(size_t value);
   void add_result(const std::string& name, size_t value);
+  bool has_several_passes() const;
   bool is_scalar_operand(size_t value) const;
   spec::Node add_image(size_t value);
   spec::Node add_constant(size_t value);

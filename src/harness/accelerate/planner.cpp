@@ -23,13 +23,6 @@ Answer uncovered(const std::string& what) {
   return refusal(SwapStatus::kUncovered, "the compiler does not cover " + what);
 }
 
-/// An error in the call's pipeline, without its place in a file that the user has never seen.
-std::string without_place(const InputError& error) {
-  std::string text = error.what();
-  strip_prefix(text, error.where().str() + ": ");
-  return text;
-}
-
 exporter::Variant compile_call(const spec::Case& pipeline, const spec::Shapes& shapes, const Request& request,
                                const CallPipeline& call, const device::Info& device) {
   const compiler::Machine machine =
@@ -43,9 +36,20 @@ exporter::Variant compile_call(const spec::Case& pipeline, const spec::Shapes& s
   const compiler::Options options{true, device.double_precision && call.is_general()};
   exporter::Variant whole =
       exporter::compile_variant(pipeline, shapes, {pipeline.sizing.has_value()}, options, choose);
-  const auto is_roi = [](const Value& value) { return value.is_roi; };
+  const auto is_roi = [](const Value& value) { return value.is_roi && value.is_read; };
   if (std::none_of(request.values.begin(), request.values.end(), is_roi)) return whole;
   return exporter::variant_for_rois(pipeline, shapes, whole, choose).value_or(whole);
+}
+
+/// Maps do not count, since they only give places.
+bool reads_floats(const compiler::Graph& graph) {
+  const compiler::Call& call = graph.calls[0];
+  const auto is_of_floats = [&](const compiler::Argument& operand) {
+    return operand.is_image() && ops::is_float(CV_MAT_DEPTH(graph.values[operand.image.value].shape.type));
+  };
+  return std::any_of(call.operands.begin(),
+                     call.op->name == "remap" ? call.operands.begin() + 1 : call.operands.end(),
+                     is_of_floats);
 }
 
 /// Empty if the kernels may stand in for the call.
@@ -61,7 +65,9 @@ std::string objection_to(const exporter::Variant& variant, const Request& reques
       return "its output is bound to another type than the call's own";
   }
   if (is_on_umat(request.values)) return "";
-  if (!facts.exact)
+  // On floats, OpenCV's NaNs, signs of zero and denormals depend on the CPU, on its mode, and on a pixel's
+  // place in its row.
+  if (!facts.exact || reads_floats(graph))
     return "its kernels may round otherwise than OpenCV, and a program on Mat keeps every bit";
   // Such a rule may follow OpenCV's vector loop, which ends elsewhere if rows have gaps between them.
   const bool follows_loop = std::any_of(facts.probes.begin(), facts.probes.end(),
@@ -110,8 +116,8 @@ std::optional<Answer> Planner::answer_with(const Request& request, const CallPip
     const std::optional<device::Info> device = find_device(request.device);
     answer = device ? compile(request, call, *device)
                     : refusal(SwapStatus::kFailed, "a worker cannot use the program's device");
-  } catch (const InputError& error) {
-    answer = uncovered("this call (" + without_place(error) + ")");
+  } catch (const InputError&) {  // Its words are of a pipeline, which the user has never seen.
+    answer = uncovered("this call's types or parameters");
   }
   answer->key = key;
   answer->freedom = call.freedom();

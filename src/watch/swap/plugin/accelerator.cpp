@@ -1,6 +1,7 @@
 // The plug-in's entry: it finds the site of each call that cvtap hands on.
 #include <fmt/format.h>
 
+#include <cfenv>
 #include <deque>
 #include <map>
 #include <opencv2/core/utility.hpp>
@@ -60,6 +61,7 @@ const char* hindrance_in_settings(const LiveCall& call) {
   if (call.intercepted.has_opencl_off) return "the program has turned OpenCL off";
   if (!cv::useOptimized())
     return "the program has turned OpenCV's optimisations off, which changes its arithmetic";
+  if (std::fegetround() != FE_TONEAREST) return "the program has changed how the CPU rounds floats";
   // On Mat, asking would open the device.
   return is_on_umat(call.values()) && !cv::ocl::useOpenCL() ? result::kNoDevice : nullptr;
 }

@@ -184,8 +184,7 @@ void LiveCall::add_image(size_t argument, MatOrUMat& image, int array_flags) {
     value.rows = image.rows;
     value.cols = image.cols;
   }
-  if (!value.is_read) return;
-  pixels_ = std::max(pixels_, 1.0 * image.rows * image.cols);
+  if (value.is_read) pixels_ = std::max(pixels_, 1.0 * image.rows * image.cols);
   cv::Size whole;
   cv::Point corner;
   image.locateROI(whole, corner);
@@ -203,6 +202,11 @@ void LiveCall::add_list(size_t argument, std::vector<MatOrUMat>& list, int array
       (given.is_written && (given.is_read || (array_flags & (Array::FIXED_TYPE | Array::FIXED_SIZE)) != 0))) {
     hindrance_ = kStrangeArgument;
   } else if (given.is_written) {
+    for (size_t i = 0; i < list.size(); ++i) {
+      for (size_t k = 0; k < i; ++k) {
+        if (Memory(list[i]).overlaps(Memory(list[k]))) hindrance_ = kOverlap;
+      }
+    }
     add(argument, kIsUMat<MatOrUMat> ? Form::kUMats : Form::kMats, &list);
   } else {
     for (MatOrUMat& image : list) add_image(argument, image, 0);
