@@ -4,7 +4,7 @@
 // shipped. It reaches the hardware through a Device, which has:
 //
 //     Image, HostImage                        Handles, cheap to copy. A new one is empty.
-//     Kernel(name, source, group_size)        With build(), and launch(groups, images, numbers).
+//     Kernel(name, source, group_size)        With build(binaries), and launch(groups, images, numbers).
 //     Image allocate(layout)
 //     HostImage allocate_on_host(layout)
 //     void retire(image)                      The executor drops it, though queued work may still use it.
@@ -33,6 +33,9 @@
 
 namespace tapibench {
 namespace runtime {
+
+// Whether built kernels go through a cache on the disk, other than the driver's own.
+enum class Binaries { kKept, kNotKept };
 
 template <class Image>
 struct ImageArgument {
@@ -81,7 +84,7 @@ class Executor {
   const Program& program() const { return program_; }
   Slots<Device>& slots() { return slots_; }
   // Builds a kernel ahead of its first launch. Different threads may build different ones.
-  void build(size_t launch) { kernels_[launch].build(); }
+  void build(size_t launch, Binaries binaries = Binaries::kKept) { kernels_[launch].build(binaries); }
 
   // Before the set-up runs, or runs again. Later frames then allocate nothing of a fixed size.
   void restart() {

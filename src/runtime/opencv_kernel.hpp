@@ -34,11 +34,13 @@ class OpenCvKernel {
   OpenCvKernel(const std::string& name, const std::string& source, int group_size)
       : name_(name), source_(source), group_size_(group_size) {}
 
-  void build() {
+  void build(Binaries binaries = Binaries::kKept) {
     if (!kernel_.empty()) return;
     cv::String log;
-    program_ = cv::ocl::Context::getDefault().getProg(cv::ocl::ProgramSource("tapibench", name_, source_, ""),
-                                                      "", log);
+    const char* const module =
+        binaries == Binaries::kKept ? "tapibench" : "";  // OpenCV keeps only a module's.
+    program_ =
+        cv::ocl::Context::getDefault().getProg(cv::ocl::ProgramSource(module, name_, source_, ""), "", log);
     if (program_.ptr() == nullptr || !kernel_.create(name_.c_str(), program_)) fail("did not build: " + log);
     const cv::ocl::Device& device = cv::ocl::Device::getDefault();
     size_t widest[32] = {};

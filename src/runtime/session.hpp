@@ -25,9 +25,10 @@ class Session {
     context_ = cv::ocl::Context::getDefault();
   }
 
-  void build_kernels(size_t program) {
+  void build_kernels(size_t program, Binaries binaries = Binaries::kKept) {
     OpenCvExecutor& executor = *executors_[program];
-    for (size_t launch = 0; launch < executor.program().launches.size(); ++launch) executor.build(launch);
+    for (size_t launch = 0; launch < executor.program().launches.size(); ++launch)
+      executor.build(launch, binaries);
   }
 
   // All of them have the same inputs and outputs.

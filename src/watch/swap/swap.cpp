@@ -52,7 +52,9 @@ Swap::Swap(const Answer& answer)
     : answer_(answer),
       session_(
           std::make_unique<runtime::Session>(std::vector{runtime::load({answer.program, answer.sources})})) {
-  session_->build_kernels(0);
+  // The worker has built the source. A saved binary would be untried, and two runs at once can leave one that
+  // crashes PoCL.
+  session_->build_kernels(0, runtime::Binaries::kNotKept);
 }
 
 Swap::~Swap() = default;
