@@ -50,7 +50,7 @@ def peak_megabytes(seconds: float) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[*TARGETS, "short_calls"])
+    parser.add_argument("names", nargs="*", default=[*TARGETS, "lines", "short_calls"])
     parser.add_argument("--device", default=":GPU:", help="as OPENCV_OPENCL_DEVICE names it; :CPU: is PoCL")
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seconds", type=float, default=3)

@@ -68,6 +68,13 @@ Frame box() {
   };
 }
 
+Frame lines() {
+  return [frame = scene_as<cv::UMat>({1920, 1080}, CV_8UC3)]() mutable {
+    for (int line = 0; line < 20; ++line)
+      cv::line(frame, {90 * line, 700}, {90 * line + 60, 900}, {0, 0, 255}, 3);
+  };
+}
+
 /// A thousand calls that are never swapped, so that a millisecond of a frame is a microsecond of a call.
 Frame short_calls() {
   return [image = cv::Mat(40, 40, CV_8U, cv::Scalar(1))]() mutable {
@@ -83,6 +90,7 @@ int main(int count, char** arguments) {
                                                     {"multiply", multiply},
                                                     {"sobel_mean_sum", sobel_mean_sum},
                                                     {"box", box},
+                                                    {"lines", lines},
                                                     {"short_calls", short_calls}};
   if (count != 3 || loops.count(arguments[1]) == 0) {
     std::cerr << "usage: loops NAME SECONDS\n";

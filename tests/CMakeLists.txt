@@ -80,3 +80,6 @@ foreach(path ${cli_tests})
   add_test(NAME ${name} COMMAND ${TAPIBENCH_PYTHON} -B -m pytest -q -p no:cacheprovider ${path})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TAPIBENCH_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+# The longest start first, so that none is left to run alone at the end.
+set_tests_properties(cli.compiled cli.export cli.rules PROPERTIES COST 300)
+set_tests_properties(cli.any_size cli.ops PROPERTIES COST 100)

@@ -68,6 +68,14 @@ def test_a_driver_that_crashes_when_it_is_loaded_never_reaches_a_program_on_mat(
     assert done.stdout == "done\n" and "while listing the OpenCL devices" in only_site(report)["reason"]
 
 
+@pytest.mark.parametrize("copies", [0, 1], ids=["shared memory", "discrete"])
+def test_drawing_on_a_umat_gives_mats_pixels(copies):
+    done, report = accelerated(UNNOTICED, "draws", OPENCV_OPENCL_BUFFER_FORCE_COPYING=copies)
+    assert done.stdout == "done\n"
+    for function in ("line", "circle", "rectangle", "putText"):
+        assert [site["swapped_calls"] for site in sites(report, function)] == [0, 400]
+
+
 def test_threads_with_queues_of_their_own():
     done, report = accelerated(UNNOTICED, "threads")
     assert done.stdout == "done\n"

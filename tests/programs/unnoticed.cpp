@@ -127,6 +127,33 @@ void late_changes() {
             << +framed.at<uchar>(0, 0) << "\n";
 }
 
+/// Figures of all sorts, in and around a view.
+void draws() {
+  cv::Mat on_host;
+  cv::repeat(noise(1), 5, 5, on_host);
+  const cv::UMat whole = on_device(on_host);
+  const cv::Rect view(7, 9, 300, 220);
+  for (const bool is_umat : {false, true}) {
+    cv::RNG random(1);
+    for (int i = 0; i < 400; ++i) {
+      cv::Mat mat = on_host(view);
+      cv::UMat umat = whole(view);
+      const cv::_InputOutputArray image = is_umat ? cv::_InputOutputArray(umat) : cv::_InputOutputArray(mat);
+      const cv::Point at(random.uniform(-40, 340), random.uniform(-40, 260));
+      const cv::Point to = at + cv::Point(random.uniform(-30, 30), random.uniform(-30, 30));
+      const int thickness = random.uniform(1, 9);
+      const int style = i % 2 == 0 ? cv::LINE_AA : cv::LINE_8;
+      cv::line(image, at, to, random(256), thickness, style, i % 50 == 49 ? 1 : 0);
+      cv::circle(image, to, random.uniform(0, 25), random(256), i % 9 == 0 ? cv::FILLED : thickness, style);
+      cv::rectangle(image, cv::Rect(at, to), random(256), thickness, style);
+      cv::putText(image, "(Jg|_", at, i % 8, random.uniform(0.2, 2.0), random(256), thickness, style,
+                  i % 3 == 0);
+    }
+  }
+  const cv::Mat drawn = whole.getMat(cv::ACCESS_READ);
+  EXPECT(std::equal(drawn.datastart, drawn.dataend, on_host.datastart));
+}
+
 void threads() {
   std::vector<std::thread> all;
   for (int thread = 0; thread < 4; ++thread) {
@@ -193,6 +220,7 @@ int main(int /*count*/, char** arguments) {
                                                                {"bad-calls", bad_calls},
                                                                {"wrong-view", wrong_view},
                                                                {"late-changes", late_changes},
+                                                               {"draws", draws},
                                                                {"threads", threads},
                                                                {"forks", forks},
                                                                {"is-terminated", is_terminated},

@@ -19,7 +19,7 @@ TAPIBENCH_FIELDS(Tolerance, steps, relative, scale, perimeter_share, exact_on_in
 namespace tapibench::accelerate {
 
 const Names& names_of(Value::Form /*form*/) {
-  static const Names names = {"none", "numbers", "Mat", "UMat", "Mats", "UMats", "pointer"};
+  static const Names names = {"none", "numbers", "text", "Mat", "UMat", "Mats", "UMats", "pointer"};
   return names;
 }
 const Names& names_of(Answer::Input::As /*as*/) {

@@ -26,6 +26,7 @@ struct Value {
   enum class Form {
     kNone,
     kNumbers,
+    kText,
     kMat,
     kUMat,
     kMats,     ///< A list that the call fills.
@@ -102,7 +103,7 @@ struct Answer {
   result::SwapStatus status = result::SwapStatus::kUncovered;
   std::string reason;
   Freedom freedom;
-  bool is_for_any_call = false;     ///< It refuses the function as such.
+  bool is_for_any_call = false;     ///< It refuses all calls of the function on that side.
   std::string key;                  ///< In the cache.
   std::optional<double> before_ms;  ///< With `after_ms`, as an earlier run has timed them.
   std::optional<double> after_ms;

@@ -150,8 +150,8 @@ void Builder::follow(Order& order, Answer answer) {
   order.answer = std::move(answer);
   if (may_go_on) {
     order.context.cloneWithNewQueue().bind();
-    order.swap = std::make_unique<Swap>(order.answer);
-    order.swap->rehearse(order.request.values);
+    order.kernels = std::make_unique<Kernels>(order.answer);
+    order.kernels->swap.rehearse(order.request.values);
   }
   order.is_done = true;
 }

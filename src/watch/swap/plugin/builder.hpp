@@ -7,7 +7,7 @@
 
 #include "core/os/interposing.hpp"
 #include "watch/swap/board.hpp"
-#include "watch/swap/swap.hpp"
+#include "watch/swap/plugin/stand_in.hpp"
 
 namespace tapibench::accelerate {
 
@@ -21,7 +21,7 @@ class Builder {
     cv::ocl::OpenCLExecutionContext
         context;  ///< Of a call on UMat. For one on Mat, the builder takes OpenCV's default.
     Answer answer;
-    std::unique_ptr<Swap> swap;  ///< If the answer has a program.
+    std::unique_ptr<Kernels> kernels;  ///< If the answer has a program.
     std::atomic<bool> is_done{false};
   };
 

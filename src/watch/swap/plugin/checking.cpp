@@ -57,7 +57,7 @@ class CallOnCopies {
     return results;
   }
 
-  std::vector<cv::Mat> make_with_kernels(Swap& swap, const std::vector<cv::Mat>& expected) {
+  std::vector<cv::Mat> make_with(StandIn& stand_in, const std::vector<cv::Mat>& expected) {
     Results results = fresh_results(answer_, call_.values());
     for (size_t i = 0; i < expected.size(); ++i) {
       const std::optional<size_t> value = answer_.outputs[i].value;
@@ -65,7 +65,7 @@ class CallOnCopies {
       results.images[i] = copies_[*value];
       if (!is_read(*value)) spoil(results.images[i]);
     }
-    swap.run(call_.values(), copies_, results);
+    stand_in.run(call_, copies_, results);
     std::vector<cv::Mat> fetched;
     for (size_t i = 0; i < expected.size(); ++i) {
       if (!answer_.outputs[i].value) results.numbers.resize(expected[i].total());
@@ -205,7 +205,7 @@ std::optional<std::string> first_difference(const std::vector<cv::Mat>& expected
 
 }  // namespace
 
-Checked check(const LiveCall& call, const Answer& answer, Swap& swap, bool tries_umat) {
+Checked check(const LiveCall& call, const Answer& answer, StandIn& stand_in, bool tries_umat) {
   using Side = CallOnCopies::Side;
   // The others copy the first, since another thread may be writing the program's images.
   CallOnCopies on_mat(call, answer, call.images(), Side::kOnMat);
@@ -223,7 +223,7 @@ Checked check(const LiveCall& call, const Answer& answer, Swap& swap, bool tries
   }
   const std::vector<cv::Mat> expected = on_mat.make_with_opencv();
   if (answer.outputs[0].value && result::is_featureless(expected[0])) checked.is_flat = true;
-  checked.difference = first_difference(expected, for_kernels.make_with_kernels(swap, expected),
+  checked.difference = first_difference(expected, for_kernels.make_with(stand_in, expected),
                                         answer.is_exact ? result::Allowance{} : of_op);
   if (!checked.difference && on_mat.has_replaced_storage())
     checked.difference = "the output's own storage, where Mat's call makes new";

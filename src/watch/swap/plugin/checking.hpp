@@ -1,6 +1,6 @@
 #pragma once
 
-#include "watch/swap/plugin/live_call.hpp"
+#include "watch/swap/plugin/stand_in.hpp"
 
 namespace tapibench::accelerate {
 
@@ -14,6 +14,6 @@ struct Checked {
 /// Holds the kernels to the program's own OpenCV on Mat, on the call's real pixels. It changes none of the
 /// program's images. With `tries_umat` it holds OpenCV's own call on UMat to that too. Throws if the kernels
 /// fail, or OpenCV refuses the call on Mat.
-Checked check(const LiveCall& call, const Answer& answer, Swap& swap, bool tries_umat);
+Checked check(const LiveCall& call, const Answer& answer, StandIn& stand_in, bool tries_umat);
 
 }  // namespace tapibench::accelerate

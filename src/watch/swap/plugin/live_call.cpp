@@ -108,6 +108,8 @@ LiveCall::LiveCall(const cvtap::Intercepted& call, bool takes_tiny_images) : int
     void* const object = const_cast<void*>(argument.at);
     if (argument.is == Is::kNumbers) {
       add(i, Form::kNumbers, nullptr);
+    } else if (argument.is == Is::kText) {
+      add(i, Form::kText, nullptr);
     } else if (argument.is == Is::kArray) {
       add_array(i);
     } else if (argument.is == Is::kMat) {

@@ -5,6 +5,7 @@
 #include "core/os/thread.hpp"
 #include "core/stats/stats.hpp"
 #include "watch/swap/plugin/checking.hpp"
+#include "watch/swap/plugin/drawing.hpp"
 
 namespace tapibench::accelerate {
 
@@ -53,7 +54,9 @@ bool Site::admit(const LiveCall& call, Freedom& varying) {
   std::unique_lock lock(mutex_, std::defer_lock);
   if (state_ == State::kWatching) lock.lock();
   const bool has_answer = state_ > State::kAsking;
-  if (has_answer && order_.answer.is_for_any_call) return true;
+  if (has_answer && order_.answer.is_for_any_call &&
+      is_on_umat(call.values()) == is_on_umat(order_.request.values))
+    return true;
   const std::optional<Freedom> needed = difference_between(order_.request.values, call.values());
   if (!needed) return false;
   if (has_answer) {
@@ -128,7 +131,10 @@ void Site::ask(const LiveCall& call) {
   if (is_on_umat(call.values())) order_.context = cv::ocl::OpenCLExecutionContext::getCurrent();
   row_.reason.set("the program ended before its kernels were ready");
   state_ = State::kAsking;
-  process_.builder.take(order_);
+  const std::optional<Answer> drawing = Drawing::answer_for(call);
+  if (!drawing) return process_.builder.take(order_);
+  order_.answer = *drawing;
+  order_.is_done = true;
 }
 
 void Site::take_answer() {
@@ -139,7 +145,7 @@ void Site::take_answer() {
   row_.before_ms = answer.before_ms.value_or(row_.before_ms);
   row_.after_ms = answer.after_ms.value_or(0);
   if (answer.status == SwapStatus::kSwapped) {
-    idle_.push_back(std::move(order_.swap));
+    if (order_.kernels) idle_.push_back(std::move(order_.kernels));
     row_.reason.set("the program ended before its kernels had been tried");
     state_ = State::kChecking;
     return;
@@ -154,10 +160,10 @@ void Site::make_checked(const LiveCall& call) {
   constexpr uint64_t kAfterVaried = 8;
   Checked checked;
   const bool tries_umat = !has_tried_umat_ && is_on_umat(call.values());
-  const auto work = [&](Swap& swap) {
-    row_.trying_ns += as_ns(ms_of([&] { checked = check(call, order_.answer, swap, tries_umat); }));
+  const auto work = [&](StandIn& stand_in) {
+    row_.trying_ns += as_ns(ms_of([&] { checked = check(call, order_.answer, stand_in, tries_umat); }));
   };
-  if (!with_kernels(call, work)) return;
+  if (!with_stand_in(call, work)) return;
   if (checked.umat_differs) row_.umat_differs = true;
   if (checked.difference) {
     ++row_.swapped_calls;
@@ -211,23 +217,28 @@ void Site::weigh_times(double pixels) {
   become_swapped();
 }
 
-bool Site::with_kernels(const LiveCall& call, const std::function<void(Swap&)>& work) {
+std::unique_ptr<StandIn> Site::make_stand_in() const {
+  if (order_.answer.program.empty()) return std::make_unique<Drawing>();
+  return std::make_unique<Kernels>(order_.answer);
+}
+
+bool Site::with_stand_in(const LiveCall& call, const std::function<void(StandIn&)>& work) {
   std::unique_lock lock(mutex_);
-  std::unique_ptr<Swap> swap;
+  std::unique_ptr<StandIn> stand_in;
   if (!idle_.empty()) {
-    swap = std::move(idle_.back());
+    stand_in = std::move(idle_.back());
     idle_.pop_back();
   }
   lock.unlock();
   std::optional<std::string> failure;
   try {
-    if (!swap) swap = std::make_unique<Swap>(order_.answer);
-    work(*swap);
+    if (!stand_in) stand_in = make_stand_in();
+    work(*stand_in);
   } catch (const std::exception& error) {
     failure = cause_of(error);
   }
   lock.lock();
-  if (swap && state_ != State::kPutBack) idle_.push_back(std::move(swap));
+  if (stand_in && state_ != State::kPutBack) idle_.push_back(std::move(stand_in));
   lock.unlock();
   if (!failure) return true;
   call.intercepted.make_as_written();  // If this throws too, the kernels were right to refuse.
@@ -236,10 +247,10 @@ bool Site::with_kernels(const LiveCall& call, const std::function<void(Swap&)>& 
 }
 
 bool Site::make_swapped(const LiveCall& call) {
-  return with_kernels(call, [&](Swap& swap) {
+  return with_stand_in(call, [&](StandIn& stand_in) {
     std::vector<Image> images = call.images();
     Results results = call.destinations(order_.answer);
-    swap.run(call.values(), images, results);
+    stand_in.run(call, images, results);
     call.deliver(order_.answer, results);
     ++row_.swapped_calls;
     failures_ = 0;

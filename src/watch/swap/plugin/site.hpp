@@ -43,9 +43,10 @@ class Site {
   void make_checked(const LiveCall& call);
   void make_timed(const LiveCall& call);
   void weigh_times(double pixels);
-  /// Lends `work` kernels that no other thread is using. If it throws, OpenCV makes the call, and this
+  std::unique_ptr<StandIn> make_stand_in() const;
+  /// Lends `work` a stand-in that no other thread is using. If it throws, OpenCV makes the call, and this
   /// returns false.
-  bool with_kernels(const LiveCall& call, const std::function<void(Swap&)>& work);
+  bool with_stand_in(const LiveCall& call, const std::function<void(StandIn&)>& work);
   bool make_swapped(const LiveCall& call);
   void become_swapped();
   void put_back(result::SwapStatus status, const std::string& reason);
@@ -53,9 +54,9 @@ class Site {
   Process& process_;
   Board::Row& row_;
   std::atomic<State> state_;
-  std::mutex mutex_;  ///< For the order until it is asked, and for the idle kernels.
+  std::mutex mutex_;  ///< For the order until it is asked, and for the idle stand-ins.
   Builder::Order order_;
-  std::vector<std::unique_ptr<Swap>> idle_;
+  std::vector<std::unique_ptr<StandIn>> idle_;
   std::atomic<int> failures_{0};  ///< In a row.
 
   std::mutex trial_;  ///< For what follows. One thread at a time watches, checks or times.
