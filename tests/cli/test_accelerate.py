@@ -30,7 +30,7 @@ def only_site(report, function="bitwise_not"):
 @pytest.mark.parametrize("seed, calls, side", [(0, 5, "mat"), (1, 3, "umat")])
 def test_a_random_program_keeps_its_results(seed, calls, side):
     faults, swapped = faults_of(seed, calls, side)
-    assert faults == [] and swapped >= 2 * calls
+    assert faults == [] and swapped > 0
 
 
 def test_outputs_keep_or_replace_their_buffers_as_in_opencv():

@@ -273,11 +273,13 @@ TEST(Inference, AgreesWithOpenCvOnShapesAndRefusals) {
           const Inference inference = call.inferred();
           if (inference.verdict != Inference::Verdict::kUnknown)
             known_ops.insert(pipeline.stages[0].op->name);
-          const std::string fault =
-              inference.verdict == Inference::Verdict::kUnknown ? "" : fault_of(inference, call.on_mat());
-          // Other releases take more, or less. For those the trial on Mat has the last word.
-          const bool counts =
-              (CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR == 6) || fault.find("gives") != std::string::npos;
+          // Other releases take more, or less. For those the trial on Mat has the last word. OpenCV 5.0 even
+          // overruns its buffers in some calls that 4.6 refuses, such as a root of integers.
+          constexpr bool kIsReference = CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR == 6;
+          const bool is_tried = inference.verdict == Inference::Verdict::kKnown ||
+                                (kIsReference && inference.verdict == Inference::Verdict::kRefused);
+          const std::string fault = is_tried ? fault_of(inference, call.on_mat()) : "";
+          const bool counts = kIsReference || fault.find("gives") != std::string::npos;
           if (counts && !fault.empty() && first_fault.empty())
             first_fault =
                 fmt::format("{}x{} {} and {}x{} {}: {}", size.width, size.height, ops::type_name(type),

@@ -60,7 +60,9 @@ void blob(CallBuilder& s) {
   const Extent plane = has_own_size(s.call) ? s.call.extent("size") : s.image().size();
   const bool swaps = s.call.flag("swapRB");
   Scalar means = s.call.scalar("mean");  // They are given in the blob's order.
-  if (swaps) std::swap(means[0], means[2]);
+  // OpenCV 4 swaps the means of a grey image too, and 5 does not.
+  constexpr std::array<bool, 2> kSwapsGreyMeanVariants = {true, false};
+  if (swaps && (s.channels(s.image()) > 1 || s.choose(kSwapsGreyMeanVariants))) std::swap(means[0], means[2]);
   const auto normalised = [&](const Expr& value, const Expr& mean) {
     if (s.result_depth() == CV_8U) return value;
     const Expr centred = mean.is(0) ? to_float(value) : to_float(value) - to_float(mean);
