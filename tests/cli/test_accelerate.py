@@ -7,6 +7,7 @@ import pytest
 
 from harness import environment, program, tapibench
 from random_programs import accelerated, faults_of
+from toolchain import OPENCV
 
 UNNOTICED = program("tapibench-unnoticed-program")
 ITS_KERNEL = "tb_bitwise_not"
@@ -30,7 +31,8 @@ def only_site(report, function="bitwise_not"):
 @pytest.mark.parametrize("seed, calls, side", [(0, 5, "mat"), (1, 3, "umat")])
 def test_a_random_program_keeps_its_results(seed, calls, side):
     faults, swapped = faults_of(seed, calls, side)
-    assert faults == [] and swapped > 0
+    # Later warps sample in floats, and so are not swapped on Mat.
+    assert faults == [] and swapped >= (2 * calls if OPENCV < (4, 11) else calls)
 
 
 def test_outputs_keep_or_replace_their_buffers_as_in_opencv():
