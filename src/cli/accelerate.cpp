@@ -1,7 +1,6 @@
 #include "cli/report/acceleration.hpp"
 #include "cli/watched.hpp"
 #include "core/base/error.hpp"
-#include "core/base/output_file.hpp"
 #include "harness/accelerate/accelerated_run.hpp"
 #include "harness/device/select.hpp"
 #include "result/shareable.hpp"
@@ -73,14 +72,7 @@ class Accelerate : public Command {
 
   bool save(const result::Acceleration& outcome, Console& console) const {
     if (output_.empty()) return true;
-    try {
-      require_replaceable(output_, kAccelerationKind,
-                          command_);  // The program may have written it meanwhile.
-      write_file(output_, to_json(outcome));
-    } catch (const InputError& error) {
-      console.error(error.what());
-      return false;
-    }
+    if (!save_after_program(output_, kAccelerationKind, command_, to_json(outcome), console)) return false;
     console.show("Report: " + printable(output_) + "\n");
     return true;
   }

@@ -8,7 +8,6 @@
 #include "cli/watched.hpp"
 #include "core/base/error.hpp"
 #include "core/base/files.hpp"
-#include "core/base/output_file.hpp"
 #include "result/shareable.hpp"
 
 namespace tapibench::cli {
@@ -100,16 +99,11 @@ class Profile : public Command {
   }
 
   bool save(const result::Profile& profile, Console& console) const {
-    try {
-      require_replaceable(output_, kind_of_output(), command_);  // The program may have written it meanwhile.
-      if (!output_.empty()) write_file(output_, is_html() ? report::profile_html(profile) : to_json(profile));
-    } catch (const InputError& error) {
-      console.error(error.what());
-      return false;
-    }
-    if (!output_.empty())
-      console.show("Profile: " + printable(output_) +
-                   (is_html() ? ", which holds some of your source\n" : "\n"));
+    if (output_.empty()) return true;
+    const std::string content = is_html() ? report::profile_html(profile) : to_json(profile);
+    if (!save_after_program(output_, kind_of_output(), command_, content, console)) return false;
+    console.show("Profile: " + printable(output_) +
+                 (is_html() ? ", which holds some of your source\n" : "\n"));
     return true;
   }
 

@@ -29,6 +29,18 @@ void require_replaceable(const std::string& path, const FileKind& kind, const Na
   OutputFile::require_writable(path);
 }
 
+bool save_after_program(const std::string& path, const FileKind& kind, const Names& command,
+                        const std::string& content, Console& console) {
+  try {
+    require_replaceable(path, kind, command);
+    write_file(path, content);
+  } catch (const InputError& error) {
+    console.error(error.what());
+    return false;
+  }
+  return true;
+}
+
 Watched::Watched(const Names& command, Context& context, std::optional<int> frame)
     : ending_(
           driver::trace_program(command, context.environment, context.console.out_file(), folder_, frame)),

@@ -55,6 +55,11 @@ constexpr FileKind kTraceKind{"trace", "\"traceEvents\""};
 /// must be empty or of this kind, and not named in the `command`. An empty path is no file.
 void require_replaceable(const std::string& path, const FileKind& kind, const Names& command);
 
+/// Writes such a file once the program has ended, which may have written one there meanwhile. Returns false,
+/// having said why, if it cannot.
+bool save_after_program(const std::string& path, const FileKind& kind, const Names& command,
+                        const std::string& content, Console& console);
+
 inline Option program_option(Names& command) {
   return {"command", "-- COMMAND...", "The program and its arguments.", into(command), true};
 }

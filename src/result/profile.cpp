@@ -17,13 +17,6 @@ const Names& names_of(SitePhase /*phase*/) {
   return names;
 }
 
-std::string ProfileSite::title() const {
-  return (file     ? file->substr(file->rfind('/') + 1) + ":" + std::to_string(line.value_or(0)) + " "
-          : caller ? *caller + ": "
-                   : "") +
-         function;
-}
-
 std::string to_json(const Profile& profile) { return codec::pretty(codec::encode(profile)); }
 
 }  // namespace tapibench::result

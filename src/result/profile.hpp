@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/files.hpp"
 #include "result/result.hpp"
 
 namespace tapibench::result {
@@ -18,6 +19,14 @@ struct SteadyCall {
   std::optional<double> wait_ms;
   std::optional<double> device_ms;
 };
+
+/// "main.cpp:42 medianBlur"; without a line, "main: medianBlur".
+template <class Site>
+std::string title_of_site(const Site& site) {
+  if (site.file)
+    return name_of_file(*site.file) + ":" + std::to_string(site.line.value_or(0)) + " " + site.function;
+  return site.caller ? *site.caller + ": " + site.function : site.function;
+}
 
 /// A place in a program that calls OpenCV. Counts and times are totals over the run, unless they say
 /// otherwise.
@@ -50,8 +59,7 @@ struct ProfileSite {
   std::vector<Kernel> kernels;
   std::optional<SteadyCall> steady;
 
-  /// "main.cpp:42 medianBlur".
-  std::string title() const;
+  std::string title() const { return title_of_site(*this); }
 };
 
 struct ProfileFinding {

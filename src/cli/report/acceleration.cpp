@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/base/files.hpp"
 #include "core/base/units.hpp"
+#include "result/profile.hpp"
 
 namespace tapibench::report {
 
@@ -14,12 +14,7 @@ namespace {
 
 using result::AcceleratedSite;
 using result::SwapStatus;
-
-std::string title_of_site(const AcceleratedSite& site) {
-  if (site.file)
-    return fmt::format("{}:{} {}", name_of_file(*site.file), site.line.value_or(0), site.function);
-  return site.caller ? *site.caller + ": " + site.function : site.function;
-}
+using result::title_of_site;
 
 size_t count_swapped(const result::Acceleration& outcome) {
   return std::count_if(outcome.sites.begin(), outcome.sites.end(),
@@ -46,7 +41,7 @@ Table table_of_tried(const result::Acceleration& outcome) {
         {title_of_site(site), site.input, std::to_string(site.calls), std::to_string(site.swapped_calls),
          time(site.before_ms), time(site.after_ms),
          site.before_ms && site.after_ms ? format_ratio(*site.before_ms / *site.after_ms) : "",
-         names_of(site.status)[static_cast<size_t>(site.status)]});
+         result::name_of(site.status)});
   }
   table.drop_empty_columns();
   return table;
@@ -65,8 +60,7 @@ void add_reasons(Page& page, const result::Acceleration& outcome) {
       const std::string more =
           titles.size() > kMostNamed ? fmt::format(" and {} more", titles.size() - kMostNamed) : "";
       titles.resize(std::min(titles.size(), kMostNamed));
-      page.item(names_of(status)[static_cast<size_t>(status)],
-                fmt::format("{}{}: {}.", join(titles, ", "), more, reason));
+      page.item(result::name_of(status), fmt::format("{}{}: {}.", join(titles, ", "), more, reason));
     }
   }
   for (const AcceleratedSite& site : outcome.sites) {

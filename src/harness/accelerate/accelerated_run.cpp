@@ -19,11 +19,8 @@ os::Environment environment_of_program(os::Environment environment, const Option
                                        const std::string& folder) {
   // OpenCV pools no buffer over an eighth of this, which leaves room for a 4K frame of three channels.
   constexpr const char* kPoolBytes = "256MB";
-  for (const char* library : {cvtap::kLibrary, cvtap::kAccelerateLibrary}) {
-    if (find_companion(library).empty())
-      throw InputError(std::string(library) + " is missing; keep it beside tapibench");
-  }
-  driver::preload(environment, find_companion(cvtap::kLibrary));
+  driver::preload(environment, driver::required_companion(cvtap::kLibrary));
+  driver::required_companion(cvtap::kAccelerateLibrary);
   for (const char* name : {tap::kLogVariable, kWaitVariable, kAlwaysVariable}) environment.erase(name);
   environment[cvtap::kAccelerateVariable] = folder;
   if (options.waits) environment[kWaitVariable] = "1";

@@ -11,19 +11,13 @@ namespace {
 
 constexpr size_t kMostFileBytes = size_t{1} << 30;
 
-std::string digest_of(std::string bytes) {
-  spec::Digest digest;
-  digest.add(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()));
-  return digest.text().substr(digest.text().find(':') + 1);
-}
-
 }  // namespace
 
 AnswerCache::AnswerCache() {
   const std::optional<std::string> cache = os::cache_folder();
   if (!cache) return;
   const std::string all_builds = *cache + "/tapibench/calls/";
-  const std::string build = digest_of(read_file(os::program_path(), kMostFileBytes));
+  const std::string build = spec::cache_name_of(read_file(os::program_path(), kMostFileBytes));
   folder_ = all_builds + build + "/";
   for (const std::string& other : names_if_there(all_builds)) {
     if (other != build) remove_folder(all_builds + other);
@@ -37,7 +31,7 @@ std::string AnswerCache::key_of(Request request, const Freedom& freedom) {
     if (freedom.has_content(i)) value.content.assign(value.content.size(), 0);
     if (freedom.sizes && value.is_picture()) value.rows = value.cols = 0;
   }
-  return digest_of(encode(request));
+  return spec::cache_name_of(encode(request));
 }
 
 std::optional<Answer> AnswerCache::find(const std::string& key) const {

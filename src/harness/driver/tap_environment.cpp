@@ -6,6 +6,12 @@
 
 namespace tapibench::driver {
 
+std::string required_companion(const std::string& library) {
+  std::string path = find_companion(library);
+  if (path.empty()) throw InputError(library + " is missing; keep it beside tapibench");
+  return path;
+}
+
 void prepend(os::Environment& environment, const char* key, const std::string& entry) {
   std::string& list = environment[key];
   list = list.empty() ? entry : entry + os::platform().list_separator + list;

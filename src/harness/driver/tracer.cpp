@@ -18,13 +18,8 @@ bool sees_opencv_calls() { return os::platform().preload != nullptr; }
 os::Ending trace_program(const Names& command, os::Environment environment, const os::File& out,
                          const ScratchFolder& logs, std::optional<int> frame) {
   constexpr int kTickMs = 20;
-  const auto required = [](const std::string& library) {
-    std::string path = find_companion(library);
-    if (path.empty()) throw InputError(library + " is missing; keep it beside tapibench");
-    return path;
-  };
-  const std::string tap = required(library_name(tap::kLibrary));
-  if (sees_opencv_calls()) preload(environment, required(cvtap::kLibrary));
+  const std::string tap = required_companion(library_name(tap::kLibrary));
+  if (sees_opencv_calls()) preload(environment, required_companion(cvtap::kLibrary));
   attach_tap(environment);
   if (environment["OPENCV_OPENCL_RUNTIME"] == "disabled")
     preload(environment, tap);  // It still writes the log.

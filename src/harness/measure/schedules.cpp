@@ -14,14 +14,11 @@ namespace tapibench::measure {
 namespace {
 
 /// Empty if the user has no cache folder.
-std::string cache_file(std::string identity) {
+std::string cache_file(const std::string& identity) {
   const std::string folder = os::cache_folder().value_or("");
-  identity += TAPIBENCH_VERSION;
-  spec::Digest digest;
-  digest.add(cv::Mat(1, static_cast<int>(identity.size()), CV_8U, identity.data()));
   return folder.empty()
              ? ""
-             : folder + "/tapibench/schedules/" + digest.text().substr(digest.text().find(':') + 1) + ".json";
+             : folder + "/tapibench/schedules/" + spec::cache_name_of(identity + TAPIBENCH_VERSION) + ".json";
 }
 
 std::optional<unsigned> seed_of(std::string wanted) {

@@ -25,4 +25,11 @@ void Digest::add(const cv::Mat& image) {
 
 std::string Digest::text() const { return fmt::format("mix64:{:016x}", state_); }
 
+std::string cache_name_of(std::string bytes) {
+  Digest digest;
+  digest.add(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()));
+  const std::string text = digest.text();
+  return text.substr(text.find(':') + 1);
+}
+
 }  // namespace tapibench::spec

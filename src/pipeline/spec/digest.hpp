@@ -17,4 +17,7 @@ class Digest {
   uint64_t state_ = 0;
 };
 
+/// The digest of some bytes, as a name for a file in a cache.
+std::string cache_name_of(std::string bytes);
+
 }  // namespace tapibench::spec
