@@ -188,12 +188,14 @@ def test_a_kernel_that_is_too_large_gets_a_smaller_schedule(write):
     assert "smaller schedule" in run.findings("kernel-build-failed")[0]["message"]
 
 
-def under_oclgrind(spec, log, *arguments, **settings):
-    """With a board's limits. Oclgrind exits with 0 whatever it finds, so its log is the verdict."""
+def under_oclgrind(spec, log, *arguments, planted=()):
+    """With a board's limits. Oclgrind exits with 0 whatever it finds, so its log is the verdict.
+
+    Calls from two threads at once corrupt Oclgrind's heap, so it gets no queues for `submit`'s threads.
+    """
     runtime = glob.glob("/usr/lib/oclgrind/liboclgrind-rt.so") + glob.glob("/usr/lib/*/oclgrind/liboclgrind-rt.so")
-    env = environment(**settings)
-    env.update({"TAPIBENCH_FAULT_RUNTIME" if settings else "OPENCV_OPENCL_RUNTIME": runtime[0]},
-               OCLGRIND_DATA_RACES="1", OCLGRIND_MAX_WGSIZE="64", OCLGRIND_LOCAL_MEM_SIZE="16384")
+    env = environment(fault=",".join(["onequeue", *planted]), TAPIBENCH_FAULT_RUNTIME=runtime[0],
+                      OCLGRIND_DATA_RACES=1, OCLGRIND_MAX_WGSIZE=64, OCLGRIND_LOCAL_MEM_SIZE=16384)
     done = subprocess.run(command("run", spec, *FUSED, *ONCE, "--no-tap", *arguments, "--worker-log", log, "-o", "-"),
                           env=env, capture_output=True, text=True)
     return json.loads(done.stdout), log.read_text()
@@ -214,13 +216,14 @@ def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(write, tmp_p
     device = result["device"]
     assert (device["type"], device["max_work_group_size"], device["local_memory_bytes"]) == ("cpu", 64, 16384)
     assert faults(result["cases"][0]) == []
+    assert result["cases"][0]["lanes"]["fused"]["streamed"] is None
     assert log == ""
 
 
 @linux_only("Oclgrind is a library for Linux")
 def test_oclgrind_does_find_a_planted_race(write, tmp_path):
     _, log = under_oclgrind(write(pipeline("op: sum", inputs="a: {fill: 1, size: 40x9, type: 32FC1}")),
-                            tmp_path / "log", fault="nobarrier")
+                            tmp_path / "log", planted=["nobarrier"])
     assert "data race" in log
 
 

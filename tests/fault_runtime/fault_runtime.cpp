@@ -15,6 +15,7 @@
 //   nobarrier                                programs are built without their barriers, so that they race
 //   noalloc::BYTES                           buffers of this size or more cannot be made; only::N applies
 //   nofree::BYTES                            buffers of this size or more are never freed
+//   onequeue                                 a thread cannot make a second queue
 //   crash-listing  hang-listing              when the platforms are listed
 //   slow-listing::MS                         the first listing takes this much longer
 //   chatter                                  it prints to standard output, as drivers do
@@ -30,6 +31,7 @@
 #include <sstream>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "watch/tap/runtime.hpp"
@@ -125,6 +127,15 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info what, size_t ro
   if (value != nullptr && wanted("badclock") != nullptr)
     *static_cast<cl_ulong*>(value) = what - CL_PROFILING_COMMAND_QUEUED;
   return status;
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int* status) {
+  thread_local bool has_made_one = false;
+  if (wanted("onequeue") == nullptr || !std::exchange(has_made_one, true))
+    return TAPIBENCH_REAL(clCreateCommandQueue)(context, device, properties, status);
+  if (status != nullptr) *status = CL_OUT_OF_RESOURCES;
+  return nullptr;
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
