@@ -45,6 +45,7 @@ struct Acceleration {
   std::optional<double> saved_ms;
   std::optional<double> frame_before_ms;  ///< With `frame_after_ms`, as they were timed by turns.
   std::optional<double> frame_after_ms;
+  bool pinned_mats = false;  ///< Large Mats were given pinned memory.
   Names notes;
   std::vector<AcceleratedSite> sites;
 };

@@ -115,6 +115,12 @@ class PinnedMemory {
   int users_on_device_ = 0;
 };
 
+// An allocator of pinned memory leaves this in a Mat's UMatData::allocatorFlags_.
+const int kPinnedMark = 0x70696e;
+inline bool is_pinned(const cv::Mat& image) {
+  return image.u != nullptr && image.u->allocatorFlags_ == kPinnedMark;
+}
+
 // Owns the pinned memory of the Mats that `allocate_frame` gives, and frees it with the last of them.
 class PinnedFrames : public cv::MatAllocator {
  public:
@@ -124,6 +130,7 @@ class PinnedFrames : public cv::MatAllocator {
     frame.u->data = frame.u->origdata = frame.data;
     frame.u->size = memory->bytes();
     frame.u->refcount = 1;
+    frame.u->allocatorFlags_ = kPinnedMark;
     frame.u->userdata = memory.release();
     return frame;
   }

@@ -31,6 +31,12 @@ class Session {
       executor.build(launch, binaries);
   }
 
+  size_t bytes_on_device() const {
+    size_t bytes = 0;
+    for (const auto& executor : executors_) bytes += executor->slots().bytes_on_device();
+    return bytes;
+  }
+
   // All of them have the same inputs and outputs.
   const Program& first_program() const { return executors_[0]->program(); }
 

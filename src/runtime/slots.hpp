@@ -178,6 +178,11 @@ class Slots {
 
   // For all slots.
 
+  size_t bytes_on_device() const {
+    size_t bytes = 0;
+    for (const Held& held : held_) bytes += device_.shape_of(held.own).bytes();
+    return bytes;
+  }
   // Allocates each image whose size is fixed, even where another is lent in its place for now.
   void allocate_fixed_images() {
     for (int slot = 0; slot < static_cast<int>(held_.size()); ++slot) {

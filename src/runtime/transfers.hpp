@@ -120,7 +120,7 @@ class Transfers {
   size_t pinned_bytes() const { return pinned_ ? pinned_->bytes() : 0; }
 
   void upload(const cv::Mat& from, cv::UMat& to) {
-    const bool can_stage = from.dims == 2 && PinnedFrames::memory_of(from) == nullptr;
+    const bool can_stage = from.dims == 2 && !is_pinned(from);
     upload(from, to, can_stage ? ways_for(bytes_of(from)).up : Way::kDirect);
   }
   void download(const cv::UMat& from, cv::OutputArray to) {
@@ -134,8 +134,7 @@ class Transfers {
     if (to.fixedType() && to.type() != from.type()) return from.copyTo(to);
     to.create(from.size(), from.type());
     const cv::Mat target = to.getMat();
-    download(from, target,
-             PinnedFrames::memory_of(target) == nullptr ? ways_for(bytes_of(from)).down : Way::kDirect);
+    download(from, target, is_pinned(target) ? Way::kDirect : ways_for(bytes_of(from)).down);
   }
 
   void upload(const cv::Mat& from, cv::UMat& to, Way way) {

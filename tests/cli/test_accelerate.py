@@ -144,6 +144,40 @@ def test_kernels_that_are_faster_are_kept_and_whole_frames_timed(tmp_path, fresh
     assert done.stderr.strip().startswith("A frame takes ")
 
 
+def on_a_bus(pageable_ms):
+    return {"fault": f"pageable::{pageable_ms}", "OPENCV_OPENCL_BUFFER_FORCE_COPYING": 1}
+
+
+def test_large_mats_are_pinned_where_that_is_faster_and_from_the_start_in_later_runs(fresh_cache):
+    def run(*options, **settings):
+        done, report = accelerated(UNNOTICED, "large-mats", options=options, **settings, **fresh_cache)
+        return done.stdout.splitlines()[0], report["pinned_mats"]
+
+    assert run("--wait") == ("first 0, small 0", False)
+    assert run(**on_a_bus(50))[0] == "first 0, small 0"
+    assert run("--wait", **on_a_bus(50)) == ("first 1, small 0", True)
+    assert run(**on_a_bus(50)) == ("first 1, small 0", True)
+
+
+def test_pinned_memory_is_bounded_and_used_again():
+    assert accelerated(UNNOTICED, "many-large-mats")[0].stdout == "16 16 done\n"
+
+
+def test_a_forked_child_has_its_own_copy_of_pinned_mats():
+    assert accelerated(UNNOTICED, "forks-with-large-mats", **on_a_bus(0))[0].stdout == "done\n"
+
+
+def test_the_programs_own_allocator_stays():
+    done, report = accelerated(UNNOTICED, "has-own-allocator")
+    assert done.stdout == "done\n" and not report["pinned_mats"] and only_site(report)["status"] == "swapped"
+
+
+def test_swaps_leave_most_of_the_devices_memory_to_the_program():
+    done, report = accelerated(UNNOTICED, "outgrows-the-device", POCL_MEMORY_LIMIT=1)
+    assert done.stdout == "done\n" and [site["status"] for site in sites(report)] == ["swapped", "swapped", "failed"]
+    assert "over a quarter of the device's memory" in sites(report)[2]["reason"]
+
+
 def test_without_a_device_the_program_simply_runs():
     done, report = accelerated(UNNOTICED, "inverts", device="cpu")
     assert done.stdout == "done\n" and report["device"] is None

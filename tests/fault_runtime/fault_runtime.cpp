@@ -15,6 +15,9 @@
 //   nobarrier                                programs are built without their barriers, so that they race
 //   noalloc::BYTES                           buffers of this size or more cannot be made; only::N applies
 //   nofree::BYTES                            buffers of this size or more are never freed
+//   pageable::MS                             reads and writes take this much longer, unless the host's memory
+//   is a
+//                                            mapped buffer; and a forked child lacks such memory
 //   onequeue                                 a thread cannot make a second queue
 //   crash-listing  hang-listing              when the platforms are listed
 //   slow-listing::MS                         the first listing takes this much longer
@@ -22,12 +25,16 @@
 //   badclock                                 every command is reported to take 1 ns
 //   gpu                                      its devices claim to be GPUs
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -35,6 +42,11 @@
 #include <vector>
 
 #include "watch/tap/runtime.hpp"
+
+#ifdef __linux__
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
 
 const char* tapibench::tap::runtime_variable() { return "TAPIBENCH_FAULT_RUNTIME"; }
 
@@ -85,6 +97,43 @@ void spin_for(Milliseconds delay) {
   const auto end = std::chrono::steady_clock::now() + delay;
   while (std::chrono::steady_clock::now() < end) continue;
 }
+
+/// The host's memory that stands for buffers, as a discrete GPU's driver treats it.
+class MappedMemory {
+ public:
+  void add(char* start, size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    ends_[start] = start + bytes;
+    let_children_inherit(start, start + bytes, false);
+  }
+  void remove(char* start) {
+    const std::lock_guard lock(mutex_);
+    if (const auto removed = ends_.extract(start)) let_children_inherit(start, removed.mapped(), true);
+  }
+  void pay_for_transfer(const void* host) {
+    const std::lock_guard lock(mutex_);
+    const auto holds_it = [&](const auto& range) { return range.first <= host && host < range.second; };
+    const Fault* const fault = wanted("pageable");
+    if (fault != nullptr && std::none_of(ends_.begin(), ends_.end(), holds_it))
+      spin_for(Milliseconds(fault->number));
+  }
+
+ private:
+  static void let_children_inherit([[maybe_unused]] char* start, [[maybe_unused]] const char* end,
+                                   [[maybe_unused]] bool inherit) {
+#ifdef __linux__
+    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+    void* first = start;
+    size_t bytes = end - start;
+    if (std::align(page, page, first, bytes) != nullptr)
+      madvise(first, bytes / page * page, inherit ? MADV_DOFORK : MADV_DONTFORK);
+#endif
+  }
+
+  std::mutex mutex_;
+  std::map<char*, char*> ends_;
+};
+MappedMemory& mapped_memory = *new MappedMemory();
 
 Fault fault_for(cl_kernel kernel) {
   static std::atomic<int> launches{0};
@@ -146,6 +195,35 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
     return TAPIBENCH_REAL(clCreateBuffer)(context, flags, size, host, status);
   if (status != nullptr) *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return nullptr;
+}
+
+void* clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
+                         size_t offset, size_t size, cl_uint waits, const cl_event* wait_list,
+                         cl_event* event, cl_int* status) {
+  void* const host = TAPIBENCH_REAL(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, size, waits,
+                                                        wait_list, event, status);
+  if (host != nullptr && wanted("pageable") != nullptr) mapped_memory.add(static_cast<char*>(host), size);
+  return host;
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void* host, cl_uint waits,
+                               const cl_event* wait_list, cl_event* event) {
+  mapped_memory.remove(static_cast<char*>(host));
+  return TAPIBENCH_REAL(clEnqueueUnmapMemObject)(queue, buffer, host, waits, wait_list, event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                           void* host, cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  mapped_memory.pay_for_transfer(host);
+  return TAPIBENCH_REAL(clEnqueueReadBuffer)(queue, buffer, blocks, offset, size, host, waits, wait_list,
+                                             event);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                            const void* host, cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  mapped_memory.pay_for_transfer(host);
+  return TAPIBENCH_REAL(clEnqueueWriteBuffer)(queue, buffer, blocks, offset, size, host, waits, wait_list,
+                                              event);
 }
 
 cl_int clReleaseMemObject(cl_mem buffer) {

@@ -213,21 +213,97 @@ void filters() {
   for (int i = 0; i < 60; ++i) cv::medianBlur(frame, result, 7);
 }
 
+cv::Mat large_noise(int seed, int times = 16) { return cv::repeat(noise(seed), times, times); }
+bool has_standard_memory(const cv::Mat& image) {
+  return image.u->currAllocator == cv::Mat::getStdAllocator();
+}
+
+/// Says which of its Mats have other memory than OpenCV's own, and reads one while it exits.
+void large_mats() {
+  static const cv::Mat first = large_noise(1);
+  std::atexit([] { EXPECT(first.at<uchar>(kSize.height, kSize.width) == noise(1).at<uchar>(0, 0)); });
+  invert_on_mat(3);
+  const cv::Mat later = large_noise(2);
+  EXPECT(is_inverse(on_device(255 - later), later) &&
+         is_inverse(later.getUMat(cv::ACCESS_READ), 255 - later));
+  std::cout << "first " << !has_standard_memory(first) << ", small " << !has_standard_memory(noise(1))
+            << "\n";
+}
+
+/// It holds 400 MiB, twice over.
+void many_large_mats() {
+  for (int turn = 0; turn < 2; ++turn) {
+    std::vector<cv::Mat> held(25);
+    for (cv::Mat& image : held) image.create(4096, 4096, CV_8U);
+    std::cout << held.size() - std::count_if(held.begin(), held.end(), has_standard_memory) << " ";
+  }
+}
+
+void forks_with_large_mats() {
+  cv::Mat image = large_noise(1);
+  const cv::Mat inverse = 255 - image;
+  const pid_t child = fork();
+  if (child == 0) {
+    EXPECT(is_inverse(image, inverse));
+    image = large_noise(2).clone().setTo(0);
+    inverse.row(400).setTo(0);
+    std::_Exit(5);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT(!has_standard_memory(image) && WIFEXITED(status) && WEXITSTATUS(status) == 5 &&
+         is_inverse(image, inverse));
+}
+
+void has_own_allocator() {
+  struct Own : cv::MatAllocator {
+    cv::UMatData* allocate(int dims, const int* sizes, int type, void* data, size_t* step,
+                           cv::AccessFlag flags, cv::UMatUsageFlags usage) const override {
+      return cv::Mat::getStdAllocator()->allocate(dims, sizes, type, data, step, flags, usage);
+    }
+    bool allocate(cv::UMatData* /*data*/, cv::AccessFlag /*flags*/,
+                  cv::UMatUsageFlags /*usage*/) const override {
+      return true;
+    }
+    void deallocate(cv::UMatData* /*data*/) const override {}
+  };
+  auto* const own = new Own();
+  cv::Mat::setDefaultAllocator(own);
+  invert_on_mat(3);
+  EXPECT(cv::Mat::getDefaultAllocator() == own && has_standard_memory(large_noise(1)));
+}
+
+/// Each of its lines would keep 96 MiB on the device.
+void outgrows_the_device() {
+  const cv::Mat source = large_noise(1, 128);
+  cv::Mat result;
+  cv::bitwise_not(source, result);
+  cv::bitwise_not(source, result);
+  cv::bitwise_not(source, result);
+  EXPECT(is_inverse(result.row(77), source.row(77)));
+}
+
 }  // namespace
 
 int main(int /*count*/, char** arguments) {
-  const std::map<std::string, std::function<void()>> scenes = {{"buffers", buffers},
-                                                               {"bad-calls", bad_calls},
-                                                               {"wrong-view", wrong_view},
-                                                               {"late-changes", late_changes},
-                                                               {"draws", draws},
-                                                               {"threads", threads},
-                                                               {"forks", forks},
-                                                               {"is-terminated", is_terminated},
-                                                               {"exits-at-once", exits_at_once},
-                                                               {"starts-flat", starts_flat},
-                                                               {"filters", filters},
-                                                               {"inverts", [] { invert_on_mat(20); }}};
+  const std::map<std::string, std::function<void()>> scenes = {
+      {"buffers", buffers},
+      {"bad-calls", bad_calls},
+      {"wrong-view", wrong_view},
+      {"late-changes", late_changes},
+      {"draws", draws},
+      {"threads", threads},
+      {"forks", forks},
+      {"is-terminated", is_terminated},
+      {"exits-at-once", exits_at_once},
+      {"starts-flat", starts_flat},
+      {"filters", filters},
+      {"large-mats", large_mats},
+      {"many-large-mats", many_large_mats},
+      {"forks-with-large-mats", forks_with_large_mats},
+      {"has-own-allocator", has_own_allocator},
+      {"outgrows-the-device", outgrows_the_device},
+      {"inverts", [] { invert_on_mat(20); }}};
   scenes.at(arguments[1])();
   std::cout << "done\n";
 }

@@ -83,6 +83,8 @@ void add_acceleration(Page& page, const result::Acceleration& outcome) {
     page.paragraph(fmt::format("With its checks and trials, this run's calls took {} {}.",
                                format_ms(std::abs(*outcome.saved_ms)),
                                *outcome.saved_ms > 0 ? "less" : "more"));
+  if (outcome.pinned_mats)
+    page.paragraph("Large Mats were given pinned memory, which the device reaches faster.");
   const auto has_no_device = [](const AcceleratedSite& site) { return site.reason == result::kNoDevice; };
   if (std::any_of(outcome.sites.begin(), outcome.sites.end(), has_no_device))
     page.paragraph(

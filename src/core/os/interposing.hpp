@@ -53,6 +53,23 @@ size_t slot_of_method(const void* member);
 /// Opens the page that holds this address for writing.
 bool make_writable(void* address);
 
+/// A private copy of whole pages. If there is no memory for it, it does nothing.
+class PageCopy {
+ public:
+  PageCopy(void* start, size_t bytes);
+  PageCopy(const PageCopy&) = delete;
+  PageCopy& operator=(const PageCopy&) = delete;
+  ~PageCopy();
+
+  /// Moves it to the pages' own address, whatever is mapped there by now.
+  void replace_original();
+
+ private:
+  void* original_;
+  size_t bytes_;
+  void* copy_;
+};
+
 /// From now on the process's signals go to other threads than the caller and those that it starts.
 void leave_signals_to_others();
 

@@ -16,15 +16,17 @@ namespace tapibench::accelerate {
 namespace {
 
 os::Environment environment_of_program(os::Environment environment, const Options& options,
-                                       const std::string& folder) {
+                                       const std::string& folder, bool has_pinned) {
   // OpenCV pools no buffer over an eighth of this, which leaves room for a 4K frame of three channels.
   constexpr const char* kPoolBytes = "256MB";
   driver::preload(environment, driver::required_companion(cvtap::kLibrary));
   driver::required_companion(cvtap::kAccelerateLibrary);
-  for (const char* name : {tap::kLogVariable, kWaitVariable, kAlwaysVariable}) environment.erase(name);
+  for (const char* name : {tap::kLogVariable, kWaitVariable, kAlwaysVariable, cvtap::kPinVariable})
+    environment.erase(name);
   environment[cvtap::kAccelerateVariable] = folder;
   if (options.waits) environment[kWaitVariable] = "1";
   if (options.always) environment[kAlwaysVariable] = "1";
+  if (options.waits || has_pinned) environment[cvtap::kPinVariable] = "1";
   if (options.opencv_device) environment["OPENCV_OPENCL_DEVICE"] = *options.opencv_device;
   environment.emplace("OPENCV_OPENCL_BUFFERPOOL_LIMIT", kPoolBytes);
   return environment;
@@ -87,15 +89,16 @@ result::Acceleration run_accelerated(const Names& command, const os::Environment
                                      const std::function<void(size_t)>& finishing) {
   constexpr int kTickMs = 5;
   const ScratchFolder folder;
+  const AnswerCache cache;
   std::optional<os::Child> child;
   try {
-    child.emplace(command, environment_of_program(environment, options, folder.path()),
+    child.emplace(command,
+                  environment_of_program(environment, options, folder.path(), cache.pins(command[0])),
                   os::Child::Files{nullptr, &out}, false);
   } catch (const std::system_error& error) {
     throw driver::cannot_start(command[0], error);
   }
   if (!options.waits) os::lower_priority();
-  const AnswerCache cache;
   Planner planner(environment, cache, options.always);
   Desk desk(folder.path(), planner);
   bool was_interrupted = false;
@@ -111,7 +114,7 @@ result::Acceleration run_accelerated(const Names& command, const os::Environment
     if (left > 0) finishing(left);
   }
   os::forget_interrupt();
-  return read_outcome(folder.path(), *child->poll(), cache);
+  return read_outcome(folder.path(), command[0], *child->poll(), cache);
 }
 
 }  // namespace tapibench::accelerate

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kMostFileBytes = size_t{1} << 30;
 
+std::string key_of_pinning(const std::string& program) { return spec::cache_name_of("pins " + program); }
+
 }  // namespace
 
 AnswerCache::AnswerCache() {
@@ -51,6 +53,17 @@ void AnswerCache::keep(const Answer& answer) const {
     write_file(folder_ + answer.key, encode(answer));
   } catch (const std::runtime_error&) {  // A read-only home only means compiling again.
   }
+}
+
+bool AnswerCache::pins(const std::string& program) const {
+  const std::optional<Answer> answer = find(key_of_pinning(program));
+  return answer && answer->status == result::SwapStatus::kSwapped;
+}
+
+void AnswerCache::keep_pinning(const std::string& program, bool pins) const {
+  Answer answer{pins ? result::SwapStatus::kSwapped : result::SwapStatus::kSlower};
+  answer.key = key_of_pinning(program);
+  if (pins != this->pins(program)) keep(answer);
 }
 
 void AnswerCache::keep_verdict(const Board::Row& site) const {

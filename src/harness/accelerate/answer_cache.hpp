@@ -19,6 +19,10 @@ class AnswerCache {
   /// Adds to its answer what a site has found out.
   void keep_verdict(const Board::Row& site) const;
 
+  /// Whether the program's last run found that its Mats should be pinned.
+  bool pins(const std::string& program) const;
+  void keep_pinning(const std::string& program, bool pins) const;
+
  private:
   std::string folder_;  ///< Empty if the user has none.
 };

@@ -50,9 +50,18 @@ void merge(const AcceleratedSite& site, std::vector<AcceleratedSite>& sites) {
   same->umat_differs = same->umat_differs || site.umat_differs;
 }
 
-void add_board(const Board& board, const AnswerCache& cache, watch::Symbols& symbols,
-               result::Acceleration& outcome) {
+/// A site that lost on ordinary memory gets another chance once its Mats are pinned from the start.
+void keep_verdicts(const Board& board, bool was_pinned_from_start, const AnswerCache& cache) {
+  for (size_t i = 0; i < board.count; ++i) {
+    const Board::Row& row = board.rows[i];
+    if (row.status != SwapStatus::kSlower || !board.pins_mats || was_pinned_from_start)
+      cache.keep_verdict(row);
+  }
+}
+
+void add_board(const Board& board, watch::Symbols& symbols, result::Acceleration& outcome) {
   if (board.device.length > 0) outcome.device = board.device.get();
+  if (board.pins_mats) outcome.pinned_mats = true;
   if (board.frame_after_ms > 0 && !outcome.frame_after_ms) {
     outcome.frame_before_ms = if_measured(board.frame_before_ms);
     outcome.frame_after_ms = if_measured(board.frame_after_ms);
@@ -64,7 +73,6 @@ void add_board(const Board& board, const AnswerCache& cache, watch::Symbols& sym
     const Board::Row& row = board.rows[i];
     if (row.calls == 0) continue;
     merge(site_of(board, row, symbols), outcome.sites);
-    cache.keep_verdict(row);
     const double gain_ms = row.after_ms > 0 ? row.before_ms - row.after_ms : 0;
     outcome.saved_ms = outcome.saved_ms.value_or(0) + static_cast<double>(row.gaining_calls) * gain_ms -
                        static_cast<double>(row.trying_ns) / 1e6;
@@ -73,20 +81,26 @@ void add_board(const Board& board, const AnswerCache& cache, watch::Symbols& sym
 
 }  // namespace
 
-result::Acceleration read_outcome(const std::string& folder, const os::Ending& ending,
-                                  const AnswerCache& cache) {
+result::Acceleration read_outcome(const std::string& folder, const std::string& program,
+                                  const os::Ending& ending, const AnswerCache& cache) {
   result::Acceleration outcome;
   outcome.exit_code = ending.code;
   if (ending.crash)
     outcome.notes.push_back("The program ended with " + *ending.crash + ". This is what it did until then.");
   watch::Symbols symbols;
+  bool has_forked = false;
   for (const std::string& name : names_if_there(folder)) {
     if (extension_of(name) != kBoardSuffix) continue;
     const os::File file(join_path(folder, name), os::File::Mode::kUpdate);
     if (file.size() < Board::bytes_with(0)) continue;
     const os::Mapping mapping(file, 0, sizeof(Board));
-    add_board(*static_cast<const Board*>(mapping.data()), cache, symbols, outcome);
+    const Board& board = *static_cast<const Board*>(mapping.data());
+    add_board(board, symbols, outcome);
+    keep_verdicts(board, cache.pins(program), cache);
+    has_forked = has_forked || board.has_forked;
   }
+  // A child that is forked after the device has been opened cannot use it.
+  cache.keep_pinning(program, outcome.pinned_mats && !has_forked);
   const auto has_unknown_gain = [](const AcceleratedSite& site) {
     return site.status == SwapStatus::kSwapped && !site.after_ms;
   };

@@ -83,6 +83,7 @@ Planner::Planner(const os::Environment& environment, const AnswerCache& cache, b
     : driver_({}, {environment}), cache_(cache), always_(always) {}
 
 std::optional<Answer> Planner::answer(const Request& request, bool may_compile) {
+  if (request.function == kOpenDevice) return leave_to_open_device();
   const ops::Op* const op = watch::op_of(request.function);
   if (op == nullptr || !compiler::has_rule(op->name)) {
     Answer answer = uncovered("this function");

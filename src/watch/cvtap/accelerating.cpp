@@ -16,6 +16,8 @@ namespace tapibench::cvtap {
 
 namespace {
 
+constexpr const char* kVersionSymbol = "_ZN2cv15getVersionMajorEv";
+
 // Plain data, so that calls from a static object's destructor still find it.
 __thread bool is_in_call __attribute__((tls_model("initial-exec"))) = false;
 __thread Sites* own_sites __attribute__((tls_model("initial-exec"))) = nullptr;
@@ -35,7 +37,7 @@ const Accelerator* load_accelerator(const void* caller) {
     throw std::runtime_error(
         "The program's OpenCV is another release than " CV_VERSION
         ", which tapibench was built for. Build tapibench against the program's OpenCV.");
-  const void* const programs_own = find_symbol("_ZN2cv15getVersionMajorEv", caller);
+  const void* const programs_own = find_symbol(kVersionSymbol, caller);
   const std::string path = os::library_at(reinterpret_cast<const void*>(&load_accelerator));
   const auto* const accelerator = os::Library(path.substr(0, path.rfind('/') + 1) + kAccelerateLibrary)
                                       .find<const Accelerator*>(kAcceleratorSymbol);
@@ -76,8 +78,13 @@ struct MainThreadEnd {
 
 __attribute__((constructor)) void look_for_accelerate() {
   is_wanted = std::getenv(kAccelerateVariable) != nullptr;
-  if (is_wanted) [[maybe_unused]]
-    thread_local const MainThreadEnd end;
+  if (!is_wanted) return;
+  [[maybe_unused]] thread_local const MainThreadEnd end;
+  const void* const in_opencv =
+      std::getenv(kPinVariable) != nullptr ? os::first_symbol(kVersionSymbol) : nullptr;
+  os::forget_loader_errors();
+  const Accelerator* const accelerator = in_opencv != nullptr ? accelerator_for(in_opencv) : nullptr;
+  if (accelerator != nullptr) accelerator->pin_from_start();
 }
 
 }  // namespace

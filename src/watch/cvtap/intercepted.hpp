@@ -10,6 +10,8 @@ namespace tapibench::cvtap {
 constexpr const char* kAccelerateLibrary = "libtapibench-accelerate.so";
 /// If it is set, calls go to that plug-in. It names the folder through which the plug-in reaches `tapibench`.
 constexpr const char* kAccelerateVariable = "TAPIBENCH_ACCELERATE";
+/// If it is set, the program's first large Mat waits for the device, so that it can be pinned.
+constexpr const char* kPinVariable = "TAPIBENCH_ACCELERATE_PIN";
 /// A file in that folder, which cvtap makes if it cannot use the plug-in, and which says why.
 constexpr const char* kUnfitFile = "unfit";
 
@@ -50,6 +52,7 @@ constexpr const char* kAcceleratorSymbol = "tapibench_accelerator";
 struct Accelerator {
   int (*opencv_major)();                       ///< cv::getVersionMajor, of the OpenCV that it is linked to.
   void (*make_call)(const Intercepted& call);  ///< As written, or as generated kernels.
+  void (*pin_from_start)();                    ///< Before the program's main, for kPinVariable.
   void (*stop)();                              ///< The process is about to exit.
 };
 

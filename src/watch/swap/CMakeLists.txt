@@ -1,4 +1,4 @@
-tapibench_library(. TIMED PUBLIC tapibench::ops PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+tapibench_library(. TIMED PUBLIC tapibench::ops PRIVATE tapibench::stats nlohmann_json::nlohmann_json Threads::Threads)
 
 if(WIN32)  # Nothing could load the plug-in there.
   return()

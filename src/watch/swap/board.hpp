@@ -48,6 +48,8 @@ struct Board {
   double frame_before_ms;
   double frame_after_ms;
   bool is_slower_as_a_whole;
+  bool pins_mats;
+  bool has_forked;
   std::array<Row, kMostRows> rows;
 
   static size_t bytes_with(size_t count) { return sizeof(Board) - (kMostRows - count) * sizeof(Row); }

@@ -19,6 +19,9 @@ constexpr const char* kAnswerSuffix = ".answer";
 constexpr const char* kWaitVariable = "TAPIBENCH_ACCELERATE_WAIT";
 constexpr const char* kAlwaysVariable = "TAPIBENCH_ACCELERATE_ALWAYS";
 
+/// A Request::function that only asks whether the device may be opened.
+constexpr const char* kOpenDevice = "open the device";
+
 constexpr size_t kNumbersOfScalar = 4;
 
 /// One argument of a call, or one image of a list that it reads.

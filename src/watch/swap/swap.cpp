@@ -93,6 +93,8 @@ void Swap::rehearse(const Values& values) {
   cv::ocl::finish();
 }
 
+size_t Swap::bytes_on_device() const { return session_->bytes_on_device(); }
+
 Results fresh_results(const Answer& answer, const Values& values) {
   Results results;
   for (const Answer::Output& output : answer.outputs) {

@@ -41,6 +41,7 @@ class Swap {
   void run(const Values& values, std::vector<Image>& images, Results& results);
   /// Runs it to its end on blank images, after which a like call builds and allocates nothing.
   void rehearse(const Values& values);
+  size_t bytes_on_device() const;
 
  private:
   const Answer& answer_;

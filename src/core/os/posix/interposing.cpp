@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <system_error>
 
 #include "core/os/library.hpp"
@@ -79,6 +80,23 @@ bool make_writable(void* address) {
   const auto page = static_cast<uintptr_t>(::sysconf(_SC_PAGESIZE));
   return ::mprotect(static_cast<char*>(address) - reinterpret_cast<uintptr_t>(address) % page, page,
                     PROT_READ | PROT_WRITE) == 0;
+}
+
+PageCopy::PageCopy(void* start, size_t bytes)
+    : original_(start),
+      bytes_(bytes),
+      copy_(::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+  if (copy_ != MAP_FAILED) std::memcpy(copy_, start, bytes);
+}
+
+PageCopy::~PageCopy() {
+  if (copy_ != MAP_FAILED) ::munmap(copy_, bytes_);
+}
+
+void PageCopy::replace_original() {
+  if (copy_ != MAP_FAILED &&
+      ::mremap(copy_, bytes_, bytes_, MREMAP_MAYMOVE | MREMAP_FIXED, original_) != MAP_FAILED)
+    copy_ = MAP_FAILED;
 }
 
 void leave_signals_to_others() {

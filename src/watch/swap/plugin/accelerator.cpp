@@ -9,6 +9,7 @@
 #include "core/os/environment.hpp"
 #include "core/os/file.hpp"
 #include "core/os/thread.hpp"
+#include "watch/swap/plugin/pinned_mats.hpp"
 #include "watch/swap/plugin/site.hpp"
 
 namespace tapibench::accelerate {
@@ -129,6 +130,14 @@ class Places {
     if (site == nullptr) return intercepted.make_as_written();
     site->make(call);
   }
+  /// Waits for it, unless that takes long.
+  void open_device() {
+    constexpr int kLongestWaitMs = 5000;
+    opening_.request.function = kOpenDevice;
+    process_.builder.take(opening_);
+    for (int ms = 0; ms < kLongestWaitMs && !opening_.is_done && !process_.builder.is_stopped(); ++ms)
+      os::sleep_ms(1);
+  }
   static void stop() {
     if (Places* const places = of_process()) places->process_.builder.stop();
   }
@@ -138,8 +147,8 @@ class Places {
       : file_(folder),
         process_{os::variable(kWaitVariable).has_value(),
                  os::variable(kAlwaysVariable).has_value(),
-                 {folder, file_.board()},
-                 Judge(file_.board())} {}
+                 {folder, file_.board(), os::variable(kAlwaysVariable).has_value()},
+                 Judge(file_.board(), os::now_ns)} {}
 
   Place& place_of(const cvtap::Intercepted& call) {
     const std::lock_guard lock(mutex_);
@@ -148,6 +157,7 @@ class Places {
 
   BoardFile file_;
   Process process_;
+  Builder::Order opening_;
   std::mutex mutex_;
   /// One instruction may call several functions, through a pointer. Each wrapper has its own list of
   /// parameters.
@@ -160,9 +170,15 @@ void make_call(const cvtap::Intercepted& call) {
   places->make(call);
 }
 
+void pin_from_start() {
+  PinnedMats::of_process().open_at_first_need([] {
+    if (Places* const places = Places::of_process()) places->open_device();
+  });
+}
+
 }  // namespace
 
-extern "C" __attribute__((visibility("default")))
-const cvtap::Accelerator tapibench_accelerator = {cv::getVersionMajor, make_call, Places::stop};
+extern "C" __attribute__((visibility("default"))) const cvtap::Accelerator tapibench_accelerator = {
+    cv::getVersionMajor, make_call, pin_from_start, Places::stop};
 
 }  // namespace tapibench::accelerate

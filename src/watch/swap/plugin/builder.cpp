@@ -8,6 +8,7 @@
 #include "core/base/files.hpp"
 #include "core/base/output_file.hpp"
 #include "core/os/thread.hpp"
+#include "watch/swap/plugin/pinned_mats.hpp"
 
 namespace tapibench::accelerate {
 
@@ -32,7 +33,8 @@ std::string cause_of(const std::exception& error) {
   return of_opencv != nullptr ? of_opencv->err : error.what();
 }
 
-Builder::Builder(std::string folder, Board& board) : folder_(std::move(folder)), board_(board) {
+Builder::Builder(std::string folder, Board& board, bool pins_always)
+    : folder_(std::move(folder)), board_(board), pins_always_(pins_always) {
   watch_forks();
 }
 
@@ -41,16 +43,22 @@ Builder::Builder(std::string folder, Board& board) : folder_(std::move(folder)),
 void Builder::watch_forks() {
   static Builder* const self = this;
   static thread_local bool is_locked = false;
-  os::around_fork([] { is_locked = self->busy_.try_lock_for(kPatience); },
-                  [] {
-                    if (is_locked) self->busy_.unlock();
-                  },
-                  [] {
-                    self->is_stopped_ = true;
-                    // The device was opened for the kernels alone, so the child does not expect to find it
-                    // open.
-                    if (self->is_started_ && !self->program_has_umats_) cv::ocl::setUseOpenCL(false);
-                  });
+  const auto before = [] {
+    is_locked = self->busy_.try_lock_for(kPatience);
+    self->board_.has_forked = true;
+    PinnedMats::of_process().before_fork();
+  };
+  const auto in_parent = [] {
+    PinnedMats::of_process().after_fork(false);
+    if (is_locked) self->busy_.unlock();
+  };
+  const auto in_child = [] {
+    PinnedMats::of_process().after_fork(true);
+    self->is_stopped_ = true;
+    // The device was opened for the kernels alone, so the child does not expect to find it open.
+    if (self->is_started_ && !self->program_has_umats_) cv::ocl::setUseOpenCL(false);
+  };
+  os::around_fork(before, in_parent, in_child);
 }
 
 void Builder::take(Order& order) {
@@ -75,6 +83,7 @@ void Builder::stop() {
 
 void Builder::work() {
   os::leave_signals_to_others();
+  const PinnedMats::Bypass bypass;
   for (;;) {
     std::unique_lock lock(mutex_);
     has_order_.wait(lock, [this] { return !is_stopped_ && (!unsent_.empty() || !sent_.empty()); });
@@ -110,6 +119,12 @@ void Builder::open_default_device() {
     handlers_.load_driver([&] { default_context_ = std::async(std::launch::async, open).get(); });
 }
 
+void Builder::start_pinning(const cv::ocl::OpenCLExecutionContext& context) {
+  if (std::exchange(has_tried_pinning_, true)) return;
+  context.cloneWithNewQueue().bind();
+  board_.pins_mats = PinnedMats::of_process().start(pins_always_);
+}
+
 void Builder::send(Order& order) {
   if (order.context.empty() && default_context_) {
     order.context = *default_context_;
@@ -122,6 +137,9 @@ void Builder::send(Order& order) {
     order.request.build =
         fmt::format("{} {}", device.driverVersion(), std::hash<std::string>()(cv::getBuildInformation()));
     board_.device.set(order.request.device);
+    start_pinning(order.context);
+    order.is_done = order.request.function == kOpenDevice;
+    if (order.is_done) return;
   }
   const std::string path = fmt::format("{}/{}-{}", folder_, os::process_id(), os::now_ns());
   write_file(path + kRequestSuffix, encode(order.request));
@@ -150,8 +168,9 @@ void Builder::follow(Order& order, Answer answer) {
   order.answer = std::move(answer);
   if (may_go_on) {
     order.context.cloneWithNewQueue().bind();
-    order.kernels = std::make_unique<Kernels>(order.answer);
-    order.kernels->swap.rehearse(order.request.values);
+    auto kernels = std::make_unique<Kernels>(order.answer);
+    kernels->rehearse(order.request.values);
+    order.kernels = std::move(kernels);
   }
   order.is_done = true;
 }

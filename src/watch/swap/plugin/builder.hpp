@@ -25,7 +25,7 @@ class Builder {
     std::atomic<bool> is_done{false};
   };
 
-  Builder(std::string folder, Board& board);
+  Builder(std::string folder, Board& board, bool pins_always);
 
   /// The order must stay where it is.
   void take(Order& order);
@@ -43,6 +43,7 @@ class Builder {
   /// Runs `step` while no fork or exit can cut into it. An error ends the order.
   void attempt(Order& order, const std::function<void()>& step);
   void open_default_device();
+  void start_pinning(const cv::ocl::OpenCLExecutionContext& context);
   void send(Order& order);
   /// Returns false while there is no answer.
   bool collect(const Sent& sent);
@@ -51,6 +52,8 @@ class Builder {
 
   std::string folder_;
   Board& board_;
+  bool pins_always_;
+  bool has_tried_pinning_ = false;
   os::SignalHandlers handlers_;
   std::mutex mutex_;
   std::condition_variable has_order_;

@@ -4,6 +4,7 @@
 
 #include "result/checks/difference.hpp"
 #include "runtime/caller_values.hpp"
+#include "watch/swap/plugin/pinned_mats.hpp"
 
 namespace tapibench::accelerate {
 
@@ -207,6 +208,7 @@ std::optional<std::string> first_difference(const std::vector<cv::Mat>& expected
 
 Checked check(const LiveCall& call, const Answer& answer, StandIn& stand_in, bool tries_umat) {
   using Side = CallOnCopies::Side;
+  const PinnedMats::Bypass bypass;
   // The others copy the first, since another thread may be writing the program's images.
   CallOnCopies on_mat(call, answer, call.images(), Side::kOnMat);
   CallOnCopies for_kernels(call, answer, on_mat.copies(), Side::kAsWritten);

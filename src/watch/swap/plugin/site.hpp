@@ -1,7 +1,7 @@
 #pragma once
 
+#include "watch/swap/judge.hpp"
 #include "watch/swap/plugin/builder.hpp"
-#include "watch/swap/plugin/judge.hpp"
 #include "watch/swap/plugin/live_call.hpp"
 
 namespace tapibench::accelerate {

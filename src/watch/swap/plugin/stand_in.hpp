@@ -12,14 +12,22 @@ class StandIn {
   virtual void run(const LiveCall& call, std::vector<Image>& images, Results& results) = 0;
 };
 
+/// All of a process's together may keep a share of the device's memory, so that the rest stays the program's.
 class Kernels : public StandIn {
  public:
-  explicit Kernels(const Answer& answer) : swap(answer) {}
-  void run(const LiveCall& call, std::vector<Image>& images, Results& results) override {
-    swap.run(call.values(), images, results);
-  }
+  explicit Kernels(const Answer& answer) : swap_(answer) {}
+  ~Kernels() override;
 
-  Swap swap;
+  /// Throws if its images have outgrown that share.
+  void rehearse(const Values& values);
+  void run(const LiveCall& call, std::vector<Image>& images, Results& results) override;
+
+ private:
+  void count_memory();
+
+  Swap swap_;
+  size_t bytes_ = 0;
+  bool is_too_large_ = false;
 };
 
 }  // namespace tapibench::accelerate

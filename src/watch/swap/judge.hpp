@@ -12,7 +12,7 @@ namespace tapibench::accelerate {
 /// runs from one call of the rarest such site to its next.
 class Judge {
  public:
-  explicit Judge(Board& board) : board_(board) {}
+  Judge(Board& board, int64_t (*now_ns)()) : board_(board), now_ns_(now_ns) {}
 
   void add_swapped(const Board::Row& site);
   /// Before each call of a swapped site. Returns whether kernels are to make it.
@@ -26,6 +26,7 @@ class Judge {
   void decide();
 
   Board& board_;
+  int64_t (*now_ns_)();
   std::atomic<const Board::Row*> pacer_{nullptr};  ///< Null unless frames are being timed.
   std::atomic<bool> swaps_{true};
   std::atomic<bool> has_rejected_{false};

@@ -1,8 +1,8 @@
-#include "watch/swap/plugin/judge.hpp"
+#include "watch/swap/judge.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "core/os/thread.hpp"
 #include "core/stats/stats.hpp"
 
 namespace tapibench::accelerate {
@@ -29,7 +29,7 @@ void Judge::start_anew() {
   const auto is_rarer = [](const Board::Row* a, const Board::Row* b) { return a->calls < b->calls; };
   pacer_ = sites_.empty() ? nullptr : *std::min_element(sites_.begin(), sites_.end(), is_rarer);
   swaps_ = true;
-  frame_start_ns_ = os::now_ns();
+  frame_start_ns_ = now_ns_();
   frames_to_skip_ = kSettlingFrames;
   turn_ms_.clear();
   with_ms_.clear();
@@ -42,7 +42,7 @@ bool Judge::lets_swap(const Board::Row& site) {
   const std::lock_guard lock(mutex_);
   if (pacer_ == &site) {
     end_frame();
-  } else if (pacer_ != nullptr && os::now_ns() - frame_start_ns_ > kLongestFrameNs) {
+  } else if (pacer_ != nullptr && now_ns_() - frame_start_ns_ > kLongestFrameNs) {
     // It was of the program's start, or has been put back.
     sites_.erase(std::find(sites_.begin(), sites_.end(), pacer_));
     start_anew();
@@ -51,7 +51,7 @@ bool Judge::lets_swap(const Board::Row& site) {
 }
 
 void Judge::end_frame() {
-  const int64_t now = os::now_ns();
+  const int64_t now = now_ns_();
   const double frame_ms = static_cast<double>(now - std::exchange(frame_start_ns_, now)) / 1e6;
   if (frames_to_skip_ > 0) {
     --frames_to_skip_;

@@ -1,0 +1,161 @@
+#include "watch/swap/plugin/pinned_mats.hpp"
+
+#include <future>
+#include <numeric>
+#include <thread>
+
+#include "runtime/pinned_memory.hpp"
+
+namespace tapibench::accelerate {
+
+namespace {
+
+constexpr size_t kLeastPinnedBytes = size_t{1} << 19;
+constexpr size_t kMostPinnedBytes = size_t{256} << 20;
+/// A multiple of every system's page.
+constexpr size_t kBlockUnit = size_t{1} << 16;
+
+thread_local int bypasses = 0;
+
+bool has_faster_transfers() {
+  constexpr double kLeastTransferGain = 1.2;
+  const cv::Size size(4096, 1024);
+  if (runtime::shares_memory()) return false;
+  const runtime::PinnedMemory memory(size, CV_8U);
+  if (runtime::is_slow_to_read(memory)) return false;
+  cv::UMat on_device;
+  const auto round_trip = [&](cv::Mat image) {
+    image = 0;
+    return static_cast<double>(runtime::fewest_ticks([&] {
+      image.copyTo(on_device);
+      on_device.copyTo(image);
+    }));
+  };
+  return round_trip(cv::Mat(size, CV_8U)) > kLeastTransferGain * round_trip(memory.as_image(size, CV_8U));
+}
+
+}  // namespace
+
+PinnedMats& PinnedMats::of_process() {
+  static auto* const mats = new PinnedMats();
+  return *mats;
+}
+
+PinnedMats::Bypass::Bypass() { ++bypasses; }
+PinnedMats::Bypass::~Bypass() { --bypasses; }
+
+bool PinnedMats::install() {
+  if (cv::Mat::getDefaultAllocator() == cv::Mat::getStdAllocator()) cv::Mat::setDefaultAllocator(this);
+  return cv::Mat::getDefaultAllocator() == this;
+}
+
+void PinnedMats::open_at_first_need(void (*open_device)()) {
+  open_device_ = open_device;
+  install();
+}
+
+bool PinnedMats::start(bool always) {
+  open_device_ = nullptr;
+  try {
+    if (!always && !has_faster_transfers()) return false;
+    context_ = cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue();
+  } catch (const cv::Exception&) {
+    return false;
+  }
+  is_pinning_ = install();
+  return is_pinning_;
+}
+
+void PinnedMats::before_fork() {
+  mutex_.lock();
+  for (const Block& block : blocks_) {
+    if (block.is_in_use) copies_.emplace_back(block.start, block.bytes);
+  }
+}
+
+void PinnedMats::after_fork(bool is_child) {
+  if (is_child) {
+    is_pinning_ = false;
+    for (os::PageCopy& copy : copies_) copy.replace_original();
+  }
+  copies_.clear();
+  mutex_.unlock();
+}
+
+void PinnedMats::pin_block(size_t bytes) {
+  const Bypass bypass;
+  os::leave_signals_to_others();
+  try {
+    context_.bind();
+    auto memory = std::make_unique<runtime::PinnedMemory>(bytes + kBlockUnit);
+    size_t room = memory->bytes();
+    void* start = memory.release()->as_image({1, 1}, CV_8U).data;
+    const std::lock_guard lock(mutex_);
+    blocks_.push_back({std::align(kBlockUnit, bytes, start, room), bytes, false});
+  } catch (const std::exception&) {  // The Mat gets ordinary memory.
+  }
+}
+
+PinnedMats::Block* PinnedMats::take_smallest_free(size_t least_bytes, size_t most_bytes) {
+  const std::lock_guard lock(mutex_);
+  Block* smallest = nullptr;
+  for (Block& block : blocks_) {
+    if (block.is_in_use || block.bytes < least_bytes || block.bytes > most_bytes) continue;
+    if (smallest == nullptr || block.bytes < smallest->bytes) smallest = &block;
+  }
+  if (smallest != nullptr) smallest->is_in_use = true;
+  return smallest;
+}
+
+PinnedMats::Block* PinnedMats::take(size_t bytes) {
+  // The caller may hold a lock that pinning needs, as the loader does while a library's constructors run.
+  constexpr std::chrono::seconds kLongestPinning{1};
+  if (void (*const open_device)() = open_device_.exchange(nullptr)) open_device();
+  if (!is_pinning_) return nullptr;
+  const size_t wanted = cv::alignSize(bytes, kBlockUnit);
+  if (Block* const close_fit = take_smallest_free(wanted, 2 * wanted)) return close_fit;
+  if ((pinned_bytes_ += wanted) > kMostPinnedBytes) {
+    pinned_bytes_ -= wanted;
+    return take_smallest_free(wanted, kMostPinnedBytes);
+  }
+  // Another thread does it, so that this one's OpenCL context and settings stay as they are.
+  std::packaged_task<void()> pinning([this, wanted] { pin_block(wanted); });
+  const std::future<void> pinned = pinning.get_future();
+  try {
+    std::thread(std::move(pinning)).detach();
+  } catch (const std::system_error&) {
+    return nullptr;
+  }
+  pinned.wait_for(kLongestPinning);
+  return take_smallest_free(wanted, kMostPinnedBytes);
+}
+
+cv::UMatData* PinnedMats::allocate(int dims, const int* sizes, int type, void* data, size_t* step,
+                                   cv::AccessFlag flags, cv::UMatUsageFlags usage) const {
+  const size_t bytes =
+      std::accumulate(sizes, sizes + dims, static_cast<size_t>(CV_ELEM_SIZE(type)), std::multiplies<>());
+  const bool is_large = data == nullptr && bytes >= kLeastPinnedBytes && bytes <= kMostPinnedBytes;
+  Block* const block = is_large && bypasses == 0 ? of_process().take(bytes) : nullptr;
+  const cv::MatAllocator& standard = *cv::Mat::getStdAllocator();
+  if (block == nullptr) return standard.allocate(dims, sizes, type, data, step, flags, usage);
+  cv::UMatData* const made = standard.allocate(dims, sizes, type, block->start, step, flags, usage);
+  made->flags &= ~cv::UMatData::USER_ALLOCATED;
+  made->currAllocator = this;
+  made->allocatorFlags_ = runtime::kPinnedMark;
+  made->userdata = block;
+  return made;
+}
+
+bool PinnedMats::allocate(cv::UMatData* data, cv::AccessFlag flags, cv::UMatUsageFlags usage) const {
+  return cv::Mat::getStdAllocator()->allocate(data, flags, usage);
+}
+
+void PinnedMats::deallocate(cv::UMatData* data) const {
+  if (data == nullptr || data->currAllocator != this) return cv::Mat::getStdAllocator()->deallocate(data);
+  auto* const block = static_cast<Block*>(data->userdata);
+  delete data;
+  const std::lock_guard lock(of_process().mutex_);
+  block->is_in_use = false;
+}
+
+}  // namespace tapibench::accelerate
