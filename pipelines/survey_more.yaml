@@ -29,6 +29,12 @@ stages:
   - {name: stamp, op: resize, in: colour, dsize: 8x8, interpolation: NEAREST}
   - {op: paste, corner: [3, 5], out: canvas}
   - {op: mixChannels, in: [colour, gray], fromTo: [0, 2, 1, 1, 2, 0, 3, 3]}
+  - {op: ufunc, in: [gray, clone], function: MULTIPLY}
+  - {op: astype, in: real, ddepth: 16S}
+  - {op: where, in: [ufunc, real, signed]}
+  - {op: full, size: 8x8, ddepth: 8U, value: 7}
+  - {op: setSlice, in: [gray, full], start: [1, -1], step: [2, -3]}
+  - {op: slice, start: [-1, 0], step: [-1, 2]}
   - {op: hconcat, in: [gray, clone]}
   - {op: vconcat, in: [gray, clone, gray]}
   - {op: repeat, in: gray, ny: 2, nx: 2}

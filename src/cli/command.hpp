@@ -78,6 +78,7 @@ class Command {
 
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> check_command();
+std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> devices_command();
 std::unique_ptr<Command> ops_command();
 std::unique_ptr<Command> pipelines_command();

@@ -2,12 +2,14 @@
 
 // What the compiler can say of one call of a graph.
 
+#include <algorithm>
+#include <functional>
 #include <opencv2/core/mat.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "pipeline/ops/param.hpp"
+#include "pipeline/ops/op.hpp"
 
 namespace tapibench::compiler {
 
@@ -28,6 +30,10 @@ struct Probe {
   double allowed = 0;     ///< How far OpenCV's result may be from that.
 };
 
+/// What the OpenCV that kernels must agree with gives for a probe, if that is not the one which is linked
+/// here. Nothing if it lacks the op. Throws cv::Exception if it refuses the call.
+using Reference = std::function<std::optional<cv::Mat>(const ops::Op&, const Probe&)>;
+
 struct CallFacts {
   std::string uncovered;  ///< Why it is left to OpenCV; empty if it is not.
   bool on_mat = false;    ///< It is left to OpenCV on the host, and not on UMat.
@@ -35,8 +41,14 @@ struct CallFacts {
   /// It equals Mat on any pixels: it is integer arithmetic, one correctly rounded float operation, OpenCV's
   /// own steps in doubles, or a table that OpenCV fills alike in its vector and its scalar code.
   bool exact = false;
-  bool reorders = false;      ///< It adds floats in an order that depends on the schedule.
-  std::vector<Probe> probes;  ///< Those that OpenCV has passed.
+  bool reorders = false;       ///< It adds floats in an order that depends on the schedule.
+  bool orders_floats = false;  ///< Where one of them is NaN, OpenCV's answer is arbitrary.
+  std::vector<Probe> probes;   ///< Those that OpenCV has passed.
+
+  /// Whether it may follow OpenCV's vector loop, which ends elsewhere if rows have gaps between them.
+  bool follows_loop() const {
+    return std::any_of(probes.begin(), probes.end(), [](const Probe& probe) { return probe.is_whole; });
+  }
 };
 
 }  // namespace tapibench::compiler

@@ -6,7 +6,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 set(ops ${PROJECT_SOURCE_DIR}/src/pipeline/ops)
 file(GLOB runtime CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/runtime/*.hpp)
 tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/copied_headers.inc ${runtime}
-  ${ops}/lists.hpp ${ops}/helpers.hpp ${ops}/geometry_helpers.hpp ${ops}/own_kernel.hpp ${ops}/blobs.hpp)
+  ${ops}/lists.hpp ${ops}/helpers.hpp ${ops}/geometry_helpers.hpp ${ops}/own_kernel.hpp ${ops}/blobs.hpp
+  ${ops}/numpy_helpers.hpp)
 target_include_directories(tapibench_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 tapibench_library(lanes TIMED PUBLIC tapibench::translate tapibench::result PRIVATE Threads::Threads)
@@ -28,5 +29,9 @@ target_compile_definitions(tapibench-worker PRIVATE TAPIBENCH_VERSION="${PROJECT
 tapibench_library(driver PUBLIC tapibench::device tapibench::inputs tapibench::protocol)
 tapibench_library(accelerate PUBLIC tapibench::result
   PRIVATE tapibench::driver tapibench::export tapibench::record tapibench::swap)
+tapibench_library(python PUBLIC tapibench::driver
+  PRIVATE tapibench::accelerate tapibench::analysis tapibench::export tapibench::lanes tapibench::record tapibench::swap
+  nlohmann_json::nlohmann_json)
+target_compile_definitions(tapibench_python PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
 tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)

@@ -1,6 +1,7 @@
 add_subdirectory(tap)
 add_subdirectory(cvtap)
 add_subdirectory(swap)
+add_subdirectory(binding)
 tapibench_library(observe PUBLIC tapibench::result)
 tapibench_library(log PUBLIC tapibench::spec tapibench_loop PRIVATE tapibench_debug_info)
 tapibench_library(profile PUBLIC tapibench::log tapibench::observe PRIVATE tapibench::record)

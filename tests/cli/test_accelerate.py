@@ -78,6 +78,10 @@ def test_drawing_on_a_umat_gives_mats_pixels(copies):
         assert [site["swapped_calls"] for site in sites(report, function)] == [0, 400]
 
 
+def test_two_threads_draw_side_by_side():
+    assert accelerated(UNNOTICED, "draws-in-two-threads")[0].stdout == "done\n"
+
+
 def test_threads_with_queues_of_their_own():
     done, report = accelerated(UNNOTICED, "threads")
     assert done.stdout == "done\n"
@@ -187,7 +191,7 @@ def test_without_a_device_the_program_simply_runs():
 def test_a_program_without_opencv_keeps_its_output_and_exit_code():
     done, report = accelerated("sh", "-c", "echo hello; exit 7", code=7)
     assert (done.stdout, report["exit_code"], report["schema"]) == ("hello\n", 7, "tapibench.accelerate/1")
-    assert "No call of OpenCV that works on images was seen" in done.stderr
+    assert "No call of OpenCV that could be swapped was seen" in done.stderr
 
 
 def test_a_file_of_another_kind_is_not_overwritten(tmp_path):

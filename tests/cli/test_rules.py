@@ -155,6 +155,19 @@ FAMILIES = {
         Row("copyMakeBorder, top: 1, bottom: 20, left: 3, right: 0, borderType: REFLECT", "8UC1"),
         Row("copyMakeBorder, top: 2, bottom: 0, left: 0, right: 5, borderType: CONSTANT, value: 300", "8UC3"),
     ],
+    "numpy": [
+        *(Row(f"ufunc, in: [a, b], function: {function}", types) for function, types in (
+            ("SUBTRACT", "8UC3 32FC1"), ("MULTIPLY", "16UC1 16SC1"), ("FLOOR_DIVIDE", "16SC1"), ("REMAINDER", "16SC1"),
+            ("MAXIMUM", "32FC1"), ("NOT_EQUAL", "32FC1"))),
+        Row("ufunc, function: ABSOLUTE", "16SC1"),
+        Row("ufunc, function: CEIL", "32FC1"),
+        Row("astype, ddepth: 8U", "16SC1 32FC1"),
+        Row("astype, ddepth: 32S", "32FC2"),
+        Row("where, in: [mask, a, b]", "32FC1"),
+        Row("full, in: [], size: 9x3, ddepth: 16S, value: -7", "8UC1"),
+        Row("slice, start: [-2, 1], step: [-3, 2]", "8UC3"),
+        Row("setSlice, in: [a, band], start: [-1, 2], step: [-1, 3]", "8UC1"),
+    ],
     "blobs": [
         Row("blobFromImage, size: 40x30, scalefactor: 0.017, mean: [104, 117, 124], swapRB: true", "8UC3 8UC1",
             exact=""),
@@ -308,6 +321,8 @@ def pipeline_of(rows, album, folder):
             stage = {"name": f"s{len(stages)}", **row.keys()}
             stage["in"] = [input_for(name, kind) if isinstance(name, str) else name
                            for name in (stage["in"] if isinstance(stage["in"], list) else [stage["in"]])]
+            if not stage["in"]:
+                del stage["in"]
             stage.update({key: input_for(stage[key], kind) for key in ("mask", "out")
                           if isinstance(stage.get(key), str)})
             stages.append(stage)

@@ -154,6 +154,27 @@ void draws() {
   EXPECT(std::equal(drawn.datastart, drawn.dataend, on_host.datastart));
 }
 
+void draws_in_two_threads() {
+  const cv::Size size(400, 40);
+  const auto label = [](cv::InputOutputArray image, int x) {
+    for (int i = 0; i < 20; ++i) cv::line(image, {x, 2 * i}, {x + 99, 2 * i}, 255);
+  };
+  cv::Mat expected = cv::Mat::zeros(size, CV_8U);
+  label(expected, 0);
+  label(expected, 101);
+  for (int frame = 0; frame < 30; ++frame) {
+    cv::UMat image(size, CV_8U, cv::Scalar(0));
+    cv::ocl::finish();
+    // Until its site has been tried, OpenCV itself draws, and may race.
+    std::thread other([&] { label(image, 101); });
+    if (frame == 0) other.join();
+    label(image, 0);
+    if (frame > 0) other.join();
+    const cv::Mat drawn = image.getMat(cv::ACCESS_READ);
+    EXPECT(std::equal(drawn.datastart, drawn.dataend, expected.datastart));
+  }
+}
+
 void threads() {
   std::vector<std::thread> all;
   for (int thread = 0; thread < 4; ++thread) {
@@ -182,6 +203,13 @@ void forks() {
   invert_on_mat(3);
   const pid_t child = fork();
   invert_on_mat(3);
+  if (child == 0) {
+    alarm(10);
+    if (fork() == 0) std::_Exit(0);
+    cv::ocl::setUseOpenCL(true);
+    EXPECT(!cv::ocl::useOpenCL());
+    std::thread([] { EXPECT(!cv::ocl::useOpenCL()); }).join();
+  }
   if (child == 0) std::exit(is_inverse(on_device(noise(1)), 255 - noise(1)) ? 5 : 1);
   int status = 0;
   waitpid(child, &status, 0);
@@ -255,22 +283,29 @@ void forks_with_large_mats() {
          is_inverse(image, inverse));
 }
 
+/// It wraps the default one, which it finds in place.
 void has_own_allocator() {
   struct Own : cv::MatAllocator {
     cv::UMatData* allocate(int dims, const int* sizes, int type, void* data, size_t* step,
                            cv::AccessFlag flags, cv::UMatUsageFlags usage) const override {
-      return cv::Mat::getStdAllocator()->allocate(dims, sizes, type, data, step, flags, usage);
+      cv::UMatData* const made = wrapped->allocate(dims, sizes, type, data, step, flags, usage);
+      made->currAllocator = this;
+      return made;
     }
     bool allocate(cv::UMatData* /*data*/, cv::AccessFlag /*flags*/,
                   cv::UMatUsageFlags /*usage*/) const override {
       return true;
     }
-    void deallocate(cv::UMatData* /*data*/) const override {}
+    void deallocate(cv::UMatData* data) const override {
+      data->currAllocator = wrapped;
+      wrapped->deallocate(data);
+    }
+    const cv::MatAllocator* wrapped = cv::Mat::getDefaultAllocator();
   };
   auto* const own = new Own();
   cv::Mat::setDefaultAllocator(own);
   invert_on_mat(3);
-  EXPECT(cv::Mat::getDefaultAllocator() == own && has_standard_memory(large_noise(1)));
+  EXPECT(cv::Mat::getDefaultAllocator() == own && large_noise(1).u->currAllocator == own);
 }
 
 /// Each of its lines would keep 96 MiB on the device.
@@ -292,6 +327,7 @@ int main(int /*count*/, char** arguments) {
       {"wrong-view", wrong_view},
       {"late-changes", late_changes},
       {"draws", draws},
+      {"draws-in-two-threads", draws_in_two_threads},
       {"threads", threads},
       {"forks", forks},
       {"is-terminated", is_terminated},

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "compiler/call_facts.hpp"
 #include "compiler/graph/extent.hpp"
 #include "pipeline/ops/op.hpp"
 
@@ -100,6 +101,7 @@ struct Graph {
   std::vector<Call> calls;  ///< Each reads only what is before it. Those of the set-up come first.
   std::vector<View> outputs;
   std::vector<State> states;
+  Reference reference;  ///< May be empty.
 
   View whole(int value) const { return {value, Box(values[value].shape.size)}; }
   bool is_whole(const View& view) const { return is_same(view.box, whole(view.value).box); }

@@ -123,6 +123,7 @@ struct Ir {
   };
 
   const Graph* graph = nullptr;  ///< A probe has none.
+  Reference reference;
   std::shared_ptr<ExprPool> pool;
   std::vector<Func> funcs;         ///< The graph's inputs come first, in their order.
   std::vector<LoweredCall> calls;  ///< In the order in which they run.

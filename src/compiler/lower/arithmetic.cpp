@@ -44,7 +44,7 @@ void give_opencvs_table(CallBuilder& s) {
   const auto values_of = [&](const cv::Mat& levels) {
     Probe probe = bare_probe(s);
     probe.operands[operand].pixels = levels;
-    return run_on_mat(*s.declared.op, probe).reshape(0, 1);
+    return run_on_mat(s, probe).reshape(0, 1);
   };
   const cv::Mat row = all_levels(s, operand);
   // A column of a wider image is as many rows of one pixel, which are too short for OpenCV's vector code.

@@ -28,6 +28,8 @@ class Builder {
   /// `place` is the call's in Ir::calls.
   Builder(Ir& ir, int place, bool has_doubles = false) : ir_(ir), place_(place), has_doubles_(has_doubles) {}
 
+  const Reference& reference() const { return ir_.reference; }
+  bool has_doubles() const { return has_doubles_; }
   const Func& func(const Image& image) const { return ir_[image.func]; }
   Func& edit(const Image& image) { return ir_.funcs[image.func]; }
   int depth(const Image& image) const { return func(image).depth(); }

@@ -20,6 +20,11 @@ bool rounds_float(const Node& node) {
   return node.type == Type::kFloat && std::count(rounding.begin(), rounding.end(), code) > 0;
 }
 
+bool orders_float(const Node& node) {
+  const Opcode code = node.code == Opcode::kWindow ? node.as<Read>().combine : node.code;
+  return node.type == Type::kFloat && (code == Opcode::kMin || code == Opcode::kMax);
+}
+
 }  // namespace
 
 Image CallBuilder::image(size_t operand) const {
@@ -93,6 +98,10 @@ CallFacts CallBuilder::facts() const {
     const Func& func = ir()[id];
     found.reorders = found.reorders || (func.kind == Func::Kind::kSums && func.depth() == CV_32F);
     rounds = rounds || computes_any(func, rounds_float);
+    const bool sorts = func.kind == Func::Kind::kLeast || func.kind == Func::Kind::kHistogram;
+    const auto is_of_floats = [&](int input) { return ir()[input].depth() == CV_32F; };
+    found.orders_floats = found.orders_floats || computes_any(func, orders_float) ||
+                          (sorts && std::any_of(func.inputs.begin(), func.inputs.end(), is_of_floats));
   }
   found.exact = exact.value_or(!rounds && !found.reorders);
   return found;

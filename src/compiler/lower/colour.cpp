@@ -321,7 +321,7 @@ std::vector<Probe> colour_map_probes(const CallBuilder& s) {
 void false_colours(CallBuilder& s) {
   cv::Mat colours;
   // With a fourth channel, an entry is one aligned load.
-  cv::cvtColor(run_on_mat(*s.declared.op, colour_map_probes(s)[0]), colours, cv::COLOR_BGR2BGRA);
+  cv::cvtColor(run_on_mat(s, colour_map_probes(s)[0]), colours, cv::COLOR_BGR2BGRA);
   const Image table = s.table(colours);
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Pixel pixel = s.at(s.image(), x, y);

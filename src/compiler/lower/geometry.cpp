@@ -161,8 +161,8 @@ std::vector<Probe> pyramid_probes(const CallBuilder& s) {
 Rules geometry_rules() {
   return {{"flip", {infer_turned, give_turned}},
           {"rotate", {infer_turned, give_turned}},
-          {"transpose", {infer_turned, give_turned}},
-          {"copyMakeBorder", {infer_bordered, make_border}},
+          {"transpose", rule_for_words(infer_turned, give_turned)},
+          {"copyMakeBorder", rule_for_words(infer_bordered, make_border)},
           {"pyrDown", {infer_halved, build_levels, pyramid_probes}},
           {"buildPyramid", {infer_levels, build_levels, level_probes}},
           {"pyrUp", {infer_doubled, pyramid_up, pyramid_probes}}};

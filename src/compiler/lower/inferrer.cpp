@@ -23,7 +23,7 @@ void infer_by_rule(Inferrer& s) {
   const std::string& op = s.declared.op->name;
   if (!has_rule(op)) throw Uncovered{"the op " + op};
   for (size_t i = 0; i < s.declared.operands.size(); ++i) {
-    if (s.is_image(i)) cover_shape(s.shape(i));
+    if (s.is_image(i)) cover_shape(s.shape(i), rule_for(op).takes_words);
   }
   if (s.call.has("mask") && s.call["mask"].is_image()) cover_shape(s.shape_of(s.call["mask"].image));
   rule_for(op).infer(s);
@@ -38,11 +38,12 @@ void cover_bytes(const Extent& size, int pixel_bytes) {
         "an image of 2 GB or more");
 }
 
-void cover_shape(const Shape& shape) {
+void cover_shape(const Shape& shape, bool takes_words) {
   cover(shape.holds == ops::Holds::kImage, "an operand that an earlier stage computes on the host");
   cover(!shape.is_open(), "an image whose size depends on the pixels");
   cover_bytes(shape.size, CV_ELEM_SIZE(shape.type));
   const int depth = CV_MAT_DEPTH(shape.type);
+  if (takes_words && depth == CV_32S && CV_MAT_CN(shape.type) <= 8) return;
   if ((depth != CV_8U && depth != CV_16U && depth != CV_16S && depth != CV_32F) || CV_MAT_CN(shape.type) > 4)
     throw Uncovered{"the type " + ops::type_name(shape.type)};
 }

@@ -15,8 +15,8 @@ struct Refused {
 
 /// Throws Uncovered unless an image with padded rows fits the 32 bits that kernels address memory with.
 void cover_bytes(const Extent& size, int pixel_bytes);
-/// Throws Uncovered unless kernels can hold an image of this shape.
-void cover_shape(const Shape& shape);
+/// Throws Uncovered unless kernels can hold an image of this shape. `takes_words` is as in a Rule.
+void cover_shape(const Shape& shape, bool takes_words = false);
 
 /// What a rule infers its results' shapes with.
 class Inferrer {

@@ -165,10 +165,12 @@ void paste_image(CallBuilder& s) {
 }  // namespace
 
 Rules layout_rules() {
-  return {
-      {"hconcat", {infer_joined<kX>, join_images<kX>}}, {"vconcat", {infer_joined<kY>, stack_images}},
-      {"repeat", {infer_repeated, repeat_image}},       {"insertChannel", {infer_inserted, insert_channel}},
-      {"mixChannels", {infer_mixed, mix_channels}},     {"paste", {infer_pasted, paste_image}}};
+  return {{"hconcat", rule_for_words(infer_joined<kX>, join_images<kX>)},
+          {"vconcat", rule_for_words(infer_joined<kY>, stack_images)},
+          {"repeat", {infer_repeated, repeat_image}},
+          {"insertChannel", {infer_inserted, insert_channel}},
+          {"mixChannels", {infer_mixed, mix_channels}},
+          {"paste", {infer_pasted, paste_image}}};
 }
 
 }  // namespace tapibench::compiler

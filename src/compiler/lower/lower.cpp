@@ -37,6 +37,7 @@ class Lowerer {
  public:
   Lowerer(const Graph& graph, const Options& options) : graph_(graph), options_(options) {
     ir_.graph = &graph;
+    ir_.reference = graph.reference;
     ir_.pool = graph.pool;
     ir_.func_of_value.assign(graph.values.size(), -1);
     ir_.func_of_source = ir_.func_of_value;
@@ -186,7 +187,8 @@ class Lowerer {
     std::vector<Shape> shapes;
     for (const Call::Result& result : call.results) shapes.push_back(result.view.shape_in(graph_.values));
     const Rule& rule = rule_for(call.op->name);
-    if (shapes[0].holds == ops::Holds::kImage && !rule.checks_own_result) cover_shape(shapes[0]);
+    if (shapes[0].holds == ops::Holds::kImage && !rule.checks_own_result)
+      cover_shape(shapes[0], rule.takes_words);
     CallBuilder builder(ir_, place(), options_.has_doubles, call, shapes,
                         [this](const View& view) { return for_kernels(view); });
     for (size_t i = 0; i < call.results.size(); ++i) {
@@ -319,7 +321,7 @@ class Lowerer {
 
   bool can_copy(const View& view) const {
     try {
-      cover_shape(graph_.values[view.value].shape);
+      cover_shape(graph_.values[view.value].shape, true);
       return true;
     } catch (const Uncovered&) {
       return false;

@@ -231,15 +231,16 @@ Rules pointwise_rules() {
       {"compare", {infer_comparison, compare, comparison_probes}},
       {"inRange", {infer_range_test, in_range}},
       {"threshold", {infer_threshold, threshold, threshold_probes}},
-      {"LUT", {infer_look_up, look_up_table}},
+      {"LUT", rule_for_words(infer_look_up, look_up_table)},
       {"convertTo", {infer_converted, convert<false>}},
       {"convertScaleAbs", {[](Inferrer& s) { s.give(s.size(), CV_8U, s.channels()); }, convert<true>}},
       {"copyTo", {infer_masked, copy}},
       {"clone", {like_source, copy}},
       {"setTo", {infer_masked, set_to}},
-      {"extractChannel", {infer_channel, [](CallBuilder& s) { give_channel(s, s.call.integer("coi")); }}},
+      {"extractChannel",
+       rule_for_words(infer_channel, [](CallBuilder& s) { give_channel(s, s.call.integer("coi")); })},
       {"split", {infer_planes, split_planes}},
-      {"merge", {infer_merged, merge_planes}},
+      {"merge", rule_for_words(infer_merged, merge_planes)},
   };
 }
 

@@ -59,6 +59,7 @@ void run_on_kernels(const Rule& rule, const CallBuilder& original, size_t varian
                     Probe& probe) {
   Ir ir;
   ir.pool = std::make_shared<ExprPool>();
+  ir.reference = original.reference();
   std::map<int, cv::Mat> given;
   const auto declare = [&](const cv::Mat& pixels) {
     const Image image = Builder(ir, -1).declare("input", Func::Kind::kGiven, pixels.size(), pixels.type());
@@ -91,9 +92,7 @@ void run_on_kernels(const Rule& rule, const CallBuilder& original, size_t varian
   probe.allowed = builder.facts().exact ? 0 : tolerance_for(*call.op, probe);
 }
 
-}  // namespace
-
-cv::Mat run_on_mat(const ops::Op& op, const Probe& probe) {
+cv::Mat run_on_linked_opencv(const ops::Op& op, const Probe& probe) {
   // These own what the call's slots point to.
   std::deque<cv::Mat> images;
   std::deque<cv::Scalar> scalars;
@@ -112,12 +111,20 @@ cv::Mat run_on_mat(const ops::Op& op, const Probe& probe) {
   }
   cv::Mat result = probe.earlier ? probe.earlier->pixels.clone() : cv::Mat();
   call.results = {{&result}};
+  call.run();
+  return result;
+}
+
+}  // namespace
+
+cv::Mat run_on_mat(const CallBuilder& s, const Probe& probe) {
   try {
-    call.run();
+    const std::optional<cv::Mat> of_reference =
+        s.reference() ? s.reference()(*s.declared.op, probe) : std::nullopt;
+    return of_reference ? *of_reference : run_on_linked_opencv(*s.declared.op, probe);
   } catch (const cv::Exception& error) {
     throw Uncovered{"a call that this OpenCV refuses on a tiny image (" + error.err + ")"};
   }
-  return result;
 }
 
 Probe bare_probe(const CallBuilder& s) {
@@ -174,7 +181,7 @@ std::vector<Probe> default_probes(const CallBuilder& s) {
 Fit fit_to_opencv(const Rule& rule, const CallBuilder& s) {
   std::vector<Probe> probes = rule.probes(s);
   std::vector<cv::Mat> wanted;
-  for (const Probe& probe : probes) wanted.push_back(run_on_mat(*s.declared.op, probe));
+  for (const Probe& probe : probes) wanted.push_back(run_on_mat(s, probe));
   std::optional<Fit> best;
   int fewest_differing = INT_MAX;
   for (size_t variant = 0; variant < s.variants && fewest_differing > 0; ++variant) {

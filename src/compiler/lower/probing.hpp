@@ -16,7 +16,7 @@ void set_parameter(Probe& probe, const CallBuilder& s, const char* name, std::ve
 /// A row of the 256 levels, in each of the operand's channels.
 cv::Mat all_levels(const CallBuilder& s, size_t operand);
 /// What OpenCV gives for a probe. Throws Uncovered if it refuses.
-cv::Mat run_on_mat(const ops::Op& op, const Probe& probe);
+cv::Mat run_on_mat(const CallBuilder& s, const Probe& probe);
 
 struct Fit {
   size_t variant = 0;

@@ -8,10 +8,10 @@ const Rules& all_rules() {
   static const Rules rules = [] {
     Rules all;
     for (const auto family :
-         {pointwise_rules, arithmetic_rules, function_rules, transform_rules, layout_rules,
-          blob_rules,      colour_rules,     geometry_rules, warp_rules,      resize_rules,
-          filter_rules,    box_rules,        rank_rules,     bilateral_rules, canny_rules,
-          reduction_rules, moment_rules,     integral_rules, histogram_rules, clahe_rules})
+         {pointwise_rules, arithmetic_rules, function_rules, transform_rules, layout_rules, blob_rules,
+          colour_rules,    geometry_rules,   warp_rules,     resize_rules,    filter_rules, box_rules,
+          rank_rules,      bilateral_rules,  canny_rules,    reduction_rules, moment_rules, integral_rules,
+          histogram_rules, clahe_rules,      numpy_rules})
       all.merge(family());
     return all;
   }();
@@ -22,6 +22,12 @@ const Rules& all_rules() {
 
 Rule whole_image_rule(void (*infer)(Inferrer&), void (*lower)(CallBuilder&)) {
   return {infer, lower, no_probes, true};
+}
+
+Rule rule_for_words(void (*infer)(Inferrer&), void (*lower)(CallBuilder&)) {
+  Rule rule{infer, lower};
+  rule.takes_words = true;
+  return rule;
 }
 
 LibraryCall reading_bytes(const Builder& builder, const Image& src, const std::string& file,

@@ -24,7 +24,10 @@ struct Rule {
   bool needs_whole_image = false;
   /// Its result may be of a type that generated kernels do not take.
   bool checks_own_result = false;
+  /// It also takes 32-bit integers, in up to 8 channels, as four of NumPy's 64-bit numbers need.
+  bool takes_words = false;
 };
+Rule rule_for_words(void (*infer)(Inferrer&), void (*lower)(CallBuilder&));
 /// Such a rule has no probes, since the interpreter cannot run it.
 Rule whole_image_rule(void (*infer)(Inferrer&), void (*lower)(CallBuilder&));
 
@@ -52,6 +55,7 @@ Rules moment_rules();
 Rules integral_rules();
 Rules histogram_rules();
 Rules clahe_rules();
+Rules numpy_rules();
 
 /// Gives an image that is shorter than `padded` along one axis, by the filter's length less 1.
 using Pass = std::function<Image(const Image& padded, const Extent& size, bool is_across)>;

@@ -36,6 +36,9 @@ struct StackFrame {
 /// Gives `visit` each of them, from the innermost, until it returns false.
 void walk_stack(bool (*visit)(StackFrame frame, void* data), void* data);
 
+/// Whether a library's constructor is running in this thread, which may then hold the loader's lock.
+bool is_called_by_loader();
+
 /// Gives `visit` each function that the file with this code takes from another, and the slot that holds the
 /// address to which its calls go. The file stays loaded meanwhile.
 void for_each_import(const Code& code, const std::function<void(const char* symbol, void** slot)>& visit);

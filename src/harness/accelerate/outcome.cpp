@@ -111,9 +111,9 @@ result::Acceleration read_outcome(const std::string& folder, const std::string& 
     outcome.notes.push_back(unfit);
   } else if (outcome.sites.empty()) {
     outcome.notes.emplace_back(
-        "No call of OpenCV that works on images was seen. If OpenCV is linked into the program, as it is "
-        "into pip's cv2, nothing "
-        "can stand between the two; use OpenCV's shared libraries.");
+        "No call of OpenCV that could be swapped was seen. Either the program makes none, or OpenCV is "
+        "linked into it, "
+        "and nothing can stand between the two.");
   }
   return outcome;
 }

@@ -69,12 +69,10 @@ std::string objection_to(const exporter::Variant& variant, const Request& reques
   // place in its row.
   if (!facts.exact || reads_floats(graph))
     return "its kernels may round otherwise than OpenCV, and a program on Mat keeps every bit";
-  // Such a rule may follow OpenCV's vector loop, which ends elsewhere if rows have gaps between them.
-  const bool follows_loop = std::any_of(facts.probes.begin(), facts.probes.end(),
-                                        [](const compiler::Probe& probe) { return probe.is_whole; });
   const bool has_gaps = std::any_of(request.values.begin(), request.values.end(),
                                     [](const Value& value) { return value.has_gaps; });
-  return follows_loop && has_gaps ? "on a part of a Mat, its kernels may round otherwise than OpenCV" : "";
+  return facts.follows_loop() && has_gaps ? "on a part of a Mat, its kernels may round otherwise than OpenCV"
+                                          : "";
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace tapibench::exporter {
 namespace {
 
 std::string constant_names(const ops::EnumSet& set, int value) {
-  const std::string scope = set.scope.empty() ? "cv::" : "cv::" + set.scope + "::";
+  const std::string scope = set.is_of_helpers ? "" : set.scope.empty() ? "cv::" : "cv::" + set.scope + "::";
   Names parts;
   for (const ops::EnumSet::Entry& flag : set.flags) {
     if ((value & flag.value) != 0) parts.push_back(scope + flag.name);

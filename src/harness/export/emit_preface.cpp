@@ -48,7 +48,7 @@ std::string output_text(const Export& source, size_t output) {
   const compiler::Graph& graph = source.variants[0].graph->graph;
   const compiler::Shape shape = graph.outputs[output].shape_in(graph.values);
   const cv::Size size = shape.size.typical();
-  if (const auto planes = planes_of_blob(source, source.pipeline.outputs[output]))
+  if (const auto planes = planes_of_blob(source.pipeline, source.shapes, source.pipeline.outputs[output]))
     return fmt::format("a blob of {}x{}x{}x{} {}", planes->first, planes->second,
                        size.height / (planes->first * planes->second), size.width,
                        ops::depth_name(CV_MAT_DEPTH(shape.type)));
@@ -71,6 +71,7 @@ Needs::Needs(const spec::Case& pipeline) {
     add(modules_of_5, op.module_in_5);
     if (op.module_in_5 == "geometry") add(support, "geometry_helpers.hpp");
     if (op.yields == ops::Yields::kBlob) add(support, "blobs.hpp");
+    if (op.group == ops::kNumPyGroup) add(support, "numpy_helpers.hpp");
     if (stage.op->is_own_kernel) add(support, "own_kernel.hpp");
   }
 }
@@ -82,11 +83,12 @@ std::string Needs::opencv_text() const {
          (modules_of_5.empty() ? "" : "; from 5.0 also " + join(modules_of_5, ", ")) + ")";
 }
 
-std::optional<std::pair<int, int>> planes_of_blob(const Export& source, int output_buffer) {
-  const std::vector<spec::Stage>& stages = source.pipeline.stages;
+std::optional<std::pair<int, int>> planes_of_blob(const spec::Case& pipeline, const spec::Shapes& shapes,
+                                                  int output_buffer) {
+  const std::vector<spec::Stage>& stages = pipeline.stages;
   std::map<int, int> types;  // By buffer, as the stages so far have left them.
-  for (size_t input = 0; input < source.shapes.inputs.size(); ++input)
-    types[static_cast<int>(input)] = source.shapes.inputs[input].type;
+  for (size_t input = 0; input < shapes.inputs.size(); ++input)
+    types[static_cast<int>(input)] = shapes.inputs[input].type;
   std::optional<std::pair<int, int>> planes;
   for (size_t index = 0; index < stages.size(); ++index) {
     const spec::Stage& stage = stages[index];
@@ -94,7 +96,7 @@ std::optional<std::pair<int, int>> planes_of_blob(const Export& source, int outp
       if (stage.results[result] == output_buffer) planes.reset();
       if (stage.results[result] == output_buffer && stage.op->yields == ops::Yields::kBlob)
         planes = {static_cast<int>(stage.operands.size()), CV_MAT_CN(types[stage.operands[0].buffer])};
-      types[stage.results[result]] = source.shapes.results[index][result].type;
+      types[stage.results[result]] = shapes.results[index][result].type;
     }
   }
   return planes;

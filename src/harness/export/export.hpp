@@ -34,6 +34,10 @@ struct Export {
   std::string schedule_note;  ///< How the schedules were chosen, and what was checked.
 };
 
+/// The images and the channels of an output that is a network's blob; nothing for any other.
+std::optional<std::pair<int, int>> planes_of_blob(const spec::Case& pipeline, const spec::Shapes& shapes,
+                                                  int output_buffer);
+
 /// The pipeline's name in CamelCase.
 std::string default_class_name(const std::string& pipeline_name);
 /// Whether C++ would take it as a class's name beside OpenCV's headers.

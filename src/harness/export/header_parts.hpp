@@ -58,8 +58,6 @@ struct Needs {
   std::string opencv_text() const;
 };
 
-/// The images and the channels of an output that is a network's blob; nothing for any other.
-std::optional<std::pair<int, int>> planes_of_blob(const Export& source, int output_buffer);
 /// A line of comment for each input and output.
 std::string shapes_text(const Export& source, const Interface& interface);
 /// The body of `reference`: the pipeline's own calls on cv::Mat.

@@ -65,7 +65,7 @@ Interface::Interface(const Export& source) : case_(source.pipeline) {
 }
 
 std::string Interface::blob_text(const Export& source, int buffer) const {
-  const auto planes = planes_of_blob(source, buffer);
+  const auto planes = planes_of_blob(source.pipeline, source.shapes, buffer);
   if (!planes) return "";
   return fmt::format("    const BlobOutput {}_blob({}, {}, {});\n", names[buffer], output_name(buffer),
                      planes->first, planes->second);

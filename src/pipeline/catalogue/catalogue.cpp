@@ -28,6 +28,7 @@ const std::vector<Op>& catalogue() {
     add("Drawing", drawing_ops());
     add("Statistics", statistics_ops());
     add("Set-up", setup_ops());
+    add(kNumPyGroup, numpy_ops());
     add("Your own", {own_kernel_op()});
     add("Video", video_ops(), "video");
     add("Features", features2d_ops(), "features2d");

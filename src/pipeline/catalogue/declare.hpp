@@ -31,6 +31,7 @@ std::vector<Op> matrix_ops();
 std::vector<Op> shape_ops();
 std::vector<Op> drawing_ops();
 std::vector<Op> setup_ops();
+std::vector<Op> numpy_ops();
 Op own_kernel_op();
 // Those of the optional modules.
 std::vector<Op> video_ops();

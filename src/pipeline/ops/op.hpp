@@ -38,6 +38,9 @@ struct Need {
   bool (*holds)(const Call&);
 };
 
+/// Of the ops that do what NumPy does.
+constexpr const char* kNumPyGroup = "NumPy";
+
 /// The declaration of one OpenCV call. Validation, running, export and the reference page derive from it.
 struct Op {
   using Body = void (*)(Call&);

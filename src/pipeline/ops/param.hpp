@@ -16,7 +16,8 @@ struct EnumSet {
   };
   std::vector<Entry> choices;
   std::vector<Entry> flags;
-  std::string scope;  ///< The class that they are members of, if any.
+  std::string scope;           ///< The class that they are members of, if any.
+  bool is_of_helpers = false;  ///< They are tapibench's own, and not OpenCV's.
 };
 
 enum class Kind {

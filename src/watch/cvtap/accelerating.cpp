@@ -128,5 +128,6 @@ extern "C" __attribute__((visibility("default"))) void exit(int status) noexcept
 void cv::ocl::setUseOpenCL(bool flag) {
   TAPIBENCH_FIND_REAL(void, (bool));
   tapibench::cvtap::has_opencl_off = !flag;
-  real(flag);
+  const tapibench::cvtap::Accelerator* const accelerator = tapibench::cvtap::loaded_accelerator;
+  real(flag && (accelerator == nullptr || !accelerator->forbids_opencl()));
 }

@@ -53,7 +53,8 @@ struct Accelerator {
   int (*opencv_major)();                       ///< cv::getVersionMajor, of the OpenCV that it is linked to.
   void (*make_call)(const Intercepted& call);  ///< As written, or as generated kernels.
   void (*pin_from_start)();                    ///< Before the program's main, for kPinVariable.
-  void (*stop)();                              ///< The process is about to exit.
+  bool (*forbids_opencl)();  ///< The process cannot use the driver, and would not expect that.
+  void (*stop)();            ///< The process is about to exit.
 };
 
 }  // namespace tapibench::cvtap

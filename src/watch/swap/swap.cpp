@@ -24,7 +24,7 @@ void give_input(runtime::Frame& frame, size_t input, As as, const Value& value, 
     frame.matrix(input, runtime::matrix_argument(image.mat, "matrix", value.cols, value.rows));
   if (as != As::kNumbers) return;
   std::vector<double> numbers = value.numbers();
-  numbers.resize(kNumbersOfScalar);
+  numbers.resize(std::max(numbers.size(), kNumbersOfScalar));
   frame.numbers(input, numbers);
 }
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -74,6 +75,20 @@ void walk_stack(bool (*visit)(StackFrame frame, void* data), void* data) {
         return (*static_cast<decltype(step)*>(call))(context) ? _URC_NO_REASON : _URC_END_OF_STACK;
       },
       &step);
+}
+
+bool is_called_by_loader() {
+  const auto look = [](StackFrame frame, void* found) {
+    Dl_info info{};
+    ::dladdr(reinterpret_cast<void*>(frame.address), &info);  // NOLINT(performance-no-int-to-ptr)
+    const bool is_loader =
+        info.dli_fbase != nullptr && reinterpret_cast<uintptr_t>(info.dli_fbase) == ::getauxval(AT_BASE);
+    *static_cast<bool*>(found) = is_loader;
+    return !is_loader;
+  };
+  bool found = false;
+  walk_stack(look, &found);
+  return found;
 }
 
 bool make_writable(void* address) {

@@ -138,6 +138,7 @@ class Places {
     for (int ms = 0; ms < kLongestWaitMs && !opening_.is_done && !process_.builder.is_stopped(); ++ms)
       os::sleep_ms(1);
   }
+  static bool forbids_opencl() { return has_begun_ && of_process()->process_.builder.forbids_opencl(); }
   static void stop() {
     if (Places* const places = of_process()) places->process_.builder.stop();
   }
@@ -148,13 +149,16 @@ class Places {
         process_{os::variable(kWaitVariable).has_value(),
                  os::variable(kAlwaysVariable).has_value(),
                  {folder, file_.board(), os::variable(kAlwaysVariable).has_value()},
-                 Judge(file_.board(), os::now_ns)} {}
+                 Judge(file_.board(), os::now_ns)} {
+    has_begun_ = true;
+  }
 
   Place& place_of(const cvtap::Intercepted& call) {
     const std::lock_guard lock(mutex_);
     return places_.try_emplace({call.place, call.parameters}, process_, file_).first->second;
   }
 
+  static inline std::atomic<bool> has_begun_{false};
   BoardFile file_;
   Process process_;
   Builder::Order opening_;
@@ -179,6 +183,6 @@ void pin_from_start() {
 }  // namespace
 
 extern "C" __attribute__((visibility("default"))) const cvtap::Accelerator tapibench_accelerator = {
-    cv::getVersionMajor, make_call, pin_from_start, Places::stop};
+    cv::getVersionMajor, make_call, pin_from_start, Places::forbids_opencl, Places::stop};
 
 }  // namespace tapibench::accelerate

@@ -44,7 +44,7 @@ void Builder::watch_forks() {
   static Builder* const self = this;
   static thread_local bool is_locked = false;
   const auto before = [] {
-    is_locked = self->busy_.try_lock_for(kPatience);
+    is_locked = !self->is_stopped_ && self->busy_.try_lock_for(kPatience);
     self->board_.has_forked = true;
     PinnedMats::of_process().before_fork();
   };
@@ -56,7 +56,10 @@ void Builder::watch_forks() {
     PinnedMats::of_process().after_fork(true);
     self->is_stopped_ = true;
     // The device was opened for the kernels alone, so the child does not expect to find it open.
-    if (self->is_started_ && !self->program_has_umats_) cv::ocl::setUseOpenCL(false);
+    if (!self->default_context_ || self->default_context_->empty() || self->program_has_umats_) return;
+    self->default_context_->setUseOpenCL(false);  // For its new threads.
+    cv::ocl::setUseOpenCL(false);
+    self->forbids_opencl_ = true;
   };
   os::around_fork(before, in_parent, in_child);
 }
@@ -79,6 +82,7 @@ void Builder::take(Order& order) {
 
 void Builder::stop() {
   if (!is_stopped_.exchange(true) && busy_.try_lock_for(kPatience)) busy_.unlock();
+  PinnedMats::of_process().stop();
 }
 
 void Builder::work() {

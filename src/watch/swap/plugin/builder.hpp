@@ -31,6 +31,8 @@ class Builder {
   void take(Order& order);
   /// Returns once the thread is out of OpenCV for good.
   void stop();
+  /// Whether this is a forked child, whose parent opened the device for the kernels alone.
+  bool forbids_opencl() const { return forbids_opencl_; }
   bool is_stopped() const { return is_stopped_.load(std::memory_order_relaxed); }
 
  private:
@@ -63,6 +65,7 @@ class Builder {
   std::optional<cv::ocl::OpenCLExecutionContext> default_context_;
   int orders_ = 0;
   bool is_started_ = false;
+  bool forbids_opencl_ = false;
   /// Held while the thread is in OpenCV or the driver. A driver may fork.
   std::recursive_timed_mutex busy_;
   std::atomic<bool> is_stopped_{false};

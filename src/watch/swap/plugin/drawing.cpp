@@ -1,6 +1,8 @@
 #include "watch/swap/plugin/drawing.hpp"
 
 #include <cmath>
+#include <cstring>
+#include <mutex>
 
 namespace tapibench::accelerate {
 
@@ -55,13 +57,32 @@ class Figure {
   Names names_;
 };
 
+/// The least rectangle that holds every pixel in which two images differ.
+cv::Rect changed_between(const cv::Mat& a, const cv::Mat& b) {
+  const size_t pixel_bytes = a.elemSize();
+  cv::Rect changed;
+  for (int y = 0; y < a.rows; ++y) {
+    if (std::memcmp(a.ptr(y), b.ptr(y), a.cols * pixel_bytes) == 0) continue;
+    const auto is_same = [&](int x) { return std::memcmp(a.ptr(y, x), b.ptr(y, x), pixel_bytes) == 0; };
+    int first = 0;
+    int last = a.cols - 1;
+    while (is_same(first)) ++first;
+    while (is_same(last)) --last;
+    changed |= cv::Rect(first, y, last - first + 1, 1);
+  }
+  return changed;
+}
+
 }  // namespace
 
 std::optional<Answer> Drawing::answer_for(const LiveCall& call) {
-  if (!contains({"line", "rectangle", "circle", "putText"}, call.intercepted.function) ||
-      call.values()[0].form != Value::Form::kUMat)
-    return std::nullopt;
+  if (!contains({"line", "rectangle", "circle", "putText"}, call.intercepted.function)) return std::nullopt;
   Answer answer;
+  answer.is_for_any_call = call.values()[0].form != Value::Form::kUMat;
+  if (answer.is_for_any_call) {
+    answer.reason = "drawing on a Mat moves nothing";
+    return answer;
+  }
   answer.status = result::SwapStatus::kSwapped;
   answer.freedom = {UINT64_MAX, true};
   answer.inputs = {{Answer::Input::As::kImage, 0}};
@@ -73,14 +94,19 @@ std::optional<Answer> Drawing::answer_for(const LiveCall& call) {
 void Drawing::run(const LiveCall& call, std::vector<Image>& /*images*/, Results& results) {
   const cv::UMat& image = results.images[0].umat;
   const cv::Rect part = Figure(call).part_of(image.size());
+  // Another thread's figure may lie in the same part, and writing that back would wipe it out.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
   canvas_.create(image.size(), image.type());
   if (!part.empty()) image(part).copyTo(canvas_(part));
+  const cv::Mat before = canvas_(part).clone();
   const cv::_InputOutputArray canvas(canvas_);
   std::vector<const void*> arguments(call.intercepted.values,
                                      call.intercepted.values + call.intercepted.count);
   arguments[0] = &canvas;
   call.intercepted.on_mat(arguments.data(), nullptr);
-  if (!part.empty()) canvas_(part).copyTo(image(part));
+  const cv::Rect changed = changed_between(before, canvas_(part)) + part.tl();
+  if (!changed.empty()) canvas_(changed).copyTo(image(changed));
 }
 
 }  // namespace tapibench::accelerate

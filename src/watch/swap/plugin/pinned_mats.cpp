@@ -1,6 +1,5 @@
 #include "watch/swap/plugin/pinned_mats.hpp"
 
-#include <future>
 #include <numeric>
 #include <thread>
 
@@ -14,6 +13,9 @@ constexpr size_t kLeastPinnedBytes = size_t{1} << 19;
 constexpr size_t kMostPinnedBytes = size_t{256} << 20;
 /// A multiple of every system's page.
 constexpr size_t kBlockUnit = size_t{1} << 16;
+
+/// Pinning may need a lock that the program holds.
+constexpr std::chrono::seconds kLongestPinning{1};
 
 thread_local int bypasses = 0;
 
@@ -32,6 +34,18 @@ bool has_faster_transfers() {
     }));
   };
   return round_trip(cv::Mat(size, CV_8U)) > kLeastTransferGain * round_trip(memory.as_image(size, CV_8U));
+}
+
+/// They are never freed. Null if the driver has none.
+void* pinned_pages(size_t bytes) {
+  try {
+    auto memory = std::make_unique<runtime::PinnedMemory>(bytes + kBlockUnit);
+    size_t room = memory->bytes();
+    void* start = memory.release()->as_image({1, 1}, CV_8U).data;
+    return std::align(kBlockUnit, bytes, start, room);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
 }
 
 }  // namespace
@@ -58,12 +72,23 @@ bool PinnedMats::start(bool always) {
   open_device_ = nullptr;
   try {
     if (!always && !has_faster_transfers()) return false;
-    context_ = cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue();
-  } catch (const cv::Exception&) {
+    if (!install()) return false;
+    // A thread of its own does it, so that the OpenCL contexts and settings of the program's stay as they
+    // are.
+    std::thread(&PinnedMats::pin_wanted_blocks, this,
+                cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue())
+        .detach();
+  } catch (const std::exception&) {
     return false;
   }
-  is_pinning_ = install();
-  return is_pinning_;
+  return is_pinning_ = true;
+}
+
+void PinnedMats::stop() {
+  open_device_ = nullptr;
+  if (!is_pinning_.exchange(false)) return;
+  std::unique_lock lock(mutex_);
+  has_changed_.wait_for(lock, kLongestPinning, [this] { return wanted_.empty(); });
 }
 
 void PinnedMats::before_fork() {
@@ -82,17 +107,17 @@ void PinnedMats::after_fork(bool is_child) {
   mutex_.unlock();
 }
 
-void PinnedMats::pin_block(size_t bytes) {
+void PinnedMats::pin_wanted_blocks(const cv::ocl::OpenCLExecutionContext& context) {
   const Bypass bypass;
-  os::leave_signals_to_others();
-  try {
-    context_.bind();
-    auto memory = std::make_unique<runtime::PinnedMemory>(bytes + kBlockUnit);
-    size_t room = memory->bytes();
-    void* start = memory.release()->as_image({1, 1}, CV_8U).data;
-    const std::lock_guard lock(mutex_);
-    blocks_.push_back({std::align(kBlockUnit, bytes, start, room), bytes, false});
-  } catch (const std::exception&) {  // The Mat gets ordinary memory.
+  context.bind();
+  for (std::unique_lock lock(mutex_);; has_changed_.notify_all()) {
+    has_changed_.wait(lock, [this] { return !wanted_.empty(); });
+    const size_t bytes = wanted_.front();
+    lock.unlock();
+    void* const start = is_pinning_ ? pinned_pages(bytes) : nullptr;
+    lock.lock();
+    if (start != nullptr) blocks_.push_back({start, bytes, false});
+    wanted_.pop_front();
   }
 }
 
@@ -108,9 +133,9 @@ PinnedMats::Block* PinnedMats::take_smallest_free(size_t least_bytes, size_t mos
 }
 
 PinnedMats::Block* PinnedMats::take(size_t bytes) {
-  // The caller may hold a lock that pinning needs, as the loader does while a library's constructors run.
-  constexpr std::chrono::seconds kLongestPinning{1};
-  if (void (*const open_device)() = open_device_.exchange(nullptr)) open_device();
+  if (open_device_ != nullptr && !os::is_called_by_loader()) {
+    if (void (*const open_device)() = open_device_.exchange(nullptr)) open_device();
+  }
   if (!is_pinning_) return nullptr;
   const size_t wanted = cv::alignSize(bytes, kBlockUnit);
   if (Block* const close_fit = take_smallest_free(wanted, 2 * wanted)) return close_fit;
@@ -118,15 +143,11 @@ PinnedMats::Block* PinnedMats::take(size_t bytes) {
     pinned_bytes_ -= wanted;
     return take_smallest_free(wanted, kMostPinnedBytes);
   }
-  // Another thread does it, so that this one's OpenCL context and settings stay as they are.
-  std::packaged_task<void()> pinning([this, wanted] { pin_block(wanted); });
-  const std::future<void> pinned = pinning.get_future();
-  try {
-    std::thread(std::move(pinning)).detach();
-  } catch (const std::system_error&) {
-    return nullptr;
-  }
-  pinned.wait_for(kLongestPinning);
+  std::unique_lock lock(mutex_);
+  wanted_.push_back(wanted);
+  has_changed_.notify_all();
+  has_changed_.wait_for(lock, kLongestPinning, [this] { return wanted_.empty(); });
+  lock.unlock();
   return take_smallest_free(wanted, kMostPinnedBytes);
 }
 
@@ -138,11 +159,11 @@ cv::UMatData* PinnedMats::allocate(int dims, const int* sizes, int type, void* d
   Block* const block = is_large && bypasses == 0 ? of_process().take(bytes) : nullptr;
   const cv::MatAllocator& standard = *cv::Mat::getStdAllocator();
   if (block == nullptr) return standard.allocate(dims, sizes, type, data, step, flags, usage);
+  // The standard allocator never frees memory that it was given, so one of the program's may hand this to
+  // either.
   cv::UMatData* const made = standard.allocate(dims, sizes, type, block->start, step, flags, usage);
-  made->flags &= ~cv::UMatData::USER_ALLOCATED;
   made->currAllocator = this;
   made->allocatorFlags_ = runtime::kPinnedMark;
-  made->userdata = block;
   return made;
 }
 
@@ -151,11 +172,14 @@ bool PinnedMats::allocate(cv::UMatData* data, cv::AccessFlag flags, cv::UMatUsag
 }
 
 void PinnedMats::deallocate(cv::UMatData* data) const {
-  if (data == nullptr || data->currAllocator != this) return cv::Mat::getStdAllocator()->deallocate(data);
-  auto* const block = static_cast<Block*>(data->userdata);
-  delete data;
+  const void* const pinned =
+      data != nullptr && data->allocatorFlags_ == runtime::kPinnedMark ? data->origdata : nullptr;
+  cv::Mat::getStdAllocator()->deallocate(data);
+  if (pinned == nullptr) return;
   const std::lock_guard lock(of_process().mutex_);
-  block->is_in_use = false;
+  for (Block& block : of_process().blocks_) {
+    if (block.start == pinned) block.is_in_use = false;
+  }
 }
 
 }  // namespace tapibench::accelerate

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <list>
 #include <mutex>
 #include <opencv2/core/ocl.hpp>
@@ -30,7 +31,8 @@ class PinnedMats : public cv::MatAllocator {
   void open_at_first_need(void (*open_device)());
   /// Times transfers on the calling thread's context, unless it is to pin `always`. Returns whether it pins.
   bool start(bool always);
-  size_t pinned_bytes() const { return pinned_bytes_; }
+  /// Returns once no more memory is being pinned.
+  void stop();
 
   /// A child gets none of a driver's memory, or shares it with its parent. So it is given copies.
   void before_fork();
@@ -54,13 +56,15 @@ class PinnedMats : public cv::MatAllocator {
   /// Null if there is no room.
   Block* take(size_t bytes);
   Block* take_smallest_free(size_t least_bytes, size_t most_bytes);
-  void pin_block(size_t bytes);
+  /// What the thread that pins does.
+  [[noreturn]] void pin_wanted_blocks(const cv::ocl::OpenCLExecutionContext& context);
 
   std::atomic<void (*)()> open_device_{nullptr};
   std::atomic<bool> is_pinning_{false};
   std::atomic<size_t> pinned_bytes_{0};
-  cv::ocl::OpenCLExecutionContext context_;
   std::mutex mutex_;
+  std::condition_variable has_changed_;
+  std::list<size_t> wanted_;  ///< The bytes of each block that is yet to be pinned, or is being.
   std::list<Block> blocks_;
   std::list<os::PageCopy> copies_;  ///< During a fork.
 };

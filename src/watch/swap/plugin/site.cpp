@@ -75,7 +75,8 @@ bool Site::fits_answer(const LiveCall& call) const {
 
 void Site::make(const LiveCall& call) {
   row_.calls.fetch_add(1, std::memory_order_relaxed);
-  if (state_ == State::kWatching && process_.waits) {
+  // The builder's thread needs the loader's lock.
+  if (state_ == State::kWatching && process_.waits && !os::is_called_by_loader()) {
     ask(call);
     while (!order_.is_done && !process_.builder.is_stopped()) os::sleep_ms(1);
     if (order_.is_done) take_answer();

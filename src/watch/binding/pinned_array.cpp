@@ -1,0 +1,67 @@
+#include "watch/binding/pinned_array.hpp"
+
+#include <list>
+
+#include "core/os/thread.hpp"
+
+namespace tapibench::binding {
+
+namespace {
+
+/// A multiple of every system's page.
+constexpr size_t kPageUnit = size_t{1} << 16;
+
+/// A child gets none of a driver's memory, or shares it with its parent.
+struct LiveArrays {
+  std::mutex mutex;
+  std::map<void*, size_t> bytes_at;
+  std::list<os::PageCopy> copies;  ///< During a fork.
+
+  static LiveArrays& all() {
+    static auto* const arrays = [] {
+      os::around_fork(
+          before_fork, [] { after_fork(false); }, [] { after_fork(true); });
+      return new LiveArrays();
+    }();
+    return *arrays;
+  }
+  static void before_fork() {
+    all().mutex.lock();
+    for (const auto& [start, bytes] : all().bytes_at) all().copies.emplace_back(start, bytes);
+  }
+  static void after_fork(bool is_child) {
+    for (os::PageCopy& copy : all().copies) {
+      if (is_child) copy.replace_original();
+    }
+    all().copies.clear();
+    all().mutex.unlock();
+  }
+};
+
+size_t in_whole_pages(size_t bytes) { return (bytes + kPageUnit - 1) / kPageUnit * kPageUnit; }
+
+}  // namespace
+
+PinnedArray::PinnedArray(Context& context, size_t bytes)
+    : queue_(make_queue(context)),
+      buffer_(context, in_whole_pages(bytes) + kPageUnit, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR) {
+  cl_int status = CL_SUCCESS;
+  size_t room = buffer_.bytes();
+  start_ = mapped_ =
+      TAPIBENCH_CL(clEnqueueMapBuffer)(queue_.get(), buffer_.handle(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                       room, 0, nullptr, nullptr, &status);
+  require_success(status, "map its memory");
+  std::align(kPageUnit, bytes, start_, room);
+  const std::lock_guard lock(LiveArrays::all().mutex);
+  LiveArrays::all().bytes_at[start_] = in_whole_pages(bytes);
+}
+
+PinnedArray::~PinnedArray() {
+  std::unique_lock lock(LiveArrays::all().mutex);
+  LiveArrays::all().bytes_at.erase(start_);
+  lock.unlock();
+  TAPIBENCH_CL(clEnqueueUnmapMemObject)(queue_.get(), buffer_.handle(), mapped_, 0, nullptr, nullptr);
+  TAPIBENCH_CL(clFinish)(queue_.get());
+}
+
+}  // namespace tapibench::binding
