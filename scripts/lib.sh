@@ -50,7 +50,7 @@ need_build_packages() {
 }
 
 need_test_packages() {
-  need_build_packages "${test_packages[@]}" oclgrind python3-opencv opencv-data \
+  need_build_packages "${test_packages[@]}" oclgrind python3-opencv python3-venv opencv-data \
     libopencv-{video,features2d,objdetect,calib3d,dnn,videoio}-dev
 }
 

@@ -205,7 +205,7 @@ FAMILIES = {
         Row("resize, dsize: 50x29, interpolation: NEAREST", "8UC3"),
         Row("resize, dsize: 50x29", "8UC1 16UC1 32FC1", exact="8U"),
         Row("resize, fx: 0.5, fy: 0.5", "8UC3 16SC1 32FC1", exact=INTEGERS, arbitrary="largest"),
-        Row("resize, dsize: 26x6, interpolation: AREA", "8UC1", exact=""),
+        Row("resize, dsize: 26x6, interpolation: AREA", "8UC1"),
         Row("resize, dsize: 31x7, interpolation: AREA", "8UC1", exact=""),
         Row(f"warpAffine, {AFFINE}, borderValue: 300", "8UC3 16UC1 32FC1", exact=FIXED_POINT),
         Row(f"warpAffine, {AFFINE}, flags: NEAREST|WARP_INVERSE_MAP, borderMode: WRAP", "8UC1", exact=FIXED_POINT),

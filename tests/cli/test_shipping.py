@@ -1,6 +1,7 @@
 """The installed tree, the manual page, and the script of board CI."""
 import json
 import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -28,6 +29,34 @@ def test_a_moved_install_records_a_program(prefix, tmp_path):
     done = subprocess.run([prefix / "bin/tapibench", "record", "--", BUILD / "tapibench-planted-program", "mat"],
                           cwd=tmp_path, env=environment(), check=True, capture_output=True, text=True)
     assert "exactly as in the program" in done.stderr and (tmp_path / "tapibench-planted-program.yaml").exists()
+
+
+WITH_THE_PACKAGE = """
+import cv2, numpy, tapibench
+loaded = open("/proc/self/maps").read().count("/libopencv_")
+@tapibench.jit(device="opencl-cpu", always=True)
+def inverts(image):
+    return ~image
+print(inverts(numpy.zeros((36, 50, 3), "uint8")).min(), inverts.stats.compiled_calls, "/venv/" in tapibench.__file__)
+print(open("/proc/self/maps").read().count("/libopencv_") - loaded)
+"""
+
+
+def test_pip_installs_the_module_and_the_commands(tmp_path):
+    def run(*command, code=0, **settings):
+        done = subprocess.run(command, cwd=tmp_path, env=environment(**settings), capture_output=True, text=True)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    programs = tmp_path / "venv/bin"
+    run(sys.executable, "-m", "venv", "--system-site-packages", "venv")
+    run(programs / "pip", "install", "--no-index", ROOT, "--config-settings", f"build-dir={BUILD}", PYTHONDONTWRITEBYTECODE=1)
+    assert run(programs / "python", "-c", WITH_THE_PACKAGE) == "255 1 True\n0\n"
+    run(programs / "tapibench", "run", "canny", *SMALL, "--device", "cpu", "--quick", "-o", "r.json")
+    run(programs / "tapibench-plot", "r.json", "-o", "r.svg")
+    [program] = tmp_path.glob("venv/lib/*/site-packages/tapibench/prefix/bin/tapibench")
+    program.write_bytes(program.read_bytes().replace(b"libopencv_core", b"libopencv_gone"))
+    assert "needs libopencv_gone" in run(programs / "tapibench", "devices", code=2)
 
 
 def test_a_mistyped_bundled_name_is_corrected(tmp_path):

@@ -56,6 +56,31 @@ Pixel resized_pixel(CallBuilder& s, const Image& image, const Extent& plane, con
                        kIsArea, x + (as_margin(spare.width) >> 1), y + (as_margin(spare.height) >> 1));
 }
 
+/// Whether OpenCV makes of each 8-bit level what `normalised` does, both in its vector loop and in its scalar
+/// tail.
+bool fits_every_level(const CallBuilder& s, const std::function<Pixel(const Pixel&)>& normalised) {
+  constexpr int kShorterThanVector = 3;
+  const cv::Mat levels = all_levels(s, 0);
+  const auto fits = [&](int first, int count) {
+    Probe probe = bare_probe(s);
+    for (Probe::Operand& operand : probe.operands)
+      operand.pixels = levels.colRange(first, first + count).clone();
+    set_parameter(probe, s, "size", {0, 0});
+    const cv::Mat_<float> planes = run_on_mat(s, probe);
+    for (int x = 0; x < count; ++x) {
+      const Pixel ours = normalised(Pixel(levels.channels(), first + x));
+      for (int c = 0; c < levels.channels(); ++c) {
+        if (!ours[c].is(planes(c, x))) return false;
+      }
+    }
+    return true;
+  };
+  bool all_fit = fits(0, levels.cols);
+  for (int first = 0; all_fit && first < levels.cols; first += kShorterThanVector)
+    all_fit = fits(first, std::min(kShorterThanVector, levels.cols - first));
+  return all_fit;
+}
+
 void blob(CallBuilder& s) {
   const Extent plane = has_own_size(s.call) ? s.call.extent("size") : s.image().size();
   const bool swaps = s.call.flag("swapRB");
@@ -63,17 +88,21 @@ void blob(CallBuilder& s) {
   // OpenCV 4 swaps the means of a grey image too, and 5 does not.
   constexpr std::array<bool, 2> kSwapsGreyMeanVariants = {true, false};
   if (swaps && (s.channels(s.image()) > 1 || s.choose(kSwapsGreyMeanVariants))) std::swap(means[0], means[2]);
-  const auto normalised = [&](const Expr& value, const Expr& mean) {
-    if (s.result_depth() == CV_8U) return value;
-    const Expr centred = mean.is(0) ? to_float(value) : to_float(value) - to_float(mean);
-    return centred * to_float(s.call.number("scalefactor"));
+  const auto normalised = [&](Pixel pixel) {
+    for (size_t c = 0; c < pixel.size() && s.result_depth() != CV_8U; ++c) {
+      const Expr centred = means.at(c).is(0) ? to_float(pixel[c]) : to_float(pixel[c]) - to_float(means[c]);
+      pixel[c] = centred * to_float(s.call.number("scalefactor"));
+    }
+    if (swaps && pixel.size() > 1) std::swap(pixel[0], pixel[2]);
+    return pixel;
   };
+  bool is_of_bytes = true;
+  for (size_t i = 0; s.is_image(i); ++i) is_of_bytes = is_of_bytes && s.depth(s.image(i)) == CV_8U;
+  if (is_of_bytes && s.result_depth() == CV_32F && fits_every_level(s, normalised)) s.exact = true;
   s.give_stack(as_margin(plane.height), [&](const Expr& x, const Expr& y) {
     Pixel planes;
     for (size_t i = 0; s.is_image(i); ++i) {
-      Pixel pixel = resized_pixel(s, s.image(i), plane, x, y);
-      for (size_t c = 0; c < pixel.size(); ++c) pixel[c] = normalised(pixel[c], means.at(c));
-      if (swaps && pixel.size() > 1) std::swap(pixel[0], pixel[2]);
+      const Pixel pixel = normalised(resized_pixel(s, s.image(i), plane, x, y));
       planes.insert(planes.end(), pixel.begin(), pixel.end());
     }
     return planes;

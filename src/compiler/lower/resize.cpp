@@ -130,6 +130,8 @@ void resize_area(CallBuilder& s, const ResizeAxes& axes) {
   const Image sums = area_pass(s, area_pass(s, src, axes, kX, is_whole), axes, kY, is_whole);
   const bool in_integers =
       (across.halves() & down.halves()).is(1) && s.result_depth() != CV_32F && s.result_channels() != 2;
+  // Bytes add up exactly, and their mean is then one product.
+  if (is_whole && is_same(overhang, Extent()) && s.result_depth() == CV_8U) s.exact = true;
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Expr sum = s.at(sums, x, y, c);
     if (!is_whole) return sum;

@@ -21,20 +21,26 @@ const char* kind_name(Kind kind) {
   return names.count(kind) != 0 ? names.at(kind) : "other";
 }
 
+/// A pipeline keeps `op` for the op's own name.
+std::string name_in_cv2(const ops::Param& param) { return param.name == "operation" ? "op" : param.name; }
+
 bool takes_list(const ops::Op& op) {
   const auto is_list = [](const ops::Function::Argument& argument) {
     return argument.type == "InputArrayOfArrays";
   };
-  return std::any_of(op.functions.begin(), op.functions.end(), [&](const ops::Function& function) {
-    return std::any_of(function.arguments.begin(), function.arguments.end(), is_list);
-  });
+  return op.operands.size() > 1 &&
+         std::any_of(op.functions.begin(), op.functions.end(), [&](const ops::Function& function) {
+           return std::any_of(function.arguments.begin(), function.arguments.end(), is_list);
+         });
 }
 
 codec::Json describe_op(const ops::Op& op) {
   codec::Json params = codec::Json::object();
   for (const ops::Param& param : op.params)
-    params[param.name] = {
-        {"kind", kind_name(param.kind)}, {"may_vary", !param.sets_work()}, {"sets_size", param.is_fixed}};
+    params[name_in_cv2(param)] = {{"name", param.name},
+                                  {"kind", kind_name(param.kind)},
+                                  {"may_vary", !param.sets_work()},
+                                  {"sets_size", param.is_fixed}};
   codec::Json described = {
       {"module", op.module},
       {"params", params},
@@ -67,7 +73,7 @@ Message probe_message(const ops::Op& op, const compiler::Probe& probe) {
   for (size_t i = 0; i < probe.values.size(); ++i) {
     const ops::Value& value = probe.values[i];
     if (value.is_none()) continue;
-    message.fields["params"].push_back(op.params[i].name);
+    message.fields["params"].push_back(name_in_cv2(op.params[i]));
     message.arrays.push_back(op.params[i].is_array() ? ops::literal(op.params[i], value)
                                                      : cv::Mat(value.numbers, true));
   }

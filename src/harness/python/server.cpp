@@ -43,18 +43,22 @@ class Server {
   }
 
   /// A driver that crashes when it is loaded does so in a worker, and Python then leaves it alone.
-  Message choose_device(const std::string& wanted) {
+  const device::Survey& survey() {
     if (!survey_) {
       driver_.start_listing();
       survey_ = driver_.finish_listing().survey;
     }
-    const std::optional<device::Info> chosen = device::select(*survey_, wanted);
+    return *survey_;
+  }
+
+  Message choose_device(const std::string& wanted) {
+    const std::optional<device::Info> chosen = device::select(survey(), wanted);
     if (!chosen) throw DeviceMissing(survey_->problem.value_or("no OpenCL device is chosen"));
     return {{{"index", chosen->index}, {"name", chosen->name}, {"label", chosen->label()}}};
   }
 
-  const device::Info& device_of(const codec::Json& request) const {
-    return survey_.value().devices.at(request.at("device"));
+  const device::Info& device_of(const codec::Json& request) {
+    return survey().devices.at(request.at("device"));
   }
 
   /// The request says which cv2 asks, so all of it is the key to the cache.

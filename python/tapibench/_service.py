@@ -1,0 +1,142 @@
+"""What a process has once: the library, the devices, the compiler, and the thread that waits for those."""
+from __future__ import annotations
+
+import atexit
+import os
+import queue
+import threading
+import weakref
+from concurrent.futures import Future
+from typing import Any, Callable, NamedTuple
+
+from ._binding import Handle, Library
+from ._server import Server
+
+LONGEST_BUILD_S = 20
+AFTER_FORK = "this process was forked after its parent had opened the device, and no driver survives that"
+
+
+class NoDevice(RuntimeError):
+    """Its text says why there is none."""
+
+
+class Device(NamedTuple):
+    number: int
+    label: str
+    context: int
+    keeps_denormals: bool
+
+
+def device_of_opencv() -> str:
+    """What OpenCV would choose, as --device says it. Its variable is platform:type:name."""
+    setting = os.environ.get("OPENCV_OPENCL_DEVICE", "")
+    platform, kind, name = (setting.split(":") + ["", ""])[:3]
+    if setting == "disabled":
+        return "cpu"
+    if name and not name.isdigit():
+        return name
+    return platform or {"CPU": "opencl-cpu", "ALL": "auto"}.get(kind.upper(), "gpu")
+
+
+class Service:
+    def __init__(self, is_driver_dead: bool = False) -> None:
+        self.has_loaded_driver = self.is_driver_dead = is_driver_dead
+        self.is_ending = False
+        self.servers: weakref.WeakSet[Server] = weakref.WeakSet()
+        self.in_driver = threading.RLock()  # Held while a device is opened or kernels are built.
+        self._lock = threading.RLock()
+        self._library: Library | None = None
+        self._compiler: Server | None = None
+        self._devices: dict[str, Device | str] = {}
+        self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] | None = None
+
+    def library(self) -> Library:
+        with self._lock:
+            self._library = self._library or Library()
+            return self._library
+
+    def start_server(self) -> Server:
+        server = Server()
+        self.servers.add(server)
+        server.ops()
+        return server
+
+    def compiler(self) -> Server:
+        """If a segment has crashed it, another is started for the rest."""
+        with self._lock:
+            if self._compiler is None or (self._compiler.has_ended() and not self.is_ending):
+                self._compiler = self.start_server()
+            return self._compiler
+
+    def device(self, wanted: str) -> Device:
+        """Opens it, if need be. Raises NoDevice."""
+        with self.in_driver:
+            if wanted not in self._devices:
+                try:
+                    self._devices[wanted] = self._open(wanted)
+                except (RuntimeError, OSError) as error:
+                    self._devices[wanted] = str(error)
+        device = self._devices[wanted]
+        if isinstance(device, str):
+            raise NoDevice(device)
+        return device
+
+    def _open(self, wanted: str) -> Device:
+        if self.is_driver_dead:
+            raise NoDevice(AFTER_FORK)
+        found = self.compiler().ask({"ask": "device", "wanted": wanted})[0]
+        for device in self._devices.values():
+            if isinstance(device, Device) and device.number == found["index"]:
+                return device
+        library = self.library()
+        self.has_loaded_driver = True
+        context = library.open(found["index"], found["name"].encode())
+        library.require(0 if context else -1)
+        return Device(found["index"], found["label"], context, library.keeps_denormals(context))
+
+    def in_background(self, task: Callable[[], Any]) -> Future[Any]:
+        """Tasks run in their order. Python does not wait for them when it ends."""
+        future: Future[Any] = Future()
+        with self._lock:
+            if self._tasks is None:
+                self._tasks = queue.SimpleQueue()
+                threading.Thread(target=self._work, args=[self._tasks], name="tapibench", daemon=True).start()
+            self._tasks.put((future, task))
+        return future
+
+    @staticmethod
+    def _work(tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]]) -> None:
+        while True:
+            future, task = tasks.get()
+            try:
+                future.set_result(task())
+            except Exception as error:
+                future.set_exception(error)
+            del future, task
+
+
+_service = Service()
+
+
+def service() -> Service:
+    return _service
+
+
+def _after_fork_in_child() -> None:
+    global _service
+    for server in _service.servers:
+        server.let_go()
+    _service = Service(_service.has_loaded_driver)
+
+
+def _before_exit() -> None:
+    """A thread that is in the driver or in cv2 while their libraries are taken down would crash."""
+    Handle.may_free = False
+    _service.is_ending = True
+    _service.in_driver.acquire(timeout=LONGEST_BUILD_S)
+    for server in _service.servers:
+        server.stop()
+
+
+os.register_at_fork(after_in_child=_after_fork_in_child)
+atexit.register(_before_exit)

@@ -1,0 +1,1 @@
+"""Plots results. It is the command `tapibench-plot`."""
