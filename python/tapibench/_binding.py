@@ -61,7 +61,7 @@ class Library:
         self._library = ctypes.CDLL(str(_installation.library("libtapibench-binding.so")))
         self.error = self._declare("error", c_char_p)
         self.free = self._declare("free", None, c_void_p)
-        self.open = self._declare("open", c_void_p, c_int, c_char_p)
+        self.open = self._declare("open", c_void_p, c_char_p, c_int, c_char_p)
         self.keeps_denormals = self._declare("keeps_denormals", c_bool, c_void_p)
         self.program = self._declare("program", c_void_p, c_char_p, c_void_p, c_int)
         self.foresee = self._declare("foresee", c_int, c_void_p, c_void_p, c_void_p)

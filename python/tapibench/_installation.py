@@ -1,6 +1,9 @@
 """Where the parts that are written in C++ lie."""
+from __future__ import annotations
+
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -27,9 +30,18 @@ def library(name: str) -> Path:
     return beside if beside.exists() else program().parent.parent / "lib/tapibench" / name
 
 
+def environment() -> dict[str, str]:
+    """For the program. Importing cv2 puts its own libraries on the path of children, where they hide the system's."""
+    settings = {key: value for key, value in os.environ.items() if key != "LD_PRELOAD"}
+    own = () if sys.prefix in ("/usr", "/usr/local") else (os.path.join(os.path.realpath(sys.prefix), ""),)
+    settings["LD_LIBRARY_PATH"] = ":".join(folder for folder in settings.get("LD_LIBRARY_PATH", "").split(":")
+                                           if folder and not os.path.realpath(folder).startswith(own))
+    return settings
+
+
 def require_libraries() -> None:
     """A wheel holds the program, but not the system's libraries that it was built with."""
-    listing = subprocess.run([program()], env={**os.environ, "LD_TRACE_LOADED_OBJECTS": "1"}, capture_output=True,
+    listing = subprocess.run([program()], env={**environment(), "LD_TRACE_LOADED_OBJECTS": "1"}, capture_output=True,
                              text=True, errors="replace").stdout
     missing = sorted({line.split()[0] for line in listing.splitlines() if "not found" in line})
     if missing:

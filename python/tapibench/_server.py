@@ -27,7 +27,7 @@ class Server:
         # In a session of its own it does not get the terminal's Ctrl-C, which is for the program to handle.
         process = self._process = subprocess.Popen(
             [_installation.program(), "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors,
-            start_new_session=True, env={key: value for key, value in os.environ.items() if key != "LD_PRELOAD"})
+            start_new_session=True, env=_installation.environment())
         assert process.stdin is not None and process.stdout is not None
         self._to, self._from = process.stdin, process.stdout
 

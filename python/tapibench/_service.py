@@ -90,7 +90,7 @@ class Service:
                 return device
         library = self.library()
         self.has_loaded_driver = True
-        context = library.open(found["index"], found["name"].encode())
+        context = library.open(os.fsencode(found["runtime"]), found["index"], found["name"].encode())
         library.require(0 if context else -1)
         return Device(found["index"], found["label"], context, library.keeps_denormals(context))
 

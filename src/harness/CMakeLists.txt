@@ -32,6 +32,5 @@ tapibench_library(accelerate PUBLIC tapibench::result
 tapibench_library(python PUBLIC tapibench::driver
   PRIVATE tapibench::accelerate tapibench::analysis tapibench::export tapibench::lanes tapibench::record tapibench::swap
   nlohmann_json::nlohmann_json)
-target_compile_definitions(tapibench_python PRIVATE TAPIBENCH_VERSION="${PROJECT_VERSION}")
 tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)

@@ -3,7 +3,7 @@ import pytest
 from harness import WINDOWS
 
 # Of what needs Linux, or tries its signals, limits and scripts.
-collect_ignore = [f"test_{name}.py" for name in ("accelerate", "hardship", "peers", "profile", "record", "record_flow",
+collect_ignore = [f"test_{name}.py" for name in ("accelerate", "hardship", "jit", "load", "peers", "profile", "record", "record_flow",
                                                  "shipping") if WINDOWS]
 
 

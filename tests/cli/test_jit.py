@@ -326,7 +326,8 @@ def test_a_faulty_driver_costs_only_the_gain(fault, reason, tmp_path, fresh_cach
 def test_kernels_that_are_slower_are_left(tmp_path):
     printed = script("""
 jitted = tapibench.jit(inverts)
-while "x the speed" not in jitted.explain():
+deadline = time.monotonic() + 120
+while "x the speed" not in jitted.explain() and time.monotonic() < deadline:
     assert is_right()
 tried = jitted.stats.compiled_calls
 print(all(map(is_right, range(500))), jitted.stats.compiled_calls - tried, tried)

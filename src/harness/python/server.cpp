@@ -18,12 +18,13 @@ class Server {
  public:
   Server(Channel& channel, const os::Environment& environment, const LoadSpecs& load_specs)
       : reference_(reference_through(channel)),
+        environment_(environment),
         load_specs_(load_specs),
         driver_(brief_settings(), {environment}) {}
 
   Message answer(const Message& request) {
     const std::string question = request.fields.at("ask");
-    if (question == "ops") return {{{"ops", describe_ops()}, {"release", TAPIBENCH_VERSION}}};
+    if (question == "ops") return {{{"ops", describe_ops()}}};
     if (question == "device") return choose_device(request.fields.at("wanted"));
     if (question == "compile") return compile(request.fields);
     if (question == "save") return save(request);
@@ -43,22 +44,35 @@ class Server {
   }
 
   /// A driver that crashes when it is loaded does so in a worker, and Python then leaves it alone.
-  const device::Survey& survey() {
-    if (!survey_) {
+  const driver::Listing& listing() {
+    if (!listing_) {
       driver_.start_listing();
-      survey_ = driver_.finish_listing().survey;
+      listing_ = driver_.finish_listing();
     }
-    return *survey_;
+    return *listing_;
+  }
+
+  /// By its path, since Python may have another of that name loaded, such as conda's, which finds other
+  /// drivers.
+  std::string runtime_of_workers() {
+    if (environment_.count("OPENCV_OPENCL_RUNTIME") != 0) return environment_.at("OPENCV_OPENCL_RUNTIME");
+    for (const std::string& library : listing().loaded.value().libraries) {
+      if (library.find("/libOpenCL.so") != std::string::npos) return library;
+    }
+    return "libOpenCL.so.1";
   }
 
   Message choose_device(const std::string& wanted) {
-    const std::optional<device::Info> chosen = device::select(survey(), wanted);
-    if (!chosen) throw DeviceMissing(survey_->problem.value_or("no OpenCL device is chosen"));
-    return {{{"index", chosen->index}, {"name", chosen->name}, {"label", chosen->label()}}};
+    const std::optional<device::Info> chosen = device::select(listing().survey, wanted);
+    if (!chosen) throw DeviceMissing(listing().survey.problem.value_or("no OpenCL device is chosen"));
+    return {{{"runtime", runtime_of_workers()},
+             {"index", chosen->index},
+             {"name", chosen->name},
+             {"label", chosen->label()}}};
   }
 
   const device::Info& device_of(const codec::Json& request) {
-    return survey().devices.at(request.at("device"));
+    return listing().survey.devices.at(request.at("device"));
   }
 
   /// The request says which cv2 asks, so all of it is the key to the cache.
@@ -111,9 +125,10 @@ class Server {
   }
 
   compiler::Reference reference_;
+  const os::Environment& environment_;
   const LoadSpecs& load_specs_;
   driver::Driver driver_;
-  std::optional<device::Survey> survey_;
+  std::optional<driver::Listing> listing_;
   std::optional<accelerate::AnswerCache> cache_;
   std::optional<LoadedPipeline> loaded_;
 };

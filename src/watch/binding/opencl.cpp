@@ -3,12 +3,13 @@
 #include <stdexcept>
 #include <vector>
 
-#include "core/os/environment.hpp"
 #include "core/os/library.hpp"
 
 namespace tapibench::binding {
 
 namespace {
+
+std::optional<os::Library> loaded_runtime;
 
 std::vector<cl_device_id> all_devices() {
   constexpr cl_uint kRoom = 64;
@@ -35,8 +36,7 @@ bool has_name(cl_device_id device, const std::string& name) {
 }  // namespace
 
 void* opencl_function(const char* name) {
-  static const os::Library runtime(os::variable("OPENCV_OPENCL_RUNTIME").value_or("libOpenCL.so.1"), true);
-  void* const function = runtime.find<void*>(name);
+  void* const function = loaded_runtime.value().find<void*>(name);
   if (function == nullptr) throw std::runtime_error(std::string("the OpenCL runtime has no ") + name);
   return function;
 }
@@ -47,9 +47,10 @@ void require_success(cl_int status, const char* doing) {
                              std::to_string(status) + ")");
 }
 
-Context::Context(int index, const std::string& name) {
+Context::Context(const std::string& runtime, int index, const std::string& name) {
   signal_handlers.keep_through([&] {
     signal_handlers.load_driver([&] {
+      if (!loaded_runtime) loaded_runtime.emplace(runtime, true);
       const std::vector<cl_device_id> devices = all_devices();
       if (static_cast<size_t>(index) >= devices.size() || !has_name(devices[index], name))
         throw std::runtime_error("this process does not find the device " + name);

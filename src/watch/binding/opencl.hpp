@@ -22,7 +22,7 @@
 
 namespace tapibench::binding {
 
-/// Loads the runtime that OpenCV would. Throws std::runtime_error, as does everything here.
+/// Of the runtime that the first Context has loaded. Throws std::runtime_error, as does everything here.
 void* opencl_function(const char* name);
 /// Throws unless the status is success. `doing` follows "could not".
 void require_success(cl_int status, const char* doing);
@@ -30,8 +30,8 @@ void require_success(cl_int status, const char* doing);
 /// A device that is open. It is never closed, and any thread may use it.
 class Context {
  public:
-  /// `index` counts over all platforms.
-  Context(int index, const std::string& name);
+  /// `runtime` is the path of OpenCL's loader. `index` counts over all platforms.
+  Context(const std::string& runtime, int index, const std::string& name);
 
   cl_context handle() const { return context_; }
   cl_device_id device() const { return device_; }
