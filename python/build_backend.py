@@ -58,7 +58,8 @@ def lay_out(prefix: Path, tree: Path, tag: str) -> None:
     shutil.copy(ROOT / "LICENSE", information)
     (information / "METADATA").write_text(METADATA)
     (information / "entry_points.txt").write_text(ENTRY_POINTS)
-    (information / "WHEEL").write_text(f"Wheel-Version: 1.0\nGenerator: tapibench\nRoot-Is-Purelib: false\nTag: {tag}\n")
+    wheel = f"Wheel-Version: 1.0\nGenerator: tapibench\nRoot-Is-Purelib: false\nTag: {tag}\n"
+    (information / "WHEEL").write_text(wheel)
 
 
 def pack(tree: Path, path: Path) -> None:
@@ -93,7 +94,8 @@ def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: d
 
 
 def build_sdist(sdist_directory: str, config_settings: dict[str, Any] | None = None) -> str:
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(Path(sdist_directory) / f"{NAME}.tar.gz", "w:gz") as archive:
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(Path(sdist_directory) / f"{NAME}.tar.gz",
+                                                               "w:gz") as archive:
         (Path(folder) / "PKG-INFO").write_text(METADATA)
         for path in [Path(folder) / "PKG-INFO", *(ROOT / source for source in SOURCES)]:
             archive.add(path, f"{NAME}/{path.name}", filter=lambda one: None if "__pycache__" in one.name else one)

@@ -257,7 +257,7 @@ def _array_at(slot: Slot) -> Array:
     pixel_bytes = slot.channels * slot.element_bytes
     if slot.rows == 0:
         return _image_like(slot)
-    memory = (ctypes.c_char * (slot.step * (slot.rows - 1) + slot.cols * pixel_bytes)).from_address(slot.data)
+    memory: Any = (ctypes.c_char * (slot.step * (slot.rows - 1) + slot.cols * pixel_bytes)).from_address(slot.data)
     return np.ndarray((slot.rows, slot.cols, slot.channels), DTYPES[slot.depth], memory,
                       strides=(slot.step, pixel_bytes, slot.element_bytes))
 

@@ -32,21 +32,27 @@ np.where({a} > level, {b}, {c}) ; np.where({a} > {n}, 255, 0).astype(np.uint8) ;
 np.stack([{a}, {b}]) ; np.stack([{a}, {b}, {c}], -1) ; np.concatenate([{a}, {b}], 1) ; np.vstack([{a}, {b}[:3]])
 np.dstack([{a}, {b}]) ; np.array([{a}, {b}]) ; np.pad({a}, 3) ; np.pad({a}, ((1, 2), (level % 5, 0), (0, 0)), "edge")
 np.pad({a}, ((4, 1), (0, 2)), "reflect") ; np.pad({a}, 2, constant_values=7) ; np.pad({a}, ((0, 5), (3, 3)), "wrap")
-np.zeros_like({a}) ; np.full({a}.shape, 114, np.uint8) ; np.ones({a}.shape[:2], np.float32) ; {a}.max(axis=2) ; TABLE[{a}]
-{a} - {a}.mean() ; {a}.astype(np.float32) / {a}.max() ; {a} > {a}.min(axis=(0, 1)) ; {a} * np.arange({a}.shape[-1], dtype={t})
+np.zeros_like({a}) ; np.full({a}.shape, 114, np.uint8)
+np.ones({a}.shape[:2], np.float32) ; {a}.max(axis=2) ; TABLE[{a}]
+{a} - {a}.mean() ; {a}.astype(np.float32) / {a}.max()
+{a} > {a}.min(axis=(0, 1)) ; {a} * np.arange({a}.shape[-1], dtype={t})
 cv2.cvtColor({a}, cv2.COLOR_BGR2GRAY) ; cv2.cvtColor({a}, cv2.COLOR_BGR2HSV) ; cv2.cvtColor({a}, cv2.COLOR_GRAY2BGR)
 cv2.GaussianBlur({a}, (5, 5), 0) ; cv2.blur({a}, (3, 3)) ; cv2.medianBlur({a}, 3) ; cv2.Sobel({a}, cv2.CV_16S, 1, 0)
 cv2.resize({a}, (40, 24)) ; cv2.resize({a}, ({b}.shape[1], {b}.shape[0]), interpolation=cv2.INTER_NEAREST)
 cv2.resize({a}, None, fx=0.5, fy=0.5) ; cv2.pyrDown({a}) ; cv2.flip({a}, 1) ; cv2.dilate({a}, np.ones((3, 3), np.uint8))
-cv2.threshold({a}, level, 255, cv2.THRESH_BINARY)[1] ; cv2.threshold({a}, 0, 255, cv2.THRESH_OTSU)[1] ; cv2.split({a})[1]
-cv2.add({a}, {b}) ; cv2.subtract({a}, level) ; cv2.absdiff({a}, {b}) ; cv2.bitwise_and({a}, {a}, mask={b}) ; cv2.LUT({a}, TABLE)
+cv2.threshold({a}, level, 255, cv2.THRESH_BINARY)[1]
+cv2.threshold({a}, 0, 255, cv2.THRESH_OTSU)[1] ; cv2.split({a})[1]
+cv2.add({a}, {b}) ; cv2.subtract({a}, level)
+cv2.absdiff({a}, {b}) ; cv2.bitwise_and({a}, {a}, mask={b}) ; cv2.LUT({a}, TABLE)
 cv2.inRange({a}, (9, level, 0), (200, 250, 255)) ; cv2.merge([{a}, {b}, {c}]) ; cv2.Canny({a}, level, 200)
 cv2.addWeighted({a}, gain, {b}, 0.3, 1) ; cv2.convertScaleAbs({a}) ; cv2.equalizeHist({a}) ; cv2.hconcat([{a}, {b}])
-cv2.copyMakeBorder({a}, 2, level % 4, 0, 5, cv2.BORDER_CONSTANT, value=(114, 9)) ; cv2.distanceTransform({a}, cv2.DIST_L1, 3)
+cv2.copyMakeBorder({a}, 2, level % 4, 0, 5, cv2.BORDER_CONSTANT, value=(114, 9))
+cv2.distanceTransform({a}, cv2.DIST_L1, 3)
 cv2.warpAffine({a}, np.float32([[gain, 0.1, 2], [0, 1, -level / 50]]), (30, 20)) ; np.sort({a}, 1) ; helper({a})
 """
-NUMBERS = "{a}.sum() ; {a}.mean() ; {a}.max() ; np.min({a}) ; np.count_nonzero({a}) ; {a}.sum(axis=(0, 1)) ; {a}[3, 4]" \
-    " ; cv2.mean({a}) ; cv2.countNonZero({a}) ; cv2.minMaxLoc({a}) ; cv2.threshold({a}, gain * 90, 9, 0)[0] ; {a}.tobytes()"
+NUMBERS = ("{a}.sum() ; {a}.mean() ; {a}.max() ; np.min({a}) ; np.count_nonzero({a}) ; {a}.sum(axis=(0, 1))"
+           " ; {a}[3, 4] ; cv2.mean({a}) ; cv2.countNonZero({a}) ; cv2.minMaxLoc({a})"
+           " ; cv2.threshold({a}, gain * 90, 9, 0)[0] ; {a}.tobytes()")
 WRITES = """
 {a} += {b} ; {a} -= {n} ; {a} *= gain ; {a} /= 255 ; {a}[{s}, {s}] = {n} ; {a}[..., {i}] = {b} ; {a}[..., {i}] += 3
 {a}[:9, 2:14] = {b}[:9, :12] ; {a}[::2] = {b}[::2] ; {a}[:, ::-1] = {b} ; {a}[{b} > level] = {n} ; {a}[{a} < 50] = 0

@@ -8,6 +8,7 @@ import threading
 import time
 import traceback
 import types
+import weakref
 
 import cv2
 import numpy as np
@@ -85,8 +86,11 @@ def test_what_is_not_covered_gets_real_arrays_and_compiling_goes_on():
         return digest, type(inverted) is np.ndarray, ~ordered
 
     assert lines_of(held_to_itself(mixed, picture())) == {
-        1: "kernels", 2: "as written, since openssl_sha256 may use any array", 3: "as written, since sort needs real arrays",
-        4: "kernels"}
+        1: "kernels",
+        2: "as written, since openssl_sha256 may use any array",
+        3: "as written, since sort needs real arrays",
+        4: "kernels"
+    }
 
 
 class Reader:
@@ -202,7 +206,8 @@ class FastCamera(Camera):
 def test_methods_helpers_and_an_array_that_is_kept():
     plain, fast = Camera(), FastCamera()
     for seed in range(3):
-        assert difference([plain.changes(picture(seed)), plain.previous], [fast.changes(picture(seed)), fast.previous]) is None
+        assert difference([plain.changes(picture(seed)), plain.previous],
+                          [fast.changes(picture(seed)), fast.previous]) is None
     assert (fast.changes.stats.compiled_calls, fast.changes.stats.compilations) == (3, 2)
     assert pickle.loads(pickle.dumps(FastCamera.changes)) is FastCamera.changes
 
@@ -245,7 +250,8 @@ def test_calls_of_cv2_that_give_numbers_lists_and_blobs():
 
 
 def test_a_plain_copy():
-    assert held_to_itself(lambda image: image.copy(), picture()).stats.compiled_calls == 2
+    jitted = held_to_itself(lambda image: image.copy(), picture())
+    assert jitted.stats.compiled_calls == 2
 
 
 def inverts(image):
@@ -303,7 +309,8 @@ def is_right(_=None):
 def script(text, tmp_path, code=0, **settings):
     (tmp_path / "script.py").write_text(SCRIPT + text)
     env = environment(**{**SETTINGS, "OPENCV_OPENCL_DEVICE": ":CPU:", **settings})
-    done = subprocess.run([sys.executable, "-B", tmp_path / "script.py"], env=env, capture_output=True, text=True, timeout=300)
+    done = subprocess.run([sys.executable, "-B", tmp_path / "script.py"], env=env, capture_output=True, text=True,
+                          timeout=300)
     assert done.returncode == code, done.stderr
     return done.stdout
 
@@ -354,3 +361,82 @@ except KeyboardInterrupt:
     print("interrupted")
 tapibench.jit(lambda image: image[::2] + image[1::2])(image)
 """, tmp_path) == "[1] True\n[0, 0] [True] 2\ninterrupted\n"
+
+
+def flat_copy(image):
+    return (image + 1).flat.copy()
+
+
+def closure_of_vectorize(image):
+    look = np.vectorize(lambda row: brighter[row, 0, 0])
+    brighter = image + 1
+    return look(np.arange(20))
+
+
+def sorted_through_a_masked_array(image):
+    masked = np.ma.masked_array(image)
+    brighter = image + 1
+    masked.sort()
+    return brighter
+
+
+def constant_that_changes(image):
+    gain = np.array(2, np.uint8)
+    scaled = image * gain
+    gain += np.uint8(1)
+    return scaled
+
+
+def computed_scalar(image):
+    return cv2.inRange(image, cv2.resize(image[..., 0], (1, 3)), np.full((3, 1), 255, np.uint8))
+
+
+def bytes_as_bools(image):
+    print(end="")
+    return image.view(bool) == (image > 0)
+
+
+def made_read_only(image):
+    brighter = image + 1
+    brighter.flags.writeable = False
+    return brighter
+
+
+def long_chain(image):
+    total = np.zeros(image.shape[:2], np.int32)
+    for _ in range(400):
+        total += image[..., 0]
+    return total
+
+
+@pytest.mark.parametrize("function", [flat_copy, closure_of_vectorize, sorted_through_a_masked_array, computed_scalar,
+                                      constant_that_changes, bytes_as_bools, made_read_only])
+def test_work_that_is_put_off_is_done_before_numpy_reaches_its_arrays_another_way(function):
+    jitted = jit(function)
+    for seed in range(3):
+        assert difference(function(picture(seed)), jitted(picture(seed))) is None
+
+
+def test_a_loop_neither_keeps_its_frames_nor_grows_without_bound():
+    frames = []
+
+    def read():
+        frame = picture(len(frames))
+        frames.append(weakref.ref(frame))
+        return frame
+
+    def loop(source):
+        for _ in range(20):
+            hashlib.sha256(source() + 1)
+        return sum(frame() is not None for frame in frames)
+
+    assert jit(loop)(read) <= 1
+    assert difference(long_chain(picture()), tapibench.jit(device="opencl-cpu")(long_chain)(picture())) is None
+
+
+def test_nan_in_a_later_call_of_threshold():
+    def positive(image):
+        return cv2.threshold(image, 1, 0, cv2.THRESH_TOZERO)[1]
+
+    jitted = held_to_itself(positive, picture().astype(np.float32))
+    assert "NaN" in jitted.explain() and jitted.stats.compiled_calls == 0

@@ -50,7 +50,8 @@ def test_pip_installs_the_module_and_the_commands(tmp_path):
 
     programs = tmp_path / "venv/bin"
     run(sys.executable, "-m", "venv", "--system-site-packages", "venv")
-    run(programs / "pip", "install", "--no-index", ROOT, "--config-settings", f"build-dir={BUILD}", PYTHONDONTWRITEBYTECODE=1)
+    run(programs / "pip", "install", "--no-index", ROOT, "--config-settings", f"build-dir={BUILD}",
+        PYTHONDONTWRITEBYTECODE=1)
     assert run(programs / "python", "-c", WITH_THE_PACKAGE) == "255 1 True\n0\n"
     run(programs / "tapibench", "run", "canny", *SMALL, "--device", "cpu", "--quick", "-o", "r.json")
     run(programs / "tapibench-plot", "r.json", "-o", "r.svg")

@@ -6,15 +6,20 @@ import functools
 import os
 import sys
 import sysconfig
-import types
+import time
+from types import (BuiltinFunctionType, ClassMethodDescriptorType, FunctionType, GetSetDescriptorType,
+                   MemberDescriptorType, MethodDescriptorType, MethodType, ModuleType, WrapperDescriptorType)
 from typing import Any, Iterable
 
 import numpy as np
 
 from .. import _cv2
 
-PLAIN = frozenset({bool, int, float, complex, str, bytes, range, type, type(None), type(...),
-                   *(type(np.dtype(code)) for code in "?bBhHiIlLqQefd"), *(np.dtype(code).type for code in "?bBhHiIlLqQefd")})
+PLAIN = frozenset({
+    bool, int, float, complex, str, bytes, range, type,
+    type(None),
+    type(...), *(type(np.dtype(code)) for code in "?bBhHiIlLqQefd"), *(np.dtype(code).type for code in "?bBhHiIlLqQefd")
+})
 CONTAINERS = frozenset({tuple, list, dict})
 LONGEST_SEARCHED, DEEPEST_SEARCHED = 256, 4
 
@@ -27,11 +32,14 @@ SHALLOW_METHODS = STORING_METHODS | {"get", "items", "keys", "values", "pop", "c
 CLOSED_BUILTINS = frozenset(id(getattr(builtins, name)) for name in (
     "abs all any bool dict divmod float format int max min pow range repr round set sorted str sum type").split())
 CLOSED_MODULES = frozenset({"numpy", "math", "random", "_random", "time"})
+RANDOM_MODULES = ("random", "numpy.random")
 # These run the callbacks of windows.
 OPEN_IN_CV2 = frozenset({"waitKey", "waitKeyEx", "pollKey", "imshow", "setTrackbarPos", "selectROI", "selectROIs"})
-PLAIN_DESCRIPTORS = frozenset({types.FunctionType, staticmethod, classmethod, types.MemberDescriptorType,
-                               types.GetSetDescriptorType, types.MethodDescriptorType, types.WrapperDescriptorType,
-                               types.ClassMethodDescriptorType})
+# These give an object of NumPy's own, through which the array can be read or changed.
+HOLDING_ATTRIBUTES = frozenset({"flat", "flags", "data", "ctypes", "__array_interface__", "__array_struct__"})
+PLAIN_DESCRIPTORS = frozenset({FunctionType, staticmethod, classmethod, MemberDescriptorType,
+                               GetSetDescriptorType, MethodDescriptorType, WrapperDescriptorType,
+                               ClassMethodDescriptorType})
 ITERATORS = frozenset(type(iter(one)) for one in ([], (), range(1), reversed([])))
 DICT_VIEWS = frozenset(map(type, ({}.keys(), {}.values(), {}.items())))
 LIBRARIES = tuple({os.path.join(sysconfig.get_path(name), "") for name in ("stdlib", "platstdlib")} | {"<frozen"})
@@ -83,18 +91,21 @@ def touches_only_arguments(function: Any) -> bool:
     kind = type(function)
     if id(function) in CLOSED_BUILTINS or kind is np.ufunc:
         return True
-    owner = getattr(function, "__self__", None) if kind in (types.BuiltinFunctionType, types.MethodType) else None
-    if owner is not None and type(owner) is not types.ModuleType:
+    owner = getattr(function, "__self__", None) if kind in (BuiltinFunctionType, MethodType) else None
+    if owner is not None and type(owner) is not ModuleType:
         if type(owner) in (str, bytes, tuple, np.ndarray) or type(owner) in PLAIN - {type}:
             return True
-        function = type(owner)
-    elif kind is types.BuiltinFunctionType and getattr(_cv2.module(), function.__name__, None) is function:
+        # Other objects of NumPy's, such as a masked array, may hold any array.
+        return str(type(owner).__module__).startswith(RANDOM_MODULES) or type(owner) is np.ufunc
+    if kind is BuiltinFunctionType and getattr(_cv2.module(), function.__name__, None) is function:
         return function.__name__ not in OPEN_IN_CV2
-    is_described = kind in (types.FunctionType, types.BuiltinFunctionType, types.MethodType, type)
-    return str((function if is_described else kind).__module__).partition(".")[0] in CLOSED_MODULES
+    if function is time.sleep:  # It waits for other threads, which may write the inputs.
+        return False
+    is_function = kind in (FunctionType, BuiltinFunctionType, MethodType, type, type(np.concatenate))
+    return is_function and str(function.__module__).partition(".")[0] in CLOSED_MODULES
 
 
-def is_of_program(function: types.FunctionType) -> bool:
+def is_of_program(function: FunctionType) -> bool:
     """Whether it is the user's own, and not of a library that the user has installed."""
     return _is_of_program(function.__code__.co_filename, str(function.__module__), len(program_packages))
 
@@ -108,11 +119,11 @@ def _is_of_program(filename: str, module: str, _known_packages: int) -> bool:
 
 def is_plain_attribute(value: Any, name: str, access: str) -> bool:
     """Whether to "get" or "set" it runs no code of the program's."""
-    kind = type(value)
-    if kind is types.ModuleType:
+    kind: Any = type(value)
+    if kind is ModuleType:
         return name in value.__dict__
     if kind is super or kind is np.ndarray:
-        return True
+        return name not in HOLDING_ATTRIBUTES
     is_plain, has_fallback = _look_up(kind, name, access)
     return is_plain and (not has_fallback or access == "set" or name in getattr(value, "__dict__", ()))
 
@@ -123,7 +134,7 @@ def _look_up(kind: type, name: str, access: str) -> tuple[bool, bool]:
     def member(wanted: str) -> Any:
         return next((vars(base)[wanted] for base in kind.__mro__ if wanted in vars(base)), None)
 
-    if type(member("__getattribute__" if access == "get" else "__setattr__")) is not types.WrapperDescriptorType:
+    if type(member("__getattribute__" if access == "get" else "__setattr__")) is not WrapperDescriptorType:
         return False, False
     found = type(member(name))
     is_plain = (found in PLAIN_DESCRIPTORS or not hasattr(found, "__get__") or found.__name__ == "_tuplegetter" or

@@ -39,6 +39,8 @@ def numbers_in(value: Any, counts: Sequence[int]) -> list[float]:
     numbers = [float(one) for one in numbers]
     if not all(math.isfinite(one) and (one != 0 or math.copysign(1, one) > 0) for one in numbers):
         raise Decline("one of its numbers is not finite, or is -0")
+    if any(abs(one) > LARGEST_INT for one in numbers):  # Releases of cv2 round these to an int in different ways.
+        raise Decline("one of its numbers is beyond int32")
     return numbers
 
 
@@ -131,7 +133,12 @@ class Cv2Call:
                  if type(one) is np.ndarray and one.ndim > 1 and one.size > 4 else one
                  for key, one in self.given.items() if key not in self.outputs and key != "mask"}
         try:
-            return bool(np.array_equal(self.function(**{**given, name: three}), self.function(**{**given, name: (3.0,) * 4})))
+            return bool(
+                np.array_equal(self.function(**{
+                    **given, name: three
+                }), self.function(**{
+                    **given, name: (3.0, ) * 4
+                })))
         except (_cv2.module().error, TypeError):
             raise Decline("cv2 refuses it") from None
 
@@ -142,8 +149,10 @@ class Cv2Call:
             return self._image(name)
         if kind in ("matrix", "transform"):
             return self._matrix(value, kind == "transform")
-        numbers = numbers_in(value, range(1, 5) if kind == "scalar" else range(1, 17) if kind == "list" else [COUNTS.get(kind, 1)])
-        if kind == "other" or (kind not in ("real", "scalar") and max(map(abs, numbers)) > LARGEST_INT):
+        numbers = numbers_in(
+            value,
+            range(1, 5) if kind == "scalar" else range(1, 17) if kind == "list" else [COUNTS.get(kind, 1)])
+        if kind == "other":
             raise Decline("kernels do not take one of its arguments")
         if kind == "scalar":
             return {"numbers": self._variables(numbers, "real") + [0.0] * (4 - len(numbers))}

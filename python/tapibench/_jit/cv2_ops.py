@@ -52,6 +52,9 @@ def method_for(method: Any) -> Handler | None:
     return _methods.get((type(method.__self__), method.__name__))
 
 
+SCALAR_ELEMENTS = 4
+
+
 class Form(NamedTuple):
     """What the calls of one form share."""
     template: Any  # What cv2 returns, with tiny arrays for its images.
@@ -143,19 +146,25 @@ def _require_plain_outputs(known: Known, outputs: list[Any], arrays: list[Array]
                 output.flags.writeable and has_dense_rows(output)):
             raise Decline("its output has another shape, type or layout than the result")
         for array in arrays + outputs:
-            if np.may_share_memory(output, array) and (array is not output or known.call.op["reads_neighbours"] or len(outputs) > 1):
+            if np.may_share_memory(output, array) and (array is not output or known.call.op["reads_neighbours"]
+                                                       or len(outputs) > 1):
                 raise Decline("its output overlaps another of its arrays")
 
 
 def _call_of(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], trace: Trace, function: Any,
-             arguments: Sequence[Any], named: Mapping[str, Any], settings: dict[str, Any]) -> tuple[_cv2.Signature, Cv2Call]:
+             arguments: Sequence[Any], named: Mapping[str, Any],
+             settings: dict[str, Any]) -> tuple[_cv2.Signature, Cv2Call]:
+    def must_be_filled(key: str, value: Any) -> bool:
+        if type(value) is not np.ndarray:
+            return False
+        return bool(op["params"][key]["kind"] != "image" if key in op["params"] else value.size <= SCALAR_ELEMENTS)
+
     declines = [Decline("cv2 does not say what it takes")]
     for signature in signatures:
         try:
             given = bind(signature, arguments, named)
-            matrices = [given.get(key) for key, param in op["params"].items() if param["kind"] in ("matrix", "transform")]
-            if any(type(matrix) is np.ndarray and trace.pending_for(matrix) is not None for matrix in matrices):
-                raise Waiting("its kernel or matrix has yet to be computed")
+            if any(must_be_filled(key, value) and trace.pending_for(value) is not None for key, value in given.items()):
+                raise Waiting("its kernel, matrix or Scalar has yet to be computed")
             return signature, Cv2Call(name, op, function, signature, given, settings)
         except Waiting:
             raise
@@ -216,7 +225,9 @@ def _learn(trace: Trace, signature: _cv2.Signature, call: Cv2Call) -> Known:
         """Its images, and then a list of its numbers."""
         made = leaves_of(call.replay(*operands))
         images = [leaf for leaf in made if gives_images and type(leaf) is np.ndarray]
-        return *images, [float(number) for leaf in made if not any(leaf is image for image in images) for number in np.ravel(leaf)]
+        return *images, [
+            float(number) for leaf in made if not any(leaf is image for image in images) for number in np.ravel(leaf)
+        ]
 
     def finish(lists: list[list[float]]) -> list[float]:
         """A Scalar has four numbers, whatever the channels."""
@@ -229,12 +240,14 @@ def _learn(trace: Trace, signature: _cv2.Signature, call: Cv2Call) -> Known:
 
     # The compiler is asked about the call alone. A blob's height is of no account there.
     node = Node(recipe, (), inputs, tuple(call.numbers), -1)
-    alone = Segment([(result, geometry.order, None) for result, geometry in _results_of(node, results_for(form.shapes))],
+    alone = Segment([(result, geometry.order, None)
+                     for result, geometry in _results_of(node, results_for(form.shapes))],
                     node if has_numbers else None)
     variant = form.family.variant_for(alone)
     is_as_first = form.numbers == numbers_now
     foreseen = _foresee(trace, variant, alone, form)
-    shapes, numbers = foreseen or (form.shapes if is_as_first else _made_on(blanks, call)[1], None if has_numbers else [])
+    shapes, numbers = foreseen or (form.shapes if is_as_first else _made_on(blanks, call)[1],
+                                   None if has_numbers else [])
     if is_as_first and shapes != form.shapes:
         raise Decline("this cv2 gives another shape than the compiler")
     recipe = copy.copy(recipe)
@@ -242,7 +255,8 @@ def _learn(trace: Trace, signature: _cv2.Signature, call: Cv2Call) -> Known:
     return Known(signature, call, recipe, results_for(shapes), form.template, numbers)
 
 
-def _foresee(trace: Trace, variant: Variant, alone: Segment, form: Form) -> tuple[list[Shape], list[float] | None] | None:
+def _foresee(trace: Trace, variant: Variant, alone: Segment,
+             form: Form) -> tuple[list[Shape], list[float] | None] | None:
     """The shapes of the call's images, and its numbers. None if the compiler has not answered."""
     compiled = variant.compiled(False)
     if variant.refusal and not trace.plan.lacks_device(variant):

@@ -1,4 +1,4 @@
-"""NumPy's operations on each element, put off: as a table if all follows from one 8-bit value, and else as a formula."""
+"""NumPy's operations on each element, put off: as a table if all follows from one 8-bit value, or as a formula."""
 from __future__ import annotations
 
 import functools
@@ -47,7 +47,7 @@ def as_constant(trace: Trace, value: Any) -> Any:
         return None
     if value.size > MOST_CONSTANTS or trace.pending_for(value) is not None:
         raise Decline("")
-    return value
+    return value.copy()  # The program may change it before the work is done.
 
 
 def key_of(constant: Any) -> Any:
@@ -75,7 +75,8 @@ def constant_operand(constant: Any, dtype: DType, may_change: bool = False) -> O
             raise Decline(f"{dtype} does not hold its number, or that is not finite")
         kinds = ("real" if dtype.kind == "f" else "whole",) * len(numbers)
         recipe = Constant(repr((dtype.str, given.shape)), kinds, dtype, None)
-        found = _constants.keep(key, (recipe, given.shape, numbers, given if type(constant) is np.ndarray else constant))
+        found = _constants.keep(key,
+                                (recipe, given.shape, numbers, given if type(constant) is np.ndarray else constant))
     return Node(found[0], found[1], (), found[2], -1, found[3]), None
 
 
@@ -147,12 +148,17 @@ _recipes: Memo[Any, tuple[Elementwise, bool]] = Memo()
 
 def _direct_node(site: int, operation: Operation, values: Sequence[Any], operands: Sequence[Operand | None],
                  geometry: Geometry) -> Node:
-    key = operation.name, geometry, *[value.dtype if operand else key_of(value) for value, operand in zip(values, operands)]
+    key = operation.name, geometry, *[
+        value.dtype if operand else key_of(value) for value, operand in zip(values, operands)
+    ]
     recipe, may_warn = _recipes.get(key) or _recipes.keep(key, _recipe_for(operation, values, operands, geometry))
     if may_warn and not {"ignore", "warn"}.issuperset(np.geterr().values()):
         raise Decline("NumPy is set to act on floating-point errors")
-    return Node(recipe, geometry.shape, tuple([operand or constant_operand(value, taken)
-                                               for operand, value, taken in zip(operands, values, recipe.takes)]), (), site)
+    return Node(
+        recipe, geometry.shape,
+        tuple([
+            operand or constant_operand(value, taken) for operand, value, taken in zip(operands, values, recipe.takes)
+        ]), (), site)
 
 
 def _recipe_for(operation: Operation, values: Sequence[Any], operands: Sequence[Operand | None],

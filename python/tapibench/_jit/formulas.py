@@ -75,12 +75,17 @@ _UFUNCS_OF_OPERATORS = {
     "ne": np.not_equal}
 OPERATORS = {getattr(operator, name): Operation("operator " + name, getattr(operator, name), FORMULAS.get(ufunc))
              for name, ufunc in _UFUNCS_OF_OPERATORS.items()}
-IN_PLACE = {getattr(operator, "i" + name.rstrip("_")): getattr(operator, name) for name in list(_UFUNCS_OF_OPERATORS)[:12]}
+IN_PLACE = {
+    getattr(operator, "i" + name.rstrip("_")): getattr(operator, name)
+    for name in list(_UFUNCS_OF_OPERATORS)[:12]
+}
 
 WHERE = Operation("where", np.where, Formula(ALL, lambda make, *planes: make.where(*planes), None, (BOOL,)))
 CLIP = Operation("clip", np.clip, Formula(NUMBERS, _clipped))
-CLIP_BELOW = Operation("clip below", lambda array, least: np.clip(array, least, None), Formula(NUMBERS, _stage("MAXIMUM")))
-CLIP_ABOVE = Operation("clip above", lambda array, most: np.clip(array, None, most), Formula(NUMBERS, _stage("MINIMUM")))
+CLIP_BELOW = Operation("clip below", lambda array, least: np.clip(array, least, None),
+                       Formula(NUMBERS, _stage("MAXIMUM")))
+CLIP_ABOVE = Operation("clip above", lambda array, most: np.clip(array, None, most),
+                       Formula(NUMBERS, _stage("MINIMUM")))
 ROUND = Operation("round", np.round, FORMULAS[np.rint])
 
 

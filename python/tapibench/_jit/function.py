@@ -19,7 +19,7 @@ from .plan import Knowledge, Plan, Stats
 from .programs import Terms
 from .rewrite import sites
 from .segment import MOST_KEPT_ELEMENTS, Segment
-from .trace import Trace
+from .trace import MOST_KEPT_SEGMENTS, Trace
 
 Returned = TypeVar("Returned")
 NO_SOURCE = ("its source cannot be read, as at the prompt or from exec, or has changed since it was imported; or it is "
@@ -31,7 +31,7 @@ class Jitted(hooks.Traceable, Generic[Returned]):
 
     def __init__(self, function: Callable[..., Returned], terms: Terms) -> None:
         functools.update_wrapper(self, function)
-        self.function = function
+        self.function: Callable[..., Returned] = function
         self._terms = terms
         callees.note_program(function)
         self._start()
@@ -103,22 +103,27 @@ class Jitted(hooks.Traceable, Generic[Returned]):
             return f"{lines[0]}\nIt runs as written: {knowledge.hindrance}"
         for power, plan in sorted(self._plans.items()):
             if plan.gain is not None:
-                lines.append(f"With arguments of about {2 ** power / 1.5e6:.2g} MB, kernels make a call {plan.gain:.2g}x "
-                             f"as fast{', so it runs as written' * (plan.gain < 1)}.")
+                lines.append(f"With arguments of about {2 ** power / 1.5e6:.2g} MB, kernels make a call "
+                             f"{plan.gain:.2g}x as fast{', so it runs as written' * (plan.gain < 1)}.")
         notes = {(*sites[site], note): None for site, note in sorted(knowledge.notes.copy().items())}
-        return "\n".join(lines + [f"  {os.path.basename(file)}:{line}: {f'as written, since {note}' if note else 'kernels'}"
-                                  for file, line, note in sorted(notes, key=lambda one: one[:2])])
+        for file, line, note in sorted(notes, key=lambda one: one[:2]):
+            lines.append(f"  {os.path.basename(file)}:{line}: {f'as written, since {note}' if note else 'kernels'}")
+        return "\n".join(lines)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the last call as a pipeline. While calls run as written, that is the last one that was traced.
 
-        It warns if the pipeline leaves out lines that ran as written, and raises ValueError if there is nothing to save.
+        It warns if the pipeline leaves out lines that ran as written. It raises ValueError if there is nothing to save.
         """
         trace, name = self._last, getattr(self, "__name__", "function")
         segments = [segment for segment in trace.segments if segment.computes()] if trace else []
+        if trace and len(trace.segments) > MOST_KEPT_SEGMENTS:
+            raise ValueError(f"{name} cannot be saved, since a call has over {MOST_KEPT_SEGMENTS} parts")
         if trace is None or not segments:
             raise ValueError(f"no call of {name} has done work that a pipeline can hold. {self.explain()}")
-        left_out = ", ".join(sorted({f"{os.path.basename(sites[site][0])}:{sites[site][1]}" for site in trace.as_written}))
+        left_out = ", ".join(
+            sorted({f"{os.path.basename(sites[site][0])}:{sites[site][1]}"
+                    for site in trace.as_written}))
         description = f"A call of {name}." + (f" It leaves out {left_out}." if left_out else "")
         if len(segments) > 1:
             description += f" It has {len(segments)} parts, each with inputs of its own."
@@ -126,8 +131,14 @@ class Jitted(hooks.Traceable, Generic[Returned]):
             written, contents = zip(*map(_with_constants, segments))
         except Decline as decline:
             raise ValueError(f"{name} cannot be saved, since {decline}") from None
-        service().compiler().ask({"ask": "save", "path": os.path.abspath(path), "name": name, "description": description,
-                                  "segments": written}, [content for part in contents for content in part])
+        service().compiler().ask(
+            {
+                "ask": "save",
+                "path": os.path.abspath(path),
+                "name": name,
+                "description": description,
+                "segments": written
+            }, [content for part in contents for content in part])
         if left_out or len(segments) > 1:
             warnings.warn(f"{os.fspath(path)}: {description}", RuntimeWarning, 2)
 
@@ -136,25 +147,30 @@ def _with_constants(segment: Segment) -> tuple[dict[str, Any], list[Any]]:
     """A segment as it ran, and the content of each of its inputs that is small."""
     lowering = Lowering(segment, [Number(number) for number in segment.numbers])
     nodes = [segment.nodes[place] for place in lowering.sources]
-    is_table = [node.given is not None and node.given.ndim == 1 and node.given.size <= MOST_KEPT_ELEMENTS for node in nodes]
-    return lowering.written([]), [node.table.words() if node.table else node.given if is_kept else np.empty((0, 0), "uint8")
-                                  for node, is_kept in zip(nodes, is_table)]
+    is_table = [
+        node.given is not None and node.given.ndim == 1 and node.given.size <= MOST_KEPT_ELEMENTS for node in nodes
+    ]
+    return lowering.written([]), [
+        node.table.words() if node.table else node.given if is_kept else np.empty((0, 0), "uint8")
+        for node, is_kept in zip(nodes, is_table)
+    ]
 
 
 @overload
 def jit(function: Callable[..., Returned], /, *, device: str | None = None, always: bool = False,
-        exact: bool = True) -> Jitted[Returned]: ...
+        exact: bool = True) -> Jitted[Returned]:    ...
 
 
 @overload
 def jit(*, device: str | None = None, always: bool = False,
-        exact: bool = True) -> Callable[[Callable[..., Returned]], Jitted[Returned]]: ...
+        exact: bool = True) -> Callable[[Callable[..., Returned]], Jitted[Returned]]:    ...
 
 
 def jit(function: Any = None, /, *, device: str | None = None, always: bool = False, exact: bool = True) -> Any:
     """Runs a function's cv2 and NumPy as fused kernels, wherever those give the same result and are faster.
 
-    `device` is as the command's --device; by default it is OpenCV's choice, which is only a GPU. With `always`, the first
+    `device` is as the command's --device; by default it is OpenCV's choice, which is only a GPU.
+    With `always`, the first
     call waits for the compiler, and kernels run even if they are slower. `exact=False` also admits kernels that round
     otherwise, within their ops' tolerances.
     """

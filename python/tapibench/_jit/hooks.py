@@ -10,7 +10,7 @@ import itertools
 import operator
 import sys
 import threading
-import types
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any, Callable, Iterable, Iterator
 
 import numpy as np
@@ -45,18 +45,18 @@ def begin(trace: Trace | None) -> Trace | None:
 def copy_of(function: Any, is_wanted: bool = False) -> Callable[..., Any] | None:
     """Unless it `is_wanted`, a function of a library is left alone."""
     kind = type(function)
-    if kind is types.FunctionType:
+    if kind is FunctionType:
         return _copies.of(function) if is_wanted or callees.is_of_program(function) else None
-    if kind is types.MethodType:
+    if kind is MethodType:
         copy = copy_of(function.__func__, is_wanted)
-        return copy and types.MethodType(copy, function.__self__)
+        return copy and MethodType(copy, function.__self__)
     if kind is partial:
         copy = copy_of(function.func, is_wanted)
         return copy and partial(copy, *function.args, **function.keywords)
     if isinstance(function, Traceable):
         return copy_of(function.function, True)
     method = getattr(kind, "__call__", None)
-    return copy_of(types.MethodType(method, function), is_wanted) if type(method) is types.FunctionType else None
+    return copy_of(MethodType(method, function), is_wanted) if type(method) is FunctionType else None
 
 
 def _giving(value: Any) -> Thunk:
@@ -67,6 +67,7 @@ def _attempt(trace: Trace, site: int, handler: Callable[..., Any], *given: Any) 
     """Returns NotImplemented if the operation is to run as written."""
     if site in trace.plan.as_written:
         return NotImplemented
+    trace.make_room()
     try:
         return handler(trace, site, *given)
     except Decline as decline:
@@ -83,7 +84,8 @@ def _prepare(trace: Trace, site: int, values: Iterable[Any], what: Any, is_known
         trace.as_written.add(site)
     if site in trace.as_written or (trace.pending and not is_known):
         name = getattr(what, "__name__", type(what).__name__)
-        trace.plan.knowledge.notes.setdefault(site, f"{name} needs real arrays" if is_known else f"{name} may use any array")
+        trace.plan.knowledge.notes.setdefault(site,
+                                              f"{name} needs real arrays" if is_known else f"{name} may use any array")
     if not is_known:
         trace.settle_all()
     elif arrays and trace.pending:
@@ -94,7 +96,7 @@ def call(site: int, function: Any, /, *arguments: Any, **named: Any) -> Thunk:
     trace = _thread.trace
     handler = numpy_ops.HANDLERS.get(id(function)) or cv2_ops.HANDLERS.get(id(function))
     given, owner = arguments, None
-    if handler is None and type(function) is types.BuiltinFunctionType:
+    if handler is None and type(function) is BuiltinFunctionType:
         owner = function.__self__
         handler = numpy_ops.METHODS.get(function.__name__) if type(owner) is ndarray else cv2_ops.method_for(function)
         given = (owner, *arguments) if type(owner) is ndarray else arguments
@@ -106,7 +108,7 @@ def call(site: int, function: Any, /, *arguments: Any, **named: Any) -> Thunk:
         for argument in arguments:
             unpack(site, argument, callees.SHALLOW[id(function)])
         return partial(function, *arguments, **named)
-    elif function in (getattr, hasattr) if type(function) is types.BuiltinFunctionType else False:
+    elif function is getattr or function is hasattr:
         touch(site, *arguments[:2])
         return partial(function, *arguments, **named)
     elif type(owner) in (list, dict) and function.__name__ in callees.SHALLOW_METHODS:
@@ -225,7 +227,8 @@ class _Items:
 
     def __getitem__(self, index: Any) -> Any:
         trace, target = _thread.trace, self.target
-        item = _attempt(trace, self.site, numpy_ops.get_item, target, index) if type(target) is ndarray else NotImplemented
+        is_array = type(target) is ndarray
+        item = _attempt(trace, self.site, numpy_ops.get_item, target, index) if is_array else NotImplemented
         if item is NotImplemented:
             if type(target) not in CONTAINERS:
                 _prepare(trace, self.site, [target, index], "indexing")

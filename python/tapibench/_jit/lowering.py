@@ -36,7 +36,8 @@ class Number(NamedTuple):
         return Number(self.constant + constant, self.terms)
 
     def times(self, factor: int) -> Number:
-        return Number(self.constant * factor, tuple((of, index, own * factor) for of, index, own in self.terms if factor))
+        return Number(self.constant * factor, tuple(
+            (of, index, own * factor) for of, index, own in self.terms if factor))
 
     def written(self) -> dict[str, Any]:
         return {"bits": bits_of(self.constant),
@@ -83,8 +84,9 @@ def planes_in(shape: Shape, axes: Sequence[int]) -> Iterator[dict[int, int]]:
 
 def output_layout(node: Node, order: Shape) -> Layout:
     """A result of cv2 is one image already, whatever its shape."""
-    is_as_made = isinstance(node.recipe, Result) and order == tuple(range(len(order)))
-    return node.recipe.layout if is_as_made else layout_of(node.shape, order)  # type: ignore[attr-defined]
+    if isinstance(node.recipe, Result) and order == tuple(range(len(order))):
+        return node.recipe.layout
+    return layout_of(node.shape, order)
 
 
 class Lowering:
@@ -101,7 +103,9 @@ class Lowering:
             for place, owner in enumerate([node, *(view for _, view in node.operands)], -1):
                 self._numbers[node, place] = [next(rest) for _ in (owner.numbers if owner else ())]
         self._outputs = [self._output(node, order) for node, order in segment.outputs]
-        self._outputs = [self._stage("slice", [one], Image(one.dtype)) if one in self._inputs else one for one in self._outputs]
+        self._outputs = [
+            self._stage("slice", [one], Image(one.dtype)) if one in self._inputs else one for one in self._outputs
+        ]
         numbers_outputs = self._numbers_of(segment.numbers_node) if segment.numbers_node else []
         self.lists_of_numbers = len(numbers_outputs)
         self._outputs += numbers_outputs
@@ -123,7 +127,8 @@ class Lowering:
                 return {key: plain(item) for key, item in value.items()}
             return [plain(item) for item in value] if isinstance(value, list) else ids.get(value, value)
 
-        return plain({"variables": [{"kind": kind, "bits": bits_of(value)} for kind, value in variables],  # type: ignore
+        listed = [{"kind": kind, "bits": bits_of(value)} for kind, value in variables]
+        return plain({"variables": listed,  # type: ignore
                       "inputs": list(self._inputs.values()), "stages": [stage for stage, _ in stages],
                       "outputs": self._outputs})
 
@@ -158,7 +163,10 @@ class Lowering:
         if isinstance(plane.content, Number):
             return self._stage("full", [], Image(plane.dtype), size=[sides.get(X, 1), sides.get(Y, 1)],
                                ddepth=depth_name(plane.dtype), value=[plane.content])
-        return self._sliced(plane.content, {axis: (0, 0, side) for axis, side in sides.items() if axis not in plane.axes})
+        return self._sliced(plane.content,
+                            {axis: (0, 0, side)
+                             for axis, side in sides.items()
+                             if axis not in plane.axes})
 
     def _joined(self, op: str, images: Sequence[Image]) -> Image:
         if len(images) > MOST_JOINED:
@@ -217,7 +225,7 @@ class Lowering:
             return numbers[value.index] if isinstance(value, Slot) else value
 
         within = [resolved(start) for start in view.starts]
-        slices = {}
+        slices: dict[str, Any] = {}
         for axis, index in zip(view.axes, selector):
             if axis.base is None:
                 continue
@@ -227,7 +235,8 @@ class Lowering:
             elif isinstance(index, Number):
                 raise Decline("it takes one line of a view")
             else:
-                within[axis.base] = start.plus(axis.step * index) if isinstance(start, Number) else start + axis.step * index
+                within[axis.base] = start.plus(axis.step *
+                                               index) if isinstance(start, Number) else start + axis.step * index
         return tuple(within), slices
 
     def _plane(self, node: Node, selector: Selector, of_levels: bool = False) -> Plane:
@@ -244,7 +253,8 @@ class Lowering:
         if isinstance(recipe, (Input, Result)):
             return self._stored_plane(node, recipe.layout, selector)
         if isinstance(recipe, Constant):
-            return Plane(self._numbers[node, -1][self._place_of(node.shape, range(len(node.shape)), selector)], recipe.dtype)
+            return Plane(self._numbers[node, -1][self._place_of(node.shape, range(len(node.shape)), selector)],
+                         recipe.dtype)
         if isinstance(recipe, Full):
             lengths = self._lengths(node)
             sides = {index: lengths[axis] for axis, index in enumerate(selector) if index in (X, Y)}
@@ -277,7 +287,8 @@ class Lowering:
         recipe, numbers = node.recipe, self._numbers[node, -1]
         if isinstance(recipe, Result):
             image = self._results_of(node.operands[0][0])[recipe.index]
-            image.dtype, image.channels = recipe.dtype, int(np.prod([node.shape[one] for one in recipe.layout.channels]))
+            image.dtype, image.channels = recipe.dtype, int(np.prod([node.shape[one]
+                                                                     for one in recipe.layout.channels]))
             return image, image.side(X), numbers[0] if numbers else image.side(Y)
         assert isinstance(recipe, Input)
         lengths, layout = self._lengths(node), recipe.layout
@@ -285,7 +296,8 @@ class Lowering:
                                    for axes in (layout.below, layout.beside, layout.channels))
         width, height = Number(1) if layout.x is None else lengths[layout.x], lengths[layout.y]
         if node not in self._made:
-            self._made[node] = self._input(node, width.times(beside), height.times(below), Image(recipe.dtype, channels))
+            self._made[node] = self._input(node, width.times(beside), height.times(below),
+                                           Image(recipe.dtype, channels))
         return self._made[node], width, height
 
     def _stored_plane(self, node: Node, layout: Layout, selector: Selector) -> Plane:
@@ -318,7 +330,9 @@ class Lowering:
         rows = [self._stage("roi", [self._made[node]], Image(words.dtype), rect=[0, row, words.shape[1], 1])
                 if len(words) > 1 else self._made[node] for row in range(first, first + count)]
         assert isinstance(levels.content, Image)
-        return [Plane(self._stage("LUT", [levels.content, row], Image(words.dtype)), dtype, levels.axes) for row in rows]
+        return [
+            Plane(self._stage("LUT", [levels.content, row], Image(words.dtype)), dtype, levels.axes) for row in rows
+        ]
 
     def _joined_plane(self, node: Node, axis: int, selector: Selector) -> Plane:
         def part(place: int, index: Any) -> Plane:
@@ -344,9 +358,9 @@ class Lowering:
         (left, right), (top, bottom) = (widths[2 * sides.index(axis):][:2] for axis in (X, Y))
         plane = self._of_operand(node, 0, selector)
         assert isinstance(plane.content, Image)
-        return plane._replace(content=self._stage(
-            "copyMakeBorder", [plane.content], Image(plane.dtype), top=[top], bottom=[bottom], left=[left], right=[right],
-            borderType=recipe.border, value=[self._of_operand(node, 1, selector).content, 0, 0, 0]))
+        return plane._replace(content=self._stage("copyMakeBorder", [plane.content], Image(
+            plane.dtype), top=[top], bottom=[bottom], left=[left], right=[right], borderType=recipe.border,
+                                                  value=[self._of_operand(node, 1, selector).content, 0, 0, 0]))
 
     def _assigned(self, node: Node, selector: Selector) -> Plane:
         assert isinstance(node.recipe, Assign)
@@ -354,11 +368,12 @@ class Lowering:
         assert view is not None
         runs = {axis.base: place for place, axis in enumerate(view.axes)}
         within: list[Any] = [0] * len(view.axes)
-        slices = {}
+        slices: dict[str, Any] = {}
         for base, (index, start) in enumerate(zip(selector, view.starts)):
             _, step, count = view.axes[runs[base]] if base in runs else (None, 1, 1)
             if index in (X, Y):
-                slices[index] = [numbers[one.index] if isinstance(one, Slot) else one for one in (start, step, count)]
+                slices[index] = tuple(numbers[one.index] if isinstance(one, Slot) else one
+                                      for one in (start, step, count))
             elif node.shape[base] > SHORT or not isinstance(start, int) or not isinstance(count, int):
                 raise Decline("it takes one line of an image that has been assigned to")
             elif index not in range(start, start + step * count, step):
@@ -367,19 +382,21 @@ class Lowering:
                 within[runs[base]] = index if index in (X, Y) else (index - start) // step
         before = self._of_operand(node, 0, selector)
         assert isinstance(before.content, Image)
-        replaced = self._sliced(before.content, {axis: (start, step, count) for axis, (start, step, count) in slices.items()})
+        replaced = self._sliced(before.content, slices)
         value = self.converted(self._of_operand(node, 2, tuple(within)), node.recipe.dtype)
         part = self._spread(value, {axis: replaced.side(axis) for axis in slices})
         if replaced is before.content:
             return before._replace(content=part)
-        start, step = ([slices.get(axis, (0, 1))[which] for axis in (X, Y)] for which in (0, 1))
-        return before._replace(content=self._stage("setSlice", [before.content, part], Image(before.dtype), start=start, step=step))
+        starts, steps = ([slices.get(axis, (0, 1))[which] for axis in (X, Y)] for which in (0, 1))
+        after = self._stage("setSlice", [before.content, part], Image(before.dtype), start=starts, step=steps)
+        return before._replace(content=after)
 
     # Whole images, and numbers.
 
     def _assembled(self, shape: Shape, layout: Layout, words_at: Any) -> Image:
         def pixels(indices: dict[int, int]) -> Image:
-            selectors = [tuple({**indices, **channel, layout.y: Y, layout.x: X}.get(axis, 0) for axis in range(len(shape)))
+            sides: dict[Any, Any] = {layout.y: Y, layout.x: X}
+            selectors = [tuple({**indices, **channel, **sides}.get(axis, 0) for axis in range(len(shape)))
                          for channel in planes_in(shape, layout.channels)]
             return self._merged([self._merged([plane.content for plane in words_at(one)]) for one in selectors])
 
@@ -425,9 +442,10 @@ class Lowering:
         operand: Operand = node.operands[0]
         shape = shape_of(operand)
         y, x = (axis for axis, length in enumerate(shape) if length > SHORT)
+        sides: dict[int, Any] = {x: X, y: Y}
         outputs = []
         for indices in planes_in(shape, [axis for axis in range(len(shape)) if axis not in (x, y)]):
-            plane = self._of_operand(node, 0, tuple({**indices, x: X, y: Y}[axis] for axis in range(len(shape))))
+            plane = self._of_operand(node, 0, tuple({**indices, **sides}[axis] for axis in range(len(shape))))
             reduced = [(node.recipe.way, self.converted(plane, bool) if node.recipe.way == "countNonZero" else plane)]
             if node.recipe.way == "minMaxIdx" and plane.dtype == np.float32:
                 reduced.append(("countNonZero", self.ufunc("NOT_EQUAL", plane, plane)))

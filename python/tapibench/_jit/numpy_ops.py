@@ -14,7 +14,7 @@ import numpy as np
 
 from .._arrays import Array, DType
 from . import formulas, reductions
-from .elementwise import BOOL, BYTE, NUMBERS, Operation, as_constant, constant_operand, geometry_of, node_for
+from .elementwise import BOOL, BYTE, NUMBERS, Operation, as_constant, constant_operand, node_for
 from .nodes import (SHORT, Assign, Decline, Full, Join, Memo, Node, Operand, Pad, pattern_of, require_device_dtype,
                     require_image, sides_in)
 from .tables import LEVELS
@@ -26,7 +26,8 @@ ndarray = np.ndarray
 HANDLERS: dict[int, Handler] = {}  # By the function's id.
 METHODS: dict[str, Handler] = {}
 FEWEST_MADE = 1025  # A smaller array is more likely a filter's kernel than an image.
-BORDERS = {"constant": "CONSTANT", "edge": "REPLICATE", "reflect": "REFLECT_101", "symmetric": "REFLECT", "wrap": "WRAP"}
+BORDERS = {"constant": "CONSTANT", "edge": "REPLICATE", "reflect": "REFLECT_101", "symmetric": "REFLECT",
+           "wrap": "WRAP"}
 WITH_FIXED_NUMBER = set(map(id, (operator.pow, operator.lshift, operator.rshift, np.left_shift, np.right_shift)))
 
 
@@ -45,8 +46,10 @@ def handles(*functions: Any) -> Callable[[Callable[..., Any]], Callable[..., Any
             return body(trace, site, *arguments, **named)
 
         for function in functions:
-            table: dict[Any, Handler] = METHODS if isinstance(function, str) else HANDLERS
-            table[function if isinstance(function, str) else id(function)] = handler
+            if isinstance(function, str):
+                METHODS[function] = handler
+            else:
+                HANDLERS[id(function)] = handler
         return body
     return register
 
@@ -69,7 +72,8 @@ def as_dtype(given: Any) -> DType:
 
 def apply(trace: Trace, site: int, operation: Operation, values: Sequence[Any], out: Any = None) -> Array:
     function = operation.function
-    if id(function) in WITH_FIXED_NUMBER and type(values[0]) is ndarray and values[0].itemsize > 1 and type(values[1]) in (int, float):
+    if (id(function) in WITH_FIXED_NUMBER and type(values[0]) is ndarray and values[0].itemsize > 1 and
+            type(values[1]) in (int, float)):
         fixed = formulas.with_fixed_number(function, values[1])
         if fixed is not None:
             operation, values = fixed, values[:1]
@@ -178,7 +182,8 @@ def _copy(trace: Trace, site: int, a: Any, order: Any = "K") -> Array:
 @handles(np.array)
 def _array(trace: Trace, site: int, object: Any, dtype: Any = None, *, order: Any = "K") -> Array:
     if type(object) in (list, tuple) and dtype is None and order == "K":
-        return _joined(trace, site, _stacked(object, 0), 0, lambda *arrays: np.ascontiguousarray(np.concatenate(arrays)))
+        return _joined(trace, site, _stacked(object, 0), 0,
+                       lambda *arrays: np.ascontiguousarray(np.concatenate(arrays)))
     return converted(trace, site, object, dtype, order, True)
 
 
@@ -206,7 +211,8 @@ HANDLERS.update({id(kind): _scalar_type for kind in NUMBERS - {bool, int, float}
 def _view(trace: Trace, site: int, function: Any, arguments: Sequence[Any], named: Mapping[str, Any]) -> Array:
     """These read no element, unless they have to copy."""
     array = arguments[0] if arguments else None
-    plain = [item for one in (*arguments[1:], *named.values()) for item in (one if type(one) in (tuple, list) else [one])]
+    plain = [item for one in (*arguments[1:], *named.values())
+             for item in (one if type(one) in (tuple, list) else [one])]
     if type(array) is not ndarray or not all(type(one) in NUMBERS or one is None for one in plain):
         raise Decline("")
     try:
@@ -267,7 +273,8 @@ def assign(trace: Trace, site: int, target: Array, value: Any) -> None:
         return
     constant = as_constant(trace, value)
     given = value if constant is None else np.asarray(constant)
-    if given.ndim > target.ndim or any(own not in (1, length) for own, length in zip(given.shape[::-1], target.shape[::-1])):
+    lengths = zip(given.shape[::-1], target.shape[::-1])
+    if given.ndim > target.ndim or any(own not in (1, length) for own, length in lengths):
         raise Decline("its shapes do not broadcast")
     _, view = whole = trace.operand(target)
     if constant is None and value.dtype != target.dtype:
@@ -308,6 +315,8 @@ def set_item(trace: Trace, site: int, array: Array, index: Any, value: Any) -> N
 
 def _assign_under_mask(trace: Trace, site: int, array: Array, mask: Any, value: Any) -> None:
     require_array(array)
+    if trace.pending_for(array) is None:  # Kernels would also write the other pixels, which may be another thread's.
+        raise Decline("it writes an array that others can see")
     constant = as_constant(trace, value)
     if not is_image(mask) or mask.dtype != BOOL or mask.shape != array.shape[:mask.ndim] or constant is None:
         raise Decline("it is no assignment of numbers under a mask")
@@ -315,7 +324,8 @@ def _assign_under_mask(trace: Trace, site: int, array: Array, mask: Any, value: 
     if np.shape(constant) not in ((), rest):
         raise Decline("it is no assignment of numbers under a mask")
     require_device_dtype(array.dtype)
-    numbers = np.array(constant_operand(constant, array.dtype, True)[0].numbers, array.dtype).reshape(np.shape(constant))
+    converted, _ = constant_operand(constant, array.dtype, True)
+    numbers = np.array(converted.numbers, array.dtype).reshape(np.shape(constant))
     assign(trace, site, array, apply(trace, site, formulas.WHERE, [mask[(..., *[None] * len(rest))], numbers, array]))
 
 
@@ -398,7 +408,8 @@ def _joined(trace: Trace, site: int, arrays: Any, axis: Any, function: Callable[
         except (ValueError, IndexError, TypeError):
             raise Decline("") from None
         along = axis % like.ndim
-        shapes = {(*array.shape[:along], sum(one.shape[along] for one in arrays), *array.shape[along + 1:]) for array in arrays}
+        shapes = {(*array.shape[:along], sum(one.shape[along] for one in arrays), *array.shape[along + 1:])
+                  for array in arrays}
         if len(shapes) > 1:
             raise Decline("")
         shape = shapes.pop()
@@ -447,7 +458,8 @@ def _dstack(trace: Trace, site: int, tup: Any) -> Array:
 
 
 @handles(np.pad)
-def _pad(trace: Trace, site: int, array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any = None) -> Array:
+def _pad(trace: Trace, site: int, array: Any, pad_width: Any, mode: Any = "constant", *,
+         constant_values: Any = None) -> Array:
     require_array(array)
     require_device_dtype(array.dtype)
     if type(mode) is not str or mode not in BORDERS or not (
@@ -472,13 +484,15 @@ def _pad(trace: Trace, site: int, array: Any, pad_width: Any, mode: Any = "const
 
 def _widths_of(given: Any, dimensions: int) -> list[list[int]]:
     def is_plain(value: Any) -> bool:
-        return all(map(is_plain, value)) if type(value) in (tuple, list) else type(value) is int or isinstance(value, np.integer)
+        if type(value) in (tuple, list):
+            return all(map(is_plain, value))
+        return type(value) is int or isinstance(value, np.integer)
 
     try:
         widths: list[list[int]] = np.broadcast_to(given, (dimensions, 2)).tolist() if is_plain(given) else []
     except ValueError:
         widths = []
-    if not widths or min(map(min, widths)) < 0:
+    if not widths or any(width < 0 for pair in widths for width in pair):
         raise Decline("")
     return widths
 

@@ -221,7 +221,9 @@ class Plan:
         results, own_numbers = segment.replay()
         trial.race.written.append(time.perf_counter() - start)
         trial.race.kernels.append(seconds)
-        pairs = [*zip(results, segment.arrays), *[(np.asarray(own_numbers), np.asarray(numbers))] * (numbers is not None)]
+        pairs = [
+            *zip(results, segment.arrays), *[(np.asarray(own_numbers), np.asarray(numbers))] * (numbers is not None)
+        ]
         if not all(agree(expected, actual, compiled.is_exact) for expected, actual in pairs):
             self._drop(variant, "its kernels gave another result than cv2 and NumPy")
             self._note(segment, variant.refusal or "")

@@ -9,7 +9,7 @@ from typing import Any, Callable, NamedTuple, Sequence
 import numpy as np
 
 from .. import _binding, _cv2
-from .._arrays import Array, address_of
+from .._arrays import DEPTH_OF, Array, address_of
 from .._binding import Handle, Slot, image_slot, numbers_slot, pack, unpack
 from .._service import Device, service
 from .lowering import Lowering, Number, output_layout
@@ -33,7 +33,9 @@ class Compiled(NamedTuple):
 
 
 def _picker(places: Sequence[int]) -> Callable[[Sequence[float]], Any]:
-    return operator.itemgetter(*places) if places else lambda numbers: ()
+    if not places:
+        return lambda numbers: ()
+    return operator.itemgetter(*places)
 
 
 def _slot_of(array: Array, layout: Layout, dtype: Any) -> tuple[int, ...]:
@@ -46,7 +48,7 @@ def _slot_of(array: Array, layout: Layout, dtype: Any) -> tuple[int, ...]:
         cols *= shape[axis]
     for axis in layout.channels:
         channels *= shape[axis]
-    return (address_of(array), array.strides[layout.y], cols, rows, _binding.DEPTH_OF[dtype], channels, dtype.itemsize,
+    return (address_of(array), array.strides[layout.y], cols, rows, DEPTH_OF[dtype], channels, dtype.itemsize,
             _binding.IMAGE, 0)
 
 
@@ -96,11 +98,18 @@ class Variant:
     def _compile(self, written: dict[str, Any], terms: Terms, blanks: Any) -> Compiled:
         device = service().device(terms.device)
         answer = service().compiler().ask({
-            "ask": "compile", "segment": written, "device": device.number, "exact": terms.is_exact, "cv2": _cv2.identity(),
-            "keeps_denormals": device.keeps_denormals, "is_to_run": blanks is not None})[0]
+            "ask": "compile",
+            "segment": written,
+            "device": device.number,
+            "exact": terms.is_exact,
+            "cv2": _cv2.identity(),
+            "keeps_denormals": device.keeps_denormals,
+            "is_to_run": blanks is not None
+        })[0]
         if "refusal" in answer:
             raise Decline(answer["refusal"])
-        compiled = Compiled(device, service().library().load_program(answer["program"], answer["sources"]), answer["is_exact"])
+        compiled = Compiled(device,
+                            service().library().load_program(answer["program"], answer["sources"]), answer["is_exact"])
         if blanks is not None:
             with service().in_driver:
                 self._rehearse(compiled, *blanks)
@@ -138,7 +147,7 @@ class Variant:
     def _outputs_of(self, segment: Segment) -> tuple[list[Any], Array]:
         slots: list[Any] = [_slot_of(array, layout, _word_of(node))
                             for array, layout, (node, _) in zip(segment.arrays, self._layouts, segment.outputs)]
-        numbers = np.zeros((self._lists_of_numbers, MOST_NUMBERS)) if self._lists_of_numbers else ()
+        numbers: Any = np.zeros((self._lists_of_numbers, MOST_NUMBERS)) if self._lists_of_numbers else ()
         return slots + [numbers_slot(row) for row in numbers], numbers
 
     def _launch(self, compiled: Compiled, inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
@@ -164,7 +173,8 @@ class Variant:
         numbers = np.zeros((self._lists_of_numbers, MOST_NUMBERS))
         outputs = pack([Slot()] * len(segment.outputs) + [numbers_slot(row) for row in numbers])
         library = service().library()
-        library.require(library.foresee(compiled.program, pack([numbers_slot(variables)] + [Slot()] * len(self._sources)), outputs))
+        library.require(
+            library.foresee(compiled.program, pack([numbers_slot(variables)] + [Slot()] * len(self._sources)), outputs))
         return unpack(outputs)[:len(segment.outputs)], _lists_in(numbers, outputs)
 
 
@@ -209,12 +219,15 @@ class Family:
                 raise Decline(known[-1].refusal if known else "its numbers vary in too many ways")
             self._seen.append(segment.numbers)
             has_refused = any(variant.is_general and variant.refusal for variant in self._variants)
-            variables = [None] * len(segment.numbers) if has_refused else self._variables(segment.kinds())
+            fixed: list[int | None] = [None] * len(segment.numbers)
+            variables = fixed if has_refused else self._variables(segment.kinds())
             self._variants.append(Variant(segment, variables, self._terms, self._is_to_run))
             return self._variants[-1]
 
     def _variables(self, kinds: Sequence[str]) -> list[int | None]:
         """Sizes that have always been equal share a variable, which tells the compiler that images are of one size."""
         firsts: dict[Any, int] = {}
-        return [None if len(set(history)) == 1 else firsts.setdefault((kind, history) if kind == "side" else place, place)
-                for place, (kind, history) in enumerate(zip(kinds, zip(*self._seen)))]
+        return [
+            None if len(set(history)) == 1 else firsts.setdefault((kind, history) if kind == "side" else place, place)
+            for place, (kind, history) in enumerate(zip(kinds, zip(*self._seen)))
+        ]

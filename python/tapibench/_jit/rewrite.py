@@ -37,7 +37,7 @@ class Rewriter(ast.NodeTransformer):
         function = ast.copy_location(ast.Attribute(ast.Constant(HOOKS), name, ast.Load()), at)
         # Python gives a method's call the line on which its name ends.
         function.end_lineno, function.end_col_offset = function.lineno, function.col_offset
-        return ast.copy_location(ast.Call(function, given, []), at)  # type: ignore[arg-type]
+        return ast.copy_location(ast.Call(function, given, []), at)
 
     def computed(self, name: str, at: Any, *arguments: Any) -> Any:
         return ast.copy_location(ast.Call(self.hook(name, at, *arguments), [], []), at)
@@ -119,7 +119,8 @@ class Rewriter(ast.NodeTransformer):
         is_private = node.attr.startswith("__") and not node.attr.endswith("__") and self.class_name.strip("_")
         name = f"_{self.class_name.lstrip('_')}{node.attr}" if is_private else node.attr
         is_read = isinstance(node.ctx, ast.Load)
-        node.value = self.hook("touch", node, node.value, name) if is_read else self.hook("attributes", node, node.value)
+        node.value = self.hook("touch", node, node.value, name) if is_read else self.hook(
+            "attributes", node, node.value)
         return node
 
     def visit_Subscript(self, node: Any) -> Any:

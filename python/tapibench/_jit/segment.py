@@ -52,8 +52,11 @@ class Segment:
 
     def kinds(self) -> list[str]:
         """Of each of `numbers`."""
-        return [kind for node in self.nodes
-                for owner in (node.recipe, *(view for _, view in node.operands if view)) for kind in owner.kinds]
+        kinds: list[str] = []
+        for node in self.nodes:
+            kinds += node.recipe.kinds
+            kinds += [kind for _, view in node.operands if view for kind in view.kinds]
+        return kinds
 
     def sites(self) -> set[int]:
         return {node.site for node in self.nodes if node.site >= 0}
@@ -67,7 +70,9 @@ class Segment:
         kept = {node for node, _ in self.outputs} | {self.numbers_node}
         values: dict[Node | None, Any] = {None: None}
         for node in self.nodes:
-            operands = [values[operand] if view is None else view.of(values[operand]) for operand, view in node.operands]
+            operands = [
+                values[operand] if view is None else view.of(values[operand]) for operand, view in node.operands
+            ]
             values[node] = node.given if node.recipe.replay is None else node.recipe.replay(*operands)
             for operand in {operand for operand, _ in node.operands} - kept:
                 if last_reader[operand] is node:

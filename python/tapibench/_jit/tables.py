@@ -32,7 +32,8 @@ class Table:
             rows = np.ascontiguousarray(self.entries.reshape(LEVELS, -1).T)
             if rows.dtype not in (np.int16, np.float32):
                 rows = rows.view({1: np.uint8, 2: np.uint16}.get(rows.itemsize, np.int32))
-            self._words = np.ascontiguousarray(rows.reshape(len(rows), LEVELS, -1).transpose(0, 2, 1)).reshape(-1, LEVELS)
+            by_word = rows.reshape(len(rows), LEVELS, -1).transpose(0, 2, 1)
+            self._words = np.ascontiguousarray(by_word).reshape(-1, LEVELS)
         return self._words
 
 
@@ -94,5 +95,6 @@ def _fill(function: Callable[..., Array], parts: Sequence[Any]) -> Table | str:
         return function(*(next(given) if constant is None else constant for constant in constants))
 
     table = Table(entries)
-    table.recipe = Lookup(repr(("lookup", entries.dtype.str, entries.shape, table.is_identity())), (), entries.dtype, replay)
+    table.recipe = Lookup(repr(("lookup", entries.dtype.str, entries.shape, table.is_identity())), (), entries.dtype,
+                          replay)
     return table

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 # An array's base is uploaded in its place, and so serves its other views too, unless it is this much larger.
 MOST_BASE_RATIO = 4
+# Beyond either, what has been put off is done, so that a loop neither grows one program nor keeps all its frames.
+MOST_OPERATIONS, MOST_INPUT_BYTES = 128, 256 << 20
+MOST_KEPT_SEGMENTS = 64  # For `save`.
 
 
 class Pending(weakref.ref):  # type: ignore[type-arg]
@@ -71,8 +74,16 @@ class Trace:
         self.has_run_kernels = False
         self.is_steady = True  # Nothing has been asked for, checked or timed, so the next call should be like it.
         self._inputs: dict[int, Node] = {}
+        self._holding: list[Segment] = []  # Those that have run, and whose inputs other nodes may still need.
+        self._operations = self._input_bytes = 0
         pending = self.pending
         self._forget = lambda dropped: pending.pop(dropped.key, None)
+
+    def make_room(self) -> None:
+        """Before another operation is put off."""
+        self._operations += 1
+        if self._operations > MOST_OPERATIONS or self._input_bytes > MOST_INPUT_BYTES:
+            self.settle_all()
 
     def pending_for(self, array: Array) -> Pending | None:
         base = array.base
@@ -88,6 +99,8 @@ class Trace:
             if base is None:
                 return pending.node, None
             return pending.node, view_within(base, array, address_of(array) - address_of(base))
+        if array.dtype == bool and type(base) is np.ndarray and base.dtype != bool:
+            raise Decline("it takes bools that are a view of other bytes than 0 and 1")
         if (type(base) is np.ndarray and base.dtype == array.dtype and base.size <= MOST_BASE_RATIO * array.size and
                 (base.flags.c_contiguous or base.flags.f_contiguous)):
             try:
@@ -101,13 +114,15 @@ class Trace:
         node = self._inputs.get(id(array))
         if node is None:
             node = self._inputs[id(array)] = input_node(array)
+            self._input_bytes += array.nbytes
         return node
 
     def defer(self, node: Node, geometry: Geometry) -> Array:
         """The array that the node is to fill."""
         array = geometry.empty(node.recipe.dtype)
-        pending = self.pending[id(array)] = Pending(array, self._forget)
+        pending = Pending(array, self._forget)
         pending.node, pending.order, pending.key, pending.was_left = node, geometry.order, id(array), False
+        self.pending[pending.key] = pending
         return array
 
     def settle(self, arrays: Iterable[Array], numbers: Node | None = None) -> Any:
@@ -127,8 +142,16 @@ class Trace:
         """Before code runs that may read or write any array."""
         self.own.clear()
         if self.pending:
-            self.settle([array for array in (pending() for pending in list(self.pending.values())) if array is not None])
+            arrays = [pending() for pending in list(self.pending.values())]
+            self.settle([array for array in arrays if array is not None])
+        self._let_go()
+
+    def _let_go(self) -> None:
+        for segment in self._holding:
+            segment.let_go()
+        self._holding.clear()
         self._inputs.clear()
+        self._operations = self._input_bytes = 0
 
     def expose(self, arrays: Sequence[Array]) -> None:
         """Before code runs that may read or write these arrays, and no others."""
@@ -142,8 +165,11 @@ class Trace:
         needed.sort(key=lambda pending: pending.node.serial)
         targets = [(pending.node, pending.order, pending()) for pending in needed]
         segment = Segment([target for target in targets if target[2] is not None], numbers)
-        self.segments.append(segment)
+        self._holding.append(segment)
+        if len(self.segments) <= MOST_KEPT_SEGMENTS:
+            self.segments.append(segment)
         value = self.plan.run(segment, self)
+        segment.arrays = []
         for pending in needed:
             self.pending.pop(pending.key, None)
         return value
@@ -153,8 +179,7 @@ class Trace:
             self.settle_all()
         finally:
             self.pending.clear()
-            for segment in self.segments:
-                segment.let_go()
+            self._let_go()
 
 
 def is_image(value: Any) -> bool:

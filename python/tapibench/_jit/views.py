@@ -29,7 +29,8 @@ def miniature(array: Array) -> Array:
     """A tiny array for which NumPy chooses the same types and layouts."""
     shape = tuple(min(length, 2) for length in array.shape)
     strides = dense_strides(shape, order_of(array.shape, array.strides), array.itemsize)
-    return as_strided(np.ones(shape, array.dtype), shape, [own and stride for own, stride in zip(array.strides, strides)])
+    return as_strided(np.ones(shape, array.dtype), shape,
+                      [own and stride for own, stride in zip(array.strides, strides)])
 
 
 class Geometry:
@@ -143,6 +144,7 @@ def _with_numbers(base_shape: Shape, shape: Shape, runs: Sequence[tuple[int | No
         if (starts[base], length) == (all_of_it[0], len(all_of_it)):
             whole[base] = 0 if step > 0 else -1
         axes.append(Axis(base, step, 0 if base in whole else number(length, "side")))
-    places = tuple(whole[axis] if axis in whole else start if base_shape[axis] <= SHORT else number(start, "place")
-                   for axis, start in enumerate(starts))
+    places: tuple[Any, ...] = tuple(
+        whole[axis] if axis in whole else start if base_shape[axis] <= SHORT else number(start, "place")
+        for axis, start in enumerate(starts))
     return View(shape, tuple(axes), places, tuple(numbers), tuple(kinds), repr((axes, places, pattern_of(base_shape))))

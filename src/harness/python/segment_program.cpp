@@ -26,7 +26,9 @@ std::string objection_to(const Segment& segment, const Terms& terms, const compi
     if (!terms.must_be_exact) continue;
     if (!facts.exact || (stage.has_gaps && facts.follows_loop()))
       return "its kernels may round otherwise, which only exact=False allows";
-    if (stage.is_of_cv2 && facts.orders_floats)
+    // What TOZERO makes of NaN differs between releases of OpenCV.
+    const bool thresholds_floats = stage.op == "threshold" && has_floats(graph, graph.calls[i]);
+    if (stage.is_of_cv2 && (facts.orders_floats || thresholds_floats))
       return "its kernels may treat NaN otherwise, which only exact=False allows";
     if (!terms.keeps_denormals && (stage.is_of_cv2 || stage.op == "ufunc") &&
         has_floats(graph, graph.calls[i]))
