@@ -47,4 +47,4 @@ def require_libraries() -> None:
     if missing:
         of_opencv = " pip's cv2 cannot stand in for the system's OpenCV." * ("opencv" in "".join(missing))
         raise Missing(f"its program needs {', '.join(missing)}, which this system lacks.{of_opencv} Install the "
-                      "packages that the README lists, or build the wheel on this system")
+                      "packages that docs/install.md lists, or build the wheel on this system")

@@ -131,6 +131,8 @@ class Pipeline:
 
     def _numbers_for(self, index: int, given: Any) -> Array:
         name, role, first = self._inputs[index]["name"], self._inputs[index]["role"], self._firsts[index]
+        if np.asarray(given).dtype.kind not in "buif":
+            raise TypeError(f"{self.name}: {name} must be of the type {role}, got {given!r}")
         numbers = np.array(given, float, order="C")
         if role == "matrix":
             if numbers.shape != first.shape:

@@ -39,6 +39,7 @@ def test_states_and_arguments_in_calls_and_in_flight(write):
 
     for arguments, error, words in [((picture(0, (9, 9)), 1), ValueError, "frame must be 50x36 8UC1, got 9x9 8UC1"),
                                     ((picture(0), 1.5), ValueError, "level must be of the type int"),
+                                    ((picture(0), None), TypeError, "level must be of the type int, got None"),
                                     ((picture(0),), TypeError, "takes frame, level")]:
         with pytest.raises(error, match=words):
             totals(*arguments)

@@ -23,7 +23,7 @@ from .trace import MOST_KEPT_SEGMENTS, Trace
 
 Returned = TypeVar("Returned")
 NO_SOURCE = ("its source cannot be read, as at the prompt or from exec, or has changed since it was imported; or it is "
-             "a generator")
+             "a generator, or pytest has rewritten an assert in it")
 
 
 class Jitted(hooks.Traceable, Generic[Returned]):
@@ -95,7 +95,7 @@ class Jitted(hooks.Traceable, Generic[Returned]):
 
     def explain(self) -> str:
         """Says for each line that works on images whether it ran as kernels, and why if not."""
-        knowledge, stats = self._knowledge, self.stats
+        stats, knowledge = self.stats, self._knowledge
         device = f" on {knowledge.device}" if knowledge.device else ""
         lines = [f"{getattr(self, '__qualname__', 'The function')}: {stats.compiled_calls} of {stats.calls} calls ran "
                  f"kernels{device}."]

@@ -5,6 +5,7 @@ such an array is filled before it is stored anywhere else, and all are before co
 """
 from __future__ import annotations
 
+import ast
 import functools
 import itertools
 import operator
@@ -23,7 +24,7 @@ from .trace import Trace, is_image
 
 Thunk = Callable[[], Any]
 ndarray, partial = np.ndarray, functools.partial
-IN_PLACE = ["i" + name.rstrip("_") for name in list(OPERATORS.values())[:13]]
+IN_PLACE = ["i" + name.rstrip("_") for node, name in OPERATORS.items() if issubclass(node, ast.operator)]
 FUNCTIONS = {name: getattr(operator, name) for name in (*OPERATORS.values(), *IN_PLACE)}
 
 _thread = threading.local()

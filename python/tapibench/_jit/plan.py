@@ -117,6 +117,8 @@ class Plan:
 
     def note_call(self, trace: Trace | None, seconds: float) -> None:
         """`seconds` are for each byte of the arguments."""
+        if self.knowledge.terms.waits:
+            return
         if trace is None:
             if self.wants_time_as_written():
                 self._race.written.append(seconds)
