@@ -440,3 +440,12 @@ def test_nan_in_a_later_call_of_threshold():
 
     jitted = held_to_itself(positive, picture().astype(np.float32))
     assert "NaN" in jitted.explain() and jitted.stats.compiled_calls == 0
+
+
+def test_a_masked_write_to_the_callers_array_and_a_number_beyond_int32_run_as_written():
+    def both(image):
+        image[image > 99] = 5
+        return cv2.absdiff(image, 1e10)
+
+    explanation = held_to_itself(both, picture()).explain()
+    assert "it writes an array that others can see" in explanation and "beyond int32" in explanation
