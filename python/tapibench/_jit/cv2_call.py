@@ -2,17 +2,17 @@
 from __future__ import annotations
 
 import hashlib
-import math
 from typing import Any, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from .. import _cv2
 from .._arrays import DEPTH_OF, Array, type_name
-from .elementwise import NUMBERS
+from .elementwise import NUMBERS, is_plain_number
 from .nodes import LONGEST_SIDE, SHORT, Decline, Slot, pattern_of
 
 MOST_MATRIX_ELEMENTS = 1024
+SCALAR_ELEMENTS = 4
 LARGEST_INT = 1 << 30
 COUNTS = {"size": 2, "point": 2}
 
@@ -31,13 +31,13 @@ def bind(signature: _cv2.Signature, arguments: Sequence[Any], named: Mapping[str
 
 
 def numbers_in(value: Any, counts: Sequence[int]) -> list[float]:
-    if type(value) is np.ndarray and value.size <= 4 and value.size == max(value.shape, default=1):
+    if type(value) is np.ndarray and value.size <= SCALAR_ELEMENTS and value.size == max(value.shape, default=1):
         value = value.ravel().tolist()
     numbers = list(value) if type(value) in (tuple, list) else [value]
     if len(numbers) not in counts or not all(type(one) in NUMBERS for one in numbers):
         raise Decline("kernels do not take one of its arguments")
     numbers = [float(one) for one in numbers]
-    if not all(math.isfinite(one) and (one != 0 or math.copysign(1, one) > 0) for one in numbers):
+    if not all(map(is_plain_number, numbers)):
         raise Decline("one of its numbers is not finite, or is -0")
     if any(abs(one) > LARGEST_INT for one in numbers):  # Releases of cv2 round these to an int in different ways.
         raise Decline("one of its numbers is beyond int32")
@@ -107,6 +107,9 @@ class Cv2Call:
         self.kinds += [kind] * len(numbers)
         return [Slot(index) for index in range(len(self.numbers) - len(numbers), len(self.numbers))]
 
+    def _scalar(self, numbers: Sequence[float]) -> dict[str, Any]:
+        return {"numbers": self._variables(numbers, "real") + [0.0] * (SCALAR_ELEMENTS - len(numbers))}
+
     def _add_operand(self, name: str) -> None:
         value, operands = self.given[name], self.stage["operands"]
         is_array = type(value) is np.ndarray
@@ -114,14 +117,14 @@ class Cv2Call:
             if type(value) not in (list, tuple):
                 raise Decline("kernels do not take one of its arguments")
             operands += [self._image(name, place) for place in range(len(value))]
-        elif self.op["takes_scalars"] and not (is_array and value.size > 4):
+        elif self.op["takes_scalars"] and not (is_array and value.size > SCALAR_ELEMENTS):
             # Where an op rounds, the depth of a Scalar decides that of the work.
             if is_array and value.dtype != float and (self.op["rounds"] or value.dtype.kind == "f"):
                 raise Decline("its Scalar is an array of other numbers than doubles")
             numbers = numbers_in(value, range(1, 5))
             if len(numbers) == 1 and self._is_for_all_channels(name):
-                numbers *= 4
-            operands.append({"numbers": self._variables(numbers, "real") + [0.0] * (4 - len(numbers))})
+                numbers *= SCALAR_ELEMENTS
+            operands.append(self._scalar(numbers))
         else:
             operands.append(self._image(name))
 
@@ -130,15 +133,12 @@ class Cv2Call:
         value = self.given[name]
         three = np.full_like(value, 3) if type(value) is np.ndarray else (3,) if type(value) in (tuple, list) else 3
         given = {key: np.arange(81 * one[:1, :1].size).reshape(9, 9, *one.shape[2:]).__mod__(7).astype(one.dtype)
-                 if type(one) is np.ndarray and one.ndim > 1 and one.size > 4 else one
+                 if type(one) is np.ndarray and one.ndim > 1 and one.size > SCALAR_ELEMENTS else one
                  for key, one in self.given.items() if key not in self.outputs and key != "mask"}
         try:
-            return bool(
-                np.array_equal(self.function(**{
-                    **given, name: three
-                }), self.function(**{
-                    **given, name: (3.0, ) * 4
-                })))
+            as_given = self.function(**{**given, name: three})
+            for_all = self.function(**{**given, name: (3.0,) * SCALAR_ELEMENTS})
+            return bool(np.array_equal(as_given, for_all))
         except (_cv2.module().error, TypeError):
             raise Decline("cv2 refuses it") from None
 
@@ -155,7 +155,7 @@ class Cv2Call:
         if kind == "other":
             raise Decline("kernels do not take one of its arguments")
         if kind == "scalar":
-            return {"numbers": self._variables(numbers, "real") + [0.0] * (4 - len(numbers))}
+            return self._scalar(numbers)
         if kind == "depth":
             return {"numbers": [_cv2.module().CV_MAT_DEPTH(int(numbers[0])) if numbers[0] > 7 else numbers[0]]}
         variable = _kind_of_variable(kind, numbers, param["sets_size"]) if param["may_vary"] else None

@@ -17,7 +17,7 @@ from .. import _cv2
 from .._arrays import Array, has_dense_rows
 from .._binding import Refused
 from .._service import service
-from .cv2_call import Cv2Call, bind, is_small, leaves_of, shaped_like
+from .cv2_call import SCALAR_ELEMENTS, Cv2Call, bind, is_small, leaves_of, shaped_like
 from .elementwise import NUMBERS, key_of
 from .nodes import Call, Decline, Memo, Node, Operand, Result, Shape, pattern_of
 from .numpy_ops import Handler, assign
@@ -50,9 +50,6 @@ def learn_functions() -> None:
 
 def method_for(method: Any) -> Handler | None:
     return _methods.get((type(method.__self__), method.__name__))
-
-
-SCALAR_ELEMENTS = 4
 
 
 class Form(NamedTuple):

@@ -50,6 +50,11 @@ def as_constant(trace: Trace, value: Any) -> Any:
     return value.copy()  # The program may change it before the work is done.
 
 
+def is_plain_number(number: float) -> bool:
+    """It is finite, and is not -0."""
+    return math.isfinite(number) and (number != 0 or math.copysign(1, number) > 0)
+
+
 def key_of(constant: Any) -> Any:
     if type(constant) is np.ndarray:
         return constant.dtype, constant.shape, constant.tobytes()
@@ -70,8 +75,7 @@ def constant_operand(constant: Any, dtype: DType, may_change: bool = False) -> O
         numbers = tuple(map(float, converted.ravel()))
         is_kept = dtype.kind == "f" or (may_change and dtype == bool) or (
             np.array_equal(converted, np.trunc(given) if may_change and given.dtype.kind == "f" else given))
-        if converted.dtype == object or not is_kept or any(
-                not math.isfinite(number) or (number == 0 and math.copysign(1, number) < 0) for number in numbers):
+        if converted.dtype == object or not is_kept or not all(map(is_plain_number, numbers)):
             raise Decline(f"{dtype} does not hold its number, or that is not finite")
         kinds = ("real" if dtype.kind == "f" else "whole",) * len(numbers)
         recipe = Constant(repr((dtype.str, given.shape)), kinds, dtype, None)

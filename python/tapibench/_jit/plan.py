@@ -159,9 +159,7 @@ class Plan:
             self._note(segment, "its kernels were not ready")
         except Decline as decline:
             self._put_back(segment, str(decline), trace)
-        results, numbers = segment.replay()
-        segment.fill(results)
-        return numbers
+        return segment.run_as_written()
 
     def _note(self, segment: Segment, text: str) -> None:
         self.knowledge.notes.update(dict.fromkeys(segment.sites(), text))
@@ -203,9 +201,7 @@ class Plan:
             trial.failures += 1
             if trial.failures >= MOST_FAILURES:
                 self._drop(variant, f"its kernels failed: {error}")
-            results, numbers = segment.replay()
-            segment.fill(results)
-            return numbers
+            return segment.run_as_written()
         seconds = time.perf_counter() - start
         trace.has_run_kernels = True
         trial.failures = 0

@@ -83,6 +83,10 @@ class Variant:
     def fits(self, numbers: Sequence[float]) -> bool:
         return bool(self._fixed(numbers) == self._fixed_numbers and self._sharing(numbers) == self._shared(numbers))
 
+    def is_too_general(self) -> bool:
+        """The compiler cannot take its numbers as variables, so each set of them gets its own kernels."""
+        return bool(self.is_general and self.refusal)
+
     def order(self) -> Future[Compiled]:
         return self._order
 
@@ -126,10 +130,12 @@ class Variant:
         slots = [slot._replace(data=address_of(blank)) for slot in slots]
         self._launch(compiled, [numbers_slot(variables), *slots[:len(inputs) - 1]], slots[len(inputs) - 1:])
 
+    def _variables_of(self, segment: Segment) -> Array:
+        return np.array([segment.numbers[first] for first in self._firsts], float)
+
     def _inputs_of(self, segment: Segment) -> tuple[Array, list[Any], list[Array]]:
         """The variables, a slot for each input, and the copies that those point into."""
-        numbers = segment.numbers
-        variables = np.array([numbers[first] for first in self._firsts], float)
+        variables = self._variables_of(segment)
         slots: list[Any] = [numbers_slot(variables)]
         copies = []
         for place in self._sources:
@@ -169,7 +175,7 @@ class Variant:
 
     def foresee(self, compiled: Compiled, segment: Segment) -> tuple[list[Slot], list[list[float]]]:
         """The outputs' shapes, and the numbers that do not depend on pixels. Raises Refused if OpenCV would."""
-        variables = np.array([segment.numbers[first] for first in self._firsts], float)
+        variables = self._variables_of(segment)
         numbers = np.zeros((self._lists_of_numbers, MOST_NUMBERS))
         outputs = pack([Slot()] * len(segment.outputs) + [numbers_slot(row) for row in numbers])
         library = service().library()
@@ -202,23 +208,22 @@ class Family:
         numbers = segment.numbers
         while True:
             for variant in self._variants:
-                # Where the compiler cannot take these numbers as variables, each set of them gets its own kernels.
-                if variant.fits(numbers) and not (variant.is_general and variant.refusal):
+                if variant.fits(numbers) and not variant.is_too_general():
                     break
             else:
                 variant = self._add(segment)
-            if variant.compiled(self._terms.waits) or not (variant.is_general and variant.refusal):
+            if variant.compiled(self._terms.waits) or not variant.is_too_general():
                 return variant
 
     def _add(self, segment: Segment) -> Variant:
         with self._lock:
             known = [variant for variant in self._variants if variant.fits(segment.numbers)]
-            if known and not (known[-1].is_general and known[-1].refusal):
+            if known and not known[-1].is_too_general():
                 return known[-1]
             if len(self._variants) >= self._most_variants:
                 raise Decline(known[-1].refusal if known else "its numbers vary in too many ways")
             self._seen.append(segment.numbers)
-            has_refused = any(variant.is_general and variant.refusal for variant in self._variants)
+            has_refused = any(variant.is_too_general() for variant in self._variants)
             fixed: list[int | None] = [None] * len(segment.numbers)
             variables = fixed if has_refused else self._variables(segment.kinds())
             self._variants.append(Variant(segment, variables, self._terms, self._is_to_run))

@@ -85,6 +85,12 @@ class Segment:
         for array, result in zip(self.arrays, results):
             np.copyto(array, result, "no")
 
+    def run_as_written(self) -> Any:
+        """Fills its arrays without kernels, and returns its numbers."""
+        results, numbers = self.replay()
+        self.fill(results)
+        return numbers
+
     def has_flat_image(self) -> bool:
         """Whether wrong kernels might well give the right result."""
         images = [node.given for node in self.nodes if isinstance(node.recipe, Input)][:1] + self.arrays[:1]
