@@ -1,6 +1,7 @@
 #include "harness/accelerate/planner.hpp"
 
 #include "compiler/infer.hpp"
+#include "harness/accelerate/machine.hpp"
 #include "harness/export/export.hpp"
 #include "runtime/program_text.hpp"
 #include "watch/log/naming.hpp"
@@ -25,9 +26,7 @@ Answer uncovered(const std::string& what) {
 
 exporter::Variant compile_call(const spec::Case& pipeline, const spec::Shapes& shapes, const Request& request,
                                const CallPipeline& call, const device::Info& device) {
-  const compiler::Machine machine =
-      compiler::machine_of(device.compute_units, device.max_work_group_size, device.local_memory_bytes,
-                           device.type == device::Type::kCpu);
+  const compiler::Machine machine = machine_of(device);
   const exporter::ChooseSchedule choose = [&](const compiler::Compiler& compiler) {
     return compiler.default_schedule(machine);
   };

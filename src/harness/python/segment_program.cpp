@@ -2,6 +2,7 @@
 
 #include "compiler/compiler.hpp"
 #include "compiler/lower/parameters.hpp"
+#include "harness/accelerate/machine.hpp"
 #include "runtime/program_text.hpp"
 
 namespace tapibench::python {
@@ -74,9 +75,7 @@ accelerate::Answer compile_segment(const Segment& segment, const Terms& terms,
   graph.reference = reference;
   const auto compile = [&](bool has_doubles) {
     const compiler::Compiler compiler(graph, {true, has_doubles});
-    return compiler.build(compiler.default_schedule(
-        compiler::machine_of(device.compute_units, device.max_work_group_size, device.local_memory_bytes,
-                             device.type == device::Type::kCpu)));
+    return compiler.build(compiler.default_schedule(accelerate::machine_of(device)));
   };
   // With doubles, the host need not compute places again for each new number, and a quotient of floats is
   // exact.
