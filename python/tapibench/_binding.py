@@ -74,6 +74,7 @@ class Library:
         self.move = self._declare("move", c_int, c_void_p, c_void_p, c_int, c_bool)
         self.pin = self._declare("pin", c_void_p, c_void_p, c_size_t)
         self.pinned_data = self._declare("pinned_data", c_void_p, c_void_p)
+        self.array_pool = self._declare("array_pool", c_void_p)
 
     def _declare(self, name: str, returns: Any, *takes: Any) -> Callable[..., Any]:
         function = getattr(self._library, "tapibench_" + name)

@@ -13,6 +13,7 @@ import numpy as np
 from . import _binding
 from ._arrays import DEPTH_OF, DTYPES, Array, has_dense_rows, image_shape, sides_of, type_name
 from ._binding import Handle, Slot, image_slot, numbers_slot, pack, unpack
+from ._pool import result_array
 from ._service import AFTER_FORK, service
 
 MOST_IN_FLIGHT = 4
@@ -250,7 +251,7 @@ class Pipeline:
 
 
 def _image_like(slot: Slot) -> Array:
-    return np.empty(image_shape(slot.rows, slot.cols, slot.channels), DTYPES[slot.depth])
+    return result_array(image_shape(slot.rows, slot.cols, slot.channels), DTYPES[slot.depth])
 
 
 def _array_at(slot: Slot) -> Array:

@@ -69,6 +69,7 @@ class Frame {
         staged_(staged) {
     session.require_own_context();
     session.held_.begin_call();
+    session.device_.transfers.is_streaming = staged != nullptr;
   }
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;

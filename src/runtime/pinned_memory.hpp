@@ -12,27 +12,14 @@
 #include <opencv2/core/ocl.hpp>
 #include <string>
 
+#include "runtime/staging.hpp"
+
 namespace tapibench {
 namespace runtime {
 
 // Whether the host and the device have one memory, and OpenCV has not been told to ignore that.
 inline bool shares_memory() {
-  const char* const copying = std::getenv("OPENCV_OPENCL_BUFFER_FORCE_COPYING");
-  const bool must_copy = copying != nullptr && *copying != '\0' && std::strchr("1tT", *copying) != nullptr;
-  return cv::ocl::Device::getDefault().hostUnifiedMemory() && !must_copy;
-}
-
-// The shortest of a few runs, after one that warms up.
-inline int64_t fewest_ticks(const std::function<void()>& work) {
-  const int runs = 3;
-  int64_t fewest = INT64_MAX;
-  work();
-  for (int run = 0; run < runs; ++run) {
-    const int64_t start = cv::getTickCount();
-    work();
-    fewest = std::min<int64_t>(fewest, cv::getTickCount() - start);
-  }
-  return fewest;
+  return cv::ocl::Device::getDefault().hostUnifiedMemory() && !is_copying_forced();
 }
 
 // Lends the calling thread another context and queue. OpenCV's own scope would leave them with a thread that
@@ -171,9 +158,9 @@ inline bool is_slow_to_read(const PinnedMemory& memory) {
   mapped.setTo(0);
   const cv::Mat ordinary = mapped.clone();
   cv::Mat copy;
-  const int64_t of_ordinary = fewest_ticks([&] { ordinary.copyTo(copy); });
-  const auto one_microsecond = static_cast<int64_t>(cv::getTickFrequency() / 1e6);
-  return fewest_ticks([&] { mapped.copyTo(copy); }) > tolerated_slowdown * (of_ordinary + one_microsecond);
+  const double of_ordinary = fewest_seconds([&] { ordinary.copyTo(copy); });
+  const double clock_tick = 1e-6;
+  return fewest_seconds([&] { mapped.copyTo(copy); }) > tolerated_slowdown * (of_ordinary + clock_tick);
 }
 
 // A Mat in pinned memory. It is an ordinary one where there is no device, or where such memory would do harm.

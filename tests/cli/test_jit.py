@@ -449,3 +449,20 @@ def test_a_masked_write_to_the_callers_array_and_a_number_beyond_int32_run_as_wr
 
     explanation = held_to_itself(both, picture()).explain()
     assert "it writes an array that others can see" in explanation and "beyond int32" in explanation
+
+
+def test_large_arrays_cross_through_staging_and_results_use_freed_memory(tmp_path):
+    said = script("""
+jitted, random = tapibench.jit(inverts, always=True), np.random.default_rng(0)
+pinned = tapibench.empty((700, 1301), np.uint8)
+pinned[...] = 7
+images = [random.integers(0, 256, (700, 1301), np.uint8) for _ in range(3)] + [pinned]
+images.append(random.integers(0, 256, (700, 6000), np.uint8)[:, 3:1304])
+results = [jitted(image) for image in images]
+print(all((result == ~image).all() and result.flags.owndata for result, image in zip(results, images)))
+address = results.pop().ctypes.data
+print(jitted(images[0]).ctypes.data == address, jitted.stats.compiled_calls)
+results[0].resize((3, 3), refcheck=False)
+print((results[0].ravel() == ~images[0].ravel()[:9]).all())
+""", tmp_path, OPENCV_OPENCL_BUFFER_FORCE_COPYING=1)
+    assert said.split() == ["True", "True", "6", "True"]

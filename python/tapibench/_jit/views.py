@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from .._arrays import Array, DType
+from .._pool import result_array
 from .nodes import SHORT, Decline, Memo, Shape, Slot, pattern_of
 
 MOST_CHANNELS = 4
@@ -47,7 +48,7 @@ class Geometry:
                                     dense_strides((2,) * len(shape), self.order, 1))
 
     def empty(self, dtype: DType) -> Array:
-        return np.empty(self.shape, dtype) if self._like is None else np.empty_like(self._like, dtype, shape=self.shape)
+        return result_array(self.shape, dtype, self._like)
 
 
 class Layout(NamedTuple):

@@ -2,6 +2,7 @@
 // `tapibench_error` then says why.
 #include "core/os/compiler.hpp"
 #include "runtime/program_text.hpp"
+#include "watch/binding/array_pool.hpp"
 #include "watch/binding/pinned_array.hpp"
 #include "watch/binding/runner.hpp"
 
@@ -107,9 +108,10 @@ TAPIBENCH_EXPORT Status tapibench_move(Object* queue, Array* arrays, int count, 
 }
 
 TAPIBENCH_EXPORT Object* tapibench_pin(Object* context, size_t bytes) {
-  return make<PinnedArray>(held_by<Context>(context), bytes);
+  return make<PinnedArray>(held_by<Context>(context), bytes, PinnedArray::Owner::kProgram);
 }
 TAPIBENCH_EXPORT void* tapibench_pinned_data(Object* pinned) { return held_by<PinnedArray>(pinned).data(); }
+TAPIBENCH_EXPORT void* tapibench_array_pool() { return array_pool_handler(); }
 }
 
 }  // namespace tapibench::binding

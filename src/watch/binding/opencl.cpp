@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/os/library.hpp"
+#include "watch/binding/staging_area.hpp"
 
 namespace tapibench::binding {
 
@@ -60,6 +61,7 @@ Context::Context(const std::string& runtime, int index, const std::string& name)
       require_success(status, "make a context");
     });
   });
+  staging_ = new StagingArea(*this);
 }
 
 cl_program Context::program_of(const std::string& source) {

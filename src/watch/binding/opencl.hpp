@@ -27,6 +27,8 @@ void* opencl_function(const char* name);
 /// Throws unless the status is success. `doing` follows "could not".
 void require_success(cl_int status, const char* doing);
 
+class StagingArea;
+
 /// A device that is open. It is never closed, and any thread may use it.
 class Context {
  public:
@@ -43,6 +45,7 @@ class Context {
   }
   /// Each source is built once.
   cl_program program_of(const std::string& source);
+  StagingArea& staging() const { return *staging_; }
 
   os::SignalHandlers signal_handlers;
   std::atomic<size_t> allocated_bytes{0};
@@ -50,6 +53,7 @@ class Context {
  private:
   cl_device_id device_ = nullptr;
   cl_context context_ = nullptr;
+  StagingArea* staging_ = nullptr;  ///< Its threads never end, so it is never destroyed.
   std::mutex mutex_;
   std::map<std::string, cl_program> programs_;
 };

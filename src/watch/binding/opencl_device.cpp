@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "watch/binding/staging_area.hpp"
+
 namespace tapibench::binding {
 
 namespace {
@@ -126,41 +128,51 @@ bool OpenClDevice::can_address(const Image& image, size_t alignment, bool must_b
          image.offset + image.step * image.shape.rows < INT_MAX;
 }
 
-void OpenClDevice::write(const char* bytes, size_t step, const Image& to, bool waits) const {
-  if (to.shape.bytes() == 0) return;
-  cl_mem buffer = to.storage->handle();
-  const cl_bool blocks = waits ? CL_TRUE : CL_FALSE;
-  const bool is_dense = step == row_bytes_of(to.shape) && step == to.step;
-  require_success(is_dense ? TAPIBENCH_CL(clEnqueueWriteBuffer)(queue_.get(), buffer, blocks, to.offset,
-                                                                to.shape.bytes(), bytes, 0, nullptr, nullptr)
-                           : TAPIBENCH_CL(clEnqueueWriteBufferRect)(
-                                 queue_.get(), buffer, blocks, corner_of(to).data(), kStart.data(),
-                                 region_of(to.shape).data(), to.step, 0, step, 0, bytes, 0, nullptr, nullptr),
-                  "upload an image");
+/// It does not block, since NVIDIA's driver would serve no other thread meanwhile.
+void OpenClDevice::queue_transfer(const Image& image, char* on_host, size_t step, bool is_upload) const {
+  const auto move_bytes = [&](auto function) {
+    return function(queue_.get(), image.storage->handle(), CL_FALSE, image.offset, image.shape.bytes(),
+                    on_host, 0, nullptr, nullptr);
+  };
+  const auto move_rows = [&](auto function) {
+    return function(queue_.get(), image.storage->handle(), CL_FALSE, corner_of(image).data(), kStart.data(),
+                    region_of(image.shape).data(), image.step, 0, step, 0, on_host, 0, nullptr, nullptr);
+  };
+  const bool is_dense = step == row_bytes_of(image.shape) && step == image.step;
+  if (is_upload) {
+    require_success(is_dense ? move_bytes(TAPIBENCH_CL(clEnqueueWriteBuffer))
+                             : move_rows(TAPIBENCH_CL(clEnqueueWriteBufferRect)),
+                    "upload an image");
+  } else {
+    require_success(is_dense ? move_bytes(TAPIBENCH_CL(clEnqueueReadBuffer))
+                             : move_rows(TAPIBENCH_CL(clEnqueueReadBufferRect)),
+                    "download an image");
+  }
+  require_success(TAPIBENCH_CL(clFlush)(queue_.get()), "start a transfer");
+}
+
+void OpenClDevice::move(const Image& image, char* on_host, size_t step, bool is_upload) const {
+  if (image.shape.bytes() == 0) return;
+  const auto queue = [&](char* start, size_t own_step, int first, int end) {
+    queue_transfer(part_of(image, 0, first, image.shape.cols, end - first), start + first * own_step,
+                   own_step, is_upload);
+  };
+  context_.staging().move(
+      {{on_host, step, row_bytes_of(image.shape), image.shape.rows}, is_upload, queue, [&] { finish(); }});
 }
 
 void OpenClDevice::upload(const HostImage& from, Image& to) {
   if (!to.shape.has_shape_of(from.shape)) to = allocate(from.shape);
-  // A caller's memory stays as it is until the queue is idle.
-  write(row_of(from, 0), from.step, to, from.storage.use_count() > 0);
+  move(to, row_of(from, 0), from.step, true);
 }
 
 void OpenClDevice::download(const Image& from, HostImage& to) const {
   if (!to.shape.has_shape_of(from.shape)) to = allocate_on_host(from.shape);
-  if (from.shape.bytes() == 0) return;
-  cl_mem buffer = from.storage->handle();
-  const bool is_dense = to.step == row_bytes_of(to.shape) && to.step == from.step;
-  require_success(
-      is_dense ? TAPIBENCH_CL(clEnqueueReadBuffer)(queue_.get(), buffer, CL_TRUE, from.offset,
-                                                   to.shape.bytes(), row_of(to, 0), 0, nullptr, nullptr)
-               : TAPIBENCH_CL(clEnqueueReadBufferRect)(queue_.get(), buffer, CL_TRUE, corner_of(from).data(),
-                                                       kStart.data(), region_of(to.shape).data(), from.step,
-                                                       0, to.step, 0, row_of(to, 0), 0, nullptr, nullptr),
-      "download an image");
+  move(from, row_of(to, 0), to.step, false);
 }
 
 void OpenClDevice::upload_bytes(const void* bytes, Image& image) const {
-  write(static_cast<const char*>(bytes), row_bytes_of(image.shape), image, true);
+  move(image, static_cast<char*>(const_cast<void*>(bytes)), row_bytes_of(image.shape), true);
 }
 
 const void* OpenClDevice::download_bytes(const Image& image) {

@@ -95,7 +95,8 @@ class OpenClDevice {
   static void zero(HostImage& image);
 
  private:
-  void write(const char* bytes, size_t step, const Image& to, bool waits) const;
+  void move(const Image& image, char* on_host, size_t step, bool is_upload) const;
+  void queue_transfer(const Image& image, char* on_host, size_t step, bool is_upload) const;
 
   Context& context_;
   size_t most_bytes_;

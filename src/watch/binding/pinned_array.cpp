@@ -42,8 +42,9 @@ size_t in_whole_pages(size_t bytes) { return (bytes + kPageUnit - 1) / kPageUnit
 
 }  // namespace
 
-PinnedArray::PinnedArray(Context& context, size_t bytes)
-    : queue_(make_queue(context)),
+PinnedArray::PinnedArray(Context& context, size_t bytes, Owner owner)
+    : bytes_(bytes),
+      queue_(make_queue(context)),
       buffer_(context, in_whole_pages(bytes) + kPageUnit, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR) {
   cl_int status = CL_SUCCESS;
   size_t room = buffer_.bytes();
@@ -52,8 +53,18 @@ PinnedArray::PinnedArray(Context& context, size_t bytes)
                                        room, 0, nullptr, nullptr, &status);
   require_success(status, "map its memory");
   std::align(kPageUnit, bytes, start_, room);
+  if (owner == Owner::kLibrary) return;
   const std::lock_guard lock(LiveArrays::all().mutex);
   LiveArrays::all().bytes_at[start_] = in_whole_pages(bytes);
+}
+
+bool PinnedArray::holds(void* address) {
+  const std::lock_guard lock(LiveArrays::all().mutex);
+  const std::map<void*, size_t>& arrays = LiveArrays::all().bytes_at;
+  const auto after = arrays.upper_bound(address);
+  if (after == arrays.begin()) return false;
+  const auto& [start, bytes] = *std::prev(after);
+  return address < static_cast<char*>(start) + bytes;
 }
 
 PinnedArray::~PinnedArray() {

@@ -4,18 +4,25 @@
 
 namespace tapibench::binding {
 
-/// Host memory that the device reaches at its full rate. A forked child gets a copy of its own in the same
-/// place.
+/// Host memory that the device reaches at its full rate.
 class PinnedArray {
  public:
-  PinnedArray(Context& context, size_t bytes);
+  /// Of the program's, a forked child gets a copy of its own in the same place.
+  enum class Owner { kProgram, kLibrary };
+
+  PinnedArray(Context& context, size_t bytes, Owner owner);
   PinnedArray(const PinnedArray&) = delete;
   PinnedArray& operator=(const PinnedArray&) = delete;
   ~PinnedArray();
 
+  /// Whether that lies in one of the program's.
+  static bool holds(void* address);
+
   void* data() const { return start_; }
+  size_t bytes() const { return bytes_; }
 
  private:
+  size_t bytes_;
   Queue queue_;
   Buffer buffer_;
   void* mapped_;

@@ -161,12 +161,13 @@ void cross_by_every_way() {
   using Transfers = Soft_detail::Transfers;
   const cv::Mat parent = noise(1300, 700, CV_8UC3, 1);
   for (const cv::Mat& image : {parent, parent(cv::Rect(3, 1, 1111, 601)), parent.row(5)}) {
-    for (const auto way : {Transfers::Way::kDirect, Transfers::Way::kStaged, Transfers::Way::kOverlapped}) {
+    for (const bool is_staged : {false, true}) {
       Transfers transfers;
-      cv::UMat uploaded;
-      transfers.upload(image, uploaded, way);
+      // Its rows have gaps, and do not start the buffer.
+      const cv::UMat uploaded = cv::UMat(parent.size() * 2, image.type())(cv::Rect({7, 2}, image.size()));
+      transfers.upload(image, uploaded, is_staged);
       const cv::Mat downloaded(image.size(), image.type(), cv::Scalar());
-      transfers.download(on_device(~image), downloaded, way);
+      transfers.download(on_device(~image), downloaded, is_staged);
       EXPECT(gap(uploaded, image) == 0 && gap(downloaded, ~image) == 0);
     }
   }

@@ -28,10 +28,10 @@ bool has_faster_transfers() {
   cv::UMat on_device;
   const auto round_trip = [&](cv::Mat image) {
     image = 0;
-    return static_cast<double>(runtime::fewest_ticks([&] {
+    return runtime::fewest_seconds([&] {
       image.copyTo(on_device);
       on_device.copyTo(image);
-    }));
+    });
   };
   return round_trip(cv::Mat(size, CV_8U)) > kLeastTransferGain * round_trip(memory.as_image(size, CV_8U));
 }
