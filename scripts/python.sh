@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Tries the Python package with conda-forge's cv2: its tests, and then COUNT random functions, 40 by default.
+# Tries the Python package, and `profile`, `record` and `accelerate`, with conda-forge's cv2: their tests, and then
+# COUNT random functions, 40 by default.
 #   scripts/python.sh [COUNT [CV2...]]      CV2 is 4.5, 4.13 or 5.0; by default all three
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
@@ -19,7 +20,7 @@ cd "$root/tests/cli"
 for release in "${@:2}"; do
   prefix=$root/build-python/$release
   read -ra packages <<<"${beside[$release]:?give 4.5, 4.13 or 5.0}"
-  [[ -x $prefix/bin/pytest ]] || micromamba create -y -q -p "$prefix" -c conda-forge "py-opencv=$release" "${packages[@]}" pytest
-  "$prefix/bin/python" -m pytest -q -p no:cacheprovider test_jit.py test_load.py
+  "$prefix/bin/python" -c "import pytest, yaml" 2>/dev/null || micromamba create -y -q -p "$prefix" -c conda-forge "py-opencv=$release" "${packages[@]}" pytest pyyaml
+  "$prefix/bin/python" -m pytest -q -p no:cacheprovider test_jit.py test_load.py test_python_programs.py
   "$prefix/bin/python" random_functions.py 100 "$count"
 done

@@ -25,9 +25,10 @@ class Slot(NamedTuple):
     element_bytes: int = 1
     role: int = IMAGE
     staged: int = 0
+    on_device: int = 0
 
 
-SLOT = struct.Struct("P7qP0q")  # As the compiler lays that out.
+SLOT = struct.Struct("P7q2P0q")  # As the compiler lays that out.
 MakeCall = ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_int, c_void_p, c_int)
 
 
@@ -59,24 +60,24 @@ class Library:
 
     def __init__(self) -> None:
         self._library = ctypes.CDLL(str(_installation.library("libtapibench-binding.so")))
-        self.error = self._declare("error", c_char_p)
-        self.free = self._declare("free", None, c_void_p)
-        self.open = self._declare("open", c_void_p, c_char_p, c_int, c_char_p)
-        self.keeps_denormals = self._declare("keeps_denormals", c_bool, c_void_p)
-        self.program = self._declare("program", c_void_p, c_char_p, c_void_p, c_int)
-        self.foresee = self._declare("foresee", c_int, c_void_p, c_void_p, c_void_p)
-        self.runner = self._declare("runner", c_void_p, c_void_p, c_void_p, c_bool)
-        self.run = self._declare("run", c_int, c_void_p, c_void_p, c_void_p, c_bool, c_void_p)
-        self.deliver = self._declare("deliver", c_int, c_void_p, c_int, c_void_p)
-        self.queue = self._declare("queue", c_void_p, c_void_p)
-        self.staging = self._declare("staging", c_void_p)
-        self.staged_image = self._declare("staged_image", c_void_p, c_void_p)
-        self.move = self._declare("move", c_int, c_void_p, c_void_p, c_int, c_bool)
-        self.pin = self._declare("pin", c_void_p, c_void_p, c_size_t)
-        self.pinned_data = self._declare("pinned_data", c_void_p, c_void_p)
-        self.array_pool = self._declare("array_pool", c_void_p)
+        self.error = self.declare("error", c_char_p)
+        self.free = self.declare("free", None, c_void_p)
+        self.open = self.declare("open", c_void_p, c_char_p, c_int, c_char_p, c_void_p)
+        self.keeps_denormals = self.declare("keeps_denormals", c_bool, c_void_p)
+        self.program = self.declare("program", c_void_p, c_char_p, c_void_p, c_int)
+        self.foresee = self.declare("foresee", c_int, c_void_p, c_void_p, c_void_p)
+        self.runner = self.declare("runner", c_void_p, c_void_p, c_void_p, c_bool)
+        self.run = self.declare("run", c_int, c_void_p, c_void_p, c_void_p, c_bool, c_void_p)
+        self.deliver = self.declare("deliver", c_int, c_void_p, c_int, c_void_p)
+        self.queue = self.declare("queue", c_void_p, c_void_p)
+        self.staging = self.declare("staging", c_void_p)
+        self.staged_image = self.declare("staged_image", c_void_p, c_void_p)
+        self.move = self.declare("move", c_int, c_void_p, c_void_p, c_int, c_bool)
+        self.pin = self.declare("pin", c_void_p, c_void_p, c_size_t)
+        self.pinned_data = self.declare("pinned_data", c_void_p, c_void_p)
+        self.array_pool = self.declare("array_pool", c_void_p)
 
-    def _declare(self, name: str, returns: Any, *takes: Any) -> Callable[..., Any]:
+    def declare(self, name: str, returns: Any, *takes: Any) -> Callable[..., Any]:
         function = getattr(self._library, "tapibench_" + name)
         function.restype, function.argtypes = returns, takes
         return function  # type: ignore[no-any-return]

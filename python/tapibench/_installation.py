@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
+# tapibench has put this copy of the package into a program that it runs.
+IS_WATCHING = __package__ == "_tapibench"
 
 
 class Missing(RuntimeError):
@@ -15,7 +17,7 @@ class Missing(RuntimeError):
 
 def program() -> Path:
     """The one that TAPIBENCH_PROGRAM names; else that of the wheel, of CMake's installation or of the checkout."""
-    named = os.environ.get("TAPIBENCH_PROGRAM")
+    named = os.environ.get("TAPIBENCH_ACCELERATE_PROGRAM" if IS_WATCHING else "TAPIBENCH_PROGRAM")
     places = [Path(named)] if named else [PACKAGE / "prefix/bin/tapibench", PACKAGE / "../../../../bin/tapibench",
                                           PACKAGE / "../../build/tapibench"]
     for place in places:

@@ -22,20 +22,15 @@ class NoDevice(RuntimeError):
 
 class Device(NamedTuple):
     number: int
+    name: str
     label: str
     context: int
     keeps_denormals: bool
 
 
 def device_of_opencv() -> str:
-    """What OpenCV would choose, as --device says it. Its variable is platform:type:name."""
-    setting = os.environ.get("OPENCV_OPENCL_DEVICE", "")
-    platform, kind, name = (setting.split(":") + ["", ""])[:3]
-    if setting == "disabled":
-        return "cpu"
-    if name and not name.isdigit():
-        return name
-    return platform or {"CPU": "opencl-cpu", "ALL": "auto"}.get(kind.upper(), "gpu")
+    """Asks for the device that OpenCV would choose."""
+    return "opencv=" + os.environ.get("OPENCV_OPENCL_DEVICE", "")
 
 
 class Service:
@@ -47,7 +42,7 @@ class Service:
         self._lock = threading.RLock()
         self._library: Library | None = None
         self._compiler: Server | None = None
-        self._devices: dict[str, Device | str] = {}
+        self._devices: dict[tuple[str, int], Device | str] = {}
         self._tasks: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] | None = None
 
     def library(self) -> Library:
@@ -68,31 +63,31 @@ class Service:
                 self._compiler = self.start_server()
             return self._compiler
 
-    def device(self, wanted: str) -> Device:
-        """Opens it, if need be. Raises NoDevice."""
+    def device(self, wanted: str, adopted: int = 0) -> Device:
+        """Opens it, if need be; with `adopted`, in that OpenCL context of the program's. Raises NoDevice."""
         with self.in_driver:
-            if wanted not in self._devices:
+            if (wanted, adopted) not in self._devices:
                 try:
-                    self._devices[wanted] = self._open(wanted)
+                    self._devices[wanted, adopted] = self._open(wanted, adopted)
                 except (RuntimeError, OSError) as error:
-                    self._devices[wanted] = str(error)
-        device = self._devices[wanted]
+                    self._devices[wanted, adopted] = str(error)
+        device = self._devices[wanted, adopted]
         if isinstance(device, str):
             raise NoDevice(device)
         return device
 
-    def _open(self, wanted: str) -> Device:
+    def _open(self, wanted: str, adopted: int) -> Device:
         if self.is_driver_dead:
             raise NoDevice(AFTER_FORK)
         found = self.compiler().ask({"ask": "device", "wanted": wanted})[0]
-        for device in self._devices.values():
-            if isinstance(device, Device) and device.number == found["index"]:
+        for (_, its_adopted), device in self._devices.items():
+            if isinstance(device, Device) and device.number == found["index"] and adopted in (0, its_adopted):
                 return device
         library = self.library()
         self.has_loaded_driver = True
-        context = library.open(os.fsencode(found["runtime"]), found["index"], found["name"].encode())
+        context = library.open(os.fsencode(found["runtime"]), found["index"], found["name"].encode(), adopted)
         library.require(0 if context else -1)
-        return Device(found["index"], found["label"], context, library.keeps_denormals(context))
+        return Device(found["index"], found["name"], found["label"], context, library.keeps_denormals(context))
 
     def in_background(self, task: Callable[[], Any]) -> Future[Any]:
         """Tasks run in their order. Python does not wait for them when it ends."""

@@ -112,14 +112,6 @@ def test_a_failed_launch_is_at_its_line(tmp_path, write):
     assert "kernel-launch-failed" in profile.codes(5) and "CL_INVALID_WORK_GROUP_SIZE" in profile.text
 
 
-def test_a_cv2_with_opencv_inside_has_its_functions_wrapped(tmp_path, write):
-    write("from math import hypot\n", "cv2.py")
-    script = write("import cv2\nfor _ in range(4):\n    print(cv2.hypot(3, 4))\n", "app.py")
-    profile = Profile(tmp_path, sys.executable, script)
-    assert profile.done.stdout == "5.0\n" * 4 and profile.site(3, "hypot")["calls"] == 4
-    assert "only the module's functions are seen" in profile.text
-
-
 @pytest.mark.parametrize("major, minor", [(9, 0), (4, 99)])
 def test_another_opencv_gets_a_message(tmp_path, write, major, minor):
     library = write(f"namespace cv {{ int getVersionMajor() {{ return {major}; }}"

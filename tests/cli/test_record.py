@@ -87,7 +87,7 @@ def test_python_slices_lists_numbers_and_text(tmp_path, write):
     assert len(made.stage("warpAffine")["M"]) == 2
     assert "ISOLATED" in made.stage("GaussianBlur")["borderType"] and made.stage("roi")["rect"] == [4, 8, 96, 64]
     assert made.stage("drawContours")["in"] == ["canvas", made.stage("findContours")["out"][0]]
-    assert "file" in made.inputs["canvas"]  # NumPy's copy is the program's own code.
+    assert made.stage("copyTo") == {"op": "copyTo", "in": "frame", "out": "canvas", "alloc": "fresh"}
 
 
 def test_a_model_of_earlier_frames_is_compared_only_while_it_has_seen_them_all(tmp_path, write):

@@ -107,14 +107,14 @@ def test_a_write_through_a_slice_reaches_its_parent_and_what_is_saved_is_an_outp
 
 
 def test_a_paste_by_the_programs_own_code_is_named(record):
-    made = record("frame[10:30, 10:30] = cv2.blur(frame[10:30, 10:30], (9, 9))", "cv2.imencode('.png', frame)")
+    made = record("frame[10, 10] = ~cv2.blur(frame, (9, 9))[10, 10]", "cv2.imencode('.png', frame)")
     assert f"That code, which runs after app.py:{FIRST_LINE}, is left out" in made.said
     assert "frame" in made.spec["outputs"]
 
 
-def test_a_copy_by_numpy_is_an_input_and_what_it_copies_an_output(record):
+def test_a_copy_that_is_not_seen_is_an_input_and_what_it_copies_an_output(record):
     made = record("turned = cv2.flip(frame, 0)", "turned = cv2.flip(turned, 1)", "cv2.transpose(turned)",
-                  "cv2.bitwise_not(turned.copy())")
+                  "cv2.bitwise_not(turned.__copy__())")
     assert f"since app.py:{FIRST_LINE + 1}." in made.said and "turned" not in made.spec["outputs"]
     assert f"further images that the program makes for app.py:{FIRST_LINE + 3} bitwise_not" in made.said
 

@@ -119,7 +119,7 @@ class Cv2Call:
             operands += [self._image(name, place) for place in range(len(value))]
         elif self.op["takes_scalars"] and not (is_array and value.size > SCALAR_ELEMENTS):
             # Where an op rounds, the depth of a Scalar decides that of the work.
-            if is_array and value.dtype != float and (self.op["rounds"] or value.dtype.kind == "f"):
+            if is_array and value.dtype != float and (self.op["steps"] > 0 or value.dtype.kind == "f"):
                 raise Decline("its Scalar is an array of other numbers than doubles")
             numbers = numbers_in(value, range(1, 5))
             if len(numbers) == 1 and self._is_for_all_channels(name):

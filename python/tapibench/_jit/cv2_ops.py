@@ -93,8 +93,9 @@ def _key_of(trace: Trace, values: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(key)
 
 
-def _put_off(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], trace: Trace, site: int, function: Any,
-             arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
+def known_for(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], trace: Trace, function: Any,
+              arguments: Sequence[Any], named: Mapping[str, Any]) -> Known:
+    """Raises Decline."""
     getters = op["getters"]
     settings = {setting: getattr(function.__self__, getter)() for setting, getter in getters.items()} if getters else {}
     key = (name, trace.plan.knowledge.terms, _key_of(trace, arguments), tuple(named),
@@ -111,14 +112,19 @@ def _put_off(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], tr
             _known.keep(key, known)
     if isinstance(known, str):
         raise Decline(known)
+    return known
 
+
+def _put_off(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], trace: Trace, site: int, function: Any,
+             arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
+    known = known_for(name, op, signatures, trace, function, arguments, named)
     call, given = known.call, dict(zip(known.signature.names, arguments), **named)
     arrays = call.arrays_in(given)
     outputs = [given[output] for output in call.outputs]
     if outputs:
-        _require_plain_outputs(known, outputs, arrays)
+        require_plain_outputs(known, outputs, arrays)
     node = Node(known.recipe, (), tuple([trace.operand(array) for array in arrays]), tuple(call.numbers), site)
-    images = [trace.defer(result, geometry) for result, geometry in _results_of(node, known.results)]
+    images = [trace.defer(result, geometry) for result, geometry in results_of(node, known.results)]
     numbers = known.numbers if known.numbers is not None else trace.settle(images, node)
     for place, output in enumerate(outputs):
         assign(trace, site, output, images[place])
@@ -128,13 +134,13 @@ def _put_off(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], tr
     return shaped_like(known.template, iter(images) if op["gives_images"] else None, iter(numbers))
 
 
-def _results_of(call: Node, results: list[tuple[Result, Geometry]]) -> list[tuple[Node, Geometry]]:
+def results_of(call: Node, results: list[tuple[Result, Geometry]]) -> list[tuple[Node, Geometry]]:
     operands: tuple[Operand, ...] = ((call, None),)
     return [(Node(recipe, geometry.shape, operands, geometry.shape[2:3] if recipe.kinds else (), call.site), geometry)
             for recipe, geometry in results]
 
 
-def _require_plain_outputs(known: Known, outputs: list[Any], arrays: list[Array]) -> None:
+def require_plain_outputs(known: Known, outputs: list[Any], arrays: list[Array]) -> None:
     """cv2 must write each where it lies, and give what it would have given in a new array."""
     if len(outputs) != len(known.results):
         raise Decline("it is given only some of its outputs")
@@ -238,7 +244,7 @@ def _learn(trace: Trace, signature: _cv2.Signature, call: Cv2Call) -> Known:
     # The compiler is asked about the call alone. A blob's height is of no account there.
     node = Node(recipe, (), inputs, tuple(call.numbers), -1)
     alone = Segment([(result, geometry.order, None)
-                     for result, geometry in _results_of(node, results_for(form.shapes))],
+                     for result, geometry in results_of(node, results_for(form.shapes))],
                     node if has_numbers else None)
     variant = form.family.variant_for(alone)
     is_as_first = form.numbers == numbers_now

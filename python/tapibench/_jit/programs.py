@@ -4,7 +4,7 @@ from __future__ import annotations
 import operator
 import threading
 from concurrent.futures import Future
-from typing import Any, Callable, NamedTuple, Sequence
+from typing import Any, Callable, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
@@ -24,12 +24,19 @@ class Terms(NamedTuple):
     device: str
     is_exact: bool
     waits: bool
+    adopted: int = 0  # The OpenCL context of the program's UMats, if the kernels are for those.
 
 
 class Compiled(NamedTuple):
     device: Device
     program: Handle
     is_exact: bool
+
+
+class Placed(NamedTuple):
+    """An image. If it lies in a buffer of the program's on the device, the array only shows its shape."""
+    array: Array
+    on_device: int = 0
 
 
 def _picker(places: Sequence[int]) -> Callable[[Sequence[float]], Any]:
@@ -49,7 +56,7 @@ def _slot_of(array: Array, layout: Layout, dtype: Any) -> tuple[int, ...]:
     for axis in layout.channels:
         channels *= shape[axis]
     return (address_of(array), array.strides[layout.y], cols, rows, DEPTH_OF[dtype], channels, dtype.itemsize,
-            _binding.IMAGE, 0)
+            _binding.IMAGE, 0, 0)
 
 
 class Variant:
@@ -100,7 +107,7 @@ class Variant:
         return None
 
     def _compile(self, written: dict[str, Any], terms: Terms, blanks: Any) -> Compiled:
-        device = service().device(terms.device)
+        device = service().device(terms.device, terms.adopted)
         answer = service().compiler().ask({
             "ask": "compile",
             "segment": written,
@@ -172,6 +179,20 @@ class Variant:
         _variables, inputs, _copies = self._inputs_of(segment)
         outputs, numbers = self._outputs_of(segment)
         return _lists_in(numbers, self._launch(compiled, inputs, outputs))
+
+    def run_on(self, compiled: Compiled, segment: Segment, inputs: Mapping[int, Placed],
+               outputs: Sequence[Placed]) -> list[list[float]]:
+        """The same with other images than the segment's. `inputs` are by the id of the array that each stands for."""
+        def slot_of(image: Placed, layout: Layout) -> tuple[int, ...]:
+            slot = _slot_of(image.array, layout, image.array.dtype)
+            return (0, *slot[1:-1], image.on_device) if image.on_device else slot
+
+        variables = self._variables_of(segment)
+        sources: list[Any] = [segment.nodes[place] for place in self._sources]
+        numbers: Any = np.zeros((self._lists_of_numbers, MOST_NUMBERS)) if self._lists_of_numbers else ()
+        return _lists_in(numbers, self._launch(
+            compiled, [numbers_slot(variables), *[slot_of(inputs[id(node.given)], node.recipe.layout) for node in sources]],
+            [*map(slot_of, outputs, self._layouts), *map(numbers_slot, numbers)]))
 
     def foresee(self, compiled: Compiled, segment: Segment) -> tuple[list[Slot], list[list[float]]]:
         """The outputs' shapes, and the numbers that do not depend on pixels. Raises Refused if OpenCV would."""

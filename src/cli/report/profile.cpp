@@ -145,6 +145,8 @@ std::string general_advice(const ProfileSite& site) {
            "reading and writing.";
   if (site.is_transfer)
     return "It moves pixels between the host and the device. Move fewer, or do more work for each transfer.";
+  if (site.function.rfind("numpy.", 0) == 0)
+    return "It runs in NumPy. `@tapibench.jit` on its function can merge it with the calls around it.";
   if (site.ran_on == result::RanOn::kCpu)
     return site.is_op
                ? "It runs on Mat. `tapibench record`, then `run`, shows whether the device would be faster."

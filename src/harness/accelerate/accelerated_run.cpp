@@ -6,6 +6,7 @@
 #include "core/base/files.hpp"
 #include "core/base/output_file.hpp"
 #include "core/base/scratch_folder.hpp"
+#include "core/os/paths.hpp"
 #include "harness/accelerate/outcome.hpp"
 #include "harness/accelerate/planner.hpp"
 #include "harness/driver/tap_environment.hpp"
@@ -24,6 +25,8 @@ os::Environment environment_of_program(os::Environment environment, const Option
   for (const char* name : {tap::kLogVariable, kWaitVariable, kAlwaysVariable, cvtap::kPinVariable})
     environment.erase(name);
   environment[cvtap::kAccelerateVariable] = folder;
+  driver::attach_python(environment);
+  environment[kProgramVariable] = os::program_path();
   if (options.waits) environment[kWaitVariable] = "1";
   if (options.always) environment[kAlwaysVariable] = "1";
   if (options.waits || has_pinned) environment[cvtap::kPinVariable] = "1";

@@ -37,4 +37,34 @@ std::optional<Info> select(const Survey& survey, const std::string& wanted) {
                                   word == "gpu" ? ", or install the OpenCL driver of the GPU's vendor" : ""));
 }
 
+std::optional<Info> select_as_opencv(const Survey& survey, const std::string& setting) {
+  if (setting == "disabled") return std::nullopt;
+  Names parts = split(setting, ':');
+  parts.resize(3);
+  const std::string types = lower(parts[1]);
+  const std::string& name = parts[2];
+  const bool is_index = name.size() == 1 && name[0] >= '0' && name[0] <= '9';
+  // Without a type it takes a GPU, or anything if there is an index, or a CPU too if there is a setting.
+  const auto has_type = [&](const Info& device) {
+    if (types == "all" || (types.empty() && is_index)) return true;
+    const bool takes_cpu = types.find("cpu") != std::string::npos || (types.empty() && !setting.empty());
+    return device.type == Type::kCpu
+               ? takes_cpu
+               : device.type == Type::kGpu && (types.empty() || types.find("gpu") != std::string::npos);
+  };
+  std::vector<Info> found;
+  for (const Info& device : survey.devices) {
+    const bool has_name = is_index || device.name.find(name) != std::string::npos;
+    if (device.platform.find(parts[0]) != std::string::npos && has_type(device) && has_name)
+      found.push_back(device);
+  }
+  if (!is_index)
+    std::stable_partition(found.begin(), found.end(),
+                          [](const Info& device) { return device.type == Type::kGpu; });
+  const size_t index = is_index ? name[0] - '0' : 0;
+  if (index < found.size() && !found[index].problem) return found[index];
+  throw DeviceMissing(setting.empty() ? "there is no usable OpenCL GPU"
+                                      : "no usable OpenCL device matches OPENCV_OPENCL_DEVICE=" + setting);
+}
+
 }  // namespace tapibench::device

@@ -25,6 +25,11 @@ void preload(os::Environment& environment, const std::string& library) {
   prepend(environment, system.preload, has_space ? name_of_file(library) : library);
 }
 
+void attach_python(os::Environment& environment) {
+  if (const std::string python = find_companion("python"); !python.empty())
+    prepend(environment, "PYTHONPATH", python);
+}
+
 bool attach_tap(os::Environment& environment) {
   const std::string tap = find_companion(library_name(tap::kLibrary));
   if (tap.empty()) return false;

@@ -8,6 +8,9 @@ namespace tapibench::driver {
 /// Returns false, and changes nothing, if the tap's library is missing.
 bool attach_tap(os::Environment& environment);
 
+/// Has a Python that is started with `environment` tell cvtap of its calls.
+void attach_python(os::Environment& environment);
+
 /// The path of a library that is installed with tapibench. Throws InputError if it is missing.
 std::string required_companion(const std::string& library);
 

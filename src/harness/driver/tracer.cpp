@@ -23,8 +23,7 @@ os::Ending trace_program(const Names& command, os::Environment environment, cons
   attach_tap(environment);
   if (environment["OPENCV_OPENCL_RUNTIME"] == "disabled")
     preload(environment, tap);  // It still writes the log.
-  if (const std::string python = find_companion("python"); !python.empty())
-    prepend(environment, "PYTHONPATH", python);
+  attach_python(environment);
   environment[tap::kLogVariable] = logs.path();
   environment.erase(cvtap::kRecordVariable);
   if (frame) environment[cvtap::kRecordVariable] = std::to_string(*frame);

@@ -62,8 +62,11 @@ class Server {
     return "libOpenCL.so.1";
   }
 
-  Message choose_device(const std::string& wanted) {
-    const std::optional<device::Info> chosen = device::select(listing().survey, wanted);
+  /// `wanted` is as for --device, or "opencv=" and a value of OPENCV_OPENCL_DEVICE.
+  Message choose_device(std::string wanted) {
+    const std::optional<device::Info> chosen = strip_prefix(wanted, "opencv=")
+                                                   ? device::select_as_opencv(listing().survey, wanted)
+                                                   : device::select(listing().survey, wanted);
     if (!chosen) throw DeviceMissing(listing().survey.problem.value_or("no OpenCL device is chosen"));
     return {{{"runtime", runtime_of_workers()},
              {"index", chosen->index},

@@ -1,7 +1,6 @@
 #include "pipeline/ops/content.hpp"
 
 #include <opencv2/core.hpp>
-#include <string_view>
 
 namespace tapibench::ops {
 
@@ -88,23 +87,13 @@ helpers::Lists as_lists(const cv::Mat& column, Holds holds) {
   return lists;
 }
 
-uint64_t hash_of(const cv::Mat& array) {
-  constexpr uint64_t kPrime = 1000003;
-  if (array.empty()) return 0;
-  const cv::Mat rows = array.cols == 1 ? array.clone().reshape(0, 1) : array;
-  uint64_t hash = rows.type() + 1;
-  for (int y = 0; y < rows.rows; ++y)
-    hash = hash * kPrime + std::hash<std::string_view>()({rows.ptr<char>(y), rows.cols * rows.elemSize()});
-  return hash;
+PixelRows pixel_rows_of(const cv::Mat& array) {
+  if (array.empty()) return {};
+  return {array.ptr<char>(), array.step[0], array.rows, array.cols, array.elemSize(), array.type()};
 }
 
-uint64_t hash_in_any_order(const cv::Mat& array) {
-  if (array.empty() || std::min(array.rows, array.cols) > 1) return hash_of(array);
-  const cv::Mat packed = array.clone();
-  uint64_t sum = 0;
-  for (size_t i = 0; i < packed.total(); ++i)
-    sum += std::hash<std::string_view>()({packed.ptr<char>() + i * packed.elemSize(), packed.elemSize()});
-  return sum;
-}
+uint64_t hash_of(const cv::Mat& array) { return hash_of(pixel_rows_of(array)); }
+
+uint64_t hash_in_any_order(const cv::Mat& array) { return hash_in_any_order(pixel_rows_of(array)); }
 
 }  // namespace tapibench::ops

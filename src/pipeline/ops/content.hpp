@@ -5,6 +5,7 @@
 #include <string>
 
 #include "pipeline/ops/lists.hpp"
+#include "pipeline/ops/pixel_hash.hpp"
 
 namespace tapibench::ops {
 
@@ -57,6 +58,7 @@ const std::string& name_of(Holds holds);
 cv::Mat as_column(const helpers::Lists& lists, Holds holds);
 helpers::Lists as_lists(const cv::Mat& column, Holds holds);
 
+PixelRows pixel_rows_of(const cv::Mat& array);
 /// A quick hash, by which a replay is compared with a program. A row and a column of the same entries are
 /// alike, and an empty array gives 0. Unlike a digest, it may change between releases.
 uint64_t hash_of(const cv::Mat& array);

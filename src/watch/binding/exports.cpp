@@ -55,8 +55,9 @@ extern "C" {
 TAPIBENCH_EXPORT const char* tapibench_error() { return last_error.c_str(); }
 TAPIBENCH_EXPORT void tapibench_free(Object* object) { delete object; }
 
-TAPIBENCH_EXPORT Object* tapibench_open(const char* runtime, int index, const char* name) {
-  return make<Context>(runtime, index, name);
+TAPIBENCH_EXPORT Object* tapibench_open(const char* runtime, int index, const char* name,
+                                        cl_context adopted) {
+  return make<Context>(runtime, index, name, adopted);
 }
 TAPIBENCH_EXPORT bool tapibench_keeps_denormals(Object* context) {
   return (held_by<Context>(context).info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) !=

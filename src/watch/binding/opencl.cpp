@@ -48,10 +48,17 @@ void require_success(cl_int status, const char* doing) {
                              std::to_string(status) + ")");
 }
 
-Context::Context(const std::string& runtime, int index, const std::string& name) {
+Context::Context(const std::string& runtime, int index, const std::string& name, cl_context adopted) {
   signal_handlers.keep_through([&] {
     signal_handlers.load_driver([&] {
       if (!loaded_runtime) loaded_runtime.emplace(runtime, true);
+      if (adopted != nullptr) {
+        context_ = adopted;
+        require_success(TAPIBENCH_CL(clRetainContext)(adopted), "keep the program's context");
+        return require_success(TAPIBENCH_CL(clGetContextInfo)(adopted, CL_CONTEXT_DEVICES,
+                                                              sizeof(cl_device_id), &device_, nullptr),
+                               "name the one device of the program's context");
+      }
       const std::vector<cl_device_id> devices = all_devices();
       if (static_cast<size_t>(index) >= devices.size() || !has_name(devices[index], name))
         throw std::runtime_error("this process does not find the device " + name);
@@ -84,7 +91,7 @@ Queue make_queue(const Context& context) {
   return {queue, [](cl_command_queue ended) { TAPIBENCH_CL(clReleaseCommandQueue)(ended); }};
 }
 
-Buffer::Buffer(Context& context, size_t bytes, cl_mem_flags flags) : context_(context), bytes_(bytes) {
+Buffer::Buffer(Context& context, size_t bytes, cl_mem_flags flags) : owner_(&context), bytes_(bytes) {
   cl_int status = CL_SUCCESS;
   memory_ = TAPIBENCH_CL(clCreateBuffer)(context.handle(), flags, bytes, nullptr, &status);
   require_success(status, "allocate an image");
@@ -92,8 +99,9 @@ Buffer::Buffer(Context& context, size_t bytes, cl_mem_flags flags) : context_(co
 }
 
 Buffer::~Buffer() {
+  if (owner_ == nullptr) return;
   TAPIBENCH_CL(clReleaseMemObject)(memory_);
-  context_.allocated_bytes -= bytes_;
+  owner_->allocated_bytes -= bytes_;
 }
 
 }  // namespace tapibench::binding

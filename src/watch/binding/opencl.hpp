@@ -32,8 +32,9 @@ class StagingArea;
 /// A device that is open. It is never closed, and any thread may use it.
 class Context {
  public:
-  /// `runtime` is the path of OpenCL's loader. `index` counts over all platforms.
-  Context(const std::string& runtime, int index, const std::string& name);
+  /// `runtime` is the path of OpenCL's loader. `index` counts over all platforms. Unless `adopted` is null,
+  /// that context of the program's is used, which must be of this device.
+  Context(const std::string& runtime, int index, const std::string& name, cl_context adopted);
 
   cl_context handle() const { return context_; }
   cl_device_id device() const { return device_; }
@@ -65,6 +66,8 @@ Queue make_queue(const Context& context);
 class Buffer {
  public:
   Buffer(Context& context, size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE);
+  /// Of the program's. It must outlast the work that is queued on it.
+  explicit Buffer(cl_mem borrowed) : memory_(borrowed) {}
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();
@@ -73,8 +76,8 @@ class Buffer {
   size_t bytes() const { return bytes_; }
 
  private:
-  Context& context_;
-  size_t bytes_;
+  Context* owner_ = nullptr;
+  size_t bytes_ = 0;
   cl_mem memory_;
 };
 

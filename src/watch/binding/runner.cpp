@@ -136,6 +136,10 @@ void Runner::run_frame(Array* inputs, Array* outputs, bool starts_anew, MakeCall
     }
     if (input.role == Role::kContent || input.role == Role::kNumbers || !program.inputs[i].needs_pixels)
       continue;
+    if (input.on_device != nullptr) {
+      slots.share_or_copy(slot, input.pixels_on_device());
+      continue;
+    }
     if (input.staged != nullptr) slots.share_or_copy(slot, *input.staged);
     slots.share_on_host(slot, input.pixels(), input.staged != nullptr);
   }
@@ -145,6 +149,12 @@ void Runner::run_frame(Array* inputs, Array* outputs, bool starts_anew, MakeCall
   if (starts_anew) {
     executor_.restart();
     executor_.run(0, program.setup_steps, call);
+  }
+  for (size_t i = 0; i < program.outputs.size(); ++i) {
+    const auto is_its_buffer = [&](const Array& input) { return input.on_device == outputs[i].on_device; };
+    if (outputs[i].on_device != nullptr && program.outputs[i].is_replaceable &&
+        std::none_of(inputs, inputs + program.inputs.size(), is_its_buffer))
+      slots.lend(program.outputs[i].binding.slot, outputs[i].pixels_on_device());
   }
   executor_.run(program.setup_steps, program.steps.size(), call);
   for (size_t i = 0; i < program.outputs.size(); ++i) keep_result(i, outputs[i]);
@@ -159,9 +169,15 @@ void Runner::keep_result(size_t output, Array& array) {
   if (array.role == Role::kNumbers) return take_numbers(slots.values.numbers(binding.slot), array);
   const bool is_on_host = binding.slot >= 0 && slots.is_on_host(binding.slot);
   const runtime::Layout shape = is_on_host ? slots.host_image(binding).shape : slots.image(binding).shape;
-  if (array.data != nullptr && !array.shape().has_shape_of(shape))
+  if ((array.data != nullptr || array.on_device != nullptr) && !array.shape().has_shape_of(shape))
     throw std::runtime_error("the kernels' result has another shape than was foreseen");
   if (array.staged != nullptr) return device_.copy(slots.image(binding), *array.staged);
+  if (array.on_device != nullptr) {
+    OpenClDevice::Image callers = array.pixels_on_device();
+    const OpenClDevice::Image made = slots.image(binding);
+    if (made.storage->handle() != array.on_device) device_.copy(made, callers);
+    return;
+  }
   OpenClDevice::HostImage callers = array.pixels();
   OpenClDevice::HostImage& target = array.data != nullptr ? callers : kept_[output];
   if (is_on_host) {

@@ -21,12 +21,17 @@ struct Array {
   int64_t channels;
   int64_t element_bytes;
   Role role;
-  OpenClDevice::Image*
-      staged;  ///< If it is not null, the pixels cross the bus through this, in another thread.
+  /// If it is not null, the pixels cross the bus through this, in another thread.
+  OpenClDevice::Image* staged;
+  /// If it is not null, the pixels are not at `data`, but in this buffer of the program's, from its start.
+  cl_mem on_device;
 
   runtime::Layout shape() const;
   OpenClDevice::HostImage pixels() const {
     return {{std::shared_ptr<char>(), data}, 0, static_cast<size_t>(step), shape()};
+  }
+  OpenClDevice::Image pixels_on_device() const {
+    return {std::make_shared<Buffer>(on_device), 0, static_cast<size_t>(step), shape()};
   }
   void take_shape(const runtime::Layout& layout);
 };

@@ -30,8 +30,8 @@ add_custom_command(OUTPUT signatures.inc VERBATIM
   DEPENDS tapibench_signatures $<TARGET_OBJECTS:tapibench_signatures> ${lister})
 
 tapibench_loadable(tapibench-cvtap accelerating.cpp call.cpp direct_calls.cpp laps.cpp mangled_names.cpp methods.cpp
-  modules.cpp overloads.cpp python.cpp regions.cpp runtime.cpp sites.cpp transfers.cpp values.cpp wrappers.cpp
-  signatures.inc)
+  modules.cpp overloads.cpp pixel_file.cpp regions.cpp runtime.cpp script_call.cpp script_hooks.cpp sites.cpp transfers.cpp
+  values.cpp wrappers.cpp signatures.inc)
 target_include_directories(tapibench-cvtap PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(tapibench-cvtap SYSTEM PRIVATE $<TARGET_PROPERTY:opencv::core,INTERFACE_INCLUDE_DIRECTORIES>)
 list(TRANSFORM found PREPEND TAPIBENCH_HAS_)
@@ -48,9 +48,13 @@ target_link_options(tapibench-cvtap PRIVATE LINKER:--no-undefined LINKER:--exclu
 set_source_files_properties(regions.cpp wrappers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(tapibench-cvtap PROPERTIES UNITY_BUILD ${TAPIBENCH_QUICK_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 
-tapibench_loadable(tapibench-pixels numpy.cpp pixel_file.cpp pixels.cpp)
+tapibench_loadable(tapibench-pixels pixels.cpp)
 target_link_libraries(tapibench-pixels PRIVATE tapibench::ops fmt::fmt)
 tapibench_build_quickly(tapibench-pixels "")
 
 configure_file(python/sitecustomize.py ${PROJECT_BINARY_DIR}/python/sitecustomize.py COPYONLY)
 install(FILES python/sitecustomize.py DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench/python)
+# It loads the Python package under another name, since the program may import a release of its own.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/tapibench ${PROJECT_BINARY_DIR}/python/_tapibench SYMBOLIC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/python/tapibench/ DESTINATION ${CMAKE_INSTALL_LIBDIR}/tapibench/python/_tapibench
+  PATTERN __pycache__ EXCLUDE PATTERN plot EXCLUDE)

@@ -105,17 +105,32 @@ void give_to_plugin(Intercepted& call, const void* caller) {
     InCall() { is_in_call = true; }
     ~InCall() { is_in_call = false; }
   } const in_call;
-  const Sites::Origin origin = sites_of_thread().origin_of(caller, call.function);
-  const Accelerator* const accelerator = origin.place != nullptr ? accelerator_for(caller) : nullptr;
+  call.place = sites_of_thread().origin_of(caller, call.function);
+  const Accelerator* const accelerator = call.place != nullptr ? accelerator_for(caller) : nullptr;
   if (accelerator == nullptr) return call.make_as_written();
-  call.place = origin.place;
-  call.is_script = origin.is_script;
   call.has_opencl_off = has_opencl_off;
   call.describe_place = describe_place;
   accelerator->make_call(call);
 }
 
 }  // namespace tapibench::cvtap
+
+/// For Python: whether the plug-in can make the calls of the cv2 whose code is at `bindings`. Else the
+/// package does.
+extern "C" __attribute__((visibility("default"))) bool tapibench_plugin_fits(const void* bindings) {
+  using namespace tapibench;
+  using namespace tapibench::cvtap;
+  const std::string module = os::library_at(bindings);
+  const void* const in_opencv = os::symbol_if_loaded(module.c_str(), kVersionSymbol);
+  os::forget_loader_errors();
+  if (in_opencv == nullptr || os::library_at(in_opencv) == module) return false;
+  try {
+    loaded_accelerator = load_accelerator(bindings);
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
 
 // Any thread may call this.
 extern "C" __attribute__((visibility("default"))) void exit(int status) noexcept {

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "pipeline/ops/pixel_hash.hpp"
 #include "watch/cvtap/events.hpp"
 
 namespace tapibench::cvtap {
@@ -45,16 +46,14 @@ struct Reading {
     kIdentity,  ///< For a call that has no wrapper: its storage, and the hash of a Mat that is read.
   };
   Part part = Part::kAll;
-  bool may_be_numpy = false;
   uint64_t lap = 0;
   uint64_t most_bytes = 0;  ///< Pixels are kept while the file stays within this.
 };
 
 /// Where the pixels plug-in puts what it reads.
 struct PixelSink {
-  const char* path;
-  void (*log)(const Value&, std::string_view extra);
-  void (*note)(const char* text);
+  void (*log)(const Value&);
+  void (*store)(Value, const ops::PixelRows&, std::string_view numbers, const Reading&);  ///< store_pixels.
 };
 /// What that plug-in exports. It logs an array's Values, and keeps their pixels.
 using NotePixels = void(const Argument& argument, Value value, Reading reading, PixelSink sink);

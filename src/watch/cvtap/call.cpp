@@ -7,9 +7,7 @@
 
 #include "core/os/interposing.hpp"
 #include "core/os/thread.hpp"
-#include "watch/cvtap/direct_calls.hpp"
 #include "watch/cvtap/laps.hpp"
-#include "watch/cvtap/python.hpp"
 #include "watch/cvtap/region.hpp"
 #include "watch/cvtap/runtime.hpp"
 #include "watch/cvtap/values.hpp"
@@ -48,8 +46,8 @@ Thread& this_thread() {
 
 bool is_recording() { return wanted_frame() >= 0; }
 
-Reading reading_for(const Thread& thread, const Site& site, Reading::Part part) {
-  return {part, site.is_script && python_has_plain_objects(), thread.laps.serial(), thread.laps.most_bytes()};
+Reading reading_for(const Thread& thread, Reading::Part part) {
+  return {part, thread.laps.serial(), thread.laps.most_bytes()};
 }
 
 void witness(const tap::Record& record) {
@@ -73,8 +71,8 @@ void begin_plain(Thread& thread, const Site& site, bool may_idle) {
   log_event(kBeginEvent, tap::bytes_of(Begin{site.id, 0, thread.start_ns}));
 }
 
-void end_plain(const Thread& thread, uint32_t variant) {
-  End end{variant, 1, 0, os::now_ns(), thread.idle_ns};
+void end_plain(const Thread& thread) {
+  End end{0, 1, 0, os::now_ns(), thread.idle_ns};
   if (thread.start_cpu_ms) {
     const auto busy_ns = static_cast<int64_t>((os::thread_cpu_ms() - *thread.start_cpu_ms) * 1e6);
     end.idle_ns += std::max<int64_t>(end.end_ns - thread.start_ns - busy_ns, 0);
@@ -128,7 +126,7 @@ WrappedCall::WrappedCall(const Name& name, Argument* arguments, size_t count) no
   const bool has_mask = std::strstr(name.parameters, " mask") != nullptr;
   for (size_t i = 0; i < count; ++i) {
     const auto part = arguments[i].is_read || has_mask ? Reading::Part::kAll : Reading::Part::kIfView;
-    record(arguments[i], value_for(i, false), reading_for(thread, *site_, part));
+    record(arguments[i], value_for(i, false), reading_for(thread, part));
   }
   end_.idle_ns = os::now_ns() - begin.start_ns;
 }
@@ -143,12 +141,10 @@ void WrappedCall::complete(const Argument* returned) noexcept {
     if (!argument.is_written) continue;
     if (!argument.is_read) describe(argument, value_for(i, true), values);
     add_handles(argument, end_.results);
-    if (is_recording())
-      record(argument, value_for(i, true), reading_for(this_thread(), *site_, Reading::Part::kAll));
+    if (is_recording()) record(argument, value_for(i, true), reading_for(this_thread(), Reading::Part::kAll));
   }
   if (returned != nullptr && is_recording())
-    record(*returned, value_for(Value::kReturned, true),
-           reading_for(this_thread(), *site_, Reading::Part::kAll));
+    record(*returned, value_for(Value::kReturned, true), reading_for(this_thread(), Reading::Part::kAll));
 }
 
 WrappedCall::~WrappedCall() {
@@ -183,7 +179,7 @@ bool begin_region(const Name& name, const void* caller) {
 }
 
 void end_region() {
-  if (this_thread().region_site != nullptr) end_plain(this_thread(), 0);
+  if (this_thread().region_site != nullptr) end_plain(this_thread());
   open_region = nullptr;
   --depth;
 }
@@ -215,38 +211,24 @@ void note_array(const cv::_InputArray& array) {
   const char* const region = std::exchange(open_region, nullptr);
   const int64_t start_ns = os::now_ns();
   const bool is_written = (array.getFlags() & cv::ACCESS_WRITE) != 0;
-  record(argument_of(array), value_for(0, is_written),
-         reading_for(thread, *thread.region_site, Reading::Part::kIdentity));
+  record(argument_of(array), value_for(0, is_written), reading_for(thread, Reading::Part::kIdentity));
   thread.idle_ns += os::now_ns() - start_ns;
   open_region = region;
   --depth;
 }
 
-// python/sitecustomize.py calls these. All but the first serve a cv2 that has OpenCV inside it.
-#pragma GCC visibility push(default)
-extern "C" {
-
-void tapibench_note_import() { watch_direct_calls(); }
-
-void tapibench_note(const char* text) { log_event(kNoteEvent, text); }
-
-uint32_t tapibench_begin_call(const char* function, const char* script, int line, const char* caller,
-                              const char* arguments) {
+std::pair<Site*, Reading> enter_script_call(std::string_view texts, bool is_inner) {
   ++depth;
-  Site& site = this_thread().sites.of_script(function, script, line, caller);
-  const std::string text = arguments;
-  std::string values;
-  describe(argument_of(text), value_for(Value::kReturned, false), values);
-  const uint32_t variant = Sites::variant_of(site, values);
-  begin_plain(this_thread(), site, waits_for_key(function) || std::strcmp(function, "imshow") == 0);
-  return variant;
+  ++wrapped_calls;
+  Thread& thread = this_thread();
+  Site& site = thread.sites.of_script(texts);
+  if (!is_inner && is_recording()) thread.laps.count(site, thread.sites);
+  return {&site, reading_for(thread, Reading::Part::kAll)};
 }
 
-void tapibench_end_call(uint32_t variant) {
-  end_plain(this_thread(), variant);
+void leave_script_call() {
+  --wrapped_calls;
   --depth;
 }
-}
-#pragma GCC visibility pop
 
 }  // namespace tapibench::cvtap

@@ -16,6 +16,11 @@ void note_array(const cv::_InputArray& array);
 /// Makes a call that is not logged, and counts the regions and the uses of `_InputArray::kind` that it shows.
 uint64_t count_inner_calls(const std::function<void()>& call_opencv);
 
+/// Between these two, all that the thread asks of OpenCV belongs to a call of Python's. `texts` are those of
+/// a kSiteEvent.
+std::pair<Site*, Reading> enter_script_call(std::string_view texts, bool is_inner);
+void leave_script_call();
+
 /// Logs a wrapped call's start, and its end however it ends. Calls within it belong to it.
 class WrappedCall {
  public:

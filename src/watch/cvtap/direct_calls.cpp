@@ -63,8 +63,7 @@ class Redirector {
     if (regions_ == Regions::kSeen) return;
     for (const os::Code& code : os::loaded_code()) {
       const Owner owner = owner_of(code.path);
-      if ((owner != Owner::kProgram && owner != Owner::kBindings) || !done_.insert(code.start).second)
-        continue;
+      if (owner != Owner::kProgram || !done_.insert(code.start).second) continue;
       os::for_each_import(code, [&](const char* symbol, void** slot) {
         if (does_work(symbol) && !is_logged_by_wrapper(symbol))
           redirect(slot, find_symbol(symbol, nullptr), symbol);

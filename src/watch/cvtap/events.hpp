@@ -36,7 +36,8 @@ enum SiteText {
   kParameters,  ///< Its parameters' names, with spaces between.
   kRegion,      ///< Or the name that OpenCV's own tracing gives the call.
   kRegionFile,
-  kEntry,  ///< The symbol through which the program entered OpenCV, if that is not the wrapper.
+  kEntry,  ///< The symbol through which the program entered OpenCV, if that is not the wrapper; or a script's
+           ///< name for the call.
   kScript,
   kScriptLine,
   kScriptFunction,
@@ -61,6 +62,8 @@ struct End {
   int64_t end_ns = 0;
   int64_t idle_ns = 0;  ///< In which it waited for a key or a camera, or its values were being read.
   Handles results{};
+  int64_t observer_ns =
+      0;  ///< What the watching of a script has taken around it, which is none of the program's time.
 };
 
 /// An argument, or one image of a list. Its numbers or its text follow it.

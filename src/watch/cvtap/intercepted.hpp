@@ -39,7 +39,6 @@ struct Intercepted {
   size_t returned_bytes;
   void* returned;
   const void* place = nullptr;  ///< An address in the program that stands for the call's line.
-  bool is_script = false;       ///< All the lines of a script that call one function have one place.
   bool has_opencl_off = false;  ///< The thread has said so to cv::ocl::setUseOpenCL.
   /// Writes the texts of a kSiteEvent for the call, as many as fit. Returns their length.
   size_t (*describe_place)(const Intercepted& call, char* into, size_t room) = nullptr;

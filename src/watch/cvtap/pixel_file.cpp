@@ -4,8 +4,11 @@
 #include <mutex>
 #include <system_error>
 
+#include "core/os/environment.hpp"
 #include "core/os/file.hpp"
 #include "core/os/thread.hpp"
+#include "watch/cvtap/runtime.hpp"
+#include "watch/tap/log.hpp"
 
 namespace tapibench::cvtap {
 
@@ -33,36 +36,47 @@ bool is_worth_keeping(const PixelFile& file, uint64_t hash) {
   return made == file.made_in_lap.end() || (!made->second && file.bytes < kMostPixelBytes / 2);
 }
 
-}  // namespace
-
-uint64_t keep_pixels(const Value& value, const cv::Mat& pixels, const Reading& reading,
-                     const PixelSink& sink) {
+/// Gives where the process's file has these pixels, or kNotKept. `value` has their hash.
+uint64_t keep_pixels(const Value& value, const ops::PixelRows& pixels, const Reading& reading) {
+  static const std::string& folder = *new std::string(os::variable(tap::kLogVariable).value_or(""));
+  const std::string path = folder + "/" + std::to_string(os::process_id()) + kPixelsSuffix;
   // A forked child has a file of its own. Programs make calls while they exit, so this is never destroyed.
   static auto& files = *new std::map<std::string, PixelFile>;
   const std::lock_guard lock(files_mutex);
-  PixelFile& file = files[sink.path];
+  PixelFile& file = files[path];
   if (std::exchange(file.lap, reading.lap) != reading.lap) file.made_in_lap.clear();
   if (const auto known = file.offsets.find(value.hash); known != file.offsets.end()) return known->second;
   if (reading.most_bytes == 0) return Value::kNotKept;
   if (value.is_after != 0) {
-    file.made_in_lap[value.hash] = cv::Size(value.cols, value.rows) != pixels.size();
+    file.made_in_lap[value.hash] = value.cols != pixels.cols || value.rows != pixels.rows;
     return Value::kNotKept;
   }
-  const size_t bytes = pixels.total() * pixels.elemSize();
+  const size_t bytes = pixels.bytes();
   if (file.has_failed || file.bytes + bytes > reading.most_bytes || !is_worth_keeping(file, value.hash))
     return Value::kNotKept;
   try {
-    const cv::Mat packed = pixels.isContinuous() ? pixels : pixels.clone();
-    os::File(sink.path, os::File::Mode::kAppend).write({packed.ptr<char>(), bytes});
+    os::File(path, os::File::Mode::kAppend).write(pixels.packed());
   } catch (const std::system_error& error) {
     file.has_failed = true;
     const bool is_full = error.code() == std::errc::no_space_on_device;
-    sink.note(("No more pixels could be kept: " + (is_full ? "the disk is full" : error.code().message()) +
-               ". TMPDIR names another place for them.")
-                  .c_str());
+    log_event(kNoteEvent,
+              "No more pixels could be kept: " + (is_full ? "the disk is full" : error.code().message()) +
+                  ". TMPDIR names another place for them.");
     return Value::kNotKept;
   }
   return file.offsets[value.hash] = std::exchange(file.bytes, file.bytes + bytes);
+}
+
+}  // namespace
+
+void store_pixels(Value value, const ops::PixelRows& pixels, std::string_view numbers,
+                  const Reading& reading) {
+  value.hash = ops::hash_of(pixels);
+  value.hash_in_any_order =
+      std::min(pixels.rows, pixels.cols) == 1 ? ops::hash_in_any_order(pixels) : value.hash;
+  value.extra_bytes = static_cast<uint32_t>(numbers.size());
+  if (numbers.empty() && !pixels.is_empty()) value.offset = keep_pixels(value, pixels, reading);
+  log_event(kValueEvent, tap::bytes_of(value), numbers);
 }
 
 }  // namespace tapibench::cvtap

@@ -4,9 +4,9 @@
 
 namespace tapibench::cvtap {
 
-/// Gives where the process's file has these pixels, or kNotKept. It adds them if a replay may need them, and
-/// there is room. `value` has their hash.
-uint64_t keep_pixels(const Value& value, const cv::Mat& pixels, const Reading& reading,
-                     const PixelSink& sink);
+/// Logs a Value of the open call with the hashes of these pixels. A few are logged too, as `numbers`, which
+/// holds their doubles. More go to the process's file, if a replay may need them and there is room.
+void store_pixels(Value value, const ops::PixelRows& pixels, std::string_view numbers,
+                  const Reading& reading);
 
 }  // namespace tapibench::cvtap

@@ -2,8 +2,7 @@
 #include <stdexcept>
 
 #include "pipeline/ops/content.hpp"
-#include "watch/cvtap/numpy.hpp"
-#include "watch/cvtap/pixel_file.hpp"
+#include "watch/cvtap/argument.hpp"
 
 namespace tapibench::cvtap {
 
@@ -54,7 +53,7 @@ class PixelWriter {
   void add_nothing(Form form) {
     Value value = value_;
     value.form = form;
-    sink_.log(value, {});
+    sink_.log(value);
   }
 
  private:
@@ -85,7 +84,7 @@ class PixelWriter {
     return copy;
   }
 
-  /// Python passes contours as a list of images.
+  /// Contours may come as a list of images.
   template <class Image>
   void add_items(const Image* images, size_t count) {
     const auto is_contour = [](const Image& image) { return image.checkVector(2, CV_32S) > 0; };
@@ -122,12 +121,6 @@ class PixelWriter {
       parent.adjustROI(whole.height, whole.height, whole.width, whole.width);
     }
     if constexpr (kIsMat) {
-      if (const auto slice =
-              reading_.may_be_numpy && !image.isSubmatrix() ? slice_of_numpy(image) : std::nullopt) {
-        parent = slice->parent;
-        corner = slice->corner;
-        value.is_slice = 1;
-      }
       value.storage = reinterpret_cast<uintptr_t>(parent.data);
     } else {
       value.storage = reinterpret_cast<uintptr_t>(parent.u);
@@ -140,7 +133,7 @@ class PixelWriter {
     if (reading_.part != Reading::Part::kIdentity) return store(value, on_host(parent));
     // In the middle of a call of OpenCV's, a UMat may be locked.
     if (kIsMat && value.is_after == 0) value.hash = ops::hash_of(on_host(parent));
-    sink_.log(value, {});
+    sink_.log(value);
   }
 
   void add_column(Form form, const cv::Mat& content) {
@@ -160,18 +153,12 @@ class PixelWriter {
     value.whole_cols = parent.cols;
   }
 
-  void store(Value value, const cv::Mat& pixels) {
-    value.hash = ops::hash_of(pixels);
-    value.hash_in_any_order =
-        std::min(pixels.rows, pixels.cols) == 1 ? ops::hash_in_any_order(pixels) : value.hash;
+  void store(const Value& value, const cv::Mat& pixels) {
     cv::Mat numbers;
-    if (pixels.total() * pixels.channels() > Value::kMostInlineNumbers) {
-      value.offset = keep_pixels(value, pixels, reading_, sink_);
-    } else if (!pixels.empty()) {
-      pixels.convertTo(numbers, CV_64F);
-      value.extra_bytes = static_cast<uint32_t>(numbers.total() * numbers.elemSize());
-    }
-    sink_.log(value, {reinterpret_cast<const char*>(numbers.data), value.extra_bytes});
+    if (pixels.total() * pixels.channels() <= Value::kMostInlineNumbers) pixels.convertTo(numbers, CV_64F);
+    const size_t bytes = numbers.empty() ? 0 : numbers.total() * numbers.elemSize();
+    sink_.store(value, ops::pixel_rows_of(pixels), {reinterpret_cast<const char*>(numbers.data), bytes},
+                reading_);
   }
 
   Value value_;

@@ -13,6 +13,7 @@
 #include "core/os/library.hpp"
 #include "watch/cvtap/direct_calls.hpp"
 #include "watch/cvtap/events.hpp"
+#include "watch/cvtap/sites.hpp"
 
 namespace tapibench::cvtap {
 
@@ -31,6 +32,12 @@ std::vector<std::string> opencv_libraries() {
   const auto is_other = [](const std::string& path) { return path.find("libopencv_") == std::string::npos; };
   paths.erase(std::remove_if(paths.begin(), paths.end(), is_other), paths.end());
   return paths;
+}
+
+bool has_python_bindings() {
+  const std::vector<std::string> paths = os::loaded_libraries();
+  return std::any_of(paths.begin(), paths.end(),
+                     [](const std::string& path) { return owner_of(path) == Owner::kBindings; });
 }
 
 struct Version {
@@ -124,7 +131,8 @@ Abi abi_of(const void* caller) {
     const Version version = Version::of(caller);
     const bool is_same = version.major == kBuiltFor.major && version.minor == kBuiltFor.minor &&
                          version.passes_in_registers() == kBuiltFor.passes_in_registers();
-    if (!is_same)
+    // Python's calls are seen before they reach OpenCV, whichever it is.
+    if (!is_same && !has_python_bindings())
       version.note(version.is_known() ? "its calls' arguments are not read, and none can be recorded"
                                       : "only its OpenCL calls are seen");
     known = static_cast<int>(is_same ? Abi::kSame : version.is_known() ? Abi::kNear : Abi::kAlien);

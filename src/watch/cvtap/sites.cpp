@@ -8,8 +8,8 @@
 #include "core/os/interposing.hpp"
 #include "watch/cvtap/direct_calls.hpp"
 #include "watch/cvtap/events.hpp"
-#include "watch/cvtap/python.hpp"
 #include "watch/cvtap/runtime.hpp"
+#include "watch/cvtap/script_call.hpp"
 #include "watch/tap/log.hpp"
 
 namespace tapibench::cvtap {
@@ -20,6 +20,7 @@ std::atomic<uint32_t> next_id{1};
 
 /// A few tell apart the calls of a helper that a frame uses twice.
 constexpr size_t kFramesOfSite = 3;
+constexpr size_t kFramesOfRecordedSite = 16;
 
 std::string joined(const std::vector<std::string>& texts) {
   std::string all;
@@ -53,7 +54,6 @@ struct Sites::Stack {
   size_t count = 0;
   uintptr_t entry = 0;   ///< The outermost frame in OpenCV's libraries.
   uintptr_t bottom = 0;  ///< Of the first frame outside them.
-  bool is_python = false;
   Sites* sites = nullptr;
 };
 
@@ -91,8 +91,7 @@ void Sites::walk(Stack& stack) {
         if (owner == Owner::kSystem) return false;
         if (found.count == 0 && owner != Owner::kProgram) {
           if (owner == Owner::kOpenCv) found.entry = address;
-          found.is_python = owner == Owner::kBindings;
-          return !found.is_python;
+          return owner != Owner::kBindings;
         }
         found.frames[found.count++] = address;
         return found.count < found.wanted;
@@ -100,24 +99,18 @@ void Sites::walk(Stack& stack) {
       &stack);
 }
 
-Site& Sites::define(Site& site, const std::vector<std::string>& texts) {
+Site& Sites::define(Site& site, std::string_view texts) {
   site.use.site = site.id = next_id++;
-  log_event(kSiteEvent, tap::bytes_of(site.id), joined(texts));
+  log_event(kSiteEvent, tap::bytes_of(site.id), texts);
   return site;
 }
 
-std::vector<std::string> Sites::texts_of(const Name& name, const Stack& stack, const ScriptLine& script) {
+std::vector<std::string> Sites::texts_of(const Name& name, const Stack& stack) {
   const char* const entry = os::symbol_at(reinterpret_cast<const void*>(stack.entry));
   std::vector<std::string> texts;
   for (const char* text : {name.wrapped, name.parameters, name.region, name.region_file, entry})
     texts.emplace_back(text != nullptr ? text : "");
-  const ScriptLine::Place& own = script.places[0];
-  texts.insert(texts.end(), {own.text("co_filename"), std::to_string(own.line), own.text("co_name"), ""});
-  for (size_t i = 1; i < script.count; ++i) {
-    const ScriptLine::Place& caller = script.places[i];
-    texts.back() += caller.text("co_filename") + "\n" + std::to_string(caller.line) + "\n" +
-                    caller.text("co_name") + "\n";
-  }
+  texts.resize(kSiteTexts);
   for (size_t i = 0; i < stack.count; ++i) {
     const Module& module = module_at(stack.frames[i]);
     texts.insert(texts.end(), {module.path, std::to_string(stack.frames[i] - module.bias)});
@@ -129,56 +122,54 @@ std::string Sites::texts_of_call(const Name& name) {
   Stack stack;
   stack.wanted = kFramesOfSite;
   walk(stack);
-  return joined(texts_of(name, stack, stack.is_python ? ScriptLine::now(true, 0) : ScriptLine{}));
+  std::vector<std::string> texts = texts_of(name, stack);
+  if (script_place() == nullptr) return joined(texts);
+  texts.resize(kScript);
+  return joined(texts) + *script_place();
 }
 
-Sites::Origin Sites::origin_of(const void* caller, const char* wrapped) {
+const void* Sites::origin_of(const void* caller, const char* wrapped) {
   const Owner owner = module_at(reinterpret_cast<uintptr_t>(caller)).owner;
-  if (owner == Owner::kProgram || owner == Owner::kBindings) return {caller, owner == Owner::kBindings};
-  if (owner != Owner::kOpenCv) return {};
+  if (owner == Owner::kProgram) return caller;
+  if (owner == Owner::kBindings) return script_place();
+  if (owner != Owner::kOpenCv) return nullptr;
   // OpenCV itself calls. That counts only if it hands on the work of a function that the program has called.
   const auto [known, is_new] = hands_on_.try_emplace(caller);
   const char* const outer = is_new ? os::symbol_at(caller) : nullptr;
   if (outer != nullptr) known->second = hands_on(outer, wrapped);
-  if (!known->second) return {};
+  if (!known->second) return nullptr;
   Stack stack;
   stack.wanted = 1;
   walk(stack);
   // A frame's address lies within its call, one byte before the return address.
   const bool is_called_by_program = stack.count > 0 && stack.entry + 1 == reinterpret_cast<uintptr_t>(caller);
-  return {is_called_by_program ? reinterpret_cast<const void*>(stack.frames[0])
-                               : nullptr};  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return is_called_by_program ? reinterpret_cast<const void*>(stack.frames[0]) : nullptr;
 }
 
 Site* Sites::find(const Name& name, bool is_stray) {
   // `record --lines` may name any caller's line.
-  const size_t frames = wanted_frame() >= 0 ? ScriptLine::kMostCallers : kFramesOfSite;
+  const size_t frames = wanted_frame() >= 0 ? kFramesOfRecordedSite : kFramesOfSite;
   Stack stack;
   stack.wanted = is_stray ? stack.frames.size() : frames;
   walk(stack);
   callers_stack_ = stack.bottom;
-  if (stack.count == 0 && !stack.is_python) return nullptr;
-  // A stray may hold a lock of OpenCV's, which the thread that has Python's is waiting for.
-  const ScriptLine script = stack.is_python ? ScriptLine::now(!is_stray, frames - 1) : ScriptLine{};
+  if (stack.count == 0) return nullptr;
   key_.assign(tap::bytes_of(name)).append(tap::bytes_of(stack.entry));
-  for (size_t i = 0; i < script.count; ++i)
-    key_.append(tap::bytes_of(script.places[i].code)).append(tap::bytes_of(script.places[i].line));
   key_.append(tap::bytes_of(stack.frames).substr(0, stack.count * sizeof(uintptr_t)));
   Site& site = sites_[key_];
   if (site.id != 0) return &site;
 
   const int error = errno;
-  const std::vector<std::string> texts = texts_of(name, stack, script);
-  site.is_script = stack.is_python;
+  const std::vector<std::string> texts = texts_of(name, stack);
   site.is_handed_on = texts[kEntry].empty() || hands_on(texts[kEntry], texts[kWrapped]);
   errno = error;
-  return &define(site, texts);
+  return &define(site, joined(texts));
 }
 
-Site& Sites::of_script(const char* function, const char* script, int line, const char* caller) {
-  Site& site = sites_[key_.assign(function).append(tap::bytes_of(line)).append(script)];
-  return site.id != 0 ? site
-                      : define(site, {function, "", "", "", "", script, std::to_string(line), caller, ""});
+Site& Sites::of_script(std::string_view texts) {
+  Site& site = sites_[key_.assign(texts)];
+  return site.id != 0 ? site : define(site, texts);
 }
 
 uint32_t Sites::variant_of(Site& site, const std::string& values) {

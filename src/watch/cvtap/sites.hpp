@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "watch/cvtap/loop.hpp"
-#include "watch/cvtap/python.hpp"
 
 namespace tapibench::cvtap {
 
@@ -31,7 +30,6 @@ struct Site {
   uint32_t id = 0;
   bool is_handed_on = true;  ///< The wrapper does the work of whatever the program called.
   std::vector<std::pair<size_t, uint32_t>> variants;  ///< A hash of the arguments, and their id.
-  bool is_script = false;
   SiteUse use;
   uint64_t last_lap = 0;  ///< While recording: a count of laps, as it was at its last call.
 };
@@ -39,20 +37,16 @@ struct Site {
 /// The places from which one thread has called OpenCV. Each is logged when it is first met.
 class Sites {
  public:
-  /// The site of the call that is being made; null in one of OpenCV's own threads.
+  /// The site of the call that is being made; null in one of OpenCV's own threads, and in Python's bindings.
   /// A stray is an OpenCL call outside any known call, and may be deep inside OpenCV.
   Site* find(const Name& name, bool is_stray);
   /// What a kSiteEvent would say of the call that is being made. Nothing is logged.
   std::string texts_of_call(const Name& name);
-  struct Origin {
-    const void* place = nullptr;  ///< Null if OpenCV makes the call for itself.
-    bool is_script = false;
-  };
-  /// Where in the program a call of the wrapper `wrapped` comes from. It walks the stack only if OpenCV hands
-  /// the call on, as UMat::mul does.
-  Origin origin_of(const void* caller, const char* wrapped);
-  /// For a Python that reports its own calls.
-  Site& of_script(const char* function, const char* script, int line, const char* caller);
+  /// Where in the program a call of the wrapper `wrapped` comes from; null if OpenCV makes it for itself. It
+  /// walks the stack only if OpenCV hands the call on, as UMat::mul does.
+  const void* origin_of(const void* caller, const char* wrapped);
+  /// Python tells its own sites, by the texts of a kSiteEvent.
+  Site& of_script(std::string_view texts);
   /// 0 once the site has had too many.
   static uint32_t variant_of(Site& site, const std::string& values);
   /// Whether an object lies in the part of the stack that OpenCV has taken for the call that was found last.
@@ -71,8 +65,8 @@ class Sites {
 
   const Module& module_at(uintptr_t address);
   void walk(Stack& stack);
-  std::vector<std::string> texts_of(const Name& name, const Stack& stack, const ScriptLine& script);
-  static Site& define(Site& site, const std::vector<std::string>& texts);
+  std::vector<std::string> texts_of(const Name& name, const Stack& stack);
+  static Site& define(Site& site, std::string_view texts);
 
   std::map<uintptr_t, Module> modules_;  ///< By start.
   std::unordered_map<std::string, Site> sites_;

@@ -1,11 +1,10 @@
 #include "watch/cvtap/values.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <stdexcept>
 
 #include "core/os/library.hpp"
-#include "core/os/thread.hpp"
+#include "watch/cvtap/pixel_file.hpp"
 #include "watch/cvtap/runtime.hpp"
 #include "watch/tap/log.hpp"
 
@@ -115,14 +114,8 @@ void record(const Argument& argument, Value value, Reading reading) {
   } else if (argument.is == Is::kUnknown || pixels_plugin() == nullptr) {
     append(value, Form::kUnreadable, {}, bytes);
   } else {
-    static const std::string folder =
-        std::getenv(tap::kLogVariable) != nullptr ? std::getenv(tap::kLogVariable) : "";
-    const std::string path = folder + "/" + std::to_string(os::process_id()) + kPixelsSuffix;
-    const auto log = [](const Value& made, std::string_view extra) {
-      log_event(kValueEvent, tap::bytes_of(made), extra);
-    };
-    return pixels_plugin()(argument, value, reading,
-                           {path.c_str(), log, [](const char* text) { log_event(kNoteEvent, text); }});
+    const auto log = [](const Value& made) { log_event(kValueEvent, tap::bytes_of(made)); };
+    return pixels_plugin()(argument, value, reading, {log, store_pixels});
   }
   log_event(kValueEvent, bytes);
 }

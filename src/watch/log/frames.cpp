@@ -6,7 +6,6 @@ namespace tapibench::watch {
 
 void Frames::learn(const Call& call, bool is_io) {
   State& state = strands_[call.strand()];
-  if (call.is_bindings_own) return;
   cvtap::SiteUse& use = state.uses[call.site];
   use.site = call.site;
   use.add(++state.calls, is_io ? 0 : call.busy_ms());
@@ -32,7 +31,6 @@ void Frames::forget_loops() {
 uint64_t Frames::frame_of(const Call& call) {
   State& state = strands_[call.strand()];
   if (!state.loop) return 0;
-  if (call.is_bindings_own) return state.calls <= state.loop->last ? state.frame : 0;
   ++state.calls;
   if (call.site == state.loop->anchor && state.anchors++ % state.loop->stride == 0) ++state.frame;
   // A site that the loop calls only in its first lap, or only after it, is set-up.

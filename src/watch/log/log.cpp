@@ -102,11 +102,10 @@ class Log::Process {
     Call& call = *thread.open;
     call.end_ns = event.end_ns;
     call.idle_ns = event.idle_ns;
+    call.observer_ns = event.observer_ns;
     call.has_ended = true;
     call.is_recorded = event.is_recorded != 0 && event.returned != 0;
     call.results = handles_in(event.results);
-    call.is_bindings_own = call.operands.empty() && call.results.empty() && call.records.empty() &&
-                           log_.site(call.site).is_bindings_copy();
     if (variants_.count(event.variant) != 0) call.arguments = variants_.at(event.variant);
     Call* const outer = &thread.calls.back().call;
     thread.open = &call == outer ? nullptr : outer;
@@ -169,12 +168,9 @@ bool Site::is_housekeeping() const {
 }
 
 bool Site::is_fill() const {
-  const std::string name = function.substr(function.rfind(':') + 1);
-  return contains({"zeros", "ones", "eye", "operator="}, name);
-}
-
-bool Site::is_bindings_copy() const {
-  return is_script && contains({"Mat::copyTo", "Mat::clone", "UMat::copyTo", "UMat::clone"}, function);
+  const std::string name = function.substr(function.find_last_of(":.") + 1);
+  return contains({"zeros", "ones", "full", "zeros_like", "ones_like", "full_like", "eye", "operator="},
+                  name);
 }
 
 std::string Site::place() const {

@@ -40,9 +40,6 @@ struct Site {
   bool is_housekeeping() const;
   /// Whether it fills an image with one value, or makes the identity.
   bool is_fill() const;
-  /// Whether Python's bindings make this copy, to take an argument or give a result. No script can call these
-  /// itself.
-  bool is_bindings_copy() const;
   /// "main.cpp:42", or the calling function.
   std::string place() const;
   /// "main.cpp:42 blur".
@@ -74,10 +71,10 @@ struct Call {
   size_t site = 0;
   int64_t start_ns = 0;
   int64_t end_ns = 0;
-  int64_t idle_ns = 0;           ///< As in cvtap::End.
-  bool is_stray = false;         ///< It is one OpenCL call, made outside any call that was seen.
-  bool is_bindings_own = false;  ///< Python's bindings copy a Mat, which is no call of the program's.
-  bool has_ended = false;        ///< Else the program died in it.
+  int64_t idle_ns = 0;  ///< With `observer_ns`, as in cvtap::End.
+  int64_t observer_ns = 0;
+  bool is_stray = false;     ///< It is one OpenCL call, made outside any call that was seen.
+  bool has_ended = false;    ///< Else the program died in it.
   bool is_recorded = false;  ///< It returned, and its values are those of the call as the program wrote it.
   const std::vector<Value>* arguments = nullptr;  ///< Their shapes and numbers, if known.
   std::vector<uint64_t> operands;                 ///< As in observe::StageTrace.

@@ -12,6 +12,7 @@ namespace tapibench::watch {
 const ops::Op* op_of(const std::string& wrapped) {
   using Role = ops::Function::Role;
   for (const ops::Op& op : ops::catalogue()) {
+    if (op.group == ops::kNumPyGroup && wrapped == "numpy::" + op.name) return &op;
     for (const ops::Function& function : op.functions) {
       const bool is_of_object = function.role == Role::kSetter || function.role == Role::kMethod;
       const bool is_it =
@@ -44,8 +45,7 @@ Names describe_arguments(const Site& site, const std::vector<Value>& values) {
                    [](const Value& a, const Value& b) { return a.argument < b.argument; });
   Names texts;
   for (const Value& value : ordered) {
-    if (value.argument >= site.parameters.size())
-      return value.text.empty() ? Names{} : split(value.text, '\n');  // Python has described them.
+    if (value.argument >= site.parameters.size()) continue;
     const std::string& name = site.parameters[value.argument];
     const int param = op != nullptr ? op->find(name) : -1;
     if (value.has_pixels()) {

@@ -74,6 +74,7 @@ Site Symbols::site_of(std::string_view definition) {
     site.is_io = site.is_io || texts[kRegionFile].find(module) != std::string::npos;
   if (!texts[kScript].empty()) {
     site.is_script = true;
+    if (!texts[kEntry].empty()) site.function = texts[kEntry];
     site.file = texts[kScript];
     site.line = static_cast<int>(parse_number(texts[kScriptLine]).value_or(0));
     site.caller = texts[kScriptFunction];

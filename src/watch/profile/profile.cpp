@@ -24,12 +24,6 @@ const std::vector<Value>& no_values() {
   return none;
 }
 
-/// A script makes no copyTo. The bindings do, when it makes a UMat, passes an array beside one, or calls
-/// `get`.
-std::string shown_name(const Site& site, const Call& call) {
-  return !site.is_bindings_copy() ? site.function : call.results.empty() ? "download" : "upload";
-}
-
 /// Gathers a log's calls into rows.
 class Profiler {
  public:
@@ -37,7 +31,6 @@ class Profiler {
 
   void add(Call& call) {
     const uint64_t frame = frames_.frame_of(call);
-    if (call.is_bindings_own) return;
     first_ns_ = std::min(first_ns_, call.start_ns);
     last_ns_ = std::max(last_ns_, call.end_ns);
     Strand& strand = strands_[call.strand()];
@@ -51,13 +44,14 @@ class Profiler {
     const Work work = work_of(call, tally, counts);
     if (tally.all.calls == 0) tally.row.first_call_ms = rounded_ms(work.wall_ms);
     tally.all.add(work);
-    idle_ms_ += work.idle_ms;
+    idle_ms_ += work.idle_ms + static_cast<double>(call.observer_ns) / 1e6;
     // Opening a window or a clip, or making a buffer, says nothing of where the work is.
     if (!tally.site.is_io && !tally.site.is_housekeeping())
       (frame != 0 ? in_loops_ : outside_loops_).add(work);
     note_object(call, tally);
     ++tally.arguments[call.arguments];
     if (frame != 0) strand.inside_ms += work.wall_ms;
+    strand.observer_ns += call.observer_ns;
     if (!counts) return;
     tally.steady.add(work);
     strand.work[row].add(work);
@@ -107,6 +101,7 @@ class Profiler {
     uint64_t frame = 0;
     int64_t start_ns = 0;
     double inside_ms = 0;
+    int64_t observer_ns = 0;
     std::map<size_t, Work> work;  ///< By row, in this frame.
     std::vector<size_t> waiters;
     bool device_has_work = false;
@@ -152,7 +147,7 @@ class Profiler {
                           tallies_.size());
     if (is_new_row) {
       tallies_.push_back({site,
-                          {shown_name(site, call), site.file, site.line, site.caller,
+                          {site.function, site.file, site.line, site.caller,
                            in_frame ? result::SitePhase::kFrame : result::SitePhase::kSetup}});
       tallies_.back().is_stray = call.is_stray;
       tallies_.back().row.is_script = site.is_script;
@@ -237,11 +232,12 @@ class Profiler {
     }
     if (!strand.work.empty()) ++steady_frames_[key];
     if (end_ns && strand.frame != 0 && key == main_->first) {
-      const double ms = static_cast<double>(*end_ns - strand.start_ns) / 1e6;
+      const double ms = std::max(static_cast<double>(*end_ns - strand.start_ns - strand.observer_ns) / 1e6,
+                                 strand.inside_ms);
       const bool is_steady = frames_.is_steady(key, strand.frame);
       if (strand.frame == 1) first_frame_ms_ = rounded_ms(ms);
       if (is_steady) frame_ms_.add(ms);
-      if (is_steady) outside_ms_.add(std::max(ms - strand.inside_ms, 0.0));
+      if (is_steady) outside_ms_.add(ms - strand.inside_ms);
     }
     strand = {next, end_ns.value_or(0)};
   }

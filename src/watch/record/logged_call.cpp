@@ -23,7 +23,7 @@ bool moves_whole_image(const Site& site, const std::vector<Value>& values) {
   // A Mat's constructor copies a Matx, as of getRotationMatrix2D.
   const bool is_transform =
       values[0].type == CV_64F && values[0].whole_cols == 3 && values[0].whole_rows <= 3;
-  return is_transfer(site, values) || site.is_bindings_copy() || is_transform;
+  return is_transfer(site, values) || is_transform;
 }
 
 class CallSorter {
@@ -73,7 +73,10 @@ class CallSorter {
       return Role::kSetting;
     if (call.is_recorded && moves_whole_image(site, logged.values)) return Role::kTransfer;
     const bool is_op = call.is_recorded && facts.op != nullptr;
-    if (!is_op && facts.computes_nothing) return Role::kNothing;
+    // Of a script every call is seen, whatever it works on.
+    const bool lacks_arrays =
+        site.is_script && std::none_of(logged.values.begin(), logged.values.end(), is_array);
+    if (!is_op && (facts.computes_nothing || lacks_arrays)) return Role::kNothing;
     if (site.is_io || selection_.uneven.count(call.site) != 0 ||
         (selection_.region && !selection_.region->holds(site)))
       return Role::kLeftOut;

@@ -37,6 +37,7 @@ StageCall::StageCall(const Log& log, const LoggedCall& logged, const Objects& ob
     const auto known = value.form == Form::kObject ? objects.find(value.storage) : objects.end();
     if (known == objects.end()) continue;
     object = known->second.number;
+    take_defaults_of_factory();
     for (const auto& [name, setting] : known->second.settings) {
       if (op->find(name) >= 0) uses[param_at(op->find(name))] = {setting, {}, identity_by_value(setting)};
     }
@@ -54,6 +55,19 @@ StageCall::StageCall(const Log& log, const LoggedCall& logged, const Objects& ob
     if (i >= results || !keeps_old_pixels(i)) uses[before_at(i)] = {};
   }
   if (op->takes_scalars) turn_scalars_to_numbers();
+}
+
+/// Python leaves out what has a default. A setter may give it later, and it then varies.
+void StageCall::take_defaults_of_factory() {
+  const ops::Function& factory = op->functions.front();
+  if (factory.role != ops::Function::Role::kFactory) return;
+  for (const ops::Function::Argument& argument : factory.arguments) {
+    const int param = op->find(argument.name);
+    if (param < 0 || op->params[param].required()) continue;
+    Value setting;
+    setting.numbers = spec::parse_value(op->params[param], op->params[param].default_value).numbers;
+    uses[param_at(param)] = {setting, {}, identity_by_value(setting)};
+  }
 }
 
 /// It takes the place that its name has, or the next free one: the images of a list follow one another.

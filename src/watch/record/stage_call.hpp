@@ -74,6 +74,7 @@ struct StageCall {
   void sort_values(const Names& names, const std::vector<Value>& values);
   void add_results(const std::string& name, const std::vector<Value>& before,
                    const std::vector<Value>& after);
+  void take_defaults_of_factory();
   void put(size_t first, const Names& names, const std::string& name, const Value& value);
   void turn_scalars_to_numbers();
   bool keeps_old_pixels(size_t result) const;

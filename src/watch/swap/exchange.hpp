@@ -18,6 +18,8 @@ constexpr const char* kAnswerSuffix = ".answer";
 /// These two are set for the options of those names.
 constexpr const char* kWaitVariable = "TAPIBENCH_ACCELERATE_WAIT";
 constexpr const char* kAlwaysVariable = "TAPIBENCH_ACCELERATE_ALWAYS";
+/// The `tapibench` that the Python package is to start for its compiler.
+constexpr const char* kProgramVariable = "TAPIBENCH_ACCELERATE_PROGRAM";
 
 /// A Request::function that only asks whether the device may be opened.
 constexpr const char* kOpenDevice = "open the device";

@@ -1,7 +1,4 @@
-"""Under `tapibench profile`, wraps the functions of a cv2 that has OpenCV inside it, as pip's has.
-
-No library can stand between such a module and OpenCV. Of any other cv2, the preloaded library is told.
-"""
+"""Under `tapibench profile`, `record` and `accelerate`, starts to watch the calls once cv2 is imported."""
 import os
 import sys
 
@@ -9,77 +6,63 @@ TYPE_CHECKING = False  # Importing typing would slow every Python that the progr
 if TYPE_CHECKING:
     from typing import Any
 
-DEPTHS = {"uint8": "8U", "int8": "8S", "uint16": "16U", "int16": "16S", "int32": "32S", "float32": "32F",
-          "float64": "64F"}
+FOLDER = os.path.dirname(os.path.abspath(__file__))
+PACKAGE = "_tapibench"
 
 
-def describe(value: "Any") -> str:
-    shape: "Any" = getattr(value, "shape", ())
-    if len(shape) in (2, 3):
-        channels = shape[2] if len(shape) == 3 else 1
-        return f"Mat {shape[1]}x{shape[0]} {DEPTHS.get(str(value.dtype), value.dtype)}C{channels}"
-    if isinstance(value, tuple) and len(value) <= 4:
-        return "(" + ", ".join(map(describe, value)) + ")"
-    return repr(value) if isinstance(value, (int, float)) else type(value).__name__
-
-
-def wrapped(name: str, function: "Any", tap: "Any") -> "Any":
-    import functools
-
-    @functools.wraps(function)
-    def call(*arguments: "Any", **named: "Any") -> "Any":
-        frame = sys._getframe(1)
-        texts = [describe(value) for value in arguments] + [f"{key}={describe(value)}" for key, value in named.items()]
-        variant = tap.tapibench_begin_call(name.encode(), os.fsencode(frame.f_code.co_filename), frame.f_lineno,
-                                           frame.f_code.co_name.encode(), "\n".join(texts).encode())
-        try:
-            return function(*arguments, **named)
-        finally:
-            tap.tapibench_end_call(variant)
-    return call
-
-
-def watch(cv2: "Any") -> None:
+def watch(module: "Any") -> None:
     import ctypes
-    tap = ctypes.PyDLL(None)
-    if not hasattr(tap, "tapibench_note"):
+    import importlib.util
+    cvtap = ctypes.PyDLL(None)
+    if not hasattr(cvtap, "tapibench_note"):
         return
-    with open("/proc/self/maps", "rb") as maps:
-        if b"/libopencv_" in maps.read():
-            tap.tapibench_note_import()
-            return
-    tap.tapibench_note(b"This cv2 has OpenCV linked into it, as pip's has, so only the module's functions are seen: "
-                       b"no methods, no UMat sizes, and nothing can be recorded. A cv2 on OpenCV's shared libraries, "
-                       b"such as Debian's python3-opencv, shows all.")
-    for name, function in list(vars(cv2).items()):
-        if isinstance(function, type(len)) and not name.startswith(("_", "CV_")):
-            setattr(cv2, name, wrapped(name, function, tap))
+    has_usual_objects = sys.implementation.name == "cpython" and object.__basicsize__ == 2 * tuple.__itemsize__
+    if sys.version_info < (3, 8) or not has_usual_objects:
+        cvtap.tapibench_note(b"The calls of this Python cannot be seen. That needs CPython 3.8 or newer, with the GIL.")
+        return
+    try:
+        importlib.import_module("numpy")
+        if PACKAGE not in sys.modules:
+            spec: "Any" = importlib.util.spec_from_file_location(PACKAGE, os.path.join(FOLDER, PACKAGE, "__init__.py"))
+            sys.modules[PACKAGE] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[PACKAGE])
+        importlib.import_module(PACKAGE + "._watch").after_import(module)
+    except Exception as error:  # The program must run all the same.
+        cvtap.tapibench_note(ascii(f"The calls of {module.__name__} cannot be seen: {error!r}")[1:-1].encode())
 
 
 class AfterImport:
-    """Lets the usual finders import cv2, and then looks at it."""
+    """Lets the usual finders import a module, and then watches it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.is_finding = False
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        if name != "cv2":
+        if name != self.name or self.is_finding:
             return None
         import importlib.util
-        sys.meta_path.remove(self)
-        spec: "Any" = importlib.util.find_spec(name)
+        self.is_finding = True
+        try:
+            spec: "Any" = importlib.util.find_spec(name)
+        finally:
+            self.is_finding = False
         if spec is None or spec.loader is None:
-            sys.meta_path.insert(0, self)
             return spec
         load = spec.loader.exec_module
 
-        def load_and_wrap(module: "Any") -> None:
+        def load_and_watch(module: "Any") -> None:
+            spec.loader.exec_module = load
+            self.name = ""  # The package cv2 imports its extension under the same name.
             load(module)
             watch(sys.modules[name])
-        spec.loader.exec_module = load_and_wrap
+        spec.loader.exec_module = load_and_watch
         return spec
 
 
 def start() -> None:
     """Steps aside for the sitecustomize that this one hides, if there is one."""
-    sys.meta_path.insert(0, AfterImport())
+    sys.meta_path[:0] = [AfterImport("numpy"), AfterImport("cv2")]
     sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
     own = sys.modules.pop(__name__)
     try:

@@ -1,14 +1,12 @@
 // The plug-in's entry: it finds the site of each call that cvtap hands on.
-#include <fmt/format.h>
-
 #include <cfenv>
 #include <deque>
 #include <map>
 #include <opencv2/core/utility.hpp>
 
 #include "core/os/environment.hpp"
-#include "core/os/file.hpp"
 #include "core/os/thread.hpp"
+#include "watch/swap/board_file.hpp"
 #include "watch/swap/plugin/pinned_mats.hpp"
 #include "watch/swap/plugin/site.hpp"
 
@@ -16,46 +14,15 @@ namespace tapibench::accelerate {
 
 namespace {
 
-/// A process's board, in a file that grows with it.
-class BoardFile {
- public:
-  explicit BoardFile(const std::string& folder)
-      : path_(fmt::format("{}/{}-{}{}", folder, os::process_id(), os::now_ns(), kBoardSuffix)) {
-    const os::File file(path_, os::File::Mode::kCreate);
-    file.reserve(0, Board::bytes_with(0));
-    mapping_ = {file, 0, sizeof(Board)};
-  }
-
-  Board& board() const { return *static_cast<Board*>(mapping_.data()); }
-
-  /// Null if there is no room. A script's line needs the interpreter's lock, so the caller must hold none of
-  /// its own.
-  Board::Row* add_row(const LiveCall& call) {
-    Board::Row* const row = reserve_row();
-    if (row == nullptr) return nullptr;
-    row->input.set(describe_input(call.values()));
-    row->place.length = call.intercepted.describe_place(call.intercepted, row->place.letters.data(),
-                                                        row->place.letters.size());
-    return row;
-  }
-
- private:
-  Board::Row* reserve_row() {
-    const std::lock_guard lock(mutex_);
-    if (board().count == Board::kMostRows) board().is_full = true;
-    try {
-      if (!board().is_full)
-        os::File(path_, os::File::Mode::kUpdate).reserve(0, Board::bytes_with(board().count + 1));
-    } catch (const std::system_error&) {
-      board().is_full = true;
-    }
-    return board().is_full ? nullptr : &board().rows[board().count++];
-  }
-
-  std::string path_;
-  os::Mapping mapping_;
-  std::mutex mutex_;
-};
+/// Null if there is no room.
+Board::Row* add_row(BoardFile& file, const LiveCall& call) {
+  Board::Row* const row = file.add_row();
+  if (row == nullptr) return nullptr;
+  row->input.set(describe_input(call.values()));
+  row->place.length =
+      call.intercepted.describe_place(call.intercepted, row->place.letters.data(), row->place.letters.size());
+  return row;
+}
 
 /// Null if the calling thread's settings allow kernels.
 const char* hindrance_in_settings(const LiveCall& call) {
@@ -77,7 +44,7 @@ class Place {
     const char* const hindrance =
         call.hindrance() != nullptr ? call.hindrance() : hindrance_in_settings(call);
     if (Site* const known = find_or_add(call, hindrance, nullptr)) return known;
-    Board::Row* const row = file_.add_row(call);
+    Board::Row* const row = add_row(file_, call);
     return row != nullptr ? find_or_add(call, hindrance, row) : nullptr;
   }
 
@@ -85,14 +52,13 @@ class Place {
   /// It adds one only if it has a `row` for that.
   Site* find_or_add(const LiveCall& call, const char* hindrance, Board::Row* row) {
     constexpr size_t kMostForms = 12;
-    constexpr size_t kMostFormsOfScript = 64;
     const std::lock_guard lock(mutex_);
     if (hindrance == nullptr) {
       Freedom varying;
       for (Site& site : sites_) {
         if (site.admit(call, varying)) return &site;
       }
-      if (sites_.size() < (call.intercepted.is_script ? kMostFormsOfScript : kMostForms))
+      if (sites_.size() < kMostForms)
         return row != nullptr ? &sites_.emplace_back(process_, *row, call, varying) : nullptr;
       hindrance = "it is called in too many forms";
     }
