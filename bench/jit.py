@@ -76,9 +76,11 @@ def medians_ms(functions: dict[str, Function], image: Any) -> dict[str, float]:
 
 
 def chain(length: int) -> Function:
-    def ops(image: Any) -> Any:
+    """Half of its ops are cv2's, and half NumPy's."""
+    def ops(first: Any) -> Any:
+        image = first
         for _ in range(length // 2):
-            image = cv2.bitwise_not(image) + 1
+            image = cv2.absdiff(image, first) + image
         return image
     return ops
 
@@ -86,7 +88,7 @@ def chain(length: int) -> Function:
 def microseconds_for_op(device: str) -> float:
     """What a longer chain adds, on an image so small that its kernel's time is the launch's."""
     short, long = 4, 44
-    image = np.zeros((64, 64), np.uint8)
+    image = np.zeros((32, 48), np.uint8)
     chains = {str(length): tapibench.jit(chain(length), device=device, always=True) for length in (short, long)}
     for function in chains.values():
         settle(function, image, 0.5)

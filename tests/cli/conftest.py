@@ -5,7 +5,7 @@ from harness import WINDOWS
 # Of what needs Linux, or tries its signals, limits and scripts.
 collect_ignore = [
     f"test_{name}.py" for name in ("accelerate", "hardship", "jit", "load", "peers", "profile", "record", "record_flow",
-                                   "shipping") if WINDOWS
+                                   "python_programs", "shipping") if WINDOWS
 ]
 
 

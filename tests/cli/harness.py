@@ -20,10 +20,13 @@ CANNY = PIPELINES / "canny.yaml"
 # PoCL compiles a kernel again for each image size, so the tests keep to one wherever they can.
 SMALL = ["--set", "size=160x120"]
 BRIEF = ["--device", "opencl-cpu", "--processes", "1", "--warmup", "1", "--iterations", "2"]
+# Importing cv2 may add its own libraries, which would hide the system's from the program.
+LIBRARY_PATH = os.environ.get("LD_LIBRARY_PATH", "")
 
 
 def environment(fault=None, **settings):
     env = {key: value for key, value in os.environ.items() if not key.startswith("OPENCV_")}
+    env["LD_LIBRARY_PATH"] = LIBRARY_PATH
     env["XDG_CACHE_HOME"] = str(BUILD / "test-cache")  # So that no schedule of the user's own is found.
     if fault is not None:
         env.update(OPENCV_OPENCL_RUNTIME=str(FAULTS), TAPIBENCH_FAULT=fault)

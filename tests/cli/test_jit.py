@@ -448,7 +448,7 @@ def test_a_masked_write_to_the_callers_array_and_a_number_beyond_int32_run_as_wr
         return cv2.absdiff(image, 1e10)
 
     explanation = held_to_itself(both, picture()).explain()
-    assert "it writes an array that others can see" in explanation and "beyond int32" in explanation
+    assert "it writes an array that others can see" in explanation and "over 2^30" in explanation
 
 
 def test_large_arrays_cross_through_staging_and_results_use_freed_memory(tmp_path):

@@ -40,7 +40,7 @@ def numbers_in(value: Any, counts: Sequence[int]) -> list[float]:
     if not all(map(is_plain_number, numbers)):
         raise Decline("one of its numbers is not finite, or is -0")
     if any(abs(one) > LARGEST_INT for one in numbers):  # Releases of cv2 round these to an int in different ways.
-        raise Decline("one of its numbers is beyond int32")
+        raise Decline("one of its numbers is over 2^30")
     return numbers
 
 

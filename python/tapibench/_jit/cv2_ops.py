@@ -68,6 +68,9 @@ class Known(NamedTuple):
     results: list[tuple[Result, Geometry]]
     template: Any
     numbers: list[float] | None  # Those that it returns. None if they depend on the pixels.
+    variables: tuple[float, ...] = ()  # Those that it takes.
+    # Most calls have no names for their images, and only return a new one. Those have the places of their images.
+    only_image_at: tuple[int, ...] | None = None
 
 
 _forms: Memo[Any, Form] = Memo()
@@ -104,6 +107,7 @@ def known_for(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], t
     if known is None:
         try:
             known = _learn(trace, *_call_of(name, op, signatures, trace, function, arguments, named, settings))
+            known = known._replace(variables=tuple(known.call.numbers), only_image_at=_only_image_at(known, arguments))
         except Waiting:
             raise
         except Decline as decline:
@@ -115,15 +119,30 @@ def known_for(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], t
     return known
 
 
+def _only_image_at(known: Known, arguments: Sequence[Any]) -> tuple[int, ...] | None:
+    unnamed = known.signature.names[:len(arguments)]
+    is_plain = type(known.template) is np.ndarray and len(known.results) == 1 and not known.results[0][0].kinds
+    if not is_plain or known.call.outputs or any(name not in unnamed or item is not None
+                                                 for name, item in known.call.images):
+        return None
+    return tuple(unnamed.index(name) for name, _ in known.call.images)
+
+
 def _put_off(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], trace: Trace, site: int, function: Any,
              arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
     known = known_for(name, op, signatures, trace, function, arguments, named)
-    call, given = known.call, dict(zip(known.signature.names, arguments), **named)
+    call = known.call
+    if known.only_image_at is not None:
+        operands = tuple([trace.operand(arguments[place]) for place in known.only_image_at])
+        node = Node(known.recipe, (), operands, known.variables, site)
+        recipe, geometry = known.results[0]
+        return trace.defer(Node(recipe, geometry.shape, ((node, None),), (), site), geometry)
+    given = dict(zip(known.signature.names, arguments), **named)
     arrays = call.arrays_in(given)
     outputs = [given[output] for output in call.outputs]
     if outputs:
         require_plain_outputs(known, outputs, arrays)
-    node = Node(known.recipe, (), tuple([trace.operand(array) for array in arrays]), tuple(call.numbers), site)
+    node = Node(known.recipe, (), tuple([trace.operand(array) for array in arrays]), known.variables, site)
     images = [trace.defer(result, geometry) for result, geometry in results_of(node, known.results)]
     numbers = known.numbers if known.numbers is not None else trace.settle(images, node)
     for place, output in enumerate(outputs):
@@ -162,7 +181,7 @@ def _call_of(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], tr
             return False
         return bool(op["params"][key]["kind"] != "image" if key in op["params"] else value.size <= SCALAR_ELEMENTS)
 
-    declines = [Decline("cv2 does not say what it takes")]
+    reasons = []
     for signature in signatures:
         try:
             given = bind(signature, arguments, named)
@@ -172,8 +191,8 @@ def _call_of(name: str, op: dict[str, Any], signatures: list[_cv2.Signature], tr
         except Waiting:
             raise
         except Decline as decline:
-            declines.append(decline)
-    raise declines[min(1, len(declines) - 1)]
+            reasons.append(str(decline))
+    raise Decline(reasons[0] if reasons else "cv2 does not say what it takes")
 
 
 class Waiting(Decline):

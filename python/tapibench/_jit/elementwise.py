@@ -89,10 +89,10 @@ _geometries: Memo[Any, Geometry] = Memo()
 
 def geometry_of(values: Sequence[Any]) -> Geometry:
     """Of what a ufunc makes of them."""
-    arrays = [value for value in values if type(value) is np.ndarray]
-    key = tuple([(array.shape, array.strides) for array in arrays])
+    key = tuple([(value.shape, value.strides) for value in values if type(value) is np.ndarray])
     geometry = _geometries.get(key)
     if geometry is None:
+        arrays = [value for value in values if type(value) is np.ndarray]
         try:
             shape = np.broadcast(*arrays).shape
         except ValueError:
@@ -105,21 +105,26 @@ def geometry_of(values: Sequence[Any]) -> Geometry:
     return geometry
 
 
-def _table_of(operand: Operand, array: Array) -> tuple[tables.Table | None, object]:
-    """With what it is a function of."""
+def _origin_of(operand: Operand, array: Array) -> object:
+    """The 8-bit values that it is a function of; None if it is none."""
     node, view = operand
-    if node.table is not None:
-        return (node.table, node.origin) if view is None else (tables.viewed(node.table, view), (node.origin, view))
-    if array.itemsize == 1:
-        return tables.levels_of(array.dtype, array.ndim), node.serial if view is None else (node.serial, view)
-    return None, None
+    if node.table is None and array.itemsize > 1:
+        return None
+    origin = node.serial if node.table is None else node.origin
+    return origin if view is None else (origin, view)
+
+
+def _table_of(operand: Operand, array: Array) -> tables.Table:
+    node, view = operand
+    if node.table is None:
+        return tables.levels_of(array.dtype, array.ndim)
+    return node.table if view is None else tables.viewed(node.table, view)
 
 
 def node_for(trace: Trace, site: int, operation: Operation, values: Sequence[Any],
              geometry: Geometry | None = None) -> tuple[Node, Geometry]:
     given = []  # The values, with lists as arrays.
     operands: list[Operand | None] = []  # None for a constant.
-    parts = []  # The same as tables and constants.
     origins = set()
     for value in values:
         constant = as_constant(trace, value)
@@ -127,12 +132,12 @@ def node_for(trace: Trace, site: int, operation: Operation, values: Sequence[Any
         operand = trace.operand(value) if constant is None else None
         operands.append(operand)
         if operand is not None:
-            constant, origin = _table_of(operand, value)
-            origins.add(origin)
-        parts.append(constant)
+            origins.add(_origin_of(operand, value))
     geometry = geometry or geometry_of(given)
     if len(origins) > 1 or None in origins:
         return _direct_node(site, operation, given, operands, geometry), geometry
+    # The same as tables and constants.
+    parts = [_table_of(operand, value) if operand else value for operand, value in zip(operands, given)]
     keys = tuple([part if operand else key_of(part) for part, operand in zip(parts, operands)])
     try:
         table = tables.filled(operation.name, operation.function, parts, keys)

@@ -77,7 +77,7 @@ OPERATORS = {getattr(operator, name): Operation("operator " + name, getattr(oper
              for name, ufunc in _UFUNCS_OF_OPERATORS.items()}
 IN_PLACE = {
     getattr(operator, "i" + name.rstrip("_")): getattr(operator, name)
-    for name in list(_UFUNCS_OF_OPERATORS)[:12]
+    for name in _UFUNCS_OF_OPERATORS if hasattr(operator, "i" + name.rstrip("_"))
 }
 
 WHERE = Operation("where", np.where, Formula(ALL, lambda make, *planes: make.where(*planes), None, (BOOL,)))

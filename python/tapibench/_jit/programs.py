@@ -78,7 +78,7 @@ class Variant:
                        for number, first in zip(segment.numbers, variables)]
             lowering = Lowering(segment, numbers)
         except Decline as decline:
-            self._order.set_exception(decline)
+            self._order.set_exception(Decline(str(decline)))  # Its traceback would keep the program's arrays alive.
             return
         kinds = segment.kinds()
         written = lowering.written([(kinds[first], segment.numbers[first]) for first in self._firsts])

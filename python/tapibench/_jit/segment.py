@@ -19,12 +19,12 @@ class Segment:
         self.arrays = [array for _, _, array in targets]
         self.numbers_node = numbers_node
         # They are in the order in which the outputs first need them, which is the same in calls that do the same.
-        self.nodes: list[Node] = []
-        self.numbers: list[float] = []
         self.places: dict[Node, int] = {}
+        self.numbers: list[float] = []
         form: list[Any] = []
         for root in [node for node, _ in self.outputs] + [numbers_node] * (numbers_node is not None):
             self._add(root, form)  # type: ignore[arg-type]
+        self.nodes = list(self.places)
         self.form = (*form, *[(self.places[node], order) for node, order in self.outputs], numbers_node is not None)
 
     def _add(self, root: Node, form: list[Any]) -> None:
@@ -32,23 +32,22 @@ class Segment:
         unplaced = [root]
         while unplaced:
             node = unplaced[-1]
-            for operand, _ in reversed(node.operands):
+            for operand, _ in node.operands:
                 if operand not in places:
                     unplaced.append(operand)
-            if unplaced[-1] is not node:
-                continue
-            unplaced.pop()
-            if node in places:
-                continue
-            places[node] = len(self.nodes)
-            self.nodes.append(node)
-            form.append(node.recipe.form)
-            numbers += node.numbers
-            for operand, view in node.operands:
-                form.append(places[operand])
-                if view is not None:
-                    form.append(view.form)
-                    numbers += view.numbers
+                    break
+            else:
+                del unplaced[-1]
+                if node in places:
+                    continue
+                places[node] = len(places)
+                form.append(node.recipe.form)
+                numbers += node.numbers
+                for operand, view in node.operands:
+                    form.append(places[operand])
+                    if view is not None:
+                        form.append(view.form)
+                        numbers += view.numbers
 
     def kinds(self) -> list[str]:
         """Of each of `numbers`."""

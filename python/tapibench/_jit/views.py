@@ -1,6 +1,7 @@
 """How an array lies in memory, and in the array that it is a view of."""
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Sequence
 
@@ -8,10 +9,10 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from .._arrays import Array, DType
-from .._pool import result_array
+from .._pool import LEAST_POOLED_BYTES, result_array
 from .nodes import SHORT, Decline, Memo, Shape, Slot, pattern_of
 
-MOST_CHANNELS = 4
+MOST_CHANNELS, LARGEST_ITEM = 4, 8
 
 
 def order_of(shape: Shape, strides: Shape) -> Shape:
@@ -41,6 +42,7 @@ class Geometry:
         """It is in C's order, or as in the miniature `like`."""
         self.shape = shape
         self.order = tuple(range(len(shape)))
+        self._is_small = math.prod(shape) * LARGEST_ITEM < LEAST_POOLED_BYTES
         self._like = None
         if like is not None and not like.flags.c_contiguous:
             self.order = order_of(like.shape, like.strides)
@@ -48,6 +50,8 @@ class Geometry:
                                     dense_strides((2,) * len(shape), self.order, 1))
 
     def empty(self, dtype: DType) -> Array:
+        if self._is_small and self._like is None:
+            return np.empty(self.shape, dtype)
         return result_array(self.shape, dtype, self._like)
 
 

@@ -191,7 +191,7 @@ class Programs:
             raise Decline("on UMat it gives a matrix of numbers, or a blob")
         stand_ins = [_stand_in(image.shape, image.dtype, first) for image, first in zip(images, firsts)]
         nodes = {first: input_node(stand_in) for first, stand_in in zip(firsts, stand_ins)}
-        call = Node(known.recipe, (), tuple((nodes[first], None) for first in firsts), tuple(known.call.numbers), -1)
+        call = Node(known.recipe, (), tuple((nodes[first], None) for first in firsts), known.variables, -1)
         segment = Segment([(node, geometry.order, _stand_in(geometry.shape, node.recipe.dtype, 0))
                            for node, geometry in cv2_ops.results_of(call, known.results)],
                           call if known.numbers is None else None)

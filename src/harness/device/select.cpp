@@ -63,6 +63,7 @@ std::optional<Info> select_as_opencv(const Survey& survey, const std::string& se
                           [](const Info& device) { return device.type == Type::kGpu; });
   const size_t index = is_index ? name[0] - '0' : 0;
   if (index < found.size() && !found[index].problem) return found[index];
+  if (survey.problem) throw DeviceMissing(*survey.problem);
   throw DeviceMissing(setting.empty() ? "there is no usable OpenCL GPU"
                                       : "no usable OpenCL device matches OPENCV_OPENCL_DEVICE=" + setting);
 }

@@ -163,6 +163,10 @@ void OpenClDevice::move(const Image& image, char* on_host, size_t step, bool is_
 
 void OpenClDevice::upload(const HostImage& from, Image& to) {
   if (!to.shape.has_shape_of(from.shape)) to = allocate(from.shape);
+  // A caller's memory stays as it is until the queue is idle, so a table need not be waited for.
+  if (from.storage.use_count() == 0 && from.shape.bytes() > 0 &&
+      runtime::StagingChoice::is_too_small(from.shape.bytes()))
+    return queue_transfer(to, row_of(from, 0), from.step, true);
   move(to, row_of(from, 0), from.step, true);
 }
 
