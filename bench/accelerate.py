@@ -7,12 +7,14 @@ import argparse
 import os
 import statistics
 import subprocess
+import sys
 import time
 from typing import Callable, Optional
 
-from common import PROGRAMS, judged, ratio
+from common import PROGRAMS, ROOT, judged, ratio
 
 LOOPS = str(PROGRAMS / "tapibench-loops")
+PYTHON_LOOPS = [sys.executable, str(ROOT / "bench/loops.py")]
 APP = str(PROGRAMS / "tapibench-example-app")
 TARGETS = {"canny": 20, "multiply": 4, "sobel_mean_sum": 50, "box": 8, "canny_on_mat": 1.5, "app": 15}
 ACCELERATE = [str(PROGRAMS / "tapibench"), "accelerate", "--"]
@@ -50,7 +52,8 @@ def peak_megabytes(seconds: float) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[*TARGETS, "lines", "short_calls"])
+    parser.add_argument("names", nargs="*", default=[*TARGETS, "python_canny", "python_canny_on_mat", "lines",
+                                                     "short_calls"])
     parser.add_argument("--device", default=":GPU:", help="as OPENCV_OPENCL_DEVICE names it; :CPU: is PoCL")
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seconds", type=float, default=3)
@@ -62,7 +65,8 @@ def main() -> None:
         def frame_ms(prefix: list[str]) -> float:
             if name == "app":
                 return app_frame_ms(prefix, options.app_frames)
-            return float(output_of([*prefix, LOOPS, name, str(options.seconds)]))
+            loops = PYTHON_LOOPS if name.startswith("python_") else [LOOPS]
+            return float(output_of([*prefix, *loops, name, str(options.seconds)]))
 
         written, accelerated = by_turns(frame_ms, options.rounds)
         before, after = statistics.geometric_mean(written), statistics.geometric_mean(accelerated)

@@ -123,7 +123,8 @@ class Stream {
   void upload(Flight& flight, const Promise& promise) {
     attempt(flight, [&] {
       for (auto& input : flight.images.inputs) {
-        if (!input.second.on_host.empty()) uploads_.upload(input.second.on_host, input.second.on_device);
+        if (!input.second.on_host.empty())
+          uploads_.queue_upload(input.second.on_host, input.second.on_device);
       }
     });
     runner_.post([this, &flight, promise] {
@@ -136,7 +137,7 @@ class Stream {
     attempt(flight, [&] {
       for (auto& output : flight.images.outputs) {
         if (!output.second.on_host.empty())
-          downloads_.download(output.second.on_device, output.second.on_host);
+          downloads_.queue_download(output.second.on_device, output.second.on_host);
       }
     });
     for (auto& input : flight.images.inputs) input.second.on_host.release();

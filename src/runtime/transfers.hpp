@@ -8,7 +8,7 @@
 namespace tapibench {
 namespace runtime {
 
-// Every transfer is over when its function returns.
+// A transfer is over when its function returns, unless that says otherwise.
 class Transfers {
  public:
   // Whether other threads move frames meanwhile.
@@ -45,6 +45,18 @@ class Transfers {
     if (is_pinned(target) && !shares_memory()) return fetch(from, target);
     download(from, target,
              may_stage(bytes_of(from)) && (has_gaps(target, from) || ways_for(bytes_of(from)).stages_down));
+  }
+
+  // The same for images of two dimensions, but pinned memory is not waited for: the caller finishes the
+  // queue.
+  void queue_upload(const cv::Mat& from, cv::UMat& to) {
+    if (!is_pinned(from) || shares_memory()) return upload(from, to);
+    to.create(from.size(), from.type());
+    start_upload(from, to);
+  }
+  void queue_download(const cv::UMat& from, const cv::Mat& to) {
+    if (!is_pinned(to) || shares_memory()) return download(from, to);
+    start_download(from, to);
   }
 
   // For ordinary memory. Both images have the same shape.

@@ -466,3 +466,14 @@ results[0].resize((3, 3), refcheck=False)
 print((results[0].ravel() == ~images[0].ravel()[:9]).all())
 """, tmp_path, OPENCV_OPENCL_BUFFER_FORCE_COPYING=1)
     assert said.split() == ["True", "True", "6", "True"]
+
+
+def scales(image, mean, deviation):
+    planes = image.astype(np.float32)
+    cv2.subtract(planes, mean, planes)
+    return cv2.multiply(planes, 1 / deviation), cv2.divide(planes, deviation)
+
+
+def test_floats_are_scaled_by_doubles_exactly():
+    jitted = held_to_itself(scales, picture(), np.float64([[123.675, 116.28, 103.53]]), np.float64([[58.4, 57.1, 0.3]]))
+    assert set(lines_of(jitted).values()) == {"kernels"}

@@ -99,6 +99,8 @@ class Trace:
             if base is None:
                 return pending.node, None
             return pending.node, view_within(base, array, address_of(array) - address_of(base))
+        if base is None:
+            return self._inputs.get(id(array)) or self._input(array), None
         if array.dtype == bool and type(base) is np.ndarray and base.dtype != bool:
             raise Decline("it takes bools that are a view of other bytes than 0 and 1")
         if (type(base) is np.ndarray and base.dtype == array.dtype and base.size <= MOST_BASE_RATIO * array.size and

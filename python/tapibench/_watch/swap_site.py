@@ -39,7 +39,7 @@ class Site:
         self._is_put_back = self._is_swapped = self._umat_differs = self._has_tried_umat = False
         self._trials: dict[Variant, Trial] = {}
         self._race = Race()
-        self._failures = 0
+        self._failures = self._timed_calls = 0
         self._say(Status.UNCOVERED, "it was called only once")
 
     def observe(self, function: Callable[..., Any], arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
@@ -122,17 +122,21 @@ class Site:
             self._say(Status.SWAPPED, "")
 
     def _time(self, call: KernelCall) -> list[Any]:
-        """Each way has every second call."""
+        """The two ways take turns of two calls. The first of those still frees what the other way has left."""
         race = self._race
-        is_of_kernels = len(race.kernels) < len(race.written)
+        turn, counts = divmod(self._timed_calls, 2)
+        self._timed_calls += 1
+        is_of_kernels = turn % 2 == 1
         call.live.wait()
         start = time.perf_counter()
         made = call.make() if is_of_kernels else call.live.as_written()
         call.live.wait()
-        (race.kernels if is_of_kernels else race.written).append(time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        if counts:
+            (race.kernels if is_of_kernels else race.written).append(seconds)
         if is_of_kernels:
-            self._board.count_swap(self._row, False, (race.kernels[-1] - race.written[-1]) * 1e3)
-        gain = race.gain() if is_of_kernels else None
+            self._board.count_swap(self._row, False, (seconds - race.written[-1]) * 1e3 if race.written else 0)
+        gain = race.gain() if is_of_kernels and counts else None
         if gain is not None and gain >= LEAST_GAIN:
             self._become_swapped()
         elif gain is not None:
@@ -152,7 +156,7 @@ class Site:
         self._say(status, reason)
 
     def _say(self, status: Status, reason: str) -> None:
-        before_ms, after_ms = (statistics.median(own) * 1e3 if self._race.kernels else 0
+        before_ms, after_ms = (statistics.median(own) * 1e3 if self._race.kernels and self._race.written else 0
                                for own in (self._race.written, self._race.kernels))
         self._board.set_verdict(self._row, status, reason.encode(errors="replace"), before_ms, after_ms,
                                 self._umat_differs)

@@ -58,7 +58,7 @@ void give_opencvs_table(CallBuilder& s) {
   });
 }
 
-/// The precision in which OpenCV multiplies or divides an 8-bit image and a Scalar.
+/// The precision in which OpenCV multiplies or divides an image and a Scalar.
 constexpr std::array<Type, 2> kScalarPrecisions = {Type::kDouble, Type::kFloat};
 
 /// The same for numbers that vary, where the table takes OpenCV's own steps: `function` of both operands and
@@ -90,6 +90,21 @@ Expr times_double(const Expr& value, const Expr& factor) {
   return select(is_enough, value * nearest, fma(value, high, value * to_float(factor - to_double(high))));
 }
 
+bool scales_floats_exactly(const CallBuilder& s) {
+  return s.prefers_exact && s.call.number("scale").is(1) && s.is_image(0) && !s.is_image(1) &&
+         s.depth(s.image(0)) == CV_32F && s.result_depth() == CV_32F;
+}
+
+/// Of an image of floats and a Scalar, by OpenCV's own steps. A quotient of doubles rounds to the right
+/// float.
+void scale_floats_exactly(CallBuilder& s, Opcode code) {
+  const auto precise = s.choose(kScalarPrecisions) == Type::kDouble ? to_double : to_float;
+  s.exact = true;
+  s.give_each([&](const Expr& x, const Expr& y, int c) {
+    return to_float(make(code, to_double(s.at(s.image(0), x, y, c)), to_double(precise(s.scalar(1)[c]))));
+  });
+}
+
 bool all_of_one_integer_type(const CallBuilder& s) {
   return s.result_depth() != CV_32F && s.depth(s.image(0)) == s.result_depth() &&
          s.depth(s.image(1)) == s.result_depth();
@@ -99,6 +114,7 @@ void multiply(CallBuilder& s) {
   if (is_of_one_byte_image(s) && !s.has_varying_numbers) return give_opencvs_table(s);
   if (is_of_one_byte_image(s))
     return give_own_table(s, [](const Expr& a, const Expr& b, const Expr& scale) { return scale * a * b; });
+  if (scales_floats_exactly(s)) return scale_floats_exactly(s, Opcode::kMultiply);
   const Expr scale = s.call.number("scale");
   if (!s.is_image(0) || !s.is_image(1)) {
     const size_t operand = image_operand(s);
@@ -120,6 +136,7 @@ void divide(CallBuilder& s) {
   if (is_of_one_byte_image(s) && !s.has_varying_numbers) return give_opencvs_table(s);
   if (is_of_one_byte_image(s))
     return give_own_table(s, [](const Expr& a, const Expr& b, const Expr& scale) { return a * scale / b; });
+  if (scales_floats_exactly(s)) return scale_floats_exactly(s, Opcode::kDivide);
   const Expr scale = s.call.number("scale");
   if (!s.is_image(1)) {
     return s.give_each([&](const Expr& x, const Expr& y, int c) {

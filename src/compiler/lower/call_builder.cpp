@@ -93,6 +93,7 @@ void CallBuilder::give_numbers(const Pixel& on_host, const Pixel& on_device) {
 
 CallFacts CallBuilder::facts() const {
   CallFacts found;
+  found.orders_floats = orders_floats;
   bool rounds = false;
   for (int id = first_func_; id < ir().size(); ++id) {
     const Func& func = ir()[id];

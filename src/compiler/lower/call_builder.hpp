@@ -33,7 +33,8 @@ class CallBuilder : public Builder {
   std::map<size_t, Image> overwritten;  ///< By result: what it overwrites, where that matters.
   /// Whether any of the call's numbers varies. A probe's are constants, but it says what its call does.
   bool has_varying_numbers = false;
-  size_t variant = 0;  ///< Which of the rule's variants to lower.
+  bool prefers_exact = false;  ///< As in Options. It implies doubles.
+  size_t variant = 0;          ///< Which of the rule's variants to lower.
 
   // The rule sets these.
   std::vector<Image> results;
@@ -42,6 +43,7 @@ class CallBuilder : public Builder {
   /// Whether the result is exact, as CallFacts defines that. Unless a rule says, it is if no float is
   /// rounded.
   std::optional<bool> exact;
+  bool orders_floats = false;  ///< As in CallFacts. A least or a greatest float need not be said.
   /// If the call is a table of one 8-bit operand: which that is.
   std::optional<size_t> tabulated_operand;
   size_t variants = 1;  ///< How many it has turned out to have.

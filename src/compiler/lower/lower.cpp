@@ -200,6 +200,7 @@ class Lowerer {
     Call numbers = call;
     for_each_number(numbers,
                     [&](const Expr& number) { builder.has_varying_numbers |= !number.is_constant(); });
+    builder.prefers_exact = options_.prefers_exact && builder.has_doubles();
     builder.variant = variant;
     rule.lower(builder);
     cover(call.has_spare_results || builder.results.size() == call.results.size(), "its second output");

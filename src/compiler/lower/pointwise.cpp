@@ -115,6 +115,7 @@ void threshold(CallBuilder& s) {
       depth == CV_32F ? to_float(s.call.number("thresh")) : rounded_down(s.call.number("thresh"));
   const Expr most = saturate(s.call.number("maxval"), depth);
   const Expr zero = saturate(0, depth);
+  s.orders_floats = depth == CV_32F;  // What TOZERO makes of NaN differs between releases.
   give_unary(s, [&](const Expr& value) {
     const Expr level = otsu ? s.at(*otsu, 0, 0, 0) : given;
     switch (type & cv::THRESH_MASK) {

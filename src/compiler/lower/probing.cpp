@@ -86,6 +86,7 @@ void run_on_kernels(const Rule& rule, const CallBuilder& original, size_t varian
   });
   if (probe.earlier) builder.overwritten[0] = declare(probe.earlier->pixels);
   builder.has_varying_numbers = original.has_varying_numbers;
+  builder.prefers_exact = original.prefers_exact;
   builder.variant = variant;
   rule.lower(builder);
   probe.result = interpret(ir, given, builder.results[0]);

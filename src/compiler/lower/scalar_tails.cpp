@@ -71,7 +71,8 @@ Expr product_of_16_bits(CallBuilder& s, const Expr& a, const Expr& b, const Resu
 std::vector<Probe> product_probes(const CallBuilder& s) {
   constexpr double kTooLargeToSquare = 60000;
   std::vector<Probe> probes = default_probes(s);
-  if (s.variants > 1 && !s.tabulated_operand) probes.push_back(tail_probe(s, kTooLargeToSquare));
+  if (s.variants > 1 && s.result_depth() == CV_16U && !s.tabulated_operand)
+    probes.push_back(tail_probe(s, kTooLargeToSquare));
   return probes;
 }
 

@@ -35,6 +35,8 @@ struct Options {
   /// Kernels may compute in double precision. Otherwise the host does that for them.
   bool has_doubles = false;
   std::vector<int> calls;  ///< Those to leave to OpenCV, by their indices.
+  /// With doubles, rules also use them where floats would only be within the op's tolerance.
+  bool prefers_exact = false;
 };
 
 constexpr int kLargestBlock = 128;  ///< In pixels.

@@ -27,9 +27,7 @@ std::string objection_to(const Segment& segment, const Terms& terms, const compi
     if (!terms.must_be_exact) continue;
     if (!facts.exact || (stage.has_gaps && facts.follows_loop()))
       return "its kernels may round otherwise, which only exact=False allows";
-    // What TOZERO makes of NaN differs between releases of OpenCV.
-    const bool thresholds_floats = stage.op == "threshold" && has_floats(graph, graph.calls[i]);
-    if (stage.is_of_cv2 && (facts.orders_floats || thresholds_floats))
+    if (stage.is_of_cv2 && facts.orders_floats)
       return "its kernels may treat NaN otherwise, which only exact=False allows";
     if (!terms.keeps_denormals && (stage.is_of_cv2 || stage.op == "ufunc") &&
         has_floats(graph, graph.calls[i]))
@@ -74,7 +72,7 @@ accelerate::Answer compile_segment(const Segment& segment, const Terms& terms,
   }
   graph.reference = reference;
   const auto compile = [&](bool has_doubles) {
-    const compiler::Compiler compiler(graph, {true, has_doubles});
+    const compiler::Compiler compiler(graph, {true, has_doubles, {}, terms.must_be_exact});
     return compiler.build(compiler.default_schedule(accelerate::machine_of(device)));
   };
   // With doubles, the host need not compute places again for each new number, and a quotient of floats is
