@@ -40,7 +40,7 @@ def letterbox(image: Any) -> Any:
 
 
 def torch_rewrites() -> dict[str, Function]:
-    import torch  # type: ignore[import-not-found]
+    import torch
 
     def on_device(image: Any) -> Any:
         width, height, left, top = fitted(image)

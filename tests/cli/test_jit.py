@@ -477,3 +477,22 @@ def scales(image, mean, deviation):
 def test_floats_are_scaled_by_doubles_exactly():
     jitted = held_to_itself(scales, picture(), np.float64([[123.675, 116.28, 103.53]]), np.float64([[58.4, 57.1, 0.3]]))
     assert set(lines_of(jitted).values()) == {"kernels"}
+
+
+class Lease:
+    def __init__(self, image):
+        self.image = image
+
+    def __del__(self):
+        self.image[:] = 0
+
+
+def ends_a_lease(image):
+    lease = Lease(image)
+    brighter = lease.image + 1
+    del lease
+    return brighter
+
+
+def test_a_finalizer_that_overwrites_an_input_comes_after_what_read_it():
+    assert "the __del__ of Lease" in held_to_itself(ends_a_lease, picture()).explain()

@@ -89,7 +89,8 @@ def test_the_program_does_not_notice(tmp_path, write):
 @pytest.mark.parametrize("line, ops", [
     ("frame[:, :, ::-1].astype(np.float32) / 255 - np.float32([0.5, 0.4, 0.3])",
      ["mixChannels", "convertTo", "divide", "subtract"]),
-    ("np.uint8(np.sqrt(np.float32(frame[::-2, 5:40:3, 1])))", ["slice", "extractChannel", "convertTo", "ufunc", "astype"]),
+    ("np.uint8(np.sqrt(np.float32(frame[::-2, 5:40:3, 1])))",
+     ["slice", "extractChannel", "convertTo", "ufunc", "astype"]),
     ("frame[frame[..., 0] > 100.5] = (1, 2, 3)", ["extractChannel", "compare", "bitwise_and", "setTo"]),
     ("frame += frame // 3", ["ufunc", "ufunc"]),
     ("frame[:, :, 2] = ~frame[:, :, 0]", ["extractChannel", "bitwise_not", "insertChannel"]),
@@ -122,8 +123,8 @@ def swapped_by_package(tmp_path, write):
     subprocess.run(["c++", "-shared", "-fPIC", source, "-o", tmp_path / "other.so"], check=True)
 
     def run(command, options=("--wait", "--always"), **settings):
-        done, report = accelerated("sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{tmp_path}/other.so" exec "$@"', "sh", *command,
-                                   options=list(options), **settings)
+        script = f'LD_PRELOAD="$LD_PRELOAD:{tmp_path}/other.so" exec "$@"'
+        done, report = accelerated("sh", "-c", script, "sh", *command, options=list(options), **settings)
         assert done.stdout == plain_output(command)
         return {(site["line"] - FIRST_LINE, site["function"]): site for site in report["sites"]}, report
     return run

@@ -142,6 +142,12 @@ def _look_up(kind: type, name: str, access: str) -> tuple[bool, bool]:
     return is_plain, member(name) is None and member("__getattr__") is not None
 
 
+@functools.lru_cache(maxsize=4096)
+def has_finalizer(kind: type) -> bool:
+    """Whether the program's code runs wherever the last reference to such an object goes."""
+    return any(type(vars(base).get("__del__")) is FunctionType for base in kind.__mro__)
+
+
 def note_program(function: Any) -> None:
     if sys.modules.get(str(getattr(function, "__module__", ""))) is not None:
         program_packages.add(function.__module__.partition(".")[0])

@@ -68,7 +68,7 @@ class Jitted(hooks.Traceable, Generic[Returned]):
             returned = self.function(*arguments, **named)
             plan.note_call(None, (time.perf_counter() - start) / size)
             return returned
-        trace = Trace(plan)
+        trace = Trace(plan, arguments)
         outer = hooks.begin(trace)
         try:
             returned = copy(*arguments, **named)

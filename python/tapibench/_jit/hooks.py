@@ -11,7 +11,7 @@ import itertools
 import operator
 import sys
 import threading
-from types import BuiltinFunctionType, FunctionType, MethodType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, Callable, Iterable, Iterator
 
 import numpy as np
@@ -66,7 +66,7 @@ def _giving(value: Any) -> Thunk:
 
 def _attempt(trace: Trace, site: int, handler: Callable[..., Any], *given: Any) -> Any:
     """Returns NotImplemented if the operation is to run as written."""
-    if site in trace.plan.as_written:
+    if site in trace.plan.as_written or not trace.puts_off:
         return NotImplemented
     trace.make_room()
     try:
@@ -93,6 +93,13 @@ def _prepare(trace: Trace, site: int, values: Iterable[Any], what: Any, is_known
         trace.expose(arrays)
 
 
+def _stop_putting_off(trace: Trace, site: int, kind: type) -> None:
+    """No hook sees a finalizer run, and it may write any array."""
+    trace.plan.knowledge.notes[site] = f"the __del__ of {kind.__name__} may run at any later line"
+    trace.settle_all()
+    trace.puts_off = False
+
+
 def call(site: int, function: Any, /, *arguments: Any, **named: Any) -> Thunk:
     trace = _thread.trace
     handler = numpy_ops.HANDLERS.get(id(function)) or cv2_ops.HANDLERS.get(id(function))
@@ -116,6 +123,8 @@ def call(site: int, function: Any, /, *arguments: Any, **named: Any) -> Thunk:
         if id(owner) not in trace.own and function.__name__ in callees.STORING_METHODS:
             publish(site, arguments)
         return partial(function, *arguments, **named)
+    elif isinstance(function, type) and callees.has_finalizer(function):
+        _stop_putting_off(trace, site, function)
     elif owner is None:
         copy = copy_of(function)
         if copy is not None:
@@ -198,8 +207,12 @@ def iterate(site: int, values: Any, levels: int) -> Any:
 
 def touch(site: int, value: Any, name: str = "") -> Any:
     """Python is about to get an attribute of it."""
-    trace = _thread.trace
-    if trace.pending and not is_plain_attribute(value, name, "get"):
+    trace, kind = _thread.trace, type(value)
+    if kind is ModuleType and name in value.__dict__:
+        return value
+    if callees.has_finalizer(kind) and not any(value is argument for argument in trace.arguments):
+        _stop_putting_off(trace, site, kind)
+    elif trace.pending and not is_plain_attribute(value, name, "get"):
         trace.plan.knowledge.notes.setdefault(site, f"the attribute {name} runs code that may use any array")
         trace.settle_all()
     return value

@@ -190,9 +190,9 @@ class Variant:
         variables = self._variables_of(segment)
         sources: list[Any] = [segment.nodes[place] for place in self._sources]
         numbers: Any = np.zeros((self._lists_of_numbers, MOST_NUMBERS)) if self._lists_of_numbers else ()
-        return _lists_in(numbers, self._launch(
-            compiled, [numbers_slot(variables), *[slot_of(inputs[id(node.given)], node.recipe.layout) for node in sources]],
-            [*map(slot_of, outputs, self._layouts), *map(numbers_slot, numbers)]))
+        given = [numbers_slot(variables), *[slot_of(inputs[id(node.given)], node.recipe.layout) for node in sources]]
+        wanted = [*map(slot_of, outputs, self._layouts), *map(numbers_slot, numbers)]
+        return _lists_in(numbers, self._launch(compiled, given, wanted))
 
     def foresee(self, compiled: Compiled, segment: Segment) -> tuple[list[Slot], list[list[float]]]:
         """The outputs' shapes, and the numbers that do not depend on pixels. Raises Refused if OpenCV would."""

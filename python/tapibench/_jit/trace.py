@@ -1,6 +1,7 @@
 """One call of a function: the arrays that it has made and that are not yet filled."""
 from __future__ import annotations
 
+import functools
 import weakref
 from typing import TYPE_CHECKING, Any, Iterable, Sequence
 
@@ -65,8 +66,10 @@ def _input_recipe(dtype: Any, shape: tuple[int, ...], strides: tuple[int, ...]) 
 
 
 class Trace:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, arguments: Sequence[Any] = ()) -> None:
         self.plan = plan
+        self.arguments = arguments  # The caller holds these until the call is over.
+        self.puts_off = True
         self.pending: dict[int, Pending] = {}  # By the array's id.
         self.own: dict[int, Any] = {}  # The lists and dicts that nothing outside the function can have seen.
         self.segments: list[Segment] = []
@@ -76,8 +79,6 @@ class Trace:
         self._inputs: dict[int, Node] = {}
         self._holding: list[Segment] = []  # Those that have run, and whose inputs other nodes may still need.
         self._operations = self._input_bytes = 0
-        pending = self.pending
-        self._forget = lambda dropped: pending.pop(dropped.key, None)
 
     def make_room(self) -> None:
         """Before another operation is put off."""
@@ -122,7 +123,8 @@ class Trace:
     def defer(self, node: Node, geometry: Geometry) -> Array:
         """The array that the node is to fill."""
         array = geometry.empty(node.recipe.dtype)
-        pending = Pending(array, self._forget)
+        # A callback in Python could take a Ctrl-C, and Python would then ignore that.
+        pending = Pending(array, functools.partial(self.pending.pop, id(array)))
         pending.node, pending.order, pending.key, pending.was_left = node, geometry.order, id(array), False
         self.pending[pending.key] = pending
         return array

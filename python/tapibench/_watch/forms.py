@@ -40,7 +40,7 @@ class Parameter(NamedTuple):
     kind: int = ANY
     is_read: bool = True
     is_written: bool = False
-    count: int | None = None  # Of its numbers, if that is fixed.
+    length: int | None = None  # How many numbers it has, if that is fixed.
 
 
 @dataclass(eq=False)

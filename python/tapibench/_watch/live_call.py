@@ -94,8 +94,9 @@ class KernelCall:
         results = self._prepared.known.results
         given = [output if live.umat_for(output) is None else cv2.UMat(live.umat_for(output))
                  for output in self._outputs]
-        is_apart = bool(given) and (live.is_on_umat or not any(np.may_share_memory(output, image) for output in given
-                                                                for image in self._images))
+        # If a download failed half way, OpenCV's call would no longer have its input.
+        is_apart = bool(given) and (
+            live.is_on_umat or not any(np.may_share_memory(one, image) for one in given for image in self._images))
         made = given if is_apart else [self._new(geometry, recipe.dtype) for recipe, geometry in results]
         numbers = self._run(made)
         if given and not is_apart:
@@ -187,7 +188,8 @@ class Programs:
 
     def _prepare(self, known: cv2_ops.Known, images: list[Array], firsts: tuple[int, ...], live: LiveCall) -> Prepared:
         arrays = [leaf for leaf in leaves_of(known.template) if type(leaf) is np.ndarray]
-        if live.is_on_umat and (len(arrays) > len(known.results) or any(len(one.shape) > 3 for _, one in known.results)):
+        gives_blob = any(len(geometry.shape) > 3 for _, geometry in known.results)
+        if live.is_on_umat and (len(arrays) > len(known.results) or gives_blob):
             raise Decline("on UMat it gives a matrix of numbers, or a blob")
         stand_ins = [_stand_in(image.shape, image.dtype, first) for image, first in zip(images, firsts)]
         nodes = {first: input_node(stand_in) for first, stand_in in zip(firsts, stand_ins)}

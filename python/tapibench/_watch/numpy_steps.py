@@ -10,8 +10,8 @@ import numpy as np
 
 from .._arrays import Array, has_dense_rows, sides_of
 from .._jit.nodes import DEVICE_DTYPES
-from .steps import MOST_CHANNELS, NoOp, Steps, is_image
-from .values import SCALAR_ELEMENTS, base_of
+from .steps import MOST_CHANNELS, NoOp, Steps, is_image, is_rectangle
+from .values import SCALAR_ELEMENTS
 
 # It takes the call's `self`, its arguments and those that have names.
 Recorder = Callable[[Steps, Any, Tuple[Any, ...], Dict[str, Any]], None]
@@ -128,7 +128,7 @@ def scalar_type(steps: Steps, kind: Any, arguments: tuple[Any, ...], _named: dic
 
 
 def where(steps: Steps, _module: Any, arguments: tuple[Any, ...], _named: dict[str, Any]) -> None:
-    result = np.where(*arguments)
+    result: Array = np.where(*arguments)
     if not is_image(result) or result.dtype not in DEVICE_DTYPES:
         raise NoOp
     first, second = (steps.broadcast(one, result.shape, result.dtype) for one in arguments[1:])
@@ -181,7 +181,7 @@ def set_item(steps: Steps, array: Any, arguments: tuple[Any, ...], _named: dict[
         raise NoOp
     if target.ndim < array.ndim:
         _set_channel(steps, array, index, steps.broadcast(value, target.shape, array.dtype))
-    elif not has_dense_rows(target) or base_of(target) is None or target.strides[0] != base_of(target).strides[0]:
+    elif not is_rectangle(target):
         raise NoOp
     elif np.size(value) <= MOST_CHANNELS:
         _set_to(steps, target, value, None)

@@ -52,7 +52,7 @@ def _fits(parameter: Parameter, value: Any) -> bool:
     count = 1 if type(value) in (int, float) else len(numbers_in(value) or ())
     if parameter.kind == forms.SCALAR:
         return 0 < count <= SCALAR_ELEMENTS
-    return count == parameter.count or (parameter.count is None and isinstance(value, (tuple, list, np.ndarray)))
+    return count == parameter.length or (parameter.length is None and isinstance(value, (tuple, list, np.ndarray)))
 
 
 def _paired(names: list[str], parameters: dict[str, int]) -> dict[str, int]:

@@ -39,6 +39,12 @@ def is_image(value: Any) -> bool:
         sides_of(value)[2] <= MOST_CHANNELS)
 
 
+def is_rectangle(image: Array) -> bool:
+    """Whether it is a whole image, or a part of one that a Mat's ROI could be."""
+    base = base_of(image)
+    return has_dense_rows(image) and (base is None or image.strides[0] == base.strides[0])
+
+
 class Steps:
     def __init__(self) -> None:
         self.made: list[Step] = []
@@ -61,7 +67,7 @@ class Steps:
         if not is_image(view) or view.dtype not in DEVICE_DTYPES:
             raise NoOp
         image = view[:, :, 0] if view.shape[2:] == (1,) else view
-        if has_dense_rows(image) and (base_of(image) is None or image.strides[0] == base_of(image).strides[0]):
+        if is_rectangle(image):
             return image
         base = base_of(image)
         if base is None:

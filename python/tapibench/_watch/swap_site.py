@@ -115,9 +115,9 @@ class Site:
 
     def _compare_umat(self, result: Any, expected: list[Array], op: dict[str, Any]) -> None:
         images = [leaf.get() for leaf in leaves_of(result) if isinstance(leaf, umat_type())]
-        self._umat_differs = not op["may_differ_in_places"] and any(
-            own.dtype.kind in "iu" and own.shape == theirs.shape and np.abs(own - theirs.astype(float)).max() > op["steps"]
-            for own, theirs in zip(images, expected))
+        gaps = [np.abs(own - theirs.astype(float)).max() for own, theirs in zip(images, expected)
+                if own.dtype.kind in "iu" and own.shape == theirs.shape]
+        self._umat_differs = not op["may_differ_in_places"] and max(gaps, default=0) > op["steps"]
         if self._is_swapped:
             self._say(Status.SWAPPED, "")
 

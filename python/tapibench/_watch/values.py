@@ -16,7 +16,8 @@ from .umats import buffer_of, header_of, umat_type
 
 class Is(IntEnum):
     """cvtap's Value::Form."""
-    NUMBERS, TEXT, OBJECT, EMPTY, MAT, UMAT, SMALL, RECTS, KEY_POINTS, MATCHES, CONTOURS, NEIGHBOURS, UNREADABLE = range(13)
+    (NUMBERS, TEXT, OBJECT, EMPTY, MAT, UMAT, SMALL, RECTS, KEY_POINTS, MATCHES, CONTOURS, NEIGHBOURS,
+     UNREADABLE) = range(13)
 
 
 RETURNED = 255  # The index of what a call returns.
