@@ -207,7 +207,8 @@ def iterate(site: int, values: Any, levels: int) -> Any:
 
 def touch(site: int, value: Any, name: str = "") -> Any:
     """Python is about to get an attribute of it."""
-    trace, kind = _thread.trace, type(value)
+    trace = _thread.trace
+    kind: Any = type(value)
     if kind is ModuleType and name in value.__dict__:
         return value
     if callees.has_finalizer(kind) and not any(value is argument for argument in trace.arguments):
