@@ -2,7 +2,7 @@
 from __future__ import annotations
 
 import ctypes
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
 
@@ -13,6 +13,13 @@ DType = Any
 DEPTHS = ("8U", "8S", "16U", "16S", "32S", "32F", "64F", "16F")
 DTYPES = tuple(map(np.dtype, ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64", "float16")))
 DEPTH_OF = {np.dtype(bool): 0, **{dtype: depth for depth, dtype in enumerate(DTYPES)}}
+SCALAR_ELEMENTS = 4
+MOST_CHANNELS = 4  # Of an image that kernels take.
+
+
+def as_scalar(numbers: Sequence[float]) -> list[float]:
+    """Padded with zeros, as a cv::Scalar is."""
+    return [*numbers, *[0.0] * (SCALAR_ELEMENTS - len(numbers))]
 
 
 def type_name(dtype: DType, channels: int) -> str:

@@ -61,9 +61,12 @@ inline cv::Size leading_size(cv::InputArray image, const char* name) {
 }
 
 inline cv::Mat matrix_argument(cv::InputArray given, const char* name, int cols, int rows) {
+  if (given.dims() > 2 || given.size() != cv::Size(cols, rows) || given.channels() != 1)
+    CV_Error(
+        cv::Error::StsBadArg,
+        cv::format("'%s' must be a matrix of %d rows and %d columns, with one channel", name, rows, cols));
   cv::Mat doubles;
   given.getMat().convertTo(doubles, CV_64F);
-  require_shape(doubles, name, cols, rows, CV_64F);
   return doubles;
 }
 
@@ -113,6 +116,16 @@ inline void lacks_reference(const char* stage) {
            cv::format("the kernel stage %s has no `same_as`, so the pipeline has no reference", stage));
 }
 
+// A view that was reshaped may claim a parent that is wider than its step. OpenCV's filters read that parent,
+// whose rows overlap, but no whole-image copy or transfer can take it.
+template <class Image>
+bool has_overlapping_parent(const Image& image) {
+  cv::Size whole;
+  cv::Point corner;
+  image.locateROI(whole, corner);
+  return whole.height > 1 && whole.width * image.elemSize() > image.step[0];
+}
+
 // A copy that a stage may overwrite. Of a ROI, it is the same ROI of a copy of the parent.
 template <class Image>
 cv::Mat copy_with_parent_of(Image image) {
@@ -120,11 +133,18 @@ cv::Mat copy_with_parent_of(Image image) {
   cv::Point corner;
   image.locateROI(whole, corner);
   const cv::Rect rect(corner, image.size());
-  cv::Mat parent;
-  image.adjustROI(rect.y, whole.height - rect.br().y, rect.x, whole.width - rect.br().x).copyTo(parent);
+  const int rows_at_once = has_overlapping_parent(image) ? 1 : whole.height;
+  const cv::Mat parent(whole, image.type());
+  image.adjustROI(rect.y, whole.height - rect.br().y, rect.x, whole.width - rect.br().x);
+  for (int y = 0; y < whole.height; y += rows_at_once)
+    image.rowRange(y, y + rows_at_once).copyTo(parent.rowRange(y, y + rows_at_once));
   return parent(rect);
 }
 inline bool is_roi(cv::InputArray image) { return (image.isMat() || image.isUMat()) && image.isSubmatrix(); }
+inline bool is_reshaped_roi(cv::InputArray image) {
+  if (!is_roi(image)) return false;
+  return image.isUMat() ? has_overlapping_parent(image.getUMat()) : has_overlapping_parent(image.getMat());
+}
 inline cv::Mat copy_with_parent(cv::InputArray image) {
   if (!is_roi(image)) return image.getMat().clone();
   return image.isUMat() ? copy_with_parent_of(image.getUMat()) : copy_with_parent_of(image.getMat());

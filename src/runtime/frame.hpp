@@ -17,6 +17,16 @@ class Span {
       : Span(borrowed_address(image) == 0 ? image.u : nullptr, borrowed_address(image) + image.offset,
              image) {}
 
+  // With all of a ROI's parent.
+  static Span with_parent(const cv::Mat& image) {
+    return {nullptr, reinterpret_cast<uintptr_t>(image.datastart),
+            reinterpret_cast<uintptr_t>(image.dataend)};
+  }
+  static Span with_parent(const cv::UMat& image) {
+    const uintptr_t start = borrowed_address(image);
+    return {start == 0 ? image.u : nullptr, start, start + image.u->size};
+  }
+
   bool overlaps(const Span& other) const {
     return buffer_ == other.buffer_ && start_ < other.end_ && other.start_ < end_;
   }
@@ -24,9 +34,9 @@ class Span {
  private:
   template <class Image>
   Span(const cv::UMatData* buffer, uintptr_t start, const Image& image)
-      : buffer_(buffer),
-        start_(start),
-        end_(start + image.step[0] * (image.rows - 1) + image.cols * image.elemSize()) {}
+      : Span(buffer, start, start + image.step[0] * (image.rows - 1) + image.cols * image.elemSize()) {}
+  Span(const cv::UMatData* buffer, uintptr_t start, uintptr_t end)
+      : buffer_(buffer), start_(start), end_(end) {}
 
   const cv::UMatData* buffer_;
   uintptr_t start_;
@@ -98,6 +108,8 @@ class Frame {
     pictures_.push_back({input, doubles, cv::UMat()});
   }
   void image(size_t input, cv::InputArray given) {
+    if (program_.inputs[input].margin > 0 && is_reshaped_roi(given))
+      return image(input, copy_with_parent(given));
     Picture picture{input, cv::Mat(), cv::UMat()};
     if (given.isUMat()) {
       picture.on_device = describe(input, given.getUMat(), is_roi(given));

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <deque>
 #include <future>
+#include <mutex>
 
 #include "runtime/frame.hpp"
 
@@ -45,6 +46,12 @@ class HeldOutput {
     if (wanted_.isMat()) return {wanted_.getFlags(), &on_host_};
     return wanted_.needed() ? cv::_OutputArray(on_host_) : cv::_OutputArray();
   }
+  // Whether that is the caller's variable for this output, and is still as it was.
+  bool is_for(cv::InputArray variable) const {
+    if (variable.getObj() == nullptr || variable.getObj() != wanted_.getObj()) return false;
+    if (variable.isUMat()) return variable.getUMat().u == device_before_.u;
+    return !variable.isMat() || variable.getMat().data == host_before_.data;
+  }
   void deliver() const {
     if (wanted_.isUMat()) {
       if (on_device_.u != device_before_.u || on_device_.dims != device_before_.dims)
@@ -72,7 +79,9 @@ class HeldCall {
   cv::_InputArray input(size_t index, cv::InputArray given) {
     // The frame runs on another queue than the one that may still be writing this.
     if (given.isUMat()) cv::ocl::finish();
-    add_span(given, read_);
+    // A stage may read a ROI's parent.
+    if (has_span(given))
+      read_.push_back(given.isMat() ? Span::with_parent(given.getMat()) : Span::with_parent(given.getUMat()));
     return inputs_.emplace(index, HeldInput(given)).first->second.array();
   }
   // A matrix argument is copied, as the other arguments are.
@@ -82,7 +91,7 @@ class HeldCall {
   }
   cv::_OutputArray output(cv::OutputArray wanted) {
     if (wanted.isUMat()) cv::ocl::finish();
-    add_span(wanted, written_);
+    if (has_span(wanted)) written_.push_back(wanted.isMat() ? Span(wanted.getMat()) : Span(wanted.getUMat()));
     outputs_.emplace_back(wanted);
     return outputs_.back().array();
   }
@@ -96,16 +105,25 @@ class HeldCall {
     return std::any_of(read_.begin(), read_.end(), is_among_them) ||
            std::any_of(written_.begin(), written_.end(), is_among_them);
   }
-  void deliver() const {
+  bool delivers_to(cv::InputArray variable) const {
+    return std::any_of(outputs_.begin(), outputs_.end(),
+                       [&](const HeldOutput& output) { return output.is_for(variable); });
+  }
+  // Only the first call counts. It may be the job's, or on another thread the stream's.
+  void deliver() {
+    const std::lock_guard<std::mutex> lock(delivering_);
+    if (is_delivered_) return;
     for (const HeldOutput& output : outputs_) output.deliver();
+    is_delivered_ = true;
   }
 
  private:
-  static void add_span(cv::InputArray image, std::vector<Span>& spans) {
-    if (!(image.isMat() || image.isUMat()) || image.empty() || image.dims() > 2) return;
-    spans.push_back(image.isMat() ? Span(image.getMat()) : Span(image.getUMat()));
+  static bool has_span(cv::InputArray image) {
+    return (image.isMat() || image.isUMat()) && !image.empty() && image.dims() <= 2;
   }
 
+  std::mutex delivering_;
+  bool is_delivered_ = false;
   std::vector<Span> read_;
   std::vector<Span> written_;
   std::map<size_t, HeldInput> inputs_;
@@ -117,7 +135,7 @@ class HeldCall {
 class Job {
  public:
   Job() = default;
-  Job(std::unique_ptr<HeldCall> call, std::shared_future<void> done)
+  Job(std::shared_ptr<HeldCall> call, std::shared_future<void> done)
       : call_(std::move(call)), done_(std::move(done)) {}
   Job(Job&&) = default;
   Job& operator=(Job&& other) noexcept {
@@ -130,7 +148,7 @@ class Job {
 
   // Returns once the outputs are there. The first time, it throws what the frame has thrown.
   void wait() {
-    const std::unique_ptr<HeldCall> call = std::move(call_);
+    const std::shared_ptr<HeldCall> call = std::move(call_);
     if (!call) return;
     done_.get();
     call->deliver();
@@ -146,7 +164,7 @@ class Job {
     }
   }
 
-  std::unique_ptr<HeldCall> call_;
+  std::shared_ptr<HeldCall> call_;
   std::shared_future<void> done_;
 };
 

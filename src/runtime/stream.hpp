@@ -63,16 +63,28 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
   ~Stream() { wait(); }
 
+  // Before a call takes its images: a frame in flight may yet give one of these variables other pixels.
+  void settle(std::initializer_list<cv::_InputArray> variables) const {
+    for (size_t age = 0; age < kMostInFlight; ++age) {
+      const Flight& flight = flights_[(next_ + age) % kMostInFlight];
+      const std::shared_ptr<HeldCall> call = flight.call.lock();
+      for (const cv::_InputArray& variable : variables) {
+        if (call && call->delivers_to(variable)) land(flight);
+      }
+    }
+  }
+
   // `run` makes the frame's call, on the images of `call`. This blocks while the most frames are in flight,
   // or one that writes any of those images.
-  Job submit(const Session& session, std::unique_ptr<HeldCall> call, Run run) {
+  Job submit(const Session& session, const std::shared_ptr<HeldCall>& call, Run run) {
     session.require_own_context();
     for (const Flight& earlier : flights_) {
       if (call->touches(earlier.written)) earlier.done.wait();
     }
     Flight& flight = flights_[next_];
-    if (flight.done.valid()) flight.done.wait();
+    land(flight);
     next_ = (next_ + 1) % kMostInFlight;
+    flight.call = call;
     flight.run = std::move(run);
     flight.failure = nullptr;
     flight.written = call->written();
@@ -83,18 +95,17 @@ class Stream {
         flight.images.inputs[input.first].on_host = input.second.on_host();
     }
     uploader_.post([this, &flight, promise] { upload(flight, promise); });
-    return {std::move(call), flight.done};
+    return {call, flight.done};
   }
 
   // Until no frame is in flight.
   void wait() const {
-    for (const Flight& flight : flights_) {
-      if (flight.done.valid()) flight.done.wait();
-    }
+    for (size_t age = 0; age < kMostInFlight; ++age) land(flights_[(next_ + age) % kMostInFlight]);
   }
 
  private:
   struct Flight {
+    std::weak_ptr<HeldCall> call;  // Gone once its job has been waited for.
     StagedImages images;
     Run run;
     std::vector<Span> written;
@@ -102,6 +113,18 @@ class Stream {
     std::shared_future<void> done;
   };
   using Promise = std::shared_ptr<std::promise<void>>;
+
+  // Waits for a frame and delivers its outputs, so that an older frame never overwrites a later call's.
+  static void land(const Flight& flight) {
+    if (!flight.done.valid()) return;
+    flight.done.wait();
+    const std::shared_ptr<HeldCall> call = flight.call.lock();
+    if (!call || flight.failure) return;
+    try {
+      call->deliver();
+    } catch (const cv::Exception&) {  // Its job tries again, and throws.
+    }
+  }
 
   // How much of a ROI's parent is needed, only the frame's own call knows.
   static bool is_uploaded_ahead(const cv::Mat& image, size_t input, const Program& program) {

@@ -86,6 +86,28 @@ def test_the_program_does_not_notice(tmp_path, write):
     assert accelerated(*command)[0].stdout == expected
 
 
+DAEMONS = """import atexit, threading, time
+atexit.register(time.sleep, 0.2)
+import cv2, numpy as np
+def work(image):
+    while True:
+        np.sqrt(image)
+for side in (16, 16, 16, 2000):
+    threading.Thread(target=work, args=[np.zeros((side, side), np.float32)], daemon=True).start()
+time.sleep(0.1)
+"""
+
+
+def test_daemon_threads_end_quietly(tmp_path, write):
+    done = Profile(tmp_path, sys.executable, write(DAEMONS, "app.py")).done
+    assert done.returncode == 0 and "Error" not in done.stderr and "Fatal" not in done.stderr
+
+
+def test_a_warning_is_shown_once_while_recording(tmp_path, program):
+    made = Recording(tmp_path, *program("cv2.flip(np.float32(frame) / 0, 0)", "frame + 1"))
+    assert made.said.count("divide by zero") == 1
+
+
 @pytest.mark.parametrize("line, ops", [
     ("frame[:, :, ::-1].astype(np.float32) / 255 - np.float32([0.5, 0.4, 0.3])",
      ["mixChannels", "convertTo", "divide", "subtract"]),
@@ -99,6 +121,7 @@ def test_the_program_does_not_notice(tmp_path, write):
      ["extractChannel", "compare", "bitwise_and", "merge", "where"]),
     ("np.vstack([frame, np.clip(table[frame], 9, 99)])", ["LUT", "max", "min", "vconcat"]),
     ("cv2.threshold(frame, int(frame[:, :, 0].max()), 9, 0)", ["extractChannel", "minMaxLoc", "threshold"]),
+    ("cv2.threshold(frame, int(np.max(frame[:, :, 0])), 9, 0)", ["extractChannel", "minMaxLoc", "threshold"]),
     ("cv2.add(cv2.flip(frame[:, ::2], 0), 5)", ["slice", "flip", "add"])])
 def test_numpy_is_recorded_where_it_has_ops(tmp_path, program, line, ops):
     made = Recording(tmp_path, *program(line, before="table = np.arange(256, dtype=np.uint8)[::-1].copy()"))
@@ -162,6 +185,11 @@ def test_the_package_keeps_the_faster_way(program, swapped_by_package, fault, st
                                                frames=30), ["--wait"], fault=fault)
     assert sites[0, "bitwise_not"]["status"] == status
     assert (report["frame_before_ms"] or 0) > 30 if status == "swapped" else report["frame_before_ms"] is None
+
+
+def test_an_array_before_a_umat_is_left_to_opencv(program, swapped_by_package):
+    sites, _ = swapped_by_package(program("digest(cv2.absdiff(frame, cv2.UMat(frame // 2)).get())", before=DIGEST))
+    assert sites[0, "absdiff"]["swapped_calls"] == 0 and "another is a UMat" in sites[0, "absdiff"]["reason"]
 
 
 def test_the_package_puts_back_kernels_that_differ(program, swapped_by_package):

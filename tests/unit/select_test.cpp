@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include "core/base/error.hpp"
 
 namespace tapibench::device {
@@ -20,6 +22,16 @@ TEST(Select, GpuNeverSettlesForACpuOrAnUnusableDevice) {
   EXPECT_THROW(select(survey, "gpu"), DeviceMissing);
   EXPECT_EQ(select(survey, "auto")->index, 0);
   EXPECT_FALSE(select({}, "auto"));
+}
+
+TEST(Select, FollowsOpenCvsSetting) {
+  Survey survey{{{0, "pthread", Type::kCpu}, {1, "GeForce", Type::kGpu}, {2, "Iris", Type::kGpu}}, {}};
+  survey.devices[2].unified_memory = true;
+  for (const auto& [setting, index] : std::map<std::string, int>{
+           {"", 1}, {":IGPU:", 2}, {":dGPU:", 1}, {":CPU|GPU:", 0}, {":GPU:1", 2}, {"::0", 0}, {"::Iris", 2}})
+    EXPECT_EQ(select_as_opencv(survey, setting)->index, index) << setting;
+  EXPECT_FALSE(select_as_opencv(survey, "disabled"));
+  EXPECT_THROW(select_as_opencv(survey, ":ACCELERATOR:"), DeviceMissing);
 }
 
 }  // namespace tapibench::device

@@ -7,12 +7,11 @@ from typing import Any, Iterator, Mapping, Sequence
 import numpy as np
 
 from .. import _cv2
-from .._arrays import DEPTH_OF, Array, type_name
+from .._arrays import DEPTH_OF, SCALAR_ELEMENTS, Array, type_name
 from .elementwise import NUMBERS, is_plain_number
 from .nodes import LONGEST_SIDE, SHORT, Decline, Slot, pattern_of
 
 MOST_MATRIX_ELEMENTS = 1024
-SCALAR_ELEMENTS = 4
 LARGEST_INT = 1 << 30
 COUNTS = {"size": 2, "point": 2}
 

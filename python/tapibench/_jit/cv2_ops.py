@@ -14,10 +14,10 @@ from typing import Any, Iterable, Mapping, NamedTuple, Sequence
 import numpy as np
 
 from .. import _cv2
-from .._arrays import Array, has_dense_rows
+from .._arrays import SCALAR_ELEMENTS, Array, has_dense_rows
 from .._binding import Refused
 from .._service import service
-from .cv2_call import SCALAR_ELEMENTS, Cv2Call, bind, is_small, leaves_of, shaped_like
+from .cv2_call import Cv2Call, bind, is_small, leaves_of, shaped_like
 from .elementwise import NUMBERS, key_of
 from .nodes import Call, Decline, Memo, Node, Operand, Result, Shape, pattern_of
 from .numpy_ops import Handler, assign
@@ -69,7 +69,7 @@ class Known(NamedTuple):
     template: Any
     numbers: list[float] | None  # Those that it returns. None if they depend on the pixels.
     variables: tuple[float, ...] = ()  # Those that it takes.
-    # Most calls have no names for their images, and only return a new one. Those have the places of their images.
+    # The positions of the image arguments, if all are positional and the call returns one new image.
     only_image_at: tuple[int, ...] | None = None
 
 

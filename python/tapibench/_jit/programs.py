@@ -157,10 +157,13 @@ class Variant:
             slots.append(_slot_of(array, node.recipe.layout, array.dtype))
         return variables, slots, copies
 
+    def _room_for_numbers(self) -> Array:
+        return np.zeros((self._lists_of_numbers, MOST_NUMBERS)) if self._lists_of_numbers else ()
+
     def _outputs_of(self, segment: Segment) -> tuple[list[Any], Array]:
         slots: list[Any] = [_slot_of(array, layout, _word_of(node))
                             for array, layout, (node, _) in zip(segment.arrays, self._layouts, segment.outputs)]
-        numbers: Any = np.zeros((self._lists_of_numbers, MOST_NUMBERS)) if self._lists_of_numbers else ()
+        numbers = self._room_for_numbers()
         return slots + [numbers_slot(row) for row in numbers], numbers
 
     def _launch(self, compiled: Compiled, inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
@@ -185,11 +188,11 @@ class Variant:
         """The same with other images than the segment's. `inputs` are by the id of the array that each stands for."""
         def slot_of(image: Placed, layout: Layout) -> tuple[int, ...]:
             slot = _slot_of(image.array, layout, image.array.dtype)
-            return (0, *slot[1:-1], image.on_device) if image.on_device else slot
+            return Slot(*slot)._replace(data=0, on_device=image.on_device) if image.on_device else slot
 
         variables = self._variables_of(segment)
         sources: list[Any] = [segment.nodes[place] for place in self._sources]
-        numbers: Any = np.zeros((self._lists_of_numbers, MOST_NUMBERS)) if self._lists_of_numbers else ()
+        numbers = self._room_for_numbers()
         given = [numbers_slot(variables), *[slot_of(inputs[id(node.given)], node.recipe.layout) for node in sources]]
         wanted = [*map(slot_of, outputs, self._layouts), *map(numbers_slot, numbers)]
         return _lists_in(numbers, self._launch(compiled, given, wanted))

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from .._arrays import Array, DType
+from .._arrays import MOST_CHANNELS, Array, DType
 from .._pool import LEAST_POOLED_BYTES, result_array
 from .nodes import SHORT, Decline, Memo, Shape, Slot, pattern_of
 
-MOST_CHANNELS, LARGEST_ITEM = 4, 8
+LARGEST_ITEM = 8
 
 
 def order_of(shape: Shape, strides: Shape) -> Shape:

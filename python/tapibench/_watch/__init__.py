@@ -1,7 +1,7 @@
 """What `tapibench profile`, `record` and `accelerate` run inside a Python program.
 
 Calls are seen where they enter cv2 and NumPy, so it makes no difference which OpenCV a cv2 has, or how it is linked.
-Each module is hooked as soon as it is imported, since the hash of a C function changes when it is.
+Hooking changes a function's hash, so it must come before any dict holds the function: right after the import.
 """
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from . import cvtap, hooks
 
 
 def after_import(module: Any) -> None:
-    """Of NumPy, and then of cv2. Nothing is observed until that."""
+    """`module` is NumPy, and later cv2. Observing starts once cv2 is imported."""
     if module.__name__ == "numpy":
         if cvtap.LOG_VARIABLE in os.environ:
             from .numpy_calls import log_numpy

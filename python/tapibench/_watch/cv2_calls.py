@@ -8,7 +8,7 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from .._arrays import has_dense_rows, sides_of
+from .._arrays import SCALAR_ELEMENTS, as_scalar, has_dense_rows, sides_of
 from .._cv2 import signatures_of
 from .._jit.nodes import Memo
 from . import cvtap, forms, hooks
@@ -19,12 +19,12 @@ from .pairing import Pairing, pairings_of, without_op
 from .places import place_of
 from .steps import NoOp, Steps, is_image
 from .umats import header_of, umat_type
-from .values import RETURNED, SCALAR_ELEMENTS, keep_parent, numbers_in
+from .values import RETURNED, keep_parent, numbers_in
 
 # Reading and showing pictures is no part of a pipeline, and waiting for a key or a camera is no cost.
 MODULES = {"/videoio/": r"Video(Capture|Writer)::", "/imgcodecs/": r"im(read|write|encode|decode|count)",
            "/highgui/": r"imshow|waitKey|pollKey|selectROI|setMouseCallback|\w*(Window|Trackbar)"}
-# Such calls are logged only if they are declared, or if they are given an array.
+# Such calls are logged only if they are declared. A function, though not a method, is also logged if given an array.
 ASKS_OR_SETS = re.compile(r"(\w+::)*(get|set|is|have|use|empty|check|context|queue|handle)(?![a-z])")
 METHODS_WITH_ARRAYS = ("getBackgroundImage", "setInput")
 # Their objects only hold a few numbers, and programs make them by the thousand.
@@ -86,11 +86,11 @@ def _channels_of(value: Any) -> int:
 
 
 @functools.lru_cache(maxsize=None)
-def _takes_number_for_all_channels(function: Any, place: int, required: int) -> bool:
-    """Releases of cv2 differ in this. `place` is that of the number among the arguments."""
+def _takes_number_for_all_channels(function: Any, position: int, required: int) -> bool:
+    """Releases of cv2 differ in this. `position` is that of the number among the arguments."""
     def result_with(number: Any) -> Any:
         image = np.arange(27, dtype=np.uint8).reshape(3, 3, 3) % 5
-        return function(*[number if index == place else image if index < 2 or function.__name__ == "inRange" else 1
+        return function(*[number if index == position else image if index < 2 or function.__name__ == "inRange" else 1
                           for index in range(required)])
     return bool(np.array_equal(result_with(3), result_with((3,) * SCALAR_ELEMENTS)))
 
@@ -107,7 +107,7 @@ def _as_recorded(function: Any, pairing: Pairing, given: list[Any], shown: str, 
             is_for_all = type(value) not in (tuple, list) and max(map(_channels_of, given)) > 1 and (
                 _takes_number_for_all_channels(function, pairing.signature.names.index(name),
                                                pairing.signature.required))
-            given[index] = numbers if is_for_all else numbers + [0.0] * (SCALAR_ELEMENTS - len(numbers))
+            given[index] = numbers if is_for_all else as_scalar(numbers)
         elif type(value) in (tuple, list):
             given[index] = [_dense(steps, item) for item in value]
         else:

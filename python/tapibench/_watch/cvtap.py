@@ -1,4 +1,4 @@
-"""The preloaded library's functions for Python, from script_call.cpp and script_hooks.cpp in src/watch/cvtap."""
+"""The preloaded library's functions for Python, from src/watch/cvtap/script_*.cpp."""
 from __future__ import annotations
 
 import ctypes

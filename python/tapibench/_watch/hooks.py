@@ -31,11 +31,13 @@ MP_SUBSCRIPT, MP_ASS_SUBSCRIPT = 1, 2
 D_METHOD = 3
 ML_METH, ML_FLAGS = 1, 2
 HAS_VECTORCALL = 1 << 11
-METH_CLASS_OR_STATIC = 0x70
-TAKES_BY_FLAGS = {0x1: Takes.TUPLE, 0x3: Takes.TUPLE_AND_DICT, 0x4: Takes.ONE, 0x8: Takes.ONE, 0x80: Takes.ARRAY,
-                  0x82: Takes.ARRAY_AND_NAMES}
-OWN_FOLDERS = tuple(os.path.join(folder, "") for folder in (
-    os.path.dirname(os.path.dirname(__file__)), os.path.dirname(np.__file__), os.path.dirname(os.__file__))) + ("<",)
+METH_VARARGS, METH_KEYWORDS, METH_NOARGS, METH_O, METH_FASTCALL = 0x1, 0x2, 0x4, 0x8, 0x80
+METH_BINDING = 0x70  # METH_CLASS, METH_STATIC and METH_COEXIST, which do not change the arguments.
+TAKES_BY_FLAGS = {METH_VARARGS: Takes.TUPLE, METH_VARARGS | METH_KEYWORDS: Takes.TUPLE_AND_DICT,
+                  METH_NOARGS: Takes.ONE, METH_O: Takes.ONE,
+                  METH_FASTCALL: Takes.ARRAY, METH_FASTCALL | METH_KEYWORDS: Takes.ARRAY_AND_NAMES}
+OWN_FOLDERS = (os.path.join(os.path.dirname(os.path.dirname(__file__)), ""), os.path.join(np.__path__[0], ""))
+STANDARD_FOLDER = os.path.join(os.path.dirname(os.__file__), "")
 
 _observers: list[Observer] = []
 _hooked: set[int] = set()
@@ -77,7 +79,7 @@ def hook_function(function: Any, observer: Observer, needs_image: bool = False) 
     """Or a method. With `needs_image`, the observer is told only of calls that work on one."""
     if is_of_c(function):
         definition = _definition_of(function)
-        flags = ctypes.c_int.from_address(definition + ML_FLAGS * WORD).value & ~METH_CLASS_OR_STATIC
+        flags = ctypes.c_int.from_address(definition + ML_FLAGS * WORD).value & ~METH_BINDING
         _hook(definition + ML_METH * WORD, TAKES_BY_FLAGS.get(flags), observer, needs_image)
 
 
@@ -101,13 +103,23 @@ def hook_indexing(reading: Observer, writing: Observer) -> None:
     _hook(mapping + MP_ASS_SUBSCRIPT * WORD, Takes.STORE, writing, True)
 
 
+def _is_of_program(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    is_standard = file.startswith("<") or (file.startswith(STANDARD_FOLDER) and "-packages" not in file)
+    return frame.f_globals.get("__name__") == "__main__" or not (is_standard or file.startswith(OWN_FOLDERS))
+
+
+def is_programs(error: Exception) -> bool:
+    """Whether the program's code raised it inside an observer, as a signal handler may. It must be passed on."""
+    return any(_is_of_program(frame) for frame, _ in traceback.walk_tb(error.__traceback__))
+
+
 def _contain(error: Exception) -> None:
-    """A fault of the observer's must not end the program. What one of its signal handlers has raised is its own."""
-    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-    if any(not file.startswith(OWN_FOLDERS) or ("-packages" in file and not file.startswith(OWN_FOLDERS[:2]))
-           for file in files):
+    """A fault of the observer's must not end the program."""
+    if is_programs(error):
         raise error
-    cvtap.note(f"A call could not be read, and is left out: {type(error).__name__} in {os.path.basename(files[-1])}.")
+    file = os.path.basename(traceback.extract_tb(error.__traceback__)[-1].filename)
+    cvtap.note(f"A call could not be read, and is left out: {type(error).__name__} in {file}.")
 
 
 def _before(index: int, owner: Any, arguments: tuple[Any, ...], names: Any) -> Any:

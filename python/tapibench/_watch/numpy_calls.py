@@ -6,28 +6,28 @@ from __future__ import annotations
 
 import functools
 import sys
-import warnings
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from .._arrays import has_dense_rows
+from .._arrays import as_scalar, has_dense_rows
 from . import cvtap, hooks, numpy_steps
 from .forms import Form, Parameter
 from .logged_call import LoggedCall
 from .numpy_steps import Recorder
 from .places import place_of
 from .steps import NoOp, Step, Steps
-from .values import RETURNED, SCALAR_ELEMENTS
+from .values import RETURNED
 
+ARRAY_MAKERS = ("array", "asarray", "asanyarray", "ascontiguousarray")
 # With the function that records each, if it has ops. The methods that are not here make views, or call ufuncs.
 METHODS: dict[str, Recorder | None] = {
     "astype": numpy_steps.astype, "copy": numpy_steps.copying_method,
     **dict.fromkeys("argmax argmin argpartition argsort choose compress cumprod cumsum dot fill flatten nonzero "
                     "partition put repeat round searchsorted sort take tobytes tolist".split())}
 FUNCTIONS: dict[str, Recorder | None] = {
-    **dict.fromkeys(("array", "asarray", "asanyarray", "ascontiguousarray"), numpy_steps.copying_function),
+    **dict.fromkeys(ARRAY_MAKERS, numpy_steps.copying_function),
     "concatenate": numpy_steps.concatenate, "count_nonzero": numpy_steps.count_nonzero, "where": numpy_steps.where,
     **dict.fromkeys("asfortranarray c_einsum copyto dot inner packbits putmask unpackbits".split())}
 UFUNC_METHODS: dict[str, Recorder | None] = {"reduce": numpy_steps.reduction,
@@ -60,7 +60,7 @@ class RecordedCall(LoggedCall):
         if step.form.wrapped == "minMaxLoc":
             self.complete([(step.form.index(step.result), result)])
         elif step.form.returned is not None:
-            self.complete([(RETURNED, (result, *[0] * (SCALAR_ELEMENTS - 1) * (step.form.wrapped == "sum")))])
+            self.complete([(RETURNED, as_scalar([result]) if step.form.wrapped == "sum" else [result])])
         elif result is None:  # It has changed an array.
             index = step.results(None)[0][0]
             self.complete([(index, step.given[index])])
@@ -77,7 +77,7 @@ def _is_of_numpy(frame: FrameType) -> bool:
 
 def _only_passes_on(name: str, arguments: tuple[Any, ...], named: dict[str, Any]) -> bool:
     """NumPy's functions in Python start by asking for an array, which theirs mostly is already."""
-    if name not in ("array", "asarray", "asanyarray", "ascontiguousarray") or type(arguments[0]) is not np.ndarray:
+    if name not in ARRAY_MAKERS or type(arguments[0]) is not np.ndarray:
         return False
     array, dtype = arguments[0], arguments[1] if len(arguments) > 1 else named.get("dtype")
     copies = named.get("copy", name == "array") or (name == "ascontiguousarray" and not array.flags.c_contiguous)
@@ -91,10 +91,11 @@ def _steps_of(recorder: Recorder, owner: Any, arguments: tuple[Any, ...], named:
         return None  # An object of the program's would notice that it is used twice.
     steps = Steps()
     try:
-        with np.errstate(all="ignore"), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with np.errstate(all="ignore"):
             recorder(steps, owner, arguments, named)
-    except (NoOp, ValueError, TypeError, IndexError, OverflowError):  # With the latter, the call will fail too.
+    except (NoOp, ValueError, TypeError, IndexError, OverflowError) as error:  # With NumPy's, the call fails too.
+        if hooks.is_programs(error):
+            raise
         return None
     return steps
 
@@ -121,8 +122,8 @@ def log_numpy() -> None:
     def observer(name: str, recorder: Recorder | None) -> hooks.Observer:
         return functools.partial(_observe, name, recorder)
 
-    core = sys.modules.get("numpy._core._multiarray_umath") or sys.modules["numpy.core._multiarray_umath"]
-    core = core if hasattr(core, "concatenate") else sys.modules["numpy.core._multiarray_umath"]
+    package = "numpy.core" if np.__version__.startswith("1.") else "numpy._core"
+    core = sys.modules[package + "._multiarray_umath"]
     for owner, table in ((np.ndarray, METHODS), (core, FUNCTIONS), (np.ufunc, UFUNC_METHODS)):
         for name, recorder in table.items():
             hooks.hook_function(getattr(owner, name, None), observer(name, recorder), True)

@@ -8,10 +8,9 @@ from typing import Any, Callable, Dict, Tuple
 
 import numpy as np
 
-from .._arrays import Array, has_dense_rows, sides_of
+from .._arrays import MOST_CHANNELS, Array, as_scalar, has_dense_rows, sides_of
 from .._jit.nodes import DEVICE_DTYPES
-from .steps import MOST_CHANNELS, NoOp, Steps, is_image, is_rectangle
-from .values import SCALAR_ELEMENTS
+from .steps import NoOp, Steps, is_image, is_rectangle
 
 # It takes the call's `self`, its arguments and those that have names.
 Recorder = Callable[[Steps, Any, Tuple[Any, ...], Dict[str, Any]], None]
@@ -28,6 +27,7 @@ OF_UFUNC_OP = frozenset("absolute negative floor ceil rint sqrt add subtract mul
                         "maximum".split())
 BYTE_LEVELS = 256
 NOT_GIVEN = getattr(np, "_NoValue")
+OVER_ALL_AXES = (None, None, None, False, NOT_GIVEN, True)  # A reduction's axis, dtype, out, keepdims, initial, where.
 
 
 def _elementwise(steps: Steps, ufunc: Any, operands: tuple[Any, ...]) -> Array:
@@ -86,9 +86,9 @@ def ufunc_call(steps: Steps, ufunc: Any, arguments: tuple[Any, ...], named: dict
 
 def reduction(steps: Steps, ufunc: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
     """As NumPy's own `sum`, `min` and `max` call it, over all of one channel."""
-    image, *options = arguments  # The axis, dtype, out, keepdims, initial and where.
-    if named or not is_image(image) or image.ndim > 2 or not all(
-            own is usual for own, usual in zip([*options, 0], (None, None, None, False, NOT_GIVEN, True))):
+    image, *options = arguments
+    is_over_all = bool(options) and all(own is usual for own, usual in zip(options, OVER_ALL_AXES))
+    if named or not is_image(image) or image.ndim > 2 or not is_over_all:
         raise NoOp
     if ufunc is np.add and image.dtype.kind in "biu":
         steps.add("sum", None, src=steps.dense(image))
@@ -161,8 +161,7 @@ def _set_to(steps: Steps, target: Array, value: Any, mask: Array | None) -> None
     if np.size(value) > MOST_CHANNELS:
         raise NoOp
     pixel[...] = value
-    numbers = (*pixel.astype(float).ravel().tolist(), *[0.0] * SCALAR_ELEMENTS)[:SCALAR_ELEMENTS]
-    steps.add("Mat::setTo", target, this=target, value=numbers, mask=mask)
+    steps.add("Mat::setTo", target, this=target, value=as_scalar(pixel.astype(float).ravel().tolist()), mask=mask)
 
 
 def set_item(steps: Steps, array: Any, arguments: tuple[Any, ...], _named: dict[str, Any]) -> None:

@@ -9,11 +9,12 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
+from .._arrays import SCALAR_ELEMENTS
 from .._cv2 import Signature
 from . import forms
 from .forms import Form, Parameter
 from .logged_call import ABSENT
-from .values import RETURNED, SCALAR_ELEMENTS, numbers_in
+from .values import RETURNED, numbers_in
 
 
 class Pairing(NamedTuple):

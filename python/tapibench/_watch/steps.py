@@ -9,15 +9,14 @@ from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
-from .._arrays import DEPTH_OF, Array, DType, address_of, has_dense_rows, sides_of
+from .._arrays import DEPTH_OF, MOST_CHANNELS, Array, DType, address_of, as_scalar, has_dense_rows, sides_of
 from .._jit.nodes import DEVICE_DTYPES
 from . import cvtap
 from .forms import Form, declared
 from .logged_call import ABSENT, LoggedCall
-from .values import SCALAR_ELEMENTS, base_of, is_stacked
+from .values import base_of, is_stacked
 
 CMP_NE = 5
-MOST_CHANNELS = 4
 
 
 class NoOp(Exception):
@@ -76,10 +75,10 @@ class Steps:
         x, rest = divmod(rest, base.strides[1])
         if any(own == 0 or own % unit != 0 for own, unit in zip(image.strides, (*base.strides[:2], base.itemsize))):
             raise NoOp
-        steps = [own // unit for own, unit in zip(image.strides, (*base.strides[:2], base.itemsize))] + [1]
+        strides = [own // unit for own, unit in zip(image.strides, (*base.strides[:2], base.itemsize))] + [1]
         rows, cols, channels = sides_of(image)
-        part = self._sliced(base, (x, y), (steps[1], steps[0]), (cols, rows))
-        return self._with_channels(part, [rest // base.itemsize + steps[2] * index for index in range(channels)])
+        part = self._sliced(base, (x, y), (strides[1], strides[0]), (cols, rows))
+        return self._with_channels(part, [rest // base.itemsize + strides[2] * index for index in range(channels)])
 
     def _sliced(self, base: Array, start: tuple[int, int], step: tuple[int, int], count: tuple[int, int]) -> Array:
         fitting = base[start[1]::step[1], start[0]::step[0]]
@@ -138,4 +137,4 @@ class Steps:
         numbers = np.asarray(value).astype(dtype).astype(float).ravel().tolist()
         if len(numbers) > 1 and np.shape(value)[-1:] != shape[2:]:
             raise NoOp
-        return numbers[0] if len(numbers) == 1 else (*numbers, *[0.0] * (SCALAR_ELEMENTS - len(numbers)))
+        return numbers[0] if len(numbers) == 1 else as_scalar(numbers)

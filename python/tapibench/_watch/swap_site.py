@@ -13,6 +13,7 @@ from .._jit.cv2_call import leaves_of
 from .._jit.nodes import Decline
 from .._jit.plan import AFTER_FLAT, AFTER_VARIED, LEAST_GAIN, MOST_FAILURES, Race, Trial, agree
 from .._jit.programs import Variant
+from . import hooks
 from .board import Board, Status
 from .live_call import KernelCall, LiveCall, Programs
 from .umats import umat_type
@@ -51,21 +52,27 @@ class Site:
             start = time.perf_counter()
             return AfterCall(lambda _result: self._note_watched(time.perf_counter() - start))
         try:
-            self._programs = self._programs or self._ask_for_programs()
-            if self._programs is None or self._programs.is_waiting():
-                return None
-            call = self._programs.kernels_for(LiveCall(function, arguments, named))
+            return self._try_to_serve(function, arguments, named)
         except Decline as decline:
             if not self._is_swapped:
                 self._put_back(Status.UNCOVERED, str(decline) or "its images are too small")
-            return None
-        try:
-            return None if call is None else self._serve(call)
-        except (RuntimeError, ValueError) as error:
+        except Exception as error:
+            if hooks.is_programs(error):
+                raise
             self._failures += 1
             if self._failures >= MOST_FAILURES:
-                self._put_back(Status.FAILED, str(error))
+                self._put_back(Status.FAILED, str(error) or type(error).__name__)
+        return None
+
+    def _try_to_serve(self, function: Callable[..., Any], arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
+        self._programs = self._programs or self._ask_for_programs()
+        if self._programs is None or self._programs.is_waiting():
             return None
+        live = LiveCall(function, arguments, named)
+        if live.is_on_umat != self._is_on_umat:  # Its kernels would be of another context than the UMat.
+            raise Decline("its first image is an array, and another is a UMat")
+        call = self._programs.kernels_for(live)
+        return None if call is None else self._serve(call)
 
     def _note_watched(self, seconds: float) -> None:
         """The first call may have paid for more than its own work."""

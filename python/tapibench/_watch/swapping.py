@@ -26,6 +26,9 @@ from .places import joined, place_of
 from .swap_site import WAITS, Site
 from .umats import header_of
 
+# Beside the cl_context of a call on UMat: the runtime's own, for a call on arrays; and none, where OpenCL is off.
+OWN_CONTEXT, NO_CONTEXT = 0, -1
+
 
 def _tell_place(_owner: Any, _arguments: tuple[Any, ...], _named: dict[str, Any], frame: FrameType) -> None:
     place = place_of(frame, 1)
@@ -47,8 +50,7 @@ class Swapper:
         image = image[0] if type(image) in (list, tuple) and image else image
         header = header_of(image) if isinstance(image, self._cv2.UMat) else None
         elements = header.rows * header.cols if header else image.size if type(image) is np.ndarray else 0
-        # Each thread may have a context of its own, and may have turned OpenCL off.
-        context = (self._cv2.ocl.useOpenCL() and self._cv2.UMat.context() or -1) if header else 0
+        context = self._context_of_thread() if header else OWN_CONTEXT
         key = id(frame.f_code), frame.f_lasti, id(member), elements.bit_length(), context
         site, _ = self._sites.get(key) or self._sites.setdefault(
             key, (self._site_for(member, image, context, frame), frame.f_code))
@@ -56,6 +58,12 @@ class Swapper:
             return None
         function = getattr(owner, member.name) if member.is_method else member.function
         return site.observe(function, arguments, named)
+
+    def _context_of_thread(self) -> int:
+        """Each thread may have one of its own, and may have turned OpenCL off."""
+        if not self._cv2.ocl.useOpenCL():
+            return NO_CONTEXT
+        return int(self._cv2.UMat.context() or NO_CONTEXT)
 
     def _site_for(self, member: Member, image: Any, context: int, frame: FrameType) -> Site | None:
         if str(frame.f_globals.get("__name__")).startswith("_tapibench."):  # It is one of the compiler's probes.
@@ -65,10 +73,10 @@ class Swapper:
         row = self._board.add_row(joined("", "", "", "", name) + place_of(frame, 1), describe_input(image))
         if row is None:
             return None
-        return Site(self._board, row, functools.partial(self._programs_for, member, context), context != 0)
+        return Site(self._board, row, functools.partial(self._programs_for, member, context), context != OWN_CONTEXT)
 
     def _programs_for(self, member: Member, context: int) -> Programs | None:
-        if context < 0:
+        if context == NO_CONTEXT:
             raise Decline("OpenCV uses no OpenCL device")
         self._ops = self._ops or service().in_background(lambda: service().compiler().ops())
         if not WAITS and not self._ops.done():
@@ -79,7 +87,7 @@ class Swapper:
         op = self._ops.result().get(name)
         if op is None or _cv2.function_of(name, op) is not member.function:
             raise Decline("the compiler does not cover this function")
-        device = self._cv2.ocl.Device_getDefault().name() if context else device_of_opencv()
+        device = device_of_opencv() if context == OWN_CONTEXT else self._cv2.ocl.Device_getDefault().name()
         return Programs(Function(name, op, _cv2.signatures_of(member.function)), Terms(device, True, WAITS, context))
 
     def _after_fork(self) -> None:
@@ -90,10 +98,15 @@ class Swapper:
             self._cv2.ocl.setUseOpenCL(False)
 
 
+def _may_have_kernels(member: Member) -> bool:
+    if member.is_method:
+        return (member.function.__objclass__.__name__, member.name) == ("CLAHE", "apply")
+    makes_object = member.name.startswith("create") or member.name.endswith("create")
+    return member.name in declared() and not makes_object and not member.name.startswith("ocl::")
+
+
 def swap_calls(cv2: ModuleType) -> None:
-    members = [member for member in members_of(cv2) if not member.name.endswith("create") and (
-        f"{member.function.__objclass__.__name__}::{member.name}" == "CLAHE::apply" if member.is_method else
-        member.name in declared() and not member.name.startswith(("create", "ocl::")))]
+    members = [member for member in members_of(cv2) if _may_have_kernels(member)]
     if members and cvtap.plugin_fits(hooks.code_of(members[0].function)):
         for member in members:
             hooks.hook_function(member.function, _tell_place)

@@ -28,9 +28,6 @@ class Header(NamedTuple):
     def dtype(self) -> DType:
         return DTYPES[self.depth]
 
-    def row_bytes(self) -> int:
-        return int(self.cols * self.channels * self.dtype().itemsize)
-
 
 def umat_type() -> Any:
     return getattr(sys.modules.get("cv2"), "UMat", ())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
-from .._arrays import DEPTH_OF, Array, address_of, has_dense_rows, sides_of
+from .._arrays import DEPTH_OF, Array, address_of, as_scalar, has_dense_rows, sides_of
 from .._jit.nodes import SHORT
 from . import forms
 from .forms import Parameter
@@ -22,9 +22,10 @@ class Is(IntEnum):
 
 RETURNED = 255  # The index of what a call returns.
 MOST_INLINE_NUMBERS, MOST_DESCRIBED_ITEMS, MOST_HANDLES, LONGEST_TEXT, MOST_PARENTS = 64, 4, 6, 4096, 64
-SCALAR_ELEMENTS = 4
+SPATIAL_MOMENTS = 10  # The first values in the dict that cv2.moments gives.
 SCRIPT_VALUE, HANDLES = struct.Struct("13qQP2q"), struct.Struct(f"{MOST_HANDLES}Q")
 NO_HANDLES = bytes(HANDLES.size)
+UNKNOWN_HANDLE = 1  # Of a UMat that has no buffer. Zero would end the list.
 
 # While recording: the latest UMats that views were made of, by their storage.
 _parents: dict[int, Any] = {}
@@ -170,7 +171,7 @@ class Values:
             if isinstance(item, umat_type()):
                 header = header_of(item)
                 if header is not None:
-                    self._handles.append(buffer_of(item) or 1)
+                    self._handles.append(buffer_of(item) or UNKNOWN_HANDLE)
                 if header is not None and not only_handles:
                     self._add(index, Is.UMAT, header.depth, header.channels, header.rows, header.cols)
             elif only_handles or item is None:
@@ -217,10 +218,10 @@ class Values:
         if isinstance(value, str):
             self._add(index, Is.TEXT, extra=value.encode(errors="surrogateescape")[:LONGEST_TEXT])
             return
-        numbers = numbers_in(list(value.values())[:10] if type(value) is dict else value)  # The spatial moments.
+        numbers = numbers_in(list(value.values())[:SPATIAL_MOMENTS] if type(value) is dict else value)
         if numbers and (parameter.kind != forms.ANY or not self._is_after):
             if parameter.kind in (forms.SCALAR, forms.ARRAY):
-                numbers += [0.0] * (SCALAR_ELEMENTS - len(numbers))
+                numbers = as_scalar(numbers)
             self._add(index, Is.NUMBERS, extra=struct.pack(f"{len(numbers)}d", *numbers))
 
     def _record_items(self, index: int, items: Sequence[Any], only_if_view: bool) -> None:

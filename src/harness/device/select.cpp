@@ -2,11 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/base/error.hpp"
 
 namespace tapibench::device {
+
+namespace {
+
+/// `type` is a word of OPENCV_OPENCL_DEVICE, in lower case.
+bool has_opencv_type(const Info& device, const std::string& type) {
+  if (type == "all") return true;
+  if (device.type == Type::kGpu) return type == "gpu" || type == (device.unified_memory ? "igpu" : "dgpu");
+  return type == (device.type == Type::kCpu ? "cpu" : "accelerator");
+}
+
+}  // namespace
 
 std::optional<Info> select(const Survey& survey, const std::string& wanted) {
   const std::string word = lower(wanted);
@@ -41,26 +50,19 @@ std::optional<Info> select_as_opencv(const Survey& survey, const std::string& se
   if (setting == "disabled") return std::nullopt;
   Names parts = split(setting, ':');
   parts.resize(3);
-  const std::string types = lower(parts[1]);
   const std::string& name = parts[2];
   const bool is_index = name.size() == 1 && name[0] >= '0' && name[0] <= '9';
-  // Without a type it takes a GPU, or anything if there is an index, or a CPU too if there is a setting.
-  const auto has_type = [&](const Info& device) {
-    if (types == "all" || (types.empty() && is_index)) return true;
-    const bool takes_cpu = types.find("cpu") != std::string::npos || (types.empty() && !setting.empty());
-    return device.type == Type::kCpu
-               ? takes_cpu
-               : device.type == Type::kGpu && (types.empty() || types.find("gpu") != std::string::npos);
-  };
+  // Without a type it takes anything if there is an index, and else a GPU, or a CPU too if there is a
+  // setting.
+  const std::string by_default = is_index ? "all" : setting.empty() ? "gpu" : "gpu|cpu";
   std::vector<Info> found;
-  for (const Info& device : survey.devices) {
-    const bool has_name = is_index || device.name.find(name) != std::string::npos;
-    if (device.platform.find(parts[0]) != std::string::npos && has_type(device) && has_name)
-      found.push_back(device);
+  for (const std::string& type : split(parts[1].empty() ? by_default : lower(parts[1]), '|')) {
+    for (const Info& device : survey.devices) {
+      const bool has_name = is_index || device.name.find(name) != std::string::npos;
+      if (device.platform.find(parts[0]) != std::string::npos && has_opencv_type(device, type) && has_name)
+        found.push_back(device);
+    }
   }
-  if (!is_index)
-    std::stable_partition(found.begin(), found.end(),
-                          [](const Info& device) { return device.type == Type::kGpu; });
   const size_t index = is_index ? name[0] - '0' : 0;
   if (index < found.size() && !found[index].problem) return found[index];
   if (survey.problem) throw DeviceMissing(*survey.problem);

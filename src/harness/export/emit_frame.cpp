@@ -122,7 +122,9 @@ std::string submit_text(const Export& source, const Interface& interface) {
   const translate::CaseGraph& graph = *source.variants[0].graph;
   std::string lines;
   Names arguments;
+  Names variables;
   const auto hold = [&](const std::string& name, const std::string& how) {
+    variables.push_back(name);
     lines += fmt::format("    const auto {}_held = held->{};\n", name, how);
     arguments.push_back(name + "_held");
   };
@@ -153,7 +155,8 @@ std::string submit_text(const Export& source, const Interface& interface) {
     }
     hold(name, "output(" + name + ")");
   }
-  return lines + "    const auto run = std::bind(&Pipeline::run_frame, this, std::placeholders::_1, " +
+  return "    stream_.get().settle({" + join(variables, ", ") + "});\n" + lines +
+         "    const auto run = std::bind(&Pipeline::run_frame, this, std::placeholders::_1, " +
          join(arguments, ", ") + ");\n";
 }
 

@@ -63,8 +63,8 @@ class Pipeline {{
   // Until the job's wait(), leave its inputs unchanged and its outputs unread. With four frames in flight, this blocks.
   Job submit({parameters}) {{
     if (!session_) open();
-    std::unique_ptr<HeldCall> held(new HeldCall());
-{submit}    return stream_.get().submit(*session_, std::move(held), run);
+    const auto held = std::make_shared<HeldCall>();
+{submit}    return stream_.get().submit(*session_, held, run);
   }}
 
   void reference({parameters}) {{

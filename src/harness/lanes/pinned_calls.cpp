@@ -36,12 +36,12 @@ class ExportedPinnedCalls : public PinnedCalls {
     for (int frame = 0; frame < frames; ++frame) {
       Turn& turn = next_turn();
       turn.job.wait();
-      auto held = std::make_unique<runtime::HeldCall>();
+      const auto held = std::make_shared<runtime::HeldCall>();
       for (int input = 0; input < static_cast<int>(turn.inputs.size()); ++input) {
         if (is_picture(input)) held->input(input, turn.inputs[input]);
       }
-      turn.job = stream_.submit(session_, std::move(held),
-                                [this, &turn](runtime::StagedImages* staged) { run(turn, staged); });
+      turn.job =
+          stream_.submit(session_, held, [this, &turn](runtime::StagedImages* staged) { run(turn, staged); });
     }
     for (Turn& turn : turns_) turn.job.wait();
   }

@@ -1,6 +1,7 @@
 #include "watch/binding/helper_threads.hpp"
 
 #include <algorithm>
+#include <system_error>
 #include <thread>
 
 namespace tapibench::binding {
@@ -12,8 +13,12 @@ void HelperThreads::share(int threads, const std::function<void()>& work) {
     lock.unlock();
     return work();
   }
-  const int helpers = std::max(std::min(threads, cores) - 1, 0);
-  for (; started_ < helpers; ++started_) std::thread(&HelperThreads::serve, this).detach();
+  int helpers = std::max(std::min(threads, cores) - 1, 0);
+  try {
+    for (; started_ < helpers; ++started_) std::thread(&HelperThreads::serve, this).detach();
+  } catch (const std::system_error&) {  // The process is at its limit of threads.
+    helpers = started_;
+  }
   work_ = &work;
   wanted_ = helpers;
   lock.unlock();

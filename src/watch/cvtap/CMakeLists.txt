@@ -30,7 +30,8 @@ add_custom_command(OUTPUT signatures.inc VERBATIM
   DEPENDS tapibench_signatures $<TARGET_OBJECTS:tapibench_signatures> ${lister})
 
 tapibench_loadable(tapibench-cvtap accelerating.cpp call.cpp direct_calls.cpp laps.cpp mangled_names.cpp methods.cpp
-  modules.cpp overloads.cpp pixel_file.cpp regions.cpp runtime.cpp script_call.cpp script_hooks.cpp sites.cpp transfers.cpp
+  modules.cpp overloads.cpp pixel_file.cpp regions.cpp runtime.cpp script_call.cpp script_catalogue.cpp
+  script_hooks.cpp sites.cpp transfers.cpp
   values.cpp wrappers.cpp signatures.inc)
 target_include_directories(tapibench-cvtap PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(tapibench-cvtap SYSTEM PRIVATE $<TARGET_PROPERTY:opencv::core,INTERFACE_INCLUDE_DIRECTORIES>)

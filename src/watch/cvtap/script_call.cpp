@@ -123,26 +123,6 @@ extern "C" {
 
 void tapibench_note(const char* text) { log_event(kNoteEvent, text); }
 
-/// That of tapibench itself.
-const char* tapibench_opencv_version() { return CV_VERSION; }
-
-/// The functions that the catalogue declares, one to a line: what it returns, its name and its parameters.
-const char* tapibench_signatures() {
-#define WRAP_FUNCTION(returns, scope, prefix, name, parameters) #returns " " prefix #name #parameters "\n"
-#define WRAP_MEMBER(returns, name, parameters) #returns " Mat::" #name #parameters "\n"
-#define WRAP_CHANGING_MEMBER(name, parameters) "void Mat::" #name #parameters "\n"
-#define WRAP_FACTORY(owner, name, parameters) "Ptr " #name #parameters "\n"
-#define WRAP_METHOD(owner, name, parameters) "void " #owner "::" #name #parameters "\n"
-  return
-#include "signatures.inc"
-      ;
-#undef WRAP_FUNCTION
-#undef WRAP_MEMBER
-#undef WRAP_CHANGING_MEMBER
-#undef WRAP_FACTORY
-#undef WRAP_METHOD
-}
-
 /// `texts` are those of a kSiteEvent.
 void tapibench_begin_call(const char* texts, size_t length, const Handles* operands, bool runs_callbacks,
                           bool may_idle) {

@@ -131,8 +131,8 @@ class Arguments {
   std::ptrdiff_t count_ = 0;
 };
 
-/// As the Python package has it: two axes are longer than those that hold channels or a point's coordinates.
-bool is_image(const Object* object) {
+/// Two of its axes are longer than those that hold channels or a point's coordinates.
+bool is_large_array(const Object* object) {
   constexpr std::ptrdiff_t kLongestShortAxis = 8;
   if (object == nullptr || object->type != array_type) return false;
   const auto* const array = static_cast<const NumPyArray*>(object);
@@ -142,10 +142,10 @@ bool is_image(const Object* object) {
 
 bool starts_with_image(Object* object) {
   if (object->type == python->tuple_type)
-    return python->tuple_size(object) > 0 && is_image(python->tuple_item(object, 0));
+    return python->tuple_size(object) > 0 && is_large_array(python->tuple_item(object, 0));
   if (object->type == python->list_type)
-    return python->list_size(object) > 0 && is_image(python->list_item(object, 0));
-  return is_image(object);
+    return python->list_size(object) > 0 && is_large_array(python->list_item(object, 0));
+  return is_large_array(object);
 }
 
 /// A loop over single pixels must stay as fast as it is, and to take a slice only makes a view.
@@ -164,33 +164,28 @@ bool moves_many_pixels(Object* index, bool is_store) {
 bool works_on_image(const Hook& hook, Object* self, const Arguments& arguments) {
   if (hook.takes == Takes::kIndex || hook.takes == Takes::kStore) {
     // A table that is indexed by an image works on one too.
-    return (is_image(self) || is_image(arguments[0])) &&
+    return (is_large_array(self) || is_large_array(arguments[0])) &&
            moves_many_pixels(arguments[0], hook.takes == Takes::kStore);
   }
   for (std::ptrdiff_t i = 0; i < arguments.count(); ++i) {
     if (starts_with_image(arguments[i])) return true;
   }
-  return is_image(self);
+  return is_large_array(self);
 }
 
-/// While one lives, calls that its thread makes are the observer's own.
-class Observing {
- public:
-  Observing() {
-    is_observing = true;
-    if (python->pause_tracing != nullptr) python->pause_tracing(python->thread_state());
-  }
-  Observing(const Observing&) = delete;
-  Observing& operator=(const Observing&) = delete;
-  ~Observing() {
-    if (python->resume_tracing != nullptr) python->resume_tracing(python->thread_state());
-    is_observing = false;
-    add_observer_time(os::now_ns() - start_ns_);
-  }
-
- private:
-  int64_t start_ns_ = os::now_ns();
-};
+/// Runs `tell`, whose calls are the observer's own. This is no destructor's work: when Python exits, it
+/// unwinds a daemon thread's stack without its lock.
+template <class Tell>
+auto observing(Tell tell) {
+  const int64_t start_ns = os::now_ns();
+  is_observing = true;
+  if (python->pause_tracing != nullptr) python->pause_tracing(python->thread_state());
+  const auto told = tell();
+  if (python->resume_tracing != nullptr) python->resume_tracing(python->thread_state());
+  is_observing = false;
+  add_observer_time(os::now_ns() - start_ns);
+  return told;
+}
 
 /// However a call ends, what the observer has opened for it is closed.
 class Closing {
@@ -208,18 +203,32 @@ class Closing {
   size_t open_before_ = open_script_calls();
 };
 
+/// Returns None, a token for tell_after, or a list of the result if the observer has made the call itself.
+/// Returns null if an exception has come meanwhile, as at Ctrl-C.
 Object* tell_before(size_t index, Object* self, const Arguments& arguments) {
-  const Observing observing;
-  return python->call(before_call, "nONO", static_cast<std::ptrdiff_t>(index),
-                      self != nullptr ? self : python->none, arguments.as_tuple(), arguments.names());
+  return observing([&] {
+    return python->call(before_call, "nONO", static_cast<std::ptrdiff_t>(index),
+                        self != nullptr ? self : python->none, arguments.as_tuple(), arguments.names());
+  });
 }
 
-/// Returns false if an exception has come meanwhile, as at Ctrl-C.
+bool holds_result(const Object* answer) { return answer->type == python->list_type; }
+
+intptr_t take_result(Object* answer) {
+  Object* const made = python->list_item(answer, 0);
+  python->hold(made);
+  python->drop(answer);
+  return reinterpret_cast<intptr_t>(made);
+}
+
+/// Returns false if an exception has come meanwhile.
 bool tell_after(Object* token, Object* result) {
-  const Observing observing;
-  Object* const returned = python->call(after_call, "OO", token, result);
-  python->drop(returned);
-  return returned != nullptr;
+  if (token == python->none || after_call == nullptr) return true;
+  return observing([&] {
+    Object* const returned = python->call(after_call, "OO", token, result);
+    python->drop(returned);
+    return returned != nullptr;
+  });
 }
 
 intptr_t call_hooked(Object* self, void* first, void* second, void* third, size_t index) {
@@ -234,20 +243,14 @@ intptr_t call_hooked(Object* self, void* first, void* second, void* third, size_
   const Closing closing;
   Object* const token = tell_before(index, self, arguments);
   if (token == nullptr) return failure;
-  if (token->type == python->list_type) {  // The observer has made the call.
-    Object* const made = python->list_item(token, 0);
-    python->hold(made);
-    python->drop(token);
-    return reinterpret_cast<intptr_t>(made);
-  }
+  if (holds_result(token)) return take_result(token);
   if (closing.has_call()) start_script_work();
   const intptr_t returned = hook.own(self, first, second, third);
   const bool has_returned = gives_status ? static_cast<int>(returned) >= 0 : returned != 0;
   if (closing.has_call()) stop_script_work(has_returned);
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   Object* const result = gives_status ? nullptr : reinterpret_cast<Object*>(returned);
-  const bool goes_on =
-      !has_returned || token == python->none || tell_after(token, gives_status ? python->none : result);
+  const bool goes_on = !has_returned || tell_after(token, gives_status ? python->none : result);
   python->drop(token);
   if (goes_on) return returned;
   python->drop(result);

@@ -110,6 +110,54 @@ void pass_one_frames_output_to_the_next() {
   EXPECT(gap(canvas, expected) == 0);
 }
 
+void read_the_margin_that_an_earlier_frame_writes() {
+  Soft soft;
+  for (int i = 0; i < 20; ++i) {
+    const cv::Mat canvas = noise(kSize.width, kSize.height * 2, CV_8U, i);
+    cv::Mat submitted;
+    cv::Mat called;
+    const Soft::Job top = soft.submit(grey(i), canvas.rowRange(0, kSize.height));
+    soft.submit(canvas.rowRange(kSize.height, canvas.rows), submitted).wait();
+    soft(canvas.rowRange(kSize.height, canvas.rows), called);
+    EXPECT(gap(submitted, called) == 0);
+  }
+}
+
+void keep_the_order_of_outputs_that_get_new_pixels() {
+  const cv::Mat large = noise(kSize.width, kSize.height, CV_8UC3, 1);
+  const cv::Mat small = noise(77, 41, CV_8UC3, 2);
+  Marked marked;
+  Marks wanted;
+  Marks got;
+  Marked::Job older = marked.submit(small, kPatch, got.frame, got.total, got.peak);
+  marked(large, kPatch, got.frame, got.total, got.peak);
+  older.wait();
+  marked.reference(large, kPatch, wanted.frame, wanted.total, wanted.peak);
+  EXPECT(got == wanted);
+
+  Marks next;
+  older = marked.submit(small, kPatch, got.frame, got.total, got.peak);
+  marked.submit(got.frame, kPatch + cv::Point(9, 9), next.frame, next.total, next.peak).wait();
+  marked.reference(small, kPatch, wanted.frame, wanted.total, wanted.peak);
+  marked.reference(wanted.frame, kPatch + cv::Point(9, 9), wanted.frame, wanted.total, wanted.peak);
+  EXPECT(next == wanted);
+}
+
+void take_a_picture_out_of_a_flat_buffer() {
+  const int extra_bytes = 16;
+  Soft soft;
+  for (const int start : {0, extra_bytes}) {
+    const cv::Mat flat = Soft::allocate({kSize.area() + extra_bytes, 1}, CV_8U);
+    noise(flat.cols, 1, CV_8U, start).copyTo(flat);
+    const cv::Mat picture = flat.colRange(start, start + kSize.area()).reshape(1, kSize.height);
+    cv::Mat called;
+    cv::Mat by_reference;
+    soft(picture, called);
+    soft.reference(picture, by_reference);
+    EXPECT(gap(by_reference, softened(picture)) == 0 && gap(called, by_reference) <= 1);
+  }
+}
+
 void find_nothing_after_something() {
   const cv::Mat black = cv::Mat::zeros(kSize, CV_8U);
   cv::Mat disc = black.clone();
@@ -181,6 +229,9 @@ int main() {
   draw_on_the_frame_itself();
   drop_jobs_and_objects_with_work_in_flight();
   pass_one_frames_output_to_the_next();
+  read_the_margin_that_an_earlier_frame_writes();
+  keep_the_order_of_outputs_that_get_new_pixels();
+  take_a_picture_out_of_a_flat_buffer();
   find_nothing_after_something();
   use_any_kind_of_image();
   cross_by_every_way();

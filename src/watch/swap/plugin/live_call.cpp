@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "runtime/caller_values.hpp"
 #include "runtime/opencv_device.hpp"
 
 namespace tapibench::accelerate {
@@ -193,7 +194,7 @@ void LiveCall::add_image(size_t argument, MatOrUMat& image, int array_flags) {
   value.is_roi = image.isSubmatrix();
   // Some of OpenCV's filters go by the flag, and some by the parent's size. After adjustROI those may
   // disagree.
-  if (value.is_roi != (whole != cv::Size(image.cols, image.rows)))
+  if (value.is_roi != (whole != cv::Size(image.cols, image.rows)) || runtime::has_overlapping_parent(image))
     hindrance_ = "one of its images has been reshaped or adjusted within its parent";
 }
 
