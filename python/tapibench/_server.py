@@ -1,8 +1,11 @@
 """A `tapibench serve` process. src/harness/python/channel.hpp says what a message is."""
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+import select
+import signal
 import subprocess
 import tempfile
 import threading
@@ -14,6 +17,8 @@ from . import _cv2, _installation
 from ._arrays import Array, image_shape, parse_type, sides_of, type_name
 
 LONGEST_PROBE_S = 5
+# The shell ends at once, so the server is no child of a program that waits for all of its children.
+START_APART = 'exec 3<&0; "$0" serve <&3 3<&- &'
 Message = Tuple[Dict[str, Any], List[Array]]
 
 
@@ -25,9 +30,11 @@ class Server:
         self._ops: dict[str, Any] | None = None
         self._errors = tempfile.TemporaryFile()
         # In a session of its own it does not get the terminal's Ctrl-C, which is for the program to handle.
-        process = self._process = subprocess.Popen(
-            [_installation.program(), "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors,
-            start_new_session=True, env=_installation.environment())
+        process = subprocess.Popen(
+            ["/bin/sh", "-c", START_APART, _installation.program()], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            stderr=self._errors, start_new_session=True, env=_installation.environment())
+        process.wait()
+        self._group, self._has_ended = process.pid, False
         assert process.stdin is not None and process.stdout is not None
         self._to, self._from = process.stdin, process.stdout
 
@@ -57,17 +64,26 @@ class Server:
         return reply, given
 
     def has_ended(self) -> bool:
-        return self._process.returncode is not None
+        return self._has_ended
 
     def stop(self) -> None:
         """For good. Returns once no other thread is running a probe."""
-        self._process.kill()
+        self._kill()
         self._lock.acquire(timeout=LONGEST_PROBE_S)
 
     def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
+        self._kill()
         self.let_go()
+
+    def _kill(self) -> None:
+        """Once the server has hung up, its group's number may be another's."""
+        if self._has_ended:
+            return
+        hang_up = select.poll()
+        hang_up.register(self._from, select.POLLHUP)
+        if not hang_up.poll(0):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._group, signal.SIGKILL)
 
     def let_go(self) -> None:
         """Closes this process's ends of the pipes. A forked child must, or the server would outlive the parent."""
@@ -75,7 +91,7 @@ class Server:
             for stream in (self._to, self._from, self._errors):
                 if not stream.closed:
                     os.dup2(nothing.fileno(), stream.fileno(), inheritable=False)
-        self._process.returncode = self._process.returncode or 0  # Nothing is to wait for it any more.
+        self._has_ended = True
 
     def _why_it_ended(self) -> str:
         self._errors.seek(0)

@@ -1,6 +1,7 @@
 """What a process has once: the library, the devices, the compiler, and the thread that waits for those."""
 from __future__ import annotations
 
+import _thread
 import atexit
 import os
 import queue
@@ -95,7 +96,8 @@ class Service:
         with self._lock:
             if self._tasks is None:
                 self._tasks = queue.SimpleQueue()
-                threading.Thread(target=self._work, args=[self._tasks], name="tapibench", daemon=True).start()
+                # A program may join every thread that `threading` knows of.
+                _thread.start_new_thread(self._work, (self._tasks,))
             self._tasks.put((future, task))
         return future
 

@@ -134,6 +134,32 @@ def test_numpy_without_an_op_is_left_out_and_what_it_reads_is_an_output(tmp_path
     assert made.ops == ["blur", "flip"] and "soft" in made.spec["outputs"] and "divide is left out" in made.said
 
 
+@pytest.mark.parametrize("line, operand", [("np.float32(grey) / grey.max()", "divide"),
+                                           ("cv2.subtract(grey, cv2.minMaxLoc(grey)[0])", "subtract")])
+def test_an_extreme_that_never_varies_is_no_constant(tmp_path, program, line, operand):
+    made = Recording(tmp_path, *program("grey = cv2.extractChannel(frame, 1)", line))
+    assert made.is_proven and "Val" in str(made.stage(operand)["in"][1]), made.spec
+
+
+def test_a_change_in_place_that_is_left_out_gives_an_input(tmp_path, program):
+    made = Recording(tmp_path, *program("soft = cv2.blur(frame, (3, 3))", "np.putmask(soft, soft > 254, 0)",
+                                        "cv2.flip(soft, 1)"))
+    assert made.stage("flip")["in"] in made.spec["inputs"]
+
+
+def test_a_view_of_six_channels_is_an_input(tmp_path, program):
+    made = Recording(tmp_path, *program("six = cv2.cornerEigenValsAndVecs(frame[:, :, 0].copy(), 3, 3)",
+                                        "cv2.blur(six[:, :, 2], (3, 3))"))
+    assert made.is_proven and "blur" in made.ops
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="this Python knows no columns")
+def test_calls_on_one_line_are_told_apart(tmp_path, program):
+    profile = Profile(tmp_path, *program("cv2.flip(frame, 0), cv2.flip(frame, 1), number and cv2.flip(frame, -1)",
+                                         frames=9))
+    assert profile.json["frames"] == 9
+
+
 def test_a_view_of_a_umat_is_recorded(tmp_path, program):
     made = Recording(tmp_path, *program("cv2.flip(cv2.UMat(cv2.UMat(frame), (4, 8, 20, 30)), 0).get()"))
     assert made.is_proven and made.ops == ["roi", "flip"] and made.stage("roi")["rect"] == [4, 8, 20, 30]
@@ -185,6 +211,33 @@ def test_the_package_keeps_the_faster_way(program, swapped_by_package, fault, st
                                                frames=30), ["--wait"], fault=fault)
     assert sites[0, "bitwise_not"]["status"] == status
     assert (report["frame_before_ms"] or 0) > 30 if status == "swapped" else report["frame_before_ms"] is None
+
+
+IN_PLACE_UNDER_ALARMS = """import os, signal, threading
+def ring(*_):
+    raise RuntimeError
+signal.signal(signal.SIGALRM, ring)
+def invert(image):
+    cv2.bitwise_not(image, image)"""
+
+
+def test_a_swapped_program_keeps_its_signals_threads_and_children(write, swapped_by_package):
+    script = HEAD.format(before=IN_PLACE_UNDER_ALARMS, frames=30) + """    invert(frame)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.002 + number * 1e-4)
+        for _ in range(10 ** 5):
+            invert(frame)
+        print("the exception was lost")
+    except RuntimeError:
+        pass
+print(threading.enumerate() == [threading.main_thread()])
+try:
+    os.waitpid(-1, os.WNOHANG)
+except ChildProcessError:
+    print("no child")
+"""
+    sites, _ = swapped_by_package((sys.executable, write(script, "app.py")))
+    assert [site["status"] for site in sites.values()] == ["swapped"]
 
 
 def test_an_array_before_a_umat_is_left_to_opencv(program, swapped_by_package):

@@ -19,7 +19,7 @@ from .pairing import Pairing, pairings_of, without_op
 from .places import place_of
 from .steps import NoOp, Steps, is_image
 from .umats import header_of, umat_type
-from .values import RETURNED, keep_parent, numbers_in
+from .values import RETURNED, keep_parent, note_returned, numbers_in, was_returned
 
 # Reading and showing pictures is no part of a pipeline, and waiting for a key or a camera is no cost.
 MODULES = {"/videoio/": r"Video(Capture|Writer)::", "/imgcodecs/": r"im(read|write|encode|decode|count)",
@@ -45,6 +45,8 @@ class Cv2Call(LoggedCall):
     def finish(self, result: Any) -> None:
         if self._pairing.form.wrapped == "BFMatcher::create":
             _note_matcher(result, self._given)
+        if cvtap.IS_RECORDING and self._pairing.form.wrapped:
+            note_returned(result)
         self.complete(self._pairing.results_in(result))
 
 
@@ -104,7 +106,10 @@ def _as_recorded(function: Any, pairing: Pairing, given: list[Any], shown: str, 
             continue
         numbers = numbers_in(value) if parameter.kind == forms.ARRAY and not isinstance(value, np.ndarray) else None
         if numbers:
-            is_for_all = type(value) not in (tuple, list) and max(map(_channels_of, given)) > 1 and (
+            has_channels = max(map(_channels_of, given)) > 1
+            if was_returned(value) and not has_channels:
+                continue
+            is_for_all = type(value) not in (tuple, list) and has_channels and (
                 _takes_number_for_all_channels(function, pairing.signature.names.index(name),
                                                pairing.signature.required))
             given[index] = numbers if is_for_all else as_scalar(numbers)

@@ -42,7 +42,7 @@ class LoggedCall:
         cvtap.describe_call(values, len(values), described.handles(), bool(form.wrapped) and is_as_its_form)
 
     def _record(self, arguments: Sequence[tuple[int, Parameter | None, Any]], is_after: bool) -> None:
-        values = Values(is_after)
+        values = Values(is_after, is_recorded=True)
         # Under a mask, some of an output's old pixels last.
         has_mask = any(parameter.name == "mask" for parameter in self._form.parameters)
         for index, parameter, value in arguments:

@@ -18,23 +18,25 @@ from .logged_call import LoggedCall
 from .numpy_steps import Recorder
 from .places import place_of
 from .steps import NoOp, Step, Steps
-from .values import RETURNED
+from .values import RETURNED, note_returned
 
 ARRAY_MAKERS = ("array", "asarray", "asanyarray", "ascontiguousarray")
 # With the function that records each, if it has ops. The methods that are not here make views, or call ufuncs.
 METHODS: dict[str, Recorder | None] = {
     "astype": numpy_steps.astype, "copy": numpy_steps.copying_method,
-    **dict.fromkeys("argmax argmin argpartition argsort choose compress cumprod cumsum dot fill flatten nonzero "
-                    "partition put repeat round searchsorted sort take tobytes tolist".split())}
+    **dict.fromkeys("argmax argmin argpartition argsort byteswap choose compress cumprod cumsum dot fill flatten "
+                    "nonzero partition put repeat round searchsorted sort take tobytes tolist".split())}
 FUNCTIONS: dict[str, Recorder | None] = {
     **dict.fromkeys(ARRAY_MAKERS, numpy_steps.copying_function),
     "concatenate": numpy_steps.concatenate, "count_nonzero": numpy_steps.count_nonzero, "where": numpy_steps.where,
-    **dict.fromkeys("asfortranarray c_einsum copyto dot inner packbits putmask unpackbits".split())}
+    **dict.fromkeys("_place asfortranarray c_einsum copyto dot inner interp lexsort packbits putmask "
+                    "unpackbits".split())}
 UFUNC_METHODS: dict[str, Recorder | None] = {"reduce": numpy_steps.reduction,
                                              **dict.fromkeys(("accumulate", "at", "outer", "reduceat"))}
 # NumPy's functions in Python that do nothing more than one such call. Others use arrays that the program never sees.
 THIN_FUNCTIONS = frozenset("clip concatenate copy count_nonzero dstack hstack max min stack sum vstack where".split())
-CHANGING = frozenset({"setitem", "fill", "partition", "put", "sort"})
+CHANGING = frozenset({"setitem", "fill", "partition", "put", "sort", "putmask", "copyto", "_place", "at"})
+PLAIN_TYPES = (int, float, bool, str, slice, type, type(None), type(...), type(numpy_steps.NOT_GIVEN))
 MOST_OPERANDS = 4
 NO_OP = Form("", [Parameter(f"operand{index + 1}") for index in range(MOST_OPERANDS)])
 
@@ -44,7 +46,7 @@ class NumPyCall(LoggedCall):
 
     def __init__(self, name: str, shown: str, operands: tuple[Any, ...], place: bytes) -> None:
         super().__init__(NO_OP, shown, operands[:MOST_OPERANDS], place)
-        self._changed = operands[0] if name in CHANGING else None
+        self._changed = operands[0] if operands and name in CHANGING else None
 
     def finish(self, result: Any) -> None:
         self.complete([(RETURNED, result if self._changed is None else self._changed)])
@@ -57,6 +59,7 @@ class RecordedCall(LoggedCall):
 
     def finish(self, result: Any) -> None:
         step = self._step
+        note_returned(result)
         if step.form.wrapped == "minMaxLoc":
             self.complete([(step.form.index(step.result), result)])
         elif step.form.returned is not None:
@@ -77,18 +80,25 @@ def _is_of_numpy(frame: FrameType) -> bool:
 
 def _only_passes_on(name: str, arguments: tuple[Any, ...], named: dict[str, Any]) -> bool:
     """NumPy's functions in Python start by asking for an array, which theirs mostly is already."""
-    if name not in ARRAY_MAKERS or type(arguments[0]) is not np.ndarray:
+    if name not in ARRAY_MAKERS or not arguments or type(arguments[0]) is not np.ndarray:
         return False
     array, dtype = arguments[0], arguments[1] if len(arguments) > 1 else named.get("dtype")
     copies = named.get("copy", name == "array") or (name == "ascontiguousarray" and not array.flags.c_contiguous)
     return not copies and (dtype is None or dtype == array.dtype)
 
 
+def _is_plain(value: Any) -> bool:
+    """An object of the program's would notice that a recorder uses it too."""
+    if type(value) in (tuple, list):
+        return all(map(_is_plain, value))
+    if type(value) is np.ndarray:
+        return not value.dtype.hasobject
+    return type(value) in PLAIN_TYPES or isinstance(value, (np.generic, np.dtype))
+
+
 def _steps_of(recorder: Recorder, owner: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> Steps | None:
-    plain = (np.ndarray, int, float, bool, str, tuple, list, slice, type, type(None), type(...),
-             type(numpy_steps.NOT_GIVEN))
-    if not all(type(one) in plain or isinstance(one, (np.generic, np.dtype)) for one in (*arguments, *named.values())):
-        return None  # An object of the program's would notice that it is used twice.
+    if not _is_plain([*arguments, *named.values()]):
+        return None
     steps = Steps()
     try:
         with np.errstate(all="ignore"):
@@ -130,6 +140,7 @@ def log_numpy() -> None:
     for ufunc in vars(core).values():
         if isinstance(ufunc, np.ufunc):
             hooks.hook_ufunc(ufunc, observer(ufunc.__name__, numpy_steps.ufunc_call))
-    for kind in (np.uint8, np.int8, np.uint16, np.int16, np.int32, np.int64, np.float32, np.float64):
+    for kind in (np.uint8, np.int8, np.uint16, np.int16, np.uint32, np.int32, np.int64, np.float16, np.float32,
+                 np.float64):
         hooks.hook_new(kind, observer(kind.__name__, numpy_steps.scalar_type))
     hooks.hook_indexing(observer("getitem", numpy_steps.get_item), observer("setitem", numpy_steps.set_item))

@@ -11,6 +11,7 @@ import numpy as np
 from .._arrays import MOST_CHANNELS, Array, as_scalar, has_dense_rows, sides_of
 from .._jit.nodes import DEVICE_DTYPES
 from .steps import NoOp, Steps, is_image, is_rectangle
+from .values import was_returned
 
 # It takes the call's `self`, its arguments and those that have names.
 Recorder = Callable[[Steps, Any, Tuple[Any, ...], Dict[str, Any]], None]
@@ -62,7 +63,8 @@ def _comparison(steps: Steps, name: str, operands: tuple[Any, ...], result: Arra
     if np.size(first) <= MOST_CHANNELS:
         first, second, name = second, first, MIRRORED.get(name, name)
     if np.ndim(second) == 0:
-        return steps.compared(steps.dense(first), float(second), COMPARISONS[name], result)
+        number = second if was_returned(second) else float(second)
+        return steps.compared(steps.dense(first), number, COMPARISONS[name], result)
     dtype = np.result_type(first, second)
     if dtype not in DEVICE_DTYPES:
         raise NoOp

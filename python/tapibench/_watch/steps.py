@@ -14,7 +14,7 @@ from .._jit.nodes import DEVICE_DTYPES
 from . import cvtap
 from .forms import Form, declared
 from .logged_call import ABSENT, LoggedCall
-from .values import base_of, is_stacked
+from .values import base_of, is_stacked, was_returned
 
 CMP_NE = 5
 
@@ -69,7 +69,7 @@ class Steps:
         if is_rectangle(image):
             return image
         base = base_of(image)
-        if base is None:
+        if base is None or not is_image(base):
             raise NoOp
         y, rest = divmod(address_of(image) - address_of(base), base.strides[0])
         x, rest = divmod(rest, base.strides[1])
@@ -121,6 +121,8 @@ class Steps:
 
     def broadcast(self, value: Any, shape: tuple[int, ...], dtype: DType) -> Array:
         """As an image of that shape. Numbers become an image that is the same in each frame, and so a constant."""
+        if was_returned(value):
+            raise NoOp
         if np.size(value) <= MOST_CHANNELS:
             return np.array(np.broadcast_to(np.asarray(value).astype(dtype), shape), order="C")
         if not is_image(value) or value.shape[:2] != shape[:2] or value.ndim != len(shape):
@@ -137,4 +139,6 @@ class Steps:
         numbers = np.asarray(value).astype(dtype).astype(float).ravel().tolist()
         if len(numbers) > 1 and np.shape(value)[-1:] != shape[2:]:
             raise NoOp
+        if was_returned(value) and numbers[0] == value:
+            return value
         return numbers[0] if len(numbers) == 1 else as_scalar(numbers)

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import struct
+from collections import deque
 from enum import IntEnum
 from typing import Any, NamedTuple, Sequence
 
@@ -29,6 +30,9 @@ UNKNOWN_HANDLE = 1  # Of a UMat that has no buffer. Zero would end the list.
 
 # While recording: the latest UMats that views were made of, by their storage.
 _parents: dict[int, Any] = {}
+# And the latest numbers that calls have returned. Python shares its small ints, so no int is among them.
+_returned: deque[Any] = deque(maxlen=16)
+RETURNED_EARLIER = 1  # cvtap's Value::kReturnedEarlier.
 
 
 class Picture(NamedTuple):
@@ -57,6 +61,20 @@ def numbers_in(value: Any) -> list[float] | None:
             return None
         numbers += more
     return numbers
+
+
+def note_returned(result: Any) -> None:
+    _returned.extend(one for one in (result if type(result) is tuple else (result,))
+                     if isinstance(one, (float, np.number)))
+
+
+def was_returned(number: Any) -> bool:
+    """Such a number is no constant, even if it is the same in all frames, as the brightest pixel may be."""
+    return any(number is one for one in tuple(_returned))
+
+
+def _storage_of(number: Any) -> int:
+    return RETURNED_EARLIER if was_returned(number) else 0
 
 
 def as_mat(array: Array) -> Array | None:
@@ -151,8 +169,8 @@ def _column_of(kind: int, items: Any) -> tuple[Is, Array]:
 class Values:
     """Some of one call's."""
 
-    def __init__(self, is_after: bool) -> None:
-        self._is_after = is_after
+    def __init__(self, is_after: bool, is_recorded: bool = False) -> None:
+        self._is_after, self._is_recorded = is_after, is_recorded
         self._parts: list[bytes] = []
         self._held: list[Array] = []  # What those point into.
         self._handles: list[int] = []
@@ -222,7 +240,8 @@ class Values:
         if numbers and (parameter.kind != forms.ANY or not self._is_after):
             if parameter.kind in (forms.SCALAR, forms.ARRAY):
                 numbers = as_scalar(numbers)
-            self._add(index, Is.NUMBERS, extra=struct.pack(f"{len(numbers)}d", *numbers))
+            storage = _storage_of(value) if self._is_recorded else 0
+            self._add(index, Is.NUMBERS, storage=storage, extra=struct.pack(f"{len(numbers)}d", *numbers))
 
     def _record_items(self, index: int, items: Sequence[Any], only_if_view: bool) -> None:
         if not all(map(_is_contour, items)):
@@ -235,7 +254,8 @@ class Values:
         is_umat = isinstance(value, umat_type())
         if value is not None and not is_umat and not isinstance(value, np.ndarray):
             numbers = numbers_in(value)
-            self._add_column(index, Is.SMALL if numbers else Is.UNREADABLE, np.array(numbers or []).reshape(-1, 1))
+            self._add_column(index, Is.SMALL if numbers else Is.UNREADABLE, np.array(numbers or []).reshape(-1, 1),
+                             _storage_of(value))
             return
         picture = None if value is None else _picture_of_umat(value) if is_umat else picture_of(value)
         if picture is None:
@@ -246,8 +266,8 @@ class Values:
         else:
             self._add_picture(index, Is.UMAT if is_umat else Is.MAT, picture, is_item)
 
-    def _add_column(self, index: int, form: Is, column: Array) -> None:
-        self._add_picture(index, form, Picture(column, 0, len(column), min(len(column), 1)), False)
+    def _add_column(self, index: int, form: Is, column: Array, storage: int = 0) -> None:
+        self._add_picture(index, form, Picture(column, storage, len(column), min(len(column), 1)), False)
 
     def _add_picture(self, index: int, form: Is, picture: Picture, is_item: bool) -> None:
         whole = picture.whole

@@ -26,12 +26,12 @@ std::string objection_to(const Segment& segment, const Terms& terms, const compi
     if (!facts.uncovered.empty()) return "the compiler does not cover " + facts.uncovered;
     if (!terms.must_be_exact) continue;
     if (!facts.exact || (stage.has_gaps && facts.follows_loop()))
-      return "its kernels may round otherwise, which only exact=False allows";
+      return "its kernels may round otherwise, which only jit's exact=False allows";
     if (stage.is_of_cv2 && facts.orders_floats)
-      return "its kernels may treat NaN otherwise, which only exact=False allows";
+      return "its kernels may treat NaN otherwise, which only jit's exact=False allows";
     if (!terms.keeps_denormals && (stage.is_of_cv2 || stage.op == "ufunc") &&
         has_floats(graph, graph.calls[i]))
-      return "the device rounds the smallest floats to 0, which only exact=False allows";
+      return "the device rounds the smallest floats to 0, which only jit's exact=False allows";
   }
   return "";
 }

@@ -41,7 +41,8 @@ enum SiteText {
   kScript,
   kScriptLine,
   kScriptFunction,
-  kScriptCallers,  ///< A file, a line and a function for each, on lines of their own.
+  kScriptCallers,  ///< A file, a line and a function for each, on lines of their own; then the call's
+                   ///< columns.
   kSiteTexts
 };
 
@@ -85,6 +86,8 @@ struct Value {
   };
   static constexpr uint8_t kReturned = 255;
   static constexpr uint64_t kNotKept = UINT64_MAX;
+  /// The `storage` of a script's number that is the very object which an earlier call returned.
+  static constexpr uint64_t kReturnedEarlier = 1;
   /// An array of up to this many numbers has them after it, while recording.
   static constexpr size_t kMostInlineNumbers = 64;
 

@@ -50,6 +50,7 @@ struct Python {
   int (*set_tuple_item)(Object*, Size, Object*) = find<int(Object*, Size, Object*)>("PyTuple_SetItem");
   Size (*list_size)(Object*) = find<Size(Object*)>("PyList_Size");
   Object* (*list_item)(Object*, Size) = find<Object*(Object*, Size)>("PyList_GetItem");
+  Object* (*pending_error)() = find<Object*()>("PyErr_Occurred");
   // A debugger must not step into the observer. Python has these from 3.11.
   void* (*thread_state)() = find<void*()>("PyThreadState_Get");
   void (*pause_tracing)(void*) = find<void(void*)>("PyThreadState_EnterTracing");
@@ -223,7 +224,8 @@ intptr_t take_result(Object* answer) {
 
 /// Returns false if an exception has come meanwhile.
 bool tell_after(Object* token, Object* result) {
-  if (token == python->none || after_call == nullptr) return true;
+  // A function may wrongly return a result beside an exception. Python must find both as they are.
+  if (token == python->none || after_call == nullptr || python->pending_error() != nullptr) return true;
   return observing([&] {
     Object* const returned = python->call(after_call, "OO", token, result);
     python->drop(returned);

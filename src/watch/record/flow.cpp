@@ -132,7 +132,8 @@ void Flow::settle() {
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
     SlotFacts& facts = slots_[slot];
     // A whole number that never varies may equal a result by chance.
-    for (size_t i = 0; i < facts.numbers.size(); ++i) {
+    const bool is_known_result = facts.first.value.storage == Value::kReturnedEarlier;
+    for (size_t i = 0; !is_known_result && i < facts.numbers.size(); ++i) {
       const double number = facts.first.value.numbers[i];
       if (!facts.numbers[i].varies && number == std::floor(number)) facts.numbers[i].links.clear();
     }

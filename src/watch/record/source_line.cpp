@@ -68,6 +68,10 @@ std::string SourceLine::variable(size_t argument, bool is_result) const {
   const bool is_outermost = text_.find('(') >= call || call == std::string::npos;
   const bool is_assigned = site_.is_script || argument == Value::kReturned || call == std::string::npos ||
                            site_.function.find("::clone") != std::string::npos;
+  // In `a, b = f(x), f(y)`, the line does not show which call this is.
+  if (is_result && is_assigned && assignment != std::string::npos &&
+      split(text_.substr(assignment), ',').size() > 1)
+    return {};
   if (is_result && is_assigned)
     return assignment != std::string::npos && is_outermost ? last_word(text_.substr(0, assignment)) : "";
   if (call == std::string::npos || argument >= site_.parameters.size()) return {};
