@@ -44,7 +44,7 @@ class Swapper:
         self._sites: dict[tuple[int, ...], tuple[Site | None, CodeType]] = {}
         os.register_at_fork(after_in_child=self._after_fork)
 
-    def observe(self, member: Member, owner: Any, arguments: tuple[Any, ...], named: dict[str, Any],
+    def observe(self, member: Member, _owner: Any, arguments: tuple[Any, ...], named: dict[str, Any],
                 frame: FrameType) -> Any:
         image = arguments[0] if arguments else next(iter(named.values()), None)
         image = image[0] if type(image) in (list, tuple) and image else image
@@ -56,8 +56,7 @@ class Swapper:
             key, (self._site_for(member, image, context, frame), frame.f_code))
         if site is None or not self._cv2.useOptimized():
             return None
-        function = getattr(owner, member.name) if member.is_method else member.function
-        return site.observe(function, arguments, named)
+        return site.observe(member.function, arguments, named)
 
     def _context_of_thread(self) -> int:
         """Each thread may have one of its own, and may have turned OpenCL off."""
@@ -69,8 +68,7 @@ class Swapper:
         if str(frame.f_globals.get("__name__")).startswith("_tapibench."):  # It is one of the compiler's probes.
             return None
         self._board = self._board or Board(os.environb[cvtap.ACCELERATE_VARIABLE.encode()])
-        name = f"{member.function.__objclass__.__name__}::{member.name}" if member.is_method else member.name
-        row = self._board.add_row(joined("", "", "", "", name) + place_of(frame, 1), describe_input(image))
+        row = self._board.add_row(joined("", "", "", "", member.name) + place_of(frame, 1), describe_input(image))
         if row is None:
             return None
         return Site(self._board, row, functools.partial(self._programs_for, member, context), context != OWN_CONTEXT)
@@ -83,7 +81,7 @@ class Swapper:
             return None
         if self._ops.exception() is not None:
             raise Decline(str(self._ops.exception()))
-        name = member.function.__objclass__.__name__ if member.is_method else member.name.rpartition("::")[2]
+        name = member.name.rpartition("::")[2]
         op = self._ops.result().get(name)
         if op is None or _cv2.function_of(name, op) is not member.function:
             raise Decline("the compiler does not cover this function")
@@ -99,10 +97,8 @@ class Swapper:
 
 
 def _may_have_kernels(member: Member) -> bool:
-    if member.is_method:
-        return (member.function.__objclass__.__name__, member.name) == ("CLAHE", "apply")
     makes_object = member.name.startswith("create") or member.name.endswith("create")
-    return member.name in declared() and not makes_object and not member.name.startswith("ocl::")
+    return member.name in declared() and not (member.is_method or makes_object or member.name.startswith("ocl::"))
 
 
 def swap_calls(cv2: ModuleType) -> None:
