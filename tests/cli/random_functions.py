@@ -30,6 +30,7 @@ np.where({a} > level, {b}, {c}) ; np.where({a} > {n}, 255, 0).astype(np.uint8) ;
 {a}[level % 4:, level % 3:] ; {a}[1:] - {a}[:-1] ; {a}[:, 2:] + {b}[:, :-2] ; {a}.transpose(2, 0, 1) ; np.rot90({a})
 {a}.copy() ; np.ascontiguousarray({a}) ; np.expand_dims({a}, 0) ; {a}.squeeze() ; {a} * {b}[..., None] ; {a} - {a}[:1]
 np.stack([{a}, {b}]) ; np.stack([{a}, {b}, {c}], -1) ; np.concatenate([{a}, {b}], 1) ; np.vstack([{a}, {b}[:3]])
+{a}[:, :, [2, 1, 0]] ; {a}[..., (-1, 0)] ; np.repeat({a}[..., None], 3, -1) ; {a}.transpose(2, 0, 1)[[1, 1, 0]]
 np.dstack([{a}, {b}]) ; np.array([{a}, {b}]) ; np.pad({a}, 3) ; np.pad({a}, ((1, 2), (level % 5, 0), (0, 0)), "edge")
 np.pad({a}, ((4, 1), (0, 2)), "reflect") ; np.pad({a}, 2, constant_values=7) ; np.pad({a}, ((0, 5), (3, 3)), "wrap")
 np.zeros_like({a}) ; np.full({a}.shape, 114, np.uint8)

@@ -203,6 +203,20 @@ class FastCamera(Camera):
         return super().changes(image)
 
 
+def test_picked_and_repeated_channels_are_compiled():
+    def picks(image):
+        turned = ~image[:, :, [2, 1, 0]]
+        return (turned, turned[..., (0, 0)], turned.transpose(2, 0, 1)[[1, -1]], image[::2, ::-1][:, :, [1, 0]],
+                np.repeat(turned[:, :, :1], 3, axis=2), turned[None].repeat(2, 0))
+
+    jitted = tapibench.jit(picks, device="opencl-cpu", always=True)
+    for seed in range(2):
+        expected, made = picks(picture(seed)), jitted(picture(seed))
+        assert difference(expected, made) is None
+        assert [one.strides for one in expected] == [one.strides for one in made]
+    assert (jitted.stats.compiled_calls, jitted.stats.compilations) == (2, 1), jitted.explain()
+
+
 def test_methods_helpers_and_an_array_that_is_kept():
     plain, fast = Camera(), FastCamera()
     for seed in range(3):

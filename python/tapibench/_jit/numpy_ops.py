@@ -251,6 +251,8 @@ def get_item(trace: Trace, site: int, array: Array, index: Any) -> Any:
         if trace.pending_for(array) is not None and (type(item) is not ndarray or max(item.shape, default=0) <= SHORT):
             raise Decline("it reads single elements")
         return item
+    if type(index) in (tuple, list) and is_image(array):
+        return _picked_channels(trace, site, array, index if type(index) is tuple else (index,))
     is_table = array.shape == (LEVELS,) and array.dtype.kind in "buif" and trace.pending_for(array) is None
     if not (is_table and is_image(index) and index.dtype == BYTE and index.flags.c_contiguous):
         raise Decline("")
@@ -399,7 +401,7 @@ def _joined(trace: Trace, site: int, arrays: Any, axis: Any, function: Callable[
         raise Decline("")
     if not all(type(array) is ndarray and array.size > 0 for array in arrays):
         raise Decline("it joins what is no image")
-    key = axis, function is None, *[(array.dtype, array.shape, array.strides) for array in arrays]
+    key = axis, function and function.__code__, *[(array.dtype, array.shape, array.strides) for array in arrays]
     found = _joins.get(key)
     if found is None:
         function = function or (lambda *parts: np.concatenate(parts, axis))
@@ -455,6 +457,37 @@ def _dstack(trace: Trace, site: int, tup: Any) -> Array:
     if type(tup) not in (list, tuple) or not all(map(is_image, tup)):
         raise Decline("")
     return _joined(trace, site, [np.atleast_3d(array) for array in tup], 2)
+
+
+def _channels_of(array: Array, axis: int, channels: Sequence[int]) -> list[Array]:
+    length = array.shape[axis]
+    if length > SHORT or not 1 < len(channels) <= SHORT or not all(
+            type(one) is int and -length <= one < length for one in channels):
+        raise Decline("it picks elements that are no channels")
+    return [array[(slice(None),) * axis + (channel, None)] for channel in channels]
+
+
+def _picked_channels(trace: Trace, site: int, array: Array, index: tuple[Any, ...]) -> Array:
+    """As in image[:, :, [2, 1, 0]], or image[..., (2, 1, 0)]."""
+    before, channels = index[:-1], index[-1]
+    axis = array.ndim - 1 if len(before) == 1 and before[0] is ... else len(before)
+    takes_all = _is_basic(before) and before in ((...,), (slice(None),) * len(before))
+    if not takes_all or type(channels) not in (list, tuple) or axis >= array.ndim:
+        raise Decline("")
+    # To pick each of the joined channels gives the strides that NumPy would.
+    return _joined(trace, site, _channels_of(array, axis, channels), axis,
+                   lambda *parts: np.concatenate(parts, axis)[(slice(None),) * axis + (list(range(len(parts))),)])
+
+
+@handles(np.repeat, "repeat")
+def _repeat(trace: Trace, site: int, a: Any, repeats: Any, axis: Any) -> Array:
+    require_array(a)
+    if type(repeats) is not int or repeats > SHORT or type(axis) is not int or not -a.ndim <= axis < a.ndim:
+        raise Decline("")
+    axis %= a.ndim
+    channels = [channel for channel in range(min(a.shape[axis], SHORT)) for _ in range(repeats)]
+    return _joined(trace, site, _channels_of(a, axis, channels), axis,
+                   lambda *parts: np.ascontiguousarray(np.concatenate(parts, axis)))
 
 
 @handles(np.pad)

@@ -225,7 +225,7 @@ void add_hardware(Page& page, const result::Result& run) {
                   counted(run.host.cores, "core"), run.opencv.version, counted(run.opencv.threads, "thread")),
       kLabelWidth);
   if (run.settings.quick)
-    page.item("Quick", "these are rough figures; without --quick they come with intervals", kLabelWidth);
+    page.item("Quick", "a brief run, so any figures are rough and have no intervals", kLabelWidth);
   page.gap();
 }
 
