@@ -22,7 +22,7 @@ def joined(*texts: str) -> bytes:
 def _column_of(frame: FrameType) -> str:
     """It tells apart the calls of one function on one line. Python has it from 3.11."""
     instruction_bytes = 2
-    positions = getattr(frame.f_code, "co_positions", list)()
+    positions: Any = getattr(frame.f_code, "co_positions", list)()
     position = next(itertools.islice(positions, max(frame.f_lasti, 0) // instruction_bytes, None), None)
     return str(position[2:]) if position else ""
 
