@@ -213,7 +213,7 @@ def test_picked_and_repeated_channels_are_compiled():
     for seed in range(2):
         expected, made = picks(picture(seed)), jitted(picture(seed))
         assert difference(expected, made) is None
-        assert [one.strides for one in expected] == [one.strides for one in made]
+        assert all(own.strides == theirs.strides for own, theirs in zip(expected, made))
     assert (jitted.stats.compiled_calls, jitted.stats.compilations) == (2, 1), jitted.explain()
 
 
