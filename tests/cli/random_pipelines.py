@@ -162,7 +162,8 @@ class Maker:
                      ("YCrCb2RGB", 3), ("RGB2YUV", 3), ("YUV2BGR", 3)],
                  4: [("BGRA2GRAY", 1), ("BGRA2BGR", 3), ("BGRA2RGBA", 4), ("RGBA2BGR", 3)]}[a.channels]
         if a.channels == 3 and a.depth != "16U":
-            codes += [("BGR2HSV", 3), ("RGB2HSV_FULL", 3), ("HSV2BGR", 3)]
+            # A float may be a negative hue, for which Mat's answer depends on the pixel's place in its row.
+            codes += [("BGR2HSV", 3), ("RGB2HSV_FULL", 3), ("HSV2BGR" if a.depth == "8U" else "RGB2HSV", 3)]
         if a.channels == 3 and a.depth == "8U":
             codes += [("BGR2Lab", 3), ("Lab2RGB", 3), ("RGB2HLS", 3), ("HLS2BGR", 3)]
         if a.channels == 3 and a.depth == "8U" and a.width % 2 == a.height % 2 == 0 and self.draw.random() < 0.2:
@@ -373,7 +374,7 @@ def with_arguments(pipeline, draw):
         for key, value in stage.items():
             if draw.random() < 0.25:
                 continue
-            if key in REAL_KEYS and draw.random() < 0.3:
+            if key in REAL_KEYS and draw.random() < 0.3 and key != "clipLimit":  # No stage may compute that.
                 stage[key] = computed(value, next(name for name in operands if isinstance(name, str)))
             elif key in REAL_KEYS:
                 stage[key] = argument("real", value, value * 0.7)
