@@ -18,6 +18,8 @@ PYTHON_LOOPS = [sys.executable, str(ROOT / "bench/loops.py")]
 APP = str(PROGRAMS / "tapibench-example-app")
 TARGETS = {"canny": 20, "multiply": 4, "sobel_mean_sum": 50, "box": 8, "canny_on_mat": 1.5, "app": 15}
 ACCELERATE = [str(PROGRAMS / "tapibench"), "accelerate", "--"]
+# A process's start varies by as long as hundreds of accelerated frames take.
+MORE_FRAMES_ACCELERATED = 10
 
 
 def output_of(command: list[str]) -> str:
@@ -26,6 +28,7 @@ def output_of(command: list[str]) -> str:
 
 def app_frame_ms(prefix: list[str], frames: int) -> float:
     """The example does not time itself, so this is what a longer run adds for each frame."""
+    frames *= MORE_FRAMES_ACCELERATED if prefix else 1
     seconds = []
     for count in (frames // 4, frames):
         start = time.monotonic()
@@ -57,7 +60,7 @@ def main() -> None:
     parser.add_argument("--device", default=":GPU:", help="as OPENCV_OPENCL_DEVICE names it; :CPU: is PoCL")
     parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seconds", type=float, default=3)
-    parser.add_argument("--app-frames", type=int, default=4000)
+    parser.add_argument("--app-frames", type=int, default=1600)
     options = parser.parse_args()
     os.environ["OPENCV_OPENCL_DEVICE"] = options.device
     print("| program | as written, ms | accelerated, ms | gain |")

@@ -23,6 +23,20 @@ need() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+mirror=${DEBIAN_MIRROR:-http://deb.debian.org/debian}
+
+# Takes a folder, one of Debian's suites, an architecture and packages. Unpacks those there, with all that they need.
+unpack() {
+  local folder=$1 packages="${*:4}"
+  [[ ! -e $folder/unpacked ]] || return 0
+  rm -rf "$folder" && mkdir -p "$folder"
+  # Unstable's lists expire in a week, and a mirror may be older. Their signatures are still checked.
+  mmdebstrap --quiet --variant=extract --skip=check/qemu --aptopt='Acquire::Check-Valid-Until "false"' --arch="$3" \
+    --include="${packages// /,}" "$2" "$folder" "$mirror"
+  [[ -e $folder/lib ]] || ln -s usr/lib "$folder/lib"
+  touch "$folder/unpacked"
+}
+
 # Older releases package a CLI11 before 2, and some an OpenCV before 4.5.
 require_recent_system() {
   local name

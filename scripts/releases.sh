@@ -7,8 +7,6 @@ set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-mirror=${DEBIAN_MIRROR:-http://deb.debian.org/debian}
-
 # Runs a command in $system, with the sources at /src. The mounts end with the command.
 inside() {
   # shellcheck disable=SC2016

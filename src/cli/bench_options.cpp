@@ -54,6 +54,15 @@ Option schedule_option(std::string& schedule) {
           }};
 }
 
+Option target_option(std::optional<std::string>& target) {
+  Names names;
+  for (const auto& entry : compiler::targets()) names.push_back(entry.first);
+  return {"--target", "FAMILY",
+          "Schedule generated kernels for a family of devices, and not for the one that runs them: " +
+              join(names, ", ") + ".",
+          [&target, names](const std::string& text) { target = choose(text, names); }};
+}
+
 }  // namespace
 
 std::vector<Option> override_options(spec::Overrides& overrides) {
@@ -88,6 +97,7 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
       own.end(),
       {{"--quick", "", "Take a few seconds, for wider intervals.", into(settings.quick)},
        schedule_option(settings.schedule),
+       target_option(settings.target),
        {"--processes", "N", "Measure in N fresh processes; adaptive by default.",
         count_into(settings.processes, 1, kMostProcesses)},
        {"--warmup", "N", "Untimed iterations in each process; adaptive by default.",

@@ -9,6 +9,7 @@
 #include "cli/report/summary.hpp"
 #include "core/base/files.hpp"
 #include "core/base/output_file.hpp"
+#include "harness/translate/device_machine.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 #include "watch/record/proof.hpp"
 
@@ -25,22 +26,29 @@ std::vector<cv::Mat> first_frames(const inputs::Store& store) {
   return frames;
 }
 
-/// For the limits that every device of note meets. `wanted` is the value of --schedule.
-compiler::Schedule schedule_without_device(const compiler::Compiler& compiler, std::string wanted) {
-  return strip_prefix(wanted, "random:") ? compiler.random_schedule({}, std::stoul(wanted))
-                                         : compiler.default_schedule({});
+/// `wanted` is the value of --schedule.
+compiler::Schedule unmeasured_schedule(const compiler::Compiler& compiler, const compiler::Machine& machine,
+                                       std::string wanted) {
+  return strip_prefix(wanted, "random:") ? compiler.random_schedule(machine, std::stoul(wanted))
+                                         : compiler.default_schedule(machine);
 }
 
-std::string note_on(const std::vector<exporter::Variant>& variants,
+/// The family that --target names; else the device; else a board's GPU.
+compiler::Machine machine_for(const std::optional<std::string>& target,
+                              const std::optional<device::Info>& device) {
+  return device && !target ? translate::machine_of(*device)
+                           : compiler::targets().at(target.value_or("generic"));
+}
+
+std::string note_on(const std::vector<exporter::Variant>& variants, const std::optional<std::string>& target,
                     const std::optional<device::Info>& device) {
   const std::string& origin = variants[0].schedule.origin;
+  const std::string schedule = "the " + origin + " schedule" + (target ? " for the target " + *target : "");
   if (!device)
-    return "There was no device to time on, so it has the " + origin +
-           " schedule, and its kernels are unchecked.";
-  std::string note =
-      origin == "searched" || origin == "cached"
-          ? "Its schedule was timed, and its output checked, on " + device->name + "."
-          : "It has the " + origin + " schedule, and its output was checked on " + device->name + ".";
+    return "There was no device to time on, so it has " + schedule + ", and its kernels are unchecked.";
+  std::string note = origin == "searched" || origin == "cached"
+                         ? "Its schedule was timed, and its output checked, on " + device->name + "."
+                         : "It has " + schedule + ", and its output was checked on " + device->name + ".";
   if (variants.back().form.any_size) note += " Its kernels for any size were checked at the case's own.";
   if (!variants.back().form.rois.empty()) note += " Its kernels for ROIs are unchecked.";
   return note;
@@ -65,9 +73,9 @@ class Export : public Command {
         {"--ir", "", "Print the compiler's intermediate forms: its funcs, and each kernel's statements.",
          into(prints_ir_)}};
     for (Option& option : options_.declare({})) {
-      if (contains(
-              {"--device", "--input", "--file-range", "--set", "--schedule", "--timeout", "--worker-log"},
-              option.names))
+      if (contains({"--device", "--input", "--file-range", "--set", "--schedule", "--target", "--timeout",
+                    "--worker-log"},
+                   option.names))
         options.push_back(std::move(option));
     }
     return {
@@ -98,8 +106,11 @@ class Export : public Command {
     bench.target().always_searches = true;
     const spec::Shapes shapes = bench.driver().shapes_of(pipeline);
     if (shapes.results.empty()) throw InputError(spec_ + ": its trial on Mat timed out; raise --timeout");
+    const compiler::Machine machine = machine_for(options_.settings.target, bench.target().device);
+    compiler::Options without_device;
+    without_device.traits = machine.traits();
     const exporter::ChooseSchedule unmeasured = [&](const compiler::Compiler& compiler) {
-      return schedule_without_device(compiler, options_.settings.schedule);
+      return unmeasured_schedule(compiler, machine, options_.settings.schedule);
     };
     std::vector<exporter::Variant> variants;
     for (const bool any_size : pipeline.sizing ? std::vector{false, true} : std::vector{false}) {
@@ -110,12 +121,12 @@ class Export : public Command {
         return bench.finish_files(code);
       const exporter::ChooseSchedule as_measured = [&](const compiler::Compiler&) { return *measured; };
       variants.push_back(exporter::compile_variant(pipeline, shapes, {any_size},
-                                                   measured ? measured->options(true) : compiler::Options{},
+                                                   measured ? measured->options(true) : without_device,
                                                    measured ? as_measured : unmeasured));
     }
     if (auto for_rois = exporter::variant_for_rois(pipeline, shapes, variants.back(), unmeasured))
       variants.push_back(std::move(*for_rois));
-    const std::string note = note_on(variants, bench.target().device);
+    const std::string note = note_on(variants, options_.settings.target, bench.target().device);
 
     report::Page page;
     std::string forms;

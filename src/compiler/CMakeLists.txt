@@ -1,4 +1,4 @@
-tapibench_library(. SUBFOLDERS graph lower schedule codegen assemble PUBLIC tapibench::catalogue PRIVATE opencv::imgproc)
+tapibench_library(. SUBFOLDERS graph lower schedule codegen strips assemble PUBLIC tapibench::catalogue PRIVATE opencv::imgproc)
 
 # The kernels that no rule generates.
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)

@@ -39,7 +39,8 @@ Compiler::Compiler(const Graph& graph, Options options) {
 }
 
 Schedule Compiler::schedule_of(const char* origin, std::vector<KernelChoice> kernels) const {
-  return {origin, std::move(kernels), lowered_->options.calls, lowered_->options.has_doubles};
+  return {origin, std::move(kernels), lowered_->options.calls, lowered_->options.has_doubles,
+          lowered_->options.traits};
 }
 
 Compiled Compiler::build(const Schedule& schedule) const {

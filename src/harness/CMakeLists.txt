@@ -10,7 +10,7 @@ tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/copied_headers.inc ${runti
   ${ops}/numpy_helpers.hpp)
 target_include_directories(tapibench_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-tapibench_library(lanes TIMED PUBLIC tapibench::translate tapibench::result PRIVATE Threads::Threads)
+tapibench_library(lanes TIMED PUBLIC tapibench::translate tapibench::result PRIVATE tapibench::device Threads::Threads)
 include(${PROJECT_SOURCE_DIR}/cmake/Peers.cmake)
 tapibench_library(protocol PUBLIC tapibench::result PRIVATE opencv::core nlohmann_json::nlohmann_json)
 

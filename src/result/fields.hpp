@@ -9,7 +9,8 @@ namespace tapibench::device {
 
 TAPIBENCH_FIELDS(Info, index, name, type, vendor, driver, version, platform, compute_units, clock_mhz,
                  memory_bytes, max_allocation_bytes, local_memory_bytes, max_work_group_size, unified_memory,
-                 double_precision, problem)
+                 double_precision, fused_multiply_add, dedicated_local_memory, vector_bytes, group_registers,
+                 problem)
 TAPIBENCH_FIELDS(Throttling, quota_stall_ms, thermal_events, cooling, stolen_share)
 TAPIBENCH_FIELDS(Survey, devices, problem)
 TAPIBENCH_FIELDS(Abilities, lanes, missing_lanes)
@@ -21,7 +22,9 @@ TAPIBENCH_FIELDS(Loaded, opencv, opencv_library, driver_libraries, libraries)
 }  // namespace tapibench::device
 
 namespace tapibench::compiler {
-TAPIBENCH_FIELDS(TileConfig, group_size, tile_width, block_pixels, block_width, most_recompute)
+TAPIBENCH_FIELDS(TileConfig, group_size, tile_width, block_pixels, block_width, most_recompute, lanes, rows,
+                 slides)
+TAPIBENCH_FIELDS(Traits, has_fma, is_cpu)
 TAPIBENCH_FIELDS(KernelFailure, stage, kernel, in_build, message)
 TAPIBENCH_FIELDS(Placement, call, on_mat, reason)
 // The format has other names for two members.
@@ -37,6 +40,7 @@ void visit_fields(const Schedule* /*type*/, Self& self, Visit visit) {
   visit("kernels", self.kernels);
   visit("calls", self.calls);
   visit("doubles", self.doubles);
+  visit("traits", self.traits);
   visit("setbacks", self.failures);
   visit("placements", self.placements);
 }
@@ -87,7 +91,7 @@ TAPIBENCH_FIELDS(Case, id, pipeline, params, spec, peak_worker_bytes, duration_s
                  calibration, throttling, lanes, findings)
 TAPIBENCH_FIELDS(Tool, name, version, build_type)
 TAPIBENCH_FIELDS(Settings, processes, warmup, iterations, threads, quick, cold, tap, timeout_s, fail_on, fps,
-                 deadline_ms, schedule, soak_s, streams, flush_caches, any_size)
+                 deadline_ms, schedule, target, soak_s, streams, flush_caches, any_size)
 TAPIBENCH_FIELDS(Result, schema, label, started, duration_s, interrupted, tool, settings, host, opencv,
                  device, cases, crossovers)
 

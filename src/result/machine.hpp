@@ -32,6 +32,11 @@ struct Info {
   uint64_t max_work_group_size = 0;
   bool unified_memory = false;
   bool double_precision = false;
+  // These are empty in the results of earlier releases.
+  std::optional<bool> fused_multiply_add;
+  std::optional<bool> dedicated_local_memory;
+  std::optional<int> vector_bytes;     ///< Its native width for floats.
+  std::optional<int> group_registers;  ///< Of 32 bits. Few drivers say.
   std::optional<std::string> problem;  ///< Why it cannot be used, and what to do.
 
   /// "NVIDIA H100 (GPU)", "pthread (OpenCL on the CPU, not a GPU)".

@@ -336,6 +336,8 @@ struct Settings {
   std::optional<double> fps;
   std::optional<double> deadline_ms;
   std::string schedule = "auto";
+  std::optional<std::string>
+      target;  ///< The family of devices that kernels are scheduled for, if not this one.
   std::optional<double> soak_s;
   std::optional<int> streams;
   bool flush_caches = false;

@@ -146,8 +146,12 @@ inline bool is_reshaped_roi(cv::InputArray image) {
   return image.isUMat() ? has_overlapping_parent(image.getUMat()) : has_overlapping_parent(image.getMat());
 }
 inline cv::Mat copy_with_parent(cv::InputArray image) {
-  if (!is_roi(image)) return image.getMat().clone();
-  return image.isUMat() ? copy_with_parent_of(image.getUMat()) : copy_with_parent_of(image.getMat());
+  if (is_roi(image))
+    return image.isUMat() ? copy_with_parent_of(image.getUMat()) : copy_with_parent_of(image.getMat());
+  // getMat would leave a UMat with a copy on the host, and OpenCV then makes every upload through that copy.
+  cv::Mat copy;
+  image.copyTo(copy);
+  return copy;
 }
 
 inline cv::Mat filled_with(const cv::Mat& pixel, int cols, int rows) { return cv::repeat(pixel, rows, cols); }

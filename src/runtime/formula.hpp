@@ -25,6 +25,10 @@ enum class Opcode {
   kFold,      // The index that a border puts in the place of one outside the image.
   kLoad,      // Memory at a byte address.
   kLane,      // One element of a vector.
+  kGather,    // A vector of the elements at as many addresses.
+  kShuffle,   // A vector of the elements of two others.
+  kSeries,    // A vector of constants.
+  kUsually,   // As kSelect, but the third operand is seldom taken, and is computed only then.
   // Two operands.
   kAdd,
   kSubtract,

@@ -12,7 +12,7 @@ namespace tapibench {
 namespace runtime {
 
 // Raise it with any change to these structs, or to what they mean.
-const int kProgramVersion = 2;
+const int kProgramVersion = 3;
 
 // No side of an image whose size varies may be longer.
 const int kLargestSide = 1 << 20;

@@ -9,22 +9,6 @@ namespace {
 constexpr int kBytesInWord = 4;
 constexpr int kBitsInByte = 8;
 
-/// An element of `depth` that starts `shift` bits into a word.
-Expr unpack(const Expr& word, int shift, int depth) {
-  switch (depth) {
-    case CV_8U:
-      return (word >> shift) & 0xFF;
-    case CV_16U:
-      return (word >> shift) & 0xFFFF;
-    case CV_16S:  // The lower half is first moved up, so that the shift brings its sign down.
-      return (shift == 0 ? word * 0x10000 : word) >> 16;
-    case CV_32F:
-      return float_of_bits(word);
-    default:
-      return word;
-  }
-}
-
 /// As many elements as fill `bytes`, with the first lowest.
 Expr pack(const Expr* elements, int element_bytes, int bytes) {
   if (bytes == element_bytes) return bits_of(*elements);
@@ -40,6 +24,21 @@ Element unsigned_element(int bytes) {
 }
 
 }  // namespace
+
+Expr unpack(const Expr& word, int shift, int depth) {
+  switch (depth) {
+    case CV_8U:
+      return (word >> shift) & 0xFF;
+    case CV_16U:
+      return (word >> shift) & 0xFFFF;
+    case CV_16S:  // The lower half is first moved up, so that the shift brings its sign down.
+      return (shift == 0 ? word * 0x10000 : word) >> 16;
+    case CV_32F:
+      return float_of_bits(word);
+    default:
+      return word;
+  }
+}
 
 Element element_of_type(int opencv_type) {
   return CV_MAT_DEPTH(opencv_type) == CV_16S ? Element::kInt16 : unsigned_element(CV_ELEM_SIZE1(opencv_type));

@@ -52,6 +52,8 @@ class BlockMemory {
 
 /// How memory holds one element of this type, or its bits.
 Element element_of_type(int opencv_type);
+/// An element of `depth` that starts `shift` bits into a word.
+Expr unpack(const Expr& word, int shift, int depth);
 inline int floor_divide(int value, int by) { return value / by - (value % by < 0 ? 1 : 0); }
 
 }  // namespace tapibench::compiler

@@ -4,6 +4,54 @@
 
 namespace tapibench::compiler {
 
+namespace {
+
+/// PoCL's vload, vstore and abs take a vector apart, so they are not used.
+Dialect::Vectors opencl_vectors() {
+  Dialect::Vectors made{};
+  made.spellings = {{Opcode::kDivide, "nearest_quotient{3}({0}, {1})", Type::kFloat},
+                    {Opcode::kSqrt, "nearest_root{3}({0})", Type::kFloat},
+                    {Opcode::kMin, "min({0}, {1})", Type::kInt},
+                    {Opcode::kMin, "fmin({0}, {1})"},
+                    {Opcode::kMax, "max({0}, {1})", Type::kInt},
+                    {Opcode::kMax, "fmax({0}, {1})"},
+                    {Opcode::kAbs, "max({0}, -{0})", Type::kInt},
+                    {Opcode::kAbs, "fabs({0})"},
+                    {Opcode::kRound, "convert_int{3}_sat_rte({0})"},
+                    {Opcode::kToFloat, "convert_float{3}({0})"},
+                    {Opcode::kToDouble, "convert_double{3}({0})"},
+                    {Opcode::kAsFloat, "as_float{3}({0})"},
+                    {Opcode::kAsInt, "as_int{3}({0})"}};
+  made.lanes = {"uchar", "char", "ushort", "short", "int", "uint", "float", "double"};
+  made.convert = "convert_{0}({1})";
+  made.reinterpret = "as_{0}({1})";
+  made.mask_of_truth = "-(int){0}";
+  made.mask_for_doubles = "convert_long{1}({0})";
+  made.aligned_type = "{0}{1}_at{2}";
+  made.content = "({0}).lanes";
+  made.bounded_load = "load_{0}({1}, {2}, {3})";
+  made.bounded_store = "store_{0}({1}, {2}, {3}, {4})";
+  made.define_aligned = "DEFINE_ALIGNED({0}, {1}, {2})";
+  made.define_bounded = "DEFINE_BOUNDED({0}, {1}, {2})";
+  made.define_rounding = "DEFINE_ROUNDING({0})";
+  made.file = "vectors.cl";
+  return made;
+}
+
+Dialect::Vectors plain_vectors() {
+  Dialect::Vectors made{};
+  made.lanes = {"u8", "i8", "u16", "i16", "i32", "u32", "f32", "f64"};
+  made.convert = made.reinterpret = "{0}({1})";
+  made.mask_of_truth = made.mask_for_doubles = made.content = "{0}";
+  made.aligned_type = "{0}x{1}";
+  made.bounded_load = "load_within({1}, {2}, {3})";
+  made.bounded_store = "store_within({1}, {2}, {3}, {4})";
+  made.define_aligned = made.define_bounded = made.define_rounding = "";
+  return made;
+}
+
+}  // namespace
+
 const Dialect& opencl_dialect() {
   static const Dialect dialect = [] {
     Dialect made{};
@@ -44,6 +92,7 @@ const Dialect& opencl_dialect() {
                     {"fp64.cl", std::nullopt, Type::kDouble},
                     {"rounding.cl", Opcode::kDivide, Type::kFloat},
                     {"rounding.cl", Opcode::kSqrt, Type::kFloat}};
+    made.vectors = opencl_vectors();
     return made;
   }();
   return dialect;
@@ -68,6 +117,7 @@ const Dialect& plain_dialect() {
     made.group = "group";
     made.item = "own_item";
     made.items = "items";
+    made.vectors = plain_vectors();
     return made;
   }();
   return dialect;

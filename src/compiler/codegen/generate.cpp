@@ -6,6 +6,7 @@
 #include "compiler/codegen/reduction.hpp"
 #include "compiler/codegen/render.hpp"
 #include "compiler/codegen/unroll.hpp"
+#include "compiler/strips/strip_kernel.hpp"
 
 namespace tapibench::compiler {
 
@@ -25,6 +26,7 @@ std::string kernel_name(const Ir& ir, const KernelChoice& choice) {
 /// No more work-items than have blocks, down to one warp.
 int group_size_of(const KernelPlan& plan) {
   constexpr int kFewestItems = 32;
+  if (plan.choice.config.has_strips()) return plan.choice.config.group_size;
   int most_blocks = 1;
   for (const Phase& phase : plan.phases) most_blocks = std::max(most_blocks, phase.blocks.area());
   int size = plan.choice.config.group_size;
@@ -40,6 +42,16 @@ std::string summary_of(const KernelPlan& plan) {
       "tiles of {}x{} for {} work-items, in blocks of {}{}", plan.tile.width, plan.tile.height,
       group_size_of(plan), join(blocks, " then "),
       plan.local_bytes > 0 ? fmt::format(", with {} bytes of local memory", plan.local_bytes) : "");
+}
+
+std::string summary_of_strips(const KernelPlan& plan, const strips::TurnCode& turn) {
+  const TileConfig& config = plan.choice.config;
+  const int64_t blocks = (plan.size.typical().width + config.block_width - 1) / config.block_width;
+  const int64_t rows = plan.size.typical().height + int64_t{turn.warm_up_turns} * plan.typical_tiles.height;
+  return fmt::format("strips of {}x{} for {}, {} in {} turns of {} pixels, as vectors of {}", plan.tile.width,
+                     plan.tile.height, counted(config.group_size, "work-item"),
+                     config.slides ? "sliding down" : "along the rows", blocks * rows, config.block_width,
+                     config.lanes);
 }
 
 class KernelWriter {
@@ -99,11 +111,16 @@ class KernelWriter {
     const BlockAxes axes = {
         place_block(phase, kX, loop.variable % phase.blocks.width, loop.body, inside.body, inside.condition),
         place_block(phase, kY, loop.variable / phase.blocks.width, loop.body, inside.body, inside.condition)};
+    const auto is_in_results = [&](int pixel) {
+      const Extent size = kernel_.domain_of(plan_.choice.last);
+      return (axes[kX].corner + pixel % phase.block.width < size.width) &
+             (axes[kY].corner + pixel / phase.block.width < size.height);
+    };
     Straight straight;
     for (const auto& [func, block] :
          unroll(kernel_, phase, axes, is_tile ? std::vector{phase.func} : plan_.scope.results)) {
       if (reductions_.count(func) != 0) {
-        reductions_.at(func).gather(phase, axes, block, straight.effects);
+        reductions_.at(func).gather(block, is_in_results, straight.effects);
       } else {
         BlockMemory(kernel_, phase, axes).store(func, block, straight.effects);
       }
@@ -162,10 +179,16 @@ class KernelWriter {
 
 Kernel generate_kernel(const Lowered& lowered, const KernelPlan& plan) {
   KernelContext context(lowered, plan);
-  KernelWriter(context).write();
+  std::optional<strips::TurnCode> turn;
+  if (plan.choice.config.has_strips()) {
+    turn = strips::write_strips(context);
+  } else {
+    KernelWriter(context).write();
+  }
   KernelCode code = context.code;
   code.name = kernel_name(lowered.ir, plan.choice);
-  narrow_loads(code);
+  if (!turn) narrow_loads(code);
+  if (group_size_of(plan) == 1) remove_synchronisation(code);
   hoist_uniform_values(code);
   name_values(code);
   verify(code);
@@ -182,7 +205,7 @@ Kernel generate_kernel(const Lowered& lowered, const KernelPlan& plan) {
       nodes_under(expressions_of(code.body), [](const Expr& one) { return one.is_uniform(); });
   kernel.needs_doubles =
       std::any_of(nodes.begin(), nodes.end(), [](const Expr& one) { return one.type() == Type::kDouble; });
-  kernel.summary = summary_of(plan);
+  kernel.summary = turn ? summary_of_strips(plan, *turn) : summary_of(plan);
   kernel.code = std::move(code);
   return kernel;
 }

@@ -10,6 +10,8 @@ std::vector<Kernel> library_kernels(const Lowered& lowered, int id, const std::o
   const LibraryCall& library = func.library;
   std::map<std::string, Expr> numbers = library.numbers;
   numbers["ALIGNMENT"] = lowered.layouts[id].alignment;
+  const bool is_alone = lowered.options.traits.is_cpu;
+  numbers["ALONE"] = is_alone ? 1 : 0;
   if (partial_rows) numbers["INPUT_ROWS"] = *partial_rows;
 
   Kernel common;
@@ -25,6 +27,7 @@ std::vector<Kernel> library_kernels(const Lowered& lowered, int id, const std::o
     }
   }
   common.source += "#define NUMBERS " + parameters + "\n";
+  common.source += "\n" + kernel_file("group.cl");
   for (const std::string& file : library.files) common.source += "\n" + kernel_file(file);
   for (int i = 0; i < static_cast<int>(func.inputs.size()); ++i)
     common.images.push_back({func.inputs[i], i >= library.only_reads, i == 0 && library.places_first_input});
@@ -35,7 +38,7 @@ std::vector<Kernel> library_kernels(const Lowered& lowered, int id, const std::o
     Kernel& kernel = kernels.emplace_back(common);
     kernel.name = launch.name;
     kernel.groups = launch.groups;
-    kernel.group_size = launch.group_size;
+    kernel.group_size = is_alone ? 1 : launch.group_size;
   }
   return kernels;
 }

@@ -58,6 +58,27 @@ void narrow_loads(KernelCode& code) {
   for_each_statement(code.body, [&](Statement& statement) { for_each_expression(statement, move); });
 }
 
+void remove_synchronisation(KernelCode& code) {
+  const auto remove_barriers = [](Statements& body) {
+    const auto is_barrier = [](const Statement& statement) {
+      return std::holds_alternative<Barrier>(statement);
+    };
+    body.erase(std::remove_if(body.begin(), body.end(), is_barrier), body.end());
+  };
+  remove_barriers(code.body);
+  for_each_statement(code.body, [&](Statement& statement) {
+    if (auto* const loop = std::get_if<Loop>(&statement)) {
+      loop->is_shared_out = false;
+      remove_barriers(loop->body);
+    } else if (auto* const straight = std::get_if<Straight>(&statement)) {
+      for (Effect& effect : straight->effects) {
+        if (auto* const atomic = std::get_if<Atomic>(&effect))
+          atomic->is_contested = code.memories[atomic->memory].space == Memory::Space::kGlobal;
+      }
+    }
+  });
+}
+
 void hoist_uniform_values(KernelCode& code) {
   for (const Expr& value : nodes_under(expressions_of(code.body), is_uniform_value)) {
     if (value.is_uniform()) code.parameters.push_back(value);
@@ -70,7 +91,7 @@ void name_values(KernelCode& code) {
     if (straight == nullptr) return;
     std::vector<Expr> roots = expressions_of({statement});
     // Listing an assigned value twice gives it a name, so all values are computed before any variable
-    // changes.
+    // changes. A variable has no other name, so it must be assigned from before it is assigned to.
     for (const Effect& effect : straight->effects) {
       if (const auto* assign = std::get_if<Assign>(&effect)) roots.push_back(assign->value);
     }

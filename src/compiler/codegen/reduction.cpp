@@ -53,13 +53,27 @@ Store Reduction::to_row(const Expr& column, const Expr& value) const {
           {value}};
 }
 
-void Reduction::gather(const Phase& phase, const BlockAxes& axes, const std::vector<Pixel>& block,
+Pixel Reduction::combined(const Pixel& a, const Pixel& b) const {
+  Pixel both;
+  for (size_t c = 0; c < a.size(); ++c) {
+    const size_t pair = c / 2 * 2;
+    both.push_back(func_.kind == Func::Kind::kSums ? a[c] + b[c]
+                                                   : select(is_less(&b[pair], &a[pair]), b[c], a[c]));
+  }
+  return both;
+}
+
+void Reduction::gather_unordered(const std::vector<Pixel>& partials, std::vector<Effect>& effects) {
+  Pixel all = own_;
+  for (const Pixel& partial : partials) all = combined(all, partial);
+  for (size_t c = 0; c < own_.size(); ++c) effects.emplace_back(Assign{own_[c], all[c]});
+}
+
+void Reduction::gather(const std::vector<Pixel>& block, const std::function<Expr(int)>& is_pixel_inside,
                        std::vector<Effect>& effects) {
-  const Extent size = kernel_.domain_of(kernel_.plan.choice.last);
   Pixel of_block;
-  for (int n = 0; n < phase.block.area(); ++n) {
-    const Expr is_inside = (axes[kX].corner + n % phase.block.width < size.width) &
-                           (axes[kY].corner + n / phase.block.width < size.height);
+  for (size_t n = 0; n < block.size(); ++n) {
+    const Expr is_inside = is_pixel_inside(static_cast<int>(n));
     const Pixel& pixel = block[n];
     if (func_.kind == Func::Kind::kHistogram) {
       const Expr counts = is_inside & (pixel[0] >= 0);
@@ -83,13 +97,7 @@ void Reduction::gather(const Phase& phase, const BlockAxes& axes, const std::vec
       }
     }
   }
-  for (size_t c = 0; c < own_.size(); ++c) {
-    const size_t pair = c / 2 * 2;
-    const bool adds = func_.kind == Func::Kind::kSums;
-    effects.emplace_back(
-        Assign{own_[c], adds ? own_[c] + of_block[c]
-                             : select(is_less(&of_block[pair], &own_[pair]), of_block[c], own_[c])});
-  }
+  gather_unordered({of_block}, effects);
 }
 
 /// There is no atomic for floats, so each column is added up by halves. They take turns in one loop, since

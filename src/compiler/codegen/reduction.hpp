@@ -14,16 +14,21 @@ class Reduction {
 
   /// Whether it has prepared local memory, which work-items must wait for.
   bool needs_barrier() const { return local_memory_ >= 0 && !adds_floats(); }
-  /// Takes in a block, whose pixels are given row by row.
-  void gather(const Phase& phase, const BlockAxes& axes, const std::vector<Pixel>& block,
+  /// What a column is before it has taken in any pixel.
+  Expr neutral() const;
+  /// Two pixels' columns as one's. It is not for a histogram.
+  Pixel combined(const Pixel& a, const Pixel& b) const;
+  /// Takes in those of some pixels that are inside the image. They come in the image's order.
+  void gather(const std::vector<Pixel>& block, const std::function<Expr(int)>& is_pixel_inside,
               std::vector<Effect>& effects);
+  /// Takes in partial results, in any order.
+  void gather_unordered(const std::vector<Pixel>& partials, std::vector<Effect>& effects);
   /// Adds what comes after the last phase.
   void finish();
 
  private:
   bool adds_floats() const { return func_.depth() == CV_32F; }
   int columns() const { return func_.bins > 0 ? func_.bins : static_cast<int>(func_.pixel.size()); }
-  Expr neutral() const;
   /// A loop in which the work-items share out the columns.
   void for_each_column(const std::function<Effect(const Expr& column)>& effect);
   Expr load_local(const Expr& column) const;

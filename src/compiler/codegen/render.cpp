@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "compiler/codegen/vector_text.hpp"
 #include "compiler/graph/walk.hpp"
 #include "core/base/text.hpp"
 #include "runtime/program.hpp"
@@ -16,14 +17,15 @@ class Renderer {
       : code_(code),
         dialect_(dialect),
         text_(dialect.spellings,
-              [this](const Expr& value, const Names& operands) { return leaf(value, operands); }) {
+              [this](const Expr& value, const Names& operands) { return leaf(value, operands); }),
+        vectors_(code, dialect, text_) {
     text_.name(code.group, dialect.group);
     text_.name(code.item, dialect.item);
     text_.name(code.items, dialect.items);
   }
 
   std::string run() {
-    lines_ = support() + filled(dialect_.kernel, {code_.name, parameters()}) + " {\n";
+    lines_ = filled(dialect_.kernel, {code_.name, parameters()}) + " {\n";
     for (const Memory& memory : code_.memories) {
       const std::string units =
           std::to_string((memory.bytes + runtime::kVectorBytes - 1) / runtime::kVectorBytes);
@@ -31,7 +33,7 @@ class Renderer {
         line(1, filled(dialect_.room, {space_of(memory), memory.name, units}));
     }
     write(code_.body, 1);
-    return lines_ + "}\n";
+    return support() + lines_ + "}\n";
   }
 
  private:
@@ -42,12 +44,14 @@ class Renderer {
     for (const Dialect::Support& support : dialect_.support) {
       const auto needs_it = [&](const Expr& value) {
         return value.type() == support.type &&
-               (!support.code || (value.has(*support.code) && !value.is_uniform()));
+               (!support.code || (value.has(*support.code) && !value.is_uniform() && value.lanes() == 1));
       };
       if (!support.type || std::any_of(nodes.begin(), nodes.end(), needs_it)) add_once(files, support.file);
     }
     std::string text;
     for (const std::string& file : files) text += kernel_file(file) + "\n";
+    if (dialect_.vectors.file != nullptr && !vectors_.definitions().empty())
+      text += kernel_file(dialect_.vectors.file) + "\n" + join(vectors_.definitions(), "\n") + "\n\n";
     return text;
   }
 
@@ -73,25 +77,27 @@ class Renderer {
     const std::string one = dialect_.elements[static_cast<size_t>(element)];
     return lanes == 1 ? one : filled(dialect_.vector_type, {one, std::to_string(lanes)});
   }
-  std::string type_text(const Node& node) const {
-    return node.lanes == 1 ? type_text(node.type) : type_text(node.as<Load>().element, node.lanes);
+  std::string type_text(const Expr& value) const {
+    return value.lanes() == 1 ? type_text(value.type()) : vectors_.type_of(value);
+  }
+  /// What a variable is given.
+  std::string value_for(const Expr& variable, const Expr& value) const {
+    return variable.lanes() == 1 ? text_(value) : vectors_.as_type_of(value, variable);
   }
   std::string space_of(const Memory& memory) const {
     return dialect_.spaces[static_cast<size_t>(memory.space)];
   }
 
-  std::string access(int index, const std::string& type, const std::string& address) const {
-    const Memory& memory = code_.memories[index];
-    return filled(dialect_.access,
-                  {space_of(memory) + (memory.is_written ? " " : " const ") + type, memory.name, address});
+  std::string access(int memory, const std::string& type, const std::string& address) const {
+    return access_text(dialect_, code_.memories[memory], type, address);
   }
 
-  std::string leaf(const Expr& value, const Names& operands) const {
+  std::string leaf(const Expr& value, const Names& operands) {
     const Node& node = value.node();
     if (node.code == Opcode::kVariable) return code_.variables[node.as<Variable>().id];
-    if (node.code == Opcode::kLane)
-      return filled(dialect_.lane, {operands[0], std::to_string(node.as<Lane>().index)});
-    return access(node.as<Load>().memory, type_text(node.as<Load>().element, node.lanes), operands[0]);
+    if (node.lanes > 1) return vectors_.of_node(value);
+    if (node.code == Opcode::kLane) return vectors_.of_lane(value.operand(0), node.as<Lane>().index);
+    return access(node.as<Load>().memory, type_text(node.as<Load>().element, 1), operands[0]);
   }
 
   /// Compilers warn of a comparison in two pairs of brackets. A truth that starts with one is all inside it.
@@ -104,7 +110,7 @@ class Renderer {
     return (guard.is(1) ? "" : test_of(guard) + " ") + action + ";";
   }
 
-  std::string effect_text(const Effect& effect) const {
+  std::string effect_text(const Effect& effect) {
     if (const auto* store = std::get_if<Store>(&effect)) {
       Names lanes;
       for (const Expr& lane : store->lanes) lanes.push_back(text_(lane));
@@ -112,25 +118,48 @@ class Renderer {
       return guarded(store->guard, access(store->memory, type, text_(store->address)) + " = " +
                                        filled(dialect_.vector, {type, join(lanes, ", ")}));
     }
+    if (const auto* store = std::get_if<VectorStore>(&effect))
+      return guarded(store->guard, vectors_.of_store(*store));
     if (const auto* atomic = std::get_if<Atomic>(&effect)) {
       const std::string place = access(atomic->memory, type_text(Element::kInt32, 1), text_(atomic->address));
+      if (!atomic->is_contested) {
+        const char* const combine = pattern_in(dialect_.spellings, atomic->combine, Type::kInt);
+        return guarded(atomic->guard, place + " = " + filled(combine, {place, text_(atomic->value)}));
+      }
       const char* const pattern = atomic->combine == Opcode::kAdd ? dialect_.atomic_add : dialect_.atomic_min;
       return guarded(atomic->guard, filled(pattern, {place, text_(atomic->value)}));
     }
     const Assign& assign = std::get<Assign>(effect);
-    return text_(assign.variable) + " = " + text_(assign.value) + ";";
+    return text_(assign.variable) + " = " + value_for(assign.variable, assign.value) + ";";
   }
 
   void line(int depth, const std::string& text) {
     lines_.append(2 * static_cast<size_t>(depth), ' ').append(text) += '\n';
   }
 
-  void write(const Straight& straight, int depth) {
-    for (const Expr& value : straight.named) {
+  void write_named(const std::vector<Expr>& values, int depth) {
+    for (const Expr& value : values) {
       const std::string name = fmt::format("v{}", named_++);
-      line(depth, fmt::format("const {} {} = {};", type_text(value.node()), name, text_(value)));
+      const bool has_rare_side = value.has(Opcode::kUsually);
+      line(depth,
+           fmt::format("{}{} {} = {};", has_rare_side ? "" : "const ", type_text(value), name, text_(value)));
+      if (has_rare_side) write_rare_side(value, name, depth);
       text_.name(value, name);
     }
+  }
+
+  void write_rare_side(const Expr& value, const std::string& name, int depth) {
+    const std::vector<Expr> named =
+        values_to_name({value.operand(2)}, [&](const Expr& one) { return text_.has_name(one); });
+    line(depth, fmt::format("if (!{}) {{", text_(value.operand(0))));
+    write_named(named, depth + 1);
+    line(depth + 1, name + " = " + value_for(value, value.operand(2)) + ";");
+    line(depth, "}");
+    for (const Expr& one : named) text_.forget(one);
+  }
+
+  void write(const Straight& straight, int depth) {
+    write_named(straight.named, depth);
     for (const Effect& effect : straight.effects) line(depth, effect_text(effect));
     for (const Expr& value : straight.named) text_.forget(value);
   }
@@ -146,8 +175,8 @@ class Renderer {
       if (const auto* straight = std::get_if<Straight>(&statement)) {
         write(*straight, depth);
       } else if (const auto* let = std::get_if<Let>(&statement)) {
-        line(depth, fmt::format("{}{} {} = {};", let->is_mutable ? "" : "const ",
-                                type_text(let->variable.type()), text_(let->variable), text_(let->value)));
+        line(depth, fmt::format("{}{} {} = {};", let->is_mutable ? "" : "const ", type_text(let->variable),
+                                text_(let->variable), value_for(let->variable, let->value)));
       } else if (const auto* loop = std::get_if<Loop>(&statement)) {
         if (!loop->comment.empty()) line(depth, "// " + loop->comment);
         write_block(fmt::format("for (int {0} = {1}; {0} < {2}; {0} += {3})", text_(loop->variable),
@@ -165,11 +194,18 @@ class Renderer {
   const KernelCode& code_;
   const Dialect& dialect_;
   ExprText text_;
+  VectorText vectors_;
   std::string lines_;
   int named_ = 0;
 };
 
 }  // namespace
+
+std::string access_text(const Dialect& dialect, const Memory& memory, const std::string& type,
+                        const std::string& address) {
+  const std::string space = dialect.spaces[static_cast<size_t>(memory.space)];
+  return filled(dialect.access, {space + (memory.is_written ? " " : " const ") + type, memory.name, address});
+}
 
 std::string render(const KernelCode& code, const Dialect& dialect) { return Renderer(code, dialect).run(); }
 

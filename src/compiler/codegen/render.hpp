@@ -5,7 +5,7 @@
 
 namespace tapibench::compiler {
 
-/// How one language of the C family writes a kernel. In a pattern, {0}, {1} and {2} are what its comment
+/// How one language of the C family writes a kernel. In a pattern, {0}, {1} and so on are what its comment
 /// lists.
 struct Dialect {
   Spellings spellings;
@@ -33,6 +33,28 @@ struct Dialect {
     std::optional<Type> type;
   };
   std::vector<Support> support;
+
+  /// What only the kernels of compiler/strips need.
+  struct Vectors {
+    Spellings spellings;               ///< {3} is the count of lanes.
+    std::array<const char*, 8> lanes;  ///< By LaneType.
+    const char* convert;               ///< The type, and the vector.
+    const char* reinterpret;
+    const char* mask_of_truth;     ///< A scalar truth.
+    const char* mask_for_doubles;  ///< A mask, and the count of its lanes.
+    /// A type for a vector in memory that is less aligned than its size: the element, the count of lanes, and
+    /// the alignment.
+    const char* aligned_type;
+    const char* content;        ///< An access of such a type.
+    const char* bounded_load;   ///< Such a type, the row, the index and the length.
+    const char* bounded_store;  ///< The same, and the vector.
+    // Lines that go before the kernel, after `file`. The first two are filled as aligned_type is.
+    const char* define_aligned;
+    const char* define_bounded;
+    const char* define_rounding;  ///< The count of lanes.
+    const char* file;
+  };
+  Vectors vectors;
 };
 
 /// Conservative OpenCL C 1.2.
@@ -40,6 +62,9 @@ const Dialect& opencl_dialect();
 /// For people.
 const Dialect& plain_dialect();
 
+/// What a memory holds at an address, as a type.
+std::string access_text(const Dialect& dialect, const Memory& memory, const std::string& type,
+                        const std::string& address);
 /// The text holds none of the user's.
 std::string render(const KernelCode& code, const Dialect& dialect);
 /// A file of codegen/kernels/, as it was at build time.

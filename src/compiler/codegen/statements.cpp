@@ -7,6 +7,23 @@ namespace tapibench::compiler {
 
 namespace {
 
+void for_each_in_effect(Effect& effect, const std::function<void(Expr&)>& visit) {
+  if (auto* store = std::get_if<Store>(&effect)) {
+    for (Expr& lane : store->lanes) visit(lane);
+    for (Expr* value : {&store->address, &store->guard}) visit(*value);
+  } else if (auto* vector = std::get_if<VectorStore>(&effect)) {
+    for (Expr* value : {&vector->value, &vector->row, &vector->index, &vector->guard}) visit(*value);
+    if (vector->length) visit(*vector->length);
+  } else if (auto* atomic = std::get_if<Atomic>(&effect)) {
+    for (Expr* value : {&atomic->value, &atomic->address, &atomic->guard}) visit(*value);
+  } else {
+    visit(std::get<Assign>(effect).variable);
+    visit(std::get<Assign>(effect).value);
+  }
+}
+
+}  // namespace
+
 Range range_of_element(Element element) {
   switch (element) {
     case Element::kUint8:
@@ -20,23 +37,9 @@ Range range_of_element(Element element) {
   }
 }
 
-void for_each_in_effect(Effect& effect, const std::function<void(Expr&)>& visit) {
-  if (auto* store = std::get_if<Store>(&effect)) {
-    for (Expr& lane : store->lanes) visit(lane);
-    for (Expr* value : {&store->address, &store->guard}) visit(*value);
-  } else if (auto* atomic = std::get_if<Atomic>(&effect)) {
-    for (Expr* value : {&atomic->value, &atomic->address, &atomic->guard}) visit(*value);
-  } else {
-    visit(std::get<Assign>(effect).variable);
-    visit(std::get<Assign>(effect).value);
-  }
-}
-
-}  // namespace
-
-Expr KernelCode::add_variable(const std::string& wanted, Range range, Type type) {
+Expr KernelCode::add_variable(const std::string& wanted, Range range, Type type, int lanes) {
   variables.push_back(wanted);
-  return pool->variable(static_cast<int>(variables.size()) - 1, range, type);
+  return pool->variable(static_cast<int>(variables.size()) - 1, range, type, lanes);
 }
 
 int KernelCode::add_memory(Memory memory) {

@@ -34,6 +34,19 @@ struct Store {
   std::vector<Expr> lanes;  ///< Several are stored as one vector.
   Expr guard = truth(true);
 };
+/// Stores the elements of a vector from `index` on in a row, as far as the row goes.
+struct VectorStore {
+  int memory = 0;
+  Expr row;    ///< The address of its start.
+  Expr index;  ///< In elements.
+  /// In elements. It is left out if the whole vector is known to fit.
+  std::optional<Expr> length;
+  Element element = Element::kInt32;
+  int lanes = 1;
+  int alignment = 0;  ///< As a Load's.
+  Expr value;
+  Expr guard = truth(true);
+};
 /// Of a 32-bit integer.
 struct Atomic {
   Opcode combine = Opcode::kAdd;  ///< Or kMin.
@@ -41,12 +54,13 @@ struct Atomic {
   Expr address;
   Expr value;
   Expr guard = truth(true);
+  bool is_contested = true;  ///< Otherwise no other work-item has this memory.
 };
 struct Assign {
   Expr variable;
   Expr value;
 };
-using Effect = std::variant<Store, Atomic, Assign>;
+using Effect = std::variant<Store, VectorStore, Atomic, Assign>;
 
 // Statements.
 
@@ -83,11 +97,17 @@ struct Statement : std::variant<Straight, Let, Loop, If, Barrier> {
   using variant::variant;
 };
 
+/// In a shuffle: nothing reads this lane.
+constexpr int kAnyLane = -1;
+
 struct KernelCode {
   std::string name;
   std::shared_ptr<ExprPool> pool = std::make_shared<ExprPool>();
   std::vector<Memory> memories;
   std::vector<std::string> variables;  ///< Their names, by their ids.
+  /// A kSeries has its lanes' values. A kShuffle has, for each lane, which it takes of its first operand's
+  /// lanes and then its second's, or kAnyLane.
+  std::vector<std::vector<int>> patterns;
   // These three have their values from the launch.
   Expr group;
   Expr item;
@@ -97,10 +117,15 @@ struct KernelCode {
   Statements body;
 
   /// Where its range leaves it one value, that constant is given instead.
-  Expr add_variable(const std::string& wanted, Range range, Type type = Type::kInt);
+  Expr add_variable(const std::string& wanted, Range range, Type type = Type::kInt, int lanes = 1);
   int add_memory(Memory memory);
+  const std::vector<int>& pattern_of(const Expr& value) const {
+    return patterns[value.node().as<Pattern>().id];
+  }
   Expr load(int memory, const Expr& address, Element element, int lanes = 1) const;
 };
+
+Range range_of_element(Element element);
 
 /// Adds a Let, unless the variable has turned out to be a constant.
 void add_let(Statements& body, const Expr& variable, const Expr& value);

@@ -44,14 +44,24 @@ class Verifier {
     require(value.pool() == code_.pool.get(), "an expression is of another pool");
     if (value.is_uniform() || node.code == Opcode::kVariable)
       return require(scope.bound.count(value.id()) != 0, "a variable or a number is used without a value");
-    require(is_arithmetic(node.code) || node.code == Opcode::kLoad || node.code == Opcode::kLane,
+    require(node.code != Opcode::kRead && node.code != Opcode::kWindow && node.code != Opcode::kFold,
             "a func is still read");
-    if (node.code == Opcode::kLoad) memory(node.as<Load>().memory);
-    const int lanes = value.operand(0).is_constant() ? 1 : value.operand(0).node().lanes;
-    if (node.code == Opcode::kLane)
-      return require(lanes > 1 && node.as<Lane>().index < lanes, "a vector lacks a lane");
-    for (const Expr& operand : value.operands())
-      require(operand.is_constant() || operand.node().lanes == 1, "a vector is used as one value");
+    if (const Load* const load = std::get_if<Load>(&node.detail)) memory(load->memory);
+    require(has_fitting_lanes(value), "a vector lacks a lane, or is used as one value");
+  }
+
+  bool has_fitting_lanes(const Expr& value) const {
+    const std::vector<Expr> operands = value.operands();
+    if (value.has(Opcode::kLane))
+      return operands[0].lanes() > 1 && value.node().as<Lane>().index < operands[0].lanes();
+    if (value.has(Opcode::kShuffle)) {
+      const std::vector<int>& pattern = code_.pattern_of(value);
+      return *std::max_element(pattern.begin(), pattern.end()) < operands[0].lanes() + operands[1].lanes();
+    }
+    const int of_vectors = value.has(Opcode::kLoad) ? 1 : value.lanes();
+    return std::all_of(operands.begin(), operands.end(), [&](const Expr& operand) {
+      return operand.lanes() == 1 || operand.lanes() == of_vectors;
+    });
   }
 
   void check_values(const std::vector<Expr>& roots, const Scope& scope) const {
@@ -61,8 +71,9 @@ class Verifier {
 
   void check_write(int index, const Expr& address, const Expr& guard) const {
     require(memory(index).is_written, memory(index).name + " is written, but is only to be read");
-    require(address.type() == Type::kInt && guard.type() == Type::kBool,
-            "an address or a guard has the wrong type");
+    require(
+        address.type() == Type::kInt && guard.type() == Type::kBool && address.lanes() + guard.lanes() == 2,
+        "an address or a guard has the wrong type");
   }
 
   void check(const Effect& effect, const Scope& scope) const {
@@ -73,6 +84,12 @@ class Verifier {
       for (const Expr& lane : store->lanes)
         require(lane.type() == (store->element == Element::kFloat32 ? Type::kFloat : Type::kInt),
                 "a store has the wrong type");
+      for (const Expr& lane : store->lanes) require(lane.lanes() == 1, "a vector is used as one value");
+    } else if (const auto* vector = std::get_if<VectorStore>(&effect)) {
+      check_write(vector->memory, vector->row, vector->guard);
+      require(vector->value.is_float() == (vector->element == Element::kFloat32) &&
+                  (vector->value.lanes() == 1 || vector->value.lanes() == vector->lanes),
+              "a store has the wrong type");
     } else if (const auto* atomic = std::get_if<Atomic>(&effect)) {
       check_write(atomic->memory, atomic->address, atomic->guard);
       require(atomic->value.type() == Type::kInt && memory(atomic->memory).space != Memory::Space::kPrivate &&

@@ -16,8 +16,9 @@ std::array<int, 6> numbers_of_detail(const Node& node) {
   if (const auto* border = std::get_if<Fold>(&node.detail))
     return {border->border, border->before, border->after};
   if (const auto* load = std::get_if<Load>(&node.detail))
-    return {load->memory, static_cast<int>(load->element), node.lanes};
+    return {load->memory, static_cast<int>(load->element), node.lanes, load->alignment};
   if (const auto* lane = std::get_if<Lane>(&node.detail)) return {lane->index};
+  if (const auto* pattern = std::get_if<Pattern>(&node.detail)) return {pattern->id};
   return {};
 }
 
@@ -109,8 +110,8 @@ Expr ExprPool::add(Node node, const std::vector<Expr>& operands) {
   return {*this, intern(node)};
 }
 
-Expr ExprPool::variable(int id, Range range, Type type) {
-  return add({Opcode::kVariable, type, Variable{id}, range});
+Expr ExprPool::variable(int id, Range range, Type type, int lanes) {
+  return add({Opcode::kVariable, type, Variable{id}, range, lanes});
 }
 
 Expr ExprPool::number(Number which, Type type, Range range, Varies varies, double typical) {
@@ -131,6 +132,13 @@ std::optional<Linear> linear_form(const Expr& value) {
   peel(Opcode::kAdd, form.offset);
   peel(Opcode::kMultiply, form.scale);
   return form.variable.has(Opcode::kVariable) ? std::optional(form) : std::nullopt;
+}
+
+Expr known_within(const Expr& value, Range range) {
+  if (value.is_constant() || value.has(Opcode::kVariable)) return value;
+  Node node = value.node();
+  node.range = {std::max(range.low, node.range.low), std::min(range.high, node.range.high)};
+  return value.pool()->add(node, value.operands());
 }
 
 Expr fold(const Expr& index, const Expr& size, int border, int overshoot) {

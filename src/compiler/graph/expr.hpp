@@ -24,6 +24,8 @@ struct Range {
   double high = 0;
 
   static Range all(Type type);
+  /// The least range that holds both.
+  Range with(const Range& other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
   bool within(double least, double most) const { return low >= least && high <= most; }
 };
 
@@ -58,19 +60,26 @@ struct Fold {
 /// What memory holds at an address.
 enum class Element { kUint8, kUint16, kInt16, kInt32, kFloat32 };
 int bytes_of(Element element);
-/// The operand is a byte's address.
+/// A load's operand is a byte's address. If the vector may reach outside its row, that is the row's start,
+/// and two more follow: the index of its first element, and the row's length. A gather's operands are an
+/// address, and a vector of distances from there, in bytes.
 struct Load {
   int memory = 0;
   Element element = Element::kInt32;
+  int alignment = 0;  ///< In bytes, if it is less than the vector's size.
 };
 struct Lane {
   int index = 0;
+};
+/// The numbers of a kShuffle or a kSeries, by their place in KernelCode::patterns.
+struct Pattern {
+  int id = 0;
 };
 
 struct Node {
   Opcode code = Opcode::kConstant;
   Type type = Type::kInt;
-  std::variant<std::monostate, Number, Variable, Read, Fold, Load, Lane> detail;
+  std::variant<std::monostate, Number, Variable, Read, Fold, Load, Lane, Pattern> detail;
   Range range;
   int lanes = 1;  ///< Over 1 for a vector.
   Varies varies = Varies::kWithPixel;
@@ -99,6 +108,7 @@ class Expr {
   bool is(double value) const { return is_constant() && constant_ == value; }
   bool is_float() const { return type_ == Type::kFloat; }
   bool is_uniform() const { return varies() != Varies::kWithPixel; }
+  int lanes() const { return is_constant() ? 1 : node().lanes; }
   double constant() const { return constant_; }
   double typical() const { return is_constant() ? constant_ : node().typical; }
   Type type() const { return type_; }
@@ -130,7 +140,7 @@ class ExprPool {
   int id_of(const Expr& value);
   /// Adds a node as it is. An integer that can have only one value comes back as that constant.
   Expr add(Node node, const std::vector<Expr>& operands = {});
-  Expr variable(int id, Range range, Type type = Type::kInt);
+  Expr variable(int id, Range range, Type type = Type::kInt, int lanes = 1);
   Expr number(Number which, Type type, Range range, Varies varies, double typical);
 
  private:
@@ -158,7 +168,8 @@ struct Linear {
 };
 std::optional<Linear> linear_form(const Expr& value);
 
-/// Any opcode with arithmetic. Operands have one type, but for kSelect's condition.
+/// Any opcode with arithmetic. Operands have one type, but for kSelect's condition. Beside a vector, a scalar
+/// stands for the same value in every lane.
 Expr make(Opcode code, Expr a, Expr b = {}, Expr c = {});
 int operand_count(Opcode code);
 
@@ -207,6 +218,8 @@ inline Expr inside(const Expr& index, const Expr& size) { return (index >= 0) & 
 /// How many pieces of `each` it takes to hold `count`.
 inline Expr pieces(const Expr& count, int each) { return (count + (each - 1)) / each; }
 
+/// The same node with a narrower range, which the caller knows to hold.
+Expr known_within(const Expr& value, Range range);
 /// As cv::borderInterpolate. With BORDER_CONSTANT it gives the nearest index. If the size is no constant, an
 /// `overshoot` spares a division: it promises that the index is at most that far outside.
 Expr fold(const Expr& index, const Expr& size, int border, int overshoot = INT_MAX);

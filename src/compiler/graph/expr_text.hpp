@@ -19,6 +19,8 @@ struct Spelling {
 using Spellings = std::vector<Spelling>;
 /// For people. It has every opcode, so a language lists only those that it writes otherwise.
 const Spellings& plain_spellings();
+/// The first of a language's own spellings that fits, or else the plain one.
+const char* pattern_in(const Spellings& own, Opcode code, Type type, bool wraps = false);
 
 /// The nodes under the roots that deserve a name of their own, with operands first: loads, what is used
 /// twice, and what would make a line long. Where `is_named` holds, a node has its name already.
@@ -27,18 +29,18 @@ std::vector<Expr> values_to_name(const std::vector<Expr>& roots,
 
 class ExprText {
  public:
-  /// Writes a node that has no arithmetic, given its operands' text.
+  /// Writes a node that has no arithmetic, given its operands' text; or a vector, given none.
   using Leaf = std::function<std::string(const Expr& value, const std::vector<std::string>& operands)>;
 
-  ExprText(const Spellings& own, Leaf leaf);
+  ExprText(Spellings own, Leaf leaf) : spellings_(std::move(own)), leaf_(std::move(leaf)) {}
 
   /// From now on, until it is forgotten, the value is written as this.
   void name(const Expr& value, std::string text) { names_[value.id()] = std::move(text); }
   void forget(const Expr& value) { names_.erase(value.id()); }
+  bool has_name(const Expr& value) const { return names_.count(value.id()) != 0; }
   std::string operator()(const Expr& value) const;
 
  private:
-  const char* pattern_for(Opcode code, Type type, bool wraps) const;
   std::string constant_text(const Expr& value) const;
 
   Spellings spellings_;
@@ -46,7 +48,7 @@ class ExprText {
   std::unordered_map<int, std::string> names_;
 };
 
-/// Puts up to three texts in the places of {0}, {1} and {2}.
+/// Puts up to five texts in the places of {0} to {4}.
 std::string filled(const char* pattern, std::vector<std::string> texts);
 
 }  // namespace tapibench::compiler

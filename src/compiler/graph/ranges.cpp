@@ -27,6 +27,18 @@ Range quotient_range(Type type, Range a, Range b) {
   return {std::floor(a.low / b.high), std::floor(a.high / b.low)};
 }
 
+/// Of the lesser or the greater of two floats. Where one is NaN, that is the other.
+Range picked_range(Opcode code, Range a, Range b) {
+  const auto is_number = [](Range range) { return std::isfinite(range.low + range.high); };
+  if (!is_number(a) && !is_number(b)) return Range::all(Type::kFloat);
+  Range range = a.with(b);
+  for (const Range operand : {a, b}) {
+    if (is_number(operand) && code == Opcode::kMin) range.high = std::min(range.high, operand.high);
+    if (is_number(operand) && code == Opcode::kMax) range.low = std::max(range.low, operand.low);
+  }
+  return range;
+}
+
 /// As if nothing were rounded and nothing overflowed.
 Range exact_range(Opcode code, Type type, Range a, Range b, Range c) {
   const auto monotonic = [&] {
@@ -34,7 +46,8 @@ Range exact_range(Opcode code, Type type, Range a, Range b, Range c) {
                  runtime::exact_result(code, type, a.high, b.high, 0)};
   };
   const auto decided = [](bool always, bool never) { return Range{always ? 1.0 : 0.0, never ? 0.0 : 1.0}; };
-  if (code == Opcode::kSelect) return {std::min(b.low, c.low), std::max(b.high, c.high)};
+  if (code == Opcode::kSelect) return b.with(c);
+  if (type != Type::kInt && (code == Opcode::kMin || code == Opcode::kMax)) return picked_range(code, a, b);
   if (!std::isfinite(a.low + a.high + b.low + b.high + c.low + c.high)) return Range::all(type);
   switch (code) {
     case Opcode::kSubtract:
@@ -89,7 +102,7 @@ void find_range(Node& node, Range a, Range b, Range c) {
   node.range = exact_range(node.code, node.type, a, b, c);
   const bool is_rounded =
       node.type == Type::kFloat || (node.type == Type::kDouble && node.code != Opcode::kToDouble);
-  if (is_rounded) node.range = widened(node.range);
+  if (is_rounded && node.code != Opcode::kMin && node.code != Opcode::kMax) node.range = widened(node.range);
   node.wraps = node.type == Type::kInt && !node.range.within(INT_MIN, INT_MAX);
   if (node.wraps) node.range = Range::all(node.type);
 }

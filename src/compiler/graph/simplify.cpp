@@ -46,6 +46,7 @@ int log_of_power(int64_t power) { return std::ilogb(static_cast<double>(power));
 Expr add_node(Opcode code, const Expr& a, const Expr& b = {}, const Expr& c = {}) {
   Node node{code, type_of(code, a, b)};
   find_range(node, a.range(), b.range(), c.range());
+  node.lanes = std::max({a.lanes(), b.lanes(), c.lanes()});
   node.varies = std::max({a.varies(), b.varies(), c.varies()});
   if (node.varies != Varies::kWithPixel)
     node.typical = runtime::apply(code, node.type, a.typical(), b.typical(), c.typical());

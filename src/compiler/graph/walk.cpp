@@ -5,7 +5,9 @@
 
 namespace tapibench::compiler {
 
-std::vector<Expr> nodes_under(const std::vector<Expr>& roots, const NodeTest& is_leaf) {
+namespace {
+
+std::vector<Expr> find_nodes(const std::vector<Expr>& roots, const NodeTest& is_leaf, bool takes_rare_sides) {
   std::vector<Expr> found;
   std::unordered_set<int> seen;
   const auto visit = [&](const Expr& value) {
@@ -15,12 +17,24 @@ std::vector<Expr> nodes_under(const std::vector<Expr>& roots, const NodeTest& is
   for (size_t next = 0; next < found.size(); ++next) {
     const Expr value = found[next];
     if (is_leaf && is_leaf(value)) continue;
-    for (const int operand : value.node().in) {
+    std::array<int, 3> operands = value.node().in;
+    if (value.has(Opcode::kUsually) && !takes_rare_sides) operands[2] = -1;
+    for (const int operand : operands) {
       if (operand >= 0) visit({*value.pool(), operand});
     }
   }
   std::sort(found.begin(), found.end(), [](const Expr& a, const Expr& b) { return a.id() < b.id(); });
   return found;
+}
+
+}  // namespace
+
+std::vector<Expr> nodes_under(const std::vector<Expr>& roots, const NodeTest& is_leaf) {
+  return find_nodes(roots, is_leaf, true);
+}
+
+std::vector<Expr> usual_nodes_under(const std::vector<Expr>& roots, const NodeTest& is_leaf) {
+  return find_nodes(roots, is_leaf, false);
 }
 
 std::set<int> sources_under(const std::vector<Expr>& roots) {

@@ -14,6 +14,8 @@ using NodeTest = std::function<bool(const Expr&)>;
 /// The nodes that the roots need, themselves included, with operands first. Constants are left out. Where
 /// `is_leaf` holds, a node's operands do not count.
 std::vector<Expr> nodes_under(const std::vector<Expr>& roots, const NodeTest& is_leaf = {});
+/// The same, without what only the rare side of a kUsually needs.
+std::vector<Expr> usual_nodes_under(const std::vector<Expr>& roots, const NodeTest& is_leaf = {});
 /// The values whose numbers the roots use.
 std::set<int> sources_under(const std::vector<Expr>& roots);
 

@@ -4,6 +4,7 @@
 #include "compiler/lower/operands.hpp"
 #include "compiler/lower/probing.hpp"
 #include "compiler/lower/scalar_tails.hpp"
+#include "compiler/lower/series.hpp"
 
 namespace tapibench::compiler {
 
@@ -185,6 +186,15 @@ Expr whole_power(const Expr& value, int exponent) {
   return value.is_float() ? result : min(result, 65535.F);
 }
 
+/// As OpenCV computes it. OpenCL's own pow takes several times as long, for digits that OpenCV's lacks.
+Expr fractional_power(const Expr& value, double exponent) {
+  const Expr of_zero = exponent > 0 ? 0.F : HUGE_VALF;
+  const Expr of_infinity = exponent > 0 ? HUGE_VALF : 0.F;
+  const Expr of_finite = exponential(logarithm_of_bits(value) * real(exponent));
+  return select(value > 0.F, select(value <= FLT_MAX, of_finite, of_infinity),
+                select(equal(value, 0.F), of_zero, NAN));
+}
+
 void power(CallBuilder& s) {
   constexpr double kLargestWhole = 1e6;
   const double exponent = s.call.real("power");
@@ -199,8 +209,9 @@ void power(CallBuilder& s) {
   }
   give_unary(s, [&](const Expr& value) {
     if (std::abs(exponent) == 0.5) return exponent > 0 ? sqrt(value) : 1.F / sqrt(value);
-    return is_whole ? whole_power(value, static_cast<int>(exponent))
-                    : make(Opcode::kPow, value, real(exponent));
+    if (is_whole) return whole_power(value, static_cast<int>(exponent));
+    return exponent == std::floor(exponent) ? make(Opcode::kPow, value, real(exponent))
+                                            : fractional_power(value, exponent);
   });
 }
 

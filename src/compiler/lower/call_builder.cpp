@@ -108,6 +108,20 @@ CallFacts CallBuilder::facts() const {
   return found;
 }
 
+void CallBuilder::part_fused_products() {
+  std::optional<Copier> copy;
+  const auto parted = [&](const Expr& value) -> std::optional<Expr> {
+    if (value.is_uniform()) return value;
+    if (!value.has(Opcode::kFma)) return std::nullopt;
+    return (*copy)(value.operand(0)) * (*copy)(value.operand(1)) + (*copy)(value.operand(2));
+  };
+  copy.emplace(*ir().pool, parted);
+  for (int id = first_func_; id < ir().size(); ++id) {
+    if (!ir()[id].is_generated()) continue;
+    for (Expr& value : edit({id}).pixel) value = (*copy)(value);
+  }
+}
+
 bool CallBuilder::uses_doubles() const {
   return std::any_of(ir().funcs.begin() + first_func_, ir().funcs.end(), [](const Func& func) {
     return computes_any(func, [](const Node& node) { return node.type == Type::kDouble; });

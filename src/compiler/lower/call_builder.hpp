@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/lower/builder.hpp"
+#include "compiler/schedule/machine.hpp"
 
 namespace tapibench::compiler {
 
@@ -34,7 +35,8 @@ class CallBuilder : public Builder {
   /// Whether any of the call's numbers varies. A probe's are constants, but it says what its call does.
   bool has_varying_numbers = false;
   bool prefers_exact = false;  ///< As in Options. It implies doubles.
-  size_t variant = 0;          ///< Which of the rule's variants to lower.
+  Traits traits;
+  size_t variant = 0;  ///< Which of the rule's variants to lower.
 
   // The rule sets these.
   std::vector<Image> results;
@@ -91,6 +93,8 @@ class CallBuilder : public Builder {
   /// Of the funcs that the rule has added.
   CallFacts facts() const;
   bool uses_doubles() const;
+  /// Replaces each fma of the call's kernels by a product and a sum.
+  void part_fused_products();
 
  private:
   Images images_;

@@ -22,6 +22,7 @@ void integral(CallBuilder& s) {
   library.launches = {{"integral_bands", groups},
                       {"integral_columns", groups},
                       {"integral_rows", s.size().height * s.channels(src)}};
+  if (s.traits.is_cpu) library.launches = {{"integral_whole"}};
   const Image sums = s.declare("bands", Func::Kind::kGiven, bands, CV_32SC1);
   s.results.push_back(s.from_library("table", s.size(), s.shapes[0].type, {src.func, sums.func}, library));
 }

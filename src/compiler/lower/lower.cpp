@@ -201,6 +201,7 @@ class Lowerer {
     for_each_number(numbers,
                     [&](const Expr& number) { builder.has_varying_numbers |= !number.is_constant(); });
     builder.prefers_exact = options_.prefers_exact && builder.has_doubles();
+    builder.traits = options_.traits;
     builder.variant = variant;
     rule.lower(builder);
     cover(call.has_spare_results || builder.results.size() == call.results.size(), "its second output");
@@ -222,6 +223,7 @@ class Lowerer {
     LoweredCall& lowered = ir_.calls.back();
     lowered.facts = builder->facts();
     lowered.facts.probes = std::move(fit.probes);
+    if (!options_.traits.has_fma && !lowered.facts.exact) builder->part_fused_products();
     for (size_t i = 0; i < builder->results.size(); ++i) {
       const Call::Result& result = call.results[i];
       const Image& made = builder->results[i];

@@ -22,7 +22,6 @@ void infer_moments(Inferrer& s) {
 Pixel spatial_moments(Builder& builder, const Image& src) {
   constexpr int kTile = 32;
   constexpr int kGroupTiles = 32;
-  constexpr int kItemRows = 4;
   constexpr int kDigitBits = 11;  // A digit times a side then fits 31 bits.
   const double width = src.width().range().high;
   const double height = src.height().range().high;
@@ -36,7 +35,6 @@ Pixel spatial_moments(Builder& builder, const Image& src) {
   LibraryCall library = reading_bytes(builder, src, "moments.cl",
                                       {{"TILE", kTile},
                                        {"GROUP_TILES", kGroupTiles},
-                                       {"ITEM_ROWS", kItemRows},
                                        {"DIGITS", digits},
                                        {"DIGIT_BITS", kDigitBits},
                                        {"COLUMNS", columns}});

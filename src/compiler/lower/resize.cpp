@@ -275,10 +275,12 @@ Pixel linear_sample(Builder& builder, const Resizing& resizing, bool by_area, co
   const Expr is_cut_short = (x * 2 + 1 >= axes[kX].from) | (y * 2 + 1 >= axes[kY].from);
   const Expr rounds_to_even = resizing.halves() & (truth(builder.channels(src) == 2) |
                                                    (resizing.is_by_factors ? is_cut_short : truth(false)));
+  // Written so, the two columns are seen to be neighbours. Where the table's differs, its weight is 0.
+  const Expr next_column = bytes ? min(column[0] + 1, axes[kX].from - 1) : column[1];
   return each_channel(builder.channels(src), [&](int c) {
     const auto line = [&](int j) {
       const Expr left = builder.at(src, column[0], row[j], c);
-      const Expr right = builder.at(src, column[1], row[j], c);
+      const Expr right = builder.at(src, next_column, row[j], c);
       if (bytes) return (((left * column[2] + right * column[3]) >> 4) * row[2 + j]) >> 16;
       return (to_float(left) * float_of_bits(column[2]) + to_float(right) * float_of_bits(column[3])) *
              float_of_bits(row[2 + j]);

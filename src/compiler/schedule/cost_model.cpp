@@ -35,14 +35,13 @@ constexpr double kShareOfIdleItems = 0.25;  // They leave the device less to hid
 
 /// What a kind of device does in a cycle, and what it waits for.
 struct Rates {
-  double launch_microseconds;
   double operations_per_unit;  ///< In a cycle.
   double bytes_per_unit;       ///< In a cycle.
   bool waits_for_memory;       ///< A CPU's caches and prefetchers hide that.
   int largest_block;           ///< A CPU vectorises across work-items, and compiles long blocks slowly.
 };
-constexpr Rates kGpuRates{4, 140, 20, true, kLargestBlock};
-constexpr Rates kCpuRates{20, 3, 4, false, 8};
+constexpr Rates kGpuRates{140, 20, true, kLargestBlock};
+constexpr Rates kCpuRates{3, 4, false, 8};
 const Rates& rates_of(const Machine& machine) { return machine.is_cpu ? kCpuRates : kGpuRates; }
 
 constexpr double kCyclesPerMicrosecond = 1500;
@@ -224,7 +223,7 @@ double microseconds(const Lowered& lowered, const KernelPlan& plan, const Machin
   const double cycles = std::hypot(computing, waiting, moving) + length +
                         kCyclesToStartGroup * plan.typical_tiles.area() +
                         kCyclesPerPartialResult * partial_results(lowered, plan);
-  return rates.launch_microseconds + cycles / kCyclesPerMicrosecond;
+  return machine.launch_microseconds + cycles / kCyclesPerMicrosecond;
 }
 
 int largest_block(const Machine& machine) { return rates_of(machine).largest_block; }

@@ -48,7 +48,9 @@ void describe(const Func& func, FuncFacts& facts) {
     }
     const bool is_new_place =
         places.insert({use.func, value.node().in[kX], value.node().in[kY], use.taps}).second;
-    if (is_new_place) add_use(facts.uses, use);
+    if (!is_new_place) continue;
+    add_use(facts.uses, use);
+    facts.reads.push_back(value);
   }
 }
 

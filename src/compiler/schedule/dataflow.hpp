@@ -40,6 +40,7 @@ struct FuncFacts {
   int last_reader = -1;
   bool starts_kernel = false;  ///< No kernel holds both it and the generated func before it.
   std::vector<Use> uses;
+  std::vector<Expr> reads;                  ///< A kRead or a kWindow for each func and place that it reads.
   double operations = 0;                    ///< For each pixel, without its reads and windows.
   std::array<std::vector<int>, 2> windows;  ///< The lengths of those along each axis.
 };

@@ -52,7 +52,7 @@ struct Phase {
   }
 };
 
-/// A func that is no result and has no phase is computed where it is read.
+/// A func that is no result and has no phase is computed where it is read. Strips have no phases.
 struct KernelPlan {
   KernelChoice choice;
   KernelScope scope;

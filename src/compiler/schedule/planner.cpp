@@ -20,9 +20,41 @@ void shape_tile(KernelPlan& plan) {
   const int widest = std::max(runtime::kWidestBlock, power_of_two_from(plan.size.width.range().high));
   plan.tile.width = std::min({config.tile_width, area, widest});
   plan.tile.height = std::min(area / plan.tile.width, power_of_two_from(plan.size.height.range().high));
-  const cv::Size size = plan.size.typical();
-  plan.typical_tiles = {round_up(size.width, plan.tile.width) / plan.tile.width,
-                        round_up(size.height, plan.tile.height) / plan.tile.height};
+}
+
+/// The most pixels that one work-group may add up.
+double largest_area(const Lowered& lowered, const KernelPlan& plan) {
+  constexpr double kAreaThatRulesAllowFor = 1 << 15;
+  constexpr double kMostFloatsInOneSum = 256;
+  const TileConfig& config = plan.choice.config;
+  double area = INT_MAX;
+  for (const int result : plan.scope.results) {
+    if (lowered.ir[result].kind != Func::Kind::kSums) continue;
+    for (const Expr& term : lowered.ir[result].pixel) {
+      const double largest = std::max({term.range().high, -term.range().low, 1.0});
+      area = std::min(area, term.is_float() ? kMostFloatsInOneSum * config.lanes * config.group_size
+                                            : std::max(kAreaThatRulesAllowFor, INT_MAX / largest));
+    }
+  }
+  return area;
+}
+
+/// The image is cut into tiles of about one size.
+void shape_tile_of_strips(const Lowered& lowered, KernelPlan& plan) {
+  const TileConfig& config = plan.choice.config;
+  const auto evenly = [](const Expr& side, int most, int step) {
+    if (!side.is_constant()) return most;
+    const auto length = static_cast<int>(side.constant());
+    const int count = round_up(length, most) / most;
+    return round_up(round_up(length, count) / count, step);
+  };
+  const int narrowest = config.block_width * config.group_size;
+  cv::Size tile(config.tile_width, config.rows);
+  while (tile.area() > largest_area(lowered, plan)) {
+    const bool narrows = tile.width > narrowest && (config.slides || tile.height == 1);
+    (narrows ? tile.width : tile.height) /= 2;
+  }
+  plan.tile = {evenly(plan.size.width, tile.width, narrowest), evenly(plan.size.height, tile.height, 1)};
 }
 
 class Planner {
@@ -206,8 +238,15 @@ Obstacle plan_kernel(const Lowered& lowered, const KernelChoice& choice, int loc
   plan = {choice, KernelScope(lowered, choice.first, choice.last), lowered.ir[choice.last].domain()};
   if (const Obstacle obstacle = obstacle_to_merging(lowered, plan.scope); obstacle != Obstacle::kNone)
     return obstacle;
-  shape_tile(plan);
-  if (!Planner(lowered, plan).run()) return Obstacle::kLength;
+  if (choice.config.has_strips()) {
+    shape_tile_of_strips(lowered, plan);
+  } else {
+    shape_tile(plan);
+  }
+  const cv::Size size = plan.size.typical();
+  plan.typical_tiles = {round_up(size.width, plan.tile.width) / plan.tile.width,
+                        round_up(size.height, plan.tile.height) / plan.tile.height};
+  if (!choice.config.has_strips() && !Planner(lowered, plan).run()) return Obstacle::kLength;
   plan.local_bytes = local_bytes_of(lowered, plan);
   return obstacle_to_running(plan, local_bytes);
 }

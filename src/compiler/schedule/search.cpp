@@ -22,7 +22,12 @@ std::vector<Span> spans_of(const Kernels& kernels) {
 
 /// In how many of its choices one shape differs from another, and by how much.
 double distance(const TileConfig& a, const TileConfig& b) {
+  constexpr double kToOtherFamily = 4;
   const auto steps = [](double x, double y) { return std::min(std::abs(std::log2(x / y)), 2.0); };
+  if (a.has_strips() != b.has_strips()) return kToOtherFamily;
+  if (a.has_strips())
+    return steps(a.tile_width, b.tile_width) + steps(a.block_width, b.block_width) + steps(a.rows, b.rows) +
+           (a.slides != b.slides ? 1 : 0);
   return steps(a.group_size, b.group_size) + steps(a.tile_width, b.tile_width) +
          steps(a.block_pixels, b.block_pixels) + steps(a.block_width, b.block_width) / 2 +
          (a.most_recompute != b.most_recompute ? 1 : 0);
@@ -54,35 +59,54 @@ class Search {
 
  private:
   struct Candidates {
-    std::vector<PricedConfig> untried;  ///< With the model's cost.
+    /// For each family that has been tried for these funcs, with the model's cost. One family's costs say
+    /// nothing of the other's.
+    std::map<Family, std::vector<PricedConfig>> untried;
     std::optional<PricedConfig> fastest;
   };
 
-  Candidates& candidates(Span span) {
-    const auto [place, is_new] = spans_.try_emplace(span);
+  static Family family_of(const TileConfig& config) {
+    return config.has_strips() ? Family::kStrips : Family::kTiles;
+  }
+
+  std::vector<PricedConfig>& untried(const KernelChoice& kernel) {
+    const Family family = family_of(kernel.config);
+    const auto [place, is_new] = spans_[{kernel.first, kernel.last}].untried.try_emplace(family);
     if (is_new)
-      place->second.untried = rank_configs(lowered_, machine_, span.first, span.second, kLargestBlock);
+      place->second = rank(lowered_, machine_, kernel.first, kernel.last,
+                           sensible_configs(machine_, family, kLargestBlock))
+                          .configs;
     return place->second;
   }
 
-  /// What the model picks if launches cost more or less than it thinks, and each call on its own.
+  /// Each call on its own, the other family's kernels, and what the model picks if launches cost more or less
+  /// than it thinks.
   std::vector<Kernels> other_cuts(const Kernels& start) {
-    const SegmentCost model = modelled_cost(lowered_, machine_, kLargestBlock);
+    const Family own = family_for(machine_);
+    const SegmentCost model = modelled_cost(lowered_, machine_, own, kLargestBlock);
     std::vector<std::vector<Span>> seen = {spans_of(start)};
     std::vector<Kernels> found;
+    const auto with_best_shapes = [&](Kernels kernels) {
+      for (KernelChoice& kernel : kernels) {
+        if (!untried(kernel).empty()) kernel.config = untried(kernel).front().config;
+      }
+      return kernels;
+    };
     const auto add = [&](const SegmentCost& cost) {
-      Kernels kernels = cheapest_cuts(lowered_, cost);
+      const Kernels kernels = cheapest_cuts(lowered_, cost);
       if (kernels.empty() || std::count(seen.begin(), seen.end(), spans_of(kernels)) > 0) return;
       seen.push_back(spans_of(kernels));
-      for (KernelChoice& kernel : kernels) {
-        const auto& ranked = candidates({kernel.first, kernel.last}).untried;
-        if (!ranked.empty()) kernel.config = ranked.front().config;
-      }
-      found.push_back(kernels);
+      found.push_back(with_best_shapes(kernels));
     };
     add([&](int first, int last) {
       return lowered_.ir[first].call == lowered_.ir[last].call ? model(first, last) : std::nullopt;
     });
+    // On a CPU, tiles are slower by far, and take long to build.
+    if (!machine_.is_cpu) {
+      const Family other = own == Family::kTiles ? Family::kStrips : Family::kTiles;
+      found.push_back(
+          with_best_shapes(cheapest_cuts(lowered_, modelled_cost(lowered_, machine_, other, kLargestBlock))));
+    }
     for (const double power : {0.8, 1.2, 0.5, 1.5, 0.1}) {
       add([&](int first, int last) {
         auto cost = model(first, last);
@@ -97,7 +121,7 @@ class Search {
   double take_fastest(Kernels& kernels) {
     double total = 0;
     for (KernelChoice& kernel : kernels) {
-      const auto& fastest = candidates({kernel.first, kernel.last}).fastest;
+      const auto& fastest = spans_[{kernel.first, kernel.last}].fastest;
       if (!fastest) return HUGE_VAL;
       total += fastest->cost;
       kernel.config = fastest->config;
@@ -122,29 +146,31 @@ class Search {
   /// Moves to the untried shape that is most promising by the model, and nearest to the fastest so far.
   bool vary(KernelChoice& kernel) {
     constexpr double kCostOfStep = 0.06;
-    Candidates& own = candidates({kernel.first, kernel.last});
+    std::vector<PricedConfig>& left = untried(kernel);
     const auto score = [&](const PricedConfig& one) {
       return std::log(one.cost) + kCostOfStep * distance(one.config, kernel.config);
     };
-    const auto next = std::min_element(own.untried.begin(), own.untried.end(),
+    const auto next = std::min_element(left.begin(), left.end(),
                                        [&](const auto& a, const auto& b) { return score(a) < score(b); });
-    if (next == own.untried.end()) return false;
+    if (next == left.end()) return false;
     kernel.config = next->config;
-    own.untried.erase(next);
+    left.erase(next);
     return true;
   }
 
   void time(const std::vector<Kernels>& tries) {
     std::vector<Schedule> schedules;
     for (const auto& kernels : tries)
-      schedules.push_back({"searched", kernels, lowered_.options.calls, lowered_.options.has_doubles});
+      schedules.push_back({"searched", kernels, lowered_.options.calls, lowered_.options.has_doubles,
+                           lowered_.options.traits});
     const Compiler::Timings timings = bench_.time(schedules);
     for (size_t i = 0; i < tries.size(); ++i) {
       for (size_t k = 0; k < tries[i].size(); ++k) {
         const KernelChoice& kernel = tries[i][k];
-        Candidates& own = candidates({kernel.first, kernel.last});
+        Candidates& own = spans_[{kernel.first, kernel.last}];
+        std::vector<PricedConfig>& left = untried(kernel);
         const auto is_it = [&](const auto& one) { return one.config == kernel.config; };
-        own.untried.erase(std::remove_if(own.untried.begin(), own.untried.end(), is_it), own.untried.end());
+        left.erase(std::remove_if(left.begin(), left.end(), is_it), left.end());
         if (timings[i] && (!own.fastest || (*timings[i])[k] < own.fastest->cost))
           own.fastest = {(*timings[i])[k], kernel.config};
       }

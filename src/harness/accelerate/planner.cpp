@@ -1,8 +1,8 @@
 #include "harness/accelerate/planner.hpp"
 
 #include "compiler/infer.hpp"
-#include "harness/accelerate/machine.hpp"
 #include "harness/export/export.hpp"
+#include "harness/translate/device_machine.hpp"
 #include "runtime/program_text.hpp"
 #include "watch/log/naming.hpp"
 #include "watch/record/literals.hpp"
@@ -26,13 +26,14 @@ Answer uncovered(const std::string& what) {
 
 exporter::Variant compile_call(const spec::Case& pipeline, const spec::Shapes& shapes, const Request& request,
                                const CallPipeline& call, const device::Info& device) {
-  const compiler::Machine machine = machine_of(device);
+  const compiler::Machine machine = translate::machine_of(device);
   const exporter::ChooseSchedule choose = [&](const compiler::Compiler& compiler) {
     return compiler.default_schedule(machine);
   };
   // Without doubles the host computes a warp's or a resize's places, and would do so again at each new matrix
   // or size.
-  const compiler::Options options{true, device.double_precision && call.is_general()};
+  const compiler::Options options{
+      true, device.double_precision && call.is_general(), {}, false, machine.traits()};
   exporter::Variant whole =
       exporter::compile_variant(pipeline, shapes, {pipeline.sizing.has_value()}, options, choose);
   const auto is_roi = [](const Value& value) { return value.is_roi && value.is_read; };

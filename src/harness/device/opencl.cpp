@@ -32,6 +32,19 @@ std::vector<Found> find_devices() {
   return found;
 }
 
+/// OpenCV has no query for a vendor's own properties.
+std::optional<int> registers_of_group(const cv::ocl::Device& device) {
+  constexpr uint32_t kRegistersPerBlockNv = 0x4002;
+  using GetDeviceInfo = int32_t (*)(void*, uint32_t, size_t, void*, size_t*);
+  if (!device.isExtensionSupported("cl_nv_device_attribute_query")) return std::nullopt;
+  // NVIDIA's driver is always behind the loader, whose table of functions a handle starts with.
+  constexpr size_t kPlaceOfGetDeviceInfo = 3;
+  const GetDeviceInfo get_info = (*static_cast<GetDeviceInfo**>(device.ptr()))[kPlaceOfGetDeviceInfo];
+  int32_t registers = 0;
+  const bool says = get_info(device.ptr(), kRegistersPerBlockNv, sizeof registers, &registers, nullptr) == 0;
+  return says ? std::optional(registers) : std::nullopt;
+}
+
 Info describe(const Found& found, int index) {
   const cv::ocl::Device& device = found.device;
   Info info;
@@ -53,6 +66,10 @@ Info describe(const Found& found, int index) {
   info.max_work_group_size = device.maxWorkGroupSize();
   info.unified_memory = device.hostUnifiedMemory();
   info.double_precision = device.doubleFPConfig() > 0;
+  info.fused_multiply_add = (device.singleFPConfig() & cv::ocl::Device::FP_FMA) != 0;
+  info.dedicated_local_memory = device.localMemType() == cv::ocl::Device::LOCAL_IS_LOCAL;
+  info.vector_bytes = device.nativeVectorWidthFloat() * static_cast<int>(sizeof(float));
+  info.group_registers = registers_of_group(device);
   if (!device.available()) {
     info.problem =
         "its driver reports it unavailable; check that nothing holds it exclusively, and your access to it";
@@ -114,6 +131,8 @@ Loaded describe_loaded(const Survey& found) {
   std::sort(loaded.libraries.begin(), loaded.libraries.end());
   return loaded;
 }
+
+Info describe_bound() { return describe({cv::ocl::Device::getDefault(), ""}, 0); }
 
 void keep_closed() { cv::ocl::setUseOpenCL(false); }
 

@@ -20,4 +20,7 @@ bool has_true_clock();
 /// What this process has loaded, once `survey` has found these devices.
 Loaded describe_loaded(const Survey& found);
 
+/// The device that OpenCV is bound to, without its index and its platform.
+Info describe_bound();
+
 }  // namespace tapibench::device

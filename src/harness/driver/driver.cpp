@@ -239,9 +239,11 @@ std::map<std::string, compiler::Schedule> Driver::schedule(spec::Case& pipeline,
   // Were only one side's program in the cache, its schedule would be the better one.
   const char* unsearched = site_.is_paired ? "safe" : "cached";
   const std::string wanted = settings_.schedule != "auto"       ? settings_.schedule
+                             : settings_.target                 ? "safe"
                              : brief && !target.always_searches ? unsearched
                                                                 : "search";
   protocol::Job job = job_for(pipeline, protocol::Task::kSchedule);
+  job.target = settings_.target;
   for (const std::string& name : target.lanes) {
     const lanes::Kind kind = lanes::kind_of(name);
     if (kind.is_compiled()) job.wanted_schedules[name] = wanted;

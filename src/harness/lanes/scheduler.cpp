@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "core/stats/stats.hpp"
+#include "harness/device/opencl.hpp"
+#include "harness/translate/device_machine.hpp"
 
 namespace tapibench::lanes {
 
@@ -16,12 +18,6 @@ namespace {
 double milliseconds() {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch())
       .count();
-}
-
-compiler::Machine bound_machine() {
-  const cv::ocl::Device& device = cv::ocl::Device::getDefault();
-  return compiler::machine_of(device.maxComputeUnits(), device.maxWorkGroupSize(), device.localMemSize(),
-                              (device.type() & cv::ocl::Device::TYPE_CPU) != 0);
 }
 
 size_t builders() { return std::clamp<size_t>(cv::getNumberOfCPUs(), 1, 8); }
@@ -77,19 +73,46 @@ double undisturbed(const std::vector<double>& samples) { return stats::quantile(
 
 }  // namespace
 
+compiler::Machine measured_machine() {
+  constexpr int kCopiedBytes = 4 << 20;
+  constexpr int kRounds = 7;
+  const auto fewest_microseconds = [](const std::function<void()>& work) {
+    double fewest_ms = HUGE_VAL;
+    for (int round = 0; round < kRounds; ++round) fewest_ms = std::min(fewest_ms, finished_ms(work));
+    return fewest_ms * 1e3;
+  };
+  compiler::Machine machine = translate::machine_of(device::describe_bound());
+  try {
+    runtime::OpenCvKernel empty = empty_kernel();
+    const double launch = fewest_microseconds([&] { empty.launch(1); });
+    cv::UMat from;
+    cv::UMat to;
+    cv::Mat(1, kCopiedBytes, CV_8U, cv::Scalar(1)).copyTo(from);
+    const double copy = fewest_microseconds([&] { from.copyTo(to); });
+    // A copy that is over about as soon as a launch says nothing of the rate.
+    machine.take_floor(launch, copy > 2 * launch ? 2.0 * kCopiedBytes / (copy - launch) : 0);
+  } catch (const cv::Exception&) {  // The pipeline's own kernels will show what fails.
+  }
+  return machine;
+}
+
 Scheduler::Scheduler(const spec::Case& pipeline, const Source& source, const spec::Shapes& shapes, bool fuses,
-                     std::function<void(int)> beat)
+                     const compiler::Machine& machine, bool may_use_doubles, std::function<void(int)> beat)
     : case_(pipeline),
       source_(source),
       fuses_(fuses),
       beat_(std::move(beat)),
-      machine_(bound_machine()),
-      has_doubles_(cv::ocl::Device::getDefault().isExtensionSupported("cl_khr_fp64")),
+      machine_(machine),
+      has_doubles_(may_use_doubles && cv::ocl::Device::getDefault().isExtensionSupported("cl_khr_fp64")),
       graph_(graph_for_lane(pipeline, shapes, fuses)),
-      compiler_(graph_->graph, {fuses, has_doubles_}) {}
+      compiler_(graph_->graph, options(true, {})) {}
+
+compiler::Options Scheduler::options(bool doubles, std::vector<int> calls) const {
+  return {fuses_, doubles && has_doubles_, std::move(calls), false, machine_.traits()};
+}
 
 void Scheduler::compile_with(bool doubles, std::vector<int> calls) {
-  compiler_ = compiler::Compiler(graph_->graph, {fuses_, doubles && has_doubles_, std::move(calls)});
+  compiler_ = compiler::Compiler(graph_->graph, options(doubles, std::move(calls)));
 }
 
 compiler::Schedule Scheduler::random(unsigned seed) {
@@ -99,7 +122,7 @@ compiler::Schedule Scheduler::random(unsigned seed) {
 
 bool Scheduler::adopt(const compiler::Schedule& schedule) {
   const compiler::Compiler its_own =
-      schedule.doubles || !has_doubles_ ? compiler_ : compiler::Compiler(graph_->graph, {fuses_});
+      schedule.doubles || !has_doubles_ ? compiler_ : compiler::Compiler(graph_->graph, options(false, {}));
   if (!its_own.accepts(schedule, machine_)) return false;
   compiler_ = its_own;
   return true;
@@ -264,10 +287,10 @@ compiler::Schedule Scheduler::fit(compiler::Schedule wanted) {
     if (tried < kSmaller.size()) {
       const Limits& limits = kSmaller[tried++];
       compile_with(false, wanted.calls);
-      wanted =
-          compiler_.default_schedule({machine_.compute_units, kSmallGroup,
-                                      std::min(machine_.local_bytes, limits.local_bytes), machine_.is_cpu},
-                                     limits.block_pixels);
+      compiler::Machine smaller = machine_;
+      smaller.group_size = kSmallGroup;
+      smaller.local_bytes = std::min(machine_.local_bytes, limits.local_bytes);
+      wanted = compiler_.default_schedule(smaller, limits.block_pixels);
       continue;
     }
     if (std::count(wanted.calls.begin(), wanted.calls.end(), trial.stage) > 0)

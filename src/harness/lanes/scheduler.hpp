@@ -7,12 +7,15 @@
 
 namespace tapibench::lanes {
 
+/// The device that OpenCV is bound to, by what it reports, and by what a launch and a copy take on it.
+compiler::Machine measured_machine();
+
 /// Finds a compiled lane's schedule, on the device that OpenCV is bound to.
 class Scheduler {
  public:
   /// `beat` is called with a stage, or -1, whenever there is progress.
   Scheduler(const spec::Case& pipeline, const Source& source, const spec::Shapes& shapes, bool fuses,
-            std::function<void(int)> beat);
+            const compiler::Machine& machine, bool may_use_doubles, std::function<void(int)> beat);
 
   compiler::Schedule safe() const { return compiler_.default_schedule(machine_); }
   /// With an odd seed, it does without the device's doubles.
@@ -34,6 +37,7 @@ class Scheduler {
     std::optional<compiler::KernelFailure> failure;
     int stage = 0;  ///< That it is in.
   };
+  compiler::Options options(bool doubles, std::vector<int> calls) const;
   void compile_with(bool doubles, std::vector<int> calls = {});
   /// Many GPUs compute doubles so slowly that the host's tables are faster.
   void choose_doubles();

@@ -53,12 +53,17 @@ void choose_schedules(const Job& job, const spec::Case& pipeline, const lanes::S
   progress.phase = Phase::kOpeningDevice;
   device::bind(job.device_index, job.device_name);
   progress.phase = Phase::kScheduling;
+  // A family of devices is not timed, and need not have doubles.
+  const compiler::Machine machine =
+      job.target ? compiler::targets().at(*job.target) : lanes::measured_machine();
   std::map<std::string, lanes::Scheduler> schedulers;
   double searches = 0;
   for (const auto& [lane, wanted] : job.wanted_schedules) {
     const auto beat = [&](int stage) { progress.at_stage(stage); };
     report.kernel_schedules[lane] =
-        schedulers.try_emplace(lane, pipeline, source, job.shapes, lanes::kind_of(lane).merges_stages, beat)
+        schedulers
+            .try_emplace(lane, pipeline, source, job.shapes, lanes::kind_of(lane).merges_stages, machine,
+                         !job.target, beat)
             .first->second.safe();
     searches += wanted == "search" ? 1 : 0;
   }

@@ -117,6 +117,7 @@ struct Job {
   std::map<std::string, Names> peer_ways;  ///< With `way_number`, as in lanes::Compilation.
   std::optional<int> way_number;
   Schedule schedule;
+  std::optional<std::string> target;  ///< For kSchedule: as the settings have it.
   bool check = false;
   bool observe = false;
   bool floor = false;

@@ -1,7 +1,7 @@
 #include "harness/python/loaded_pipeline.hpp"
 
-#include "harness/accelerate/machine.hpp"
 #include "harness/analysis/gate.hpp"
+#include "harness/translate/device_machine.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 #include "runtime/program_text.hpp"
 
@@ -34,7 +34,7 @@ LoadedPipeline::LoadedPipeline(spec::Case pipeline, const compiler::Reference& r
   graph_ = translate::graph_of(case_, shapes_, {case_.sizing.has_value(), false});
   graph_.graph.reference = reference;
   const compiler::Compiler compiler(graph_.graph, checked_.options(true));
-  const compiler::Machine machine = accelerate::machine_of(device);
+  const compiler::Machine machine = translate::machine_of(device);
   // Python's OpenCV may take other rules than the worker's did.
   compiled_ =
       compiler.build(compiler.accepts(checked_, machine) ? checked_ : compiler.default_schedule(machine));

@@ -2,7 +2,7 @@
 
 #include "compiler/compiler.hpp"
 #include "compiler/lower/parameters.hpp"
-#include "harness/accelerate/machine.hpp"
+#include "harness/translate/device_machine.hpp"
 #include "runtime/program_text.hpp"
 
 namespace tapibench::python {
@@ -71,9 +71,10 @@ accelerate::Answer compile_segment(const Segment& segment, const Terms& terms,
     return {SwapStatus::kUncovered, "the compiler does not cover " + uncovered.what};
   }
   graph.reference = reference;
+  const compiler::Machine machine = translate::machine_of(device);
   const auto compile = [&](bool has_doubles) {
-    const compiler::Compiler compiler(graph, {true, has_doubles, {}, terms.must_be_exact});
-    return compiler.build(compiler.default_schedule(accelerate::machine_of(device)));
+    const compiler::Compiler compiler(graph, {true, has_doubles, {}, terms.must_be_exact, machine.traits()});
+    return compiler.build(compiler.default_schedule(machine));
   };
   // With doubles, the host need not compute places again for each new number, and a quotient of floats is
   // exact.

@@ -2,8 +2,6 @@
 // WIDTH by HEIGHT pixels of CHANNELS.
 #define SOURCE __global const uchar *source, int source_step, int source_offset
 #define SOURCE_ROW(y) (source + source_offset + (TOP + (y)) * source_step + LEFT * CHANNELS)
-// The work-group may be of any size.
-#define EACH_ITEM(item, count) for (int item = get_local_id(0); item < (count); item += get_local_size(0))
 
 // The first `count` of 16 bytes, and zeros for the rest. Where they are aligned, that is one load.
 void load_16_bytes(__global const uchar* from, int count, uchar* bytes) {

@@ -13,26 +13,32 @@ int mirrored(int index, int size) {
 __kernel void clahe_count(ARGUMENTS) {
   __local int own[LEVELS];
   EACH_ITEM(level, LEVELS) own[level] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   const int group = get_group_id(0);
   const int tile = group / STRIPS;
   const int left = tile % TILES_ACROSS * TILE_WIDTH;
   const int first_row = group % STRIPS * STRIP_ROWS;
-  const int runs = (TILE_WIDTH + 15) / 16;
+  // A GPU's work-item takes as many pixels as one load gives, and a CPU's a whole row.
+  const int run = ALONE ? TILE_WIDTH : 16;
+  const int runs = (TILE_WIDTH + run - 1) / run;
   EACH_ITEM(item, runs * min(STRIP_ROWS, TILE_HEIGHT - first_row)) {
     __global const uchar* const row =
         SOURCE_ROW(mirrored(tile / TILES_ACROSS * TILE_HEIGHT + first_row + item / runs, HEIGHT));
-    const int x = left + item % runs * 16;
-    const int wanted = min(16, left + TILE_WIDTH - x);
+    const int x = left + item % runs * run;
+    const int wanted = min(run, left + TILE_WIDTH - x);
     const int within = clamp(WIDTH - x, 0, wanted);
+#if ALONE
+    for (int i = 0; i < within; ++i) ++own[row[x + i]];
+#else
     uchar levels[16];
     load_16_bytes(row + x, within, levels);
     for (int i = 0; i < 16; ++i) {
-      if (i < within) atomic_inc(own + levels[i]);
+      if (i < within) add_in_group(own + levels[i], 1);
     }
-    for (int i = within; i < wanted; ++i) atomic_inc(own + row[mirrored(x + i, WIDTH)]);
+#endif
+    for (int i = within; i < wanted; ++i) add_in_group(own + row[mirrored(x + i, WIDTH)], 1);
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   EACH_ITEM(level, LEVELS) counts[group * LEVELS + level] = own[level];
 }
 
@@ -47,7 +53,7 @@ __kernel void clahe_tables(ARGUMENTS) {
     for (int strip = 0; strip < STRIPS; ++strip) count += counts[(tile * STRIPS + strip) * LEVELS + level];
     kept[level] = min(count, LIMIT);
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   EACH_ITEM(part, 16) {
     int sum = 0;
     for (int level = 16 * part; level < 16 * part + 16; ++level) {
@@ -56,7 +62,7 @@ __kernel void clahe_tables(ARGUMENTS) {
     }
     kept_of_sixteen[part] = sum;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   EACH_ITEM(level, LEVELS) {
     int cut_off = TILE_WIDTH * TILE_HEIGHT;
     int up_to = kept[level];

@@ -12,16 +12,16 @@ __kernel void combine_partials(__global const uchar* partials, __global uchar* t
       sum += ((__global const float*)partials)[row * COLUMNS + column];
     room[id] = sum;
     for (int gap = get_local_size(0) / 2; gap > 0; gap /= 2) {
-      barrier(CLK_LOCAL_MEM_FENCE);
+      wait_for_group();
       if (id < gap) room[id] += room[id + gap];
     }
     if (id == 0) ((__global float*)totals)[column] = room[0];
-    barrier(CLK_LOCAL_MEM_FENCE);
+    wait_for_group();
   }
 #elif ADDS
   __local uint words[2 * COLUMNS];
   for (int i = id; i < 2 * COLUMNS; i += get_local_size(0)) words[i] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   for (int column = 0; column < COLUMNS; ++column) {
     uint lower = 0;
     uint upper = 0;
@@ -33,15 +33,15 @@ __kernel void combine_partials(__global const uchar* partials, __global uchar* t
     const uint earlier = atomic_add(words + 2 * column, lower);
     atomic_add(words + 2 * column + 1, upper + (earlier + lower < lower ? 1 : 0));
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   for (int i = id; i < 2 * COLUMNS; i += get_local_size(0)) ((__global uint*)totals)[i] = words[i];
 #else
   __local int least[COLUMNS];
   for (int column = id; column < COLUMNS; column += get_local_size(0)) least[column] = INT_MAX;
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   for (int i = id; i < INPUT_ROWS * COLUMNS; i += get_local_size(0))
     atomic_min(least + i % COLUMNS, ((__global const int*)partials)[i]);
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   for (int column = id; column < COLUMNS; column += get_local_size(0))
     ((__global int*)totals)[column] = least[column];
 #endif

@@ -17,7 +17,7 @@ void take_counts(__global int* counts, __local int* own) {
     own[bin] = counts[bin];
     counts[bin] = 0;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
 }
 
 // The table of cv::equalizeHist.

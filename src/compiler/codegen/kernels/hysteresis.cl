@@ -23,7 +23,7 @@
 #define ARGUMENTS                                                                       \
   __global const uint4 *restrict classes, __global uint2 *masks, __global uint4 *roots, \
       __global uint *parents, __global uchar *restrict edges, int step, int offset NUMBERS
-#define EACH_CELL(cell) for (int cell = get_local_id(0); cell < TILE_SIZE; cell += get_local_size(0))
+#define EACH_CELL(cell) EACH_ITEM(cell, TILE_SIZE)
 
 int cell_column(int2 size, int cell) {
   return (int)get_group_id(0) % TILES_ACROSS * TILE_CELLS + cell % TILE_CELLS;
@@ -62,17 +62,17 @@ uint runs_with(uint candidates, uint seeds) {
 
 // Hangs the greater node under the lesser. If it had a parent already, that one is joined in its turn. Only
 // atomics touch the parents, since OpenCL 1.2 promises a fresh value to nothing else.
-#define DEFINE_UNITE(name, space, first)                    \
+#define DEFINE_UNITE(name, space, least, first)                  \
   void name(volatile space uint* parents, uint a, uint b) { \
     while (a != b) {                                        \
       const uint child = max(a, b);                         \
       b = min(a, b);                                        \
-      a = atomic_min(parents + (child - first), b);         \
+      a = least(parents + (child - first), b);         \
       if (a == child) return;                               \
     }                                                       \
   }
-DEFINE_UNITE(unite_in_tile, __local, 1)
-DEFINE_UNITE(unite, __global, 0)
+DEFINE_UNITE(unite_in_tile, __local, least_in_group, 1)
+DEFINE_UNITE(unite, __global, atomic_min, 0)
 
 // Two rows' runs first touch where one of them starts, so each pair has one bit in these. `over` is the row
 // above, from one pixel to the left on. The bits are for a neighbour up and left, straight up, and up and
@@ -112,7 +112,7 @@ __kernel void hysteresis_label(ARGUMENTS) {
     rows[cell] = (upper & 0xFFFFu) | lower << 16;
     runs[cell] = own | runs_with(own, (upper | lower) >> 16) << 16;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   // A weak run's first link needs no atomic: it is the parent that the run starts with.
   EACH_CELL(cell) {
     const uint own = runs[cell] & 0xFFFFu;
@@ -137,7 +137,7 @@ __kernel void hysteresis_label(ARGUMENTS) {
     const uint sideways = own & left >> 15 & ~(strong & left >> 31) & 1;
     other_links[cell] = (uint2)(links.x | links.y << 16, links.z | sideways << 16);
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   EACH_CELL(cell) {
     const uint3 above = words_above(runs, cell);
     for (uint2 links = other_links[cell]; (links.x | links.y) != 0;) {
@@ -150,7 +150,7 @@ __kernel void hysteresis_label(ARGUMENTS) {
       unite_in_tile(own_parents, 8 * cell + node_of(runs[cell], pixel) + 1, other);
     }
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   const uint first = NODES * (get_group_id(0) + 1);
   EACH_CELL(cell) {
     if (cell_column(size, cell) >= CELLS || cell_strip(size, cell) >= STRIPS) continue;

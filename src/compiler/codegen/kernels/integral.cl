@@ -11,6 +11,24 @@
        column < min(((int)get_group_id(0) % GROUPS_ACROSS + 1) * ITEMS, ELEMENTS);  \
        column += get_local_size(0))
 
+#if ALONE
+// One pass is fastest on a CPU, so this is its only launch.
+__kernel void integral_whole(ARGUMENTS) {
+  for (int element = 0; element < ELEMENTS + CHANNELS; ++element) TABLE_ROW(0)[element] = 0;
+  for (int y = 0; y < HEIGHT; ++y) {
+    __global const uchar* const pixels = SOURCE_ROW(y);
+    __global const uint* const above = TABLE_ROW(y) + CHANNELS;
+    __global uint* const row = TABLE_ROW(y + 1);
+    for (int channel = 0; channel < CHANNELS; ++channel) {
+      uint sum = row[channel] = 0;
+      for (int element = channel; element < ELEMENTS; element += CHANNELS) {
+        sum += pixels[element];
+        row[CHANNELS + element] = above[element] + sum;
+      }
+    }
+  }
+}
+#else
 __kernel void integral_bands(ARGUMENTS) {
   const int band = (int)get_group_id(0) / GROUPS_ACROSS;
   EACH_COLUMN(column) {
@@ -44,13 +62,13 @@ __kernel void integral_rows(ARGUMENTS) {
     for (int x = run * length; x < min((run + 1) * length, WIDTH); ++x) sum += row[(x + 1) * CHANNELS];
     of_runs[run] = sum;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   EACH_ITEM(part, 16) {
     uint sum = 0;
     for (int run = 16 * part; run < 16 * part + 16; ++run) sum += of_runs[run];
     of_parts[part] = sum;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   EACH_ITEM(run, 256) {
     uint sum = 0;
     for (int part = 0; part < run / 16; ++part) sum += of_parts[part];
@@ -62,3 +80,4 @@ __kernel void integral_rows(ARGUMENTS) {
     }
   }
 }
+#endif

@@ -1,9 +1,52 @@
 // The median of each square of SIDE pixels, with replicated borders. It is found bit by bit, from the
 // highest: a bit is set if over half of the square reaches the level with it.
-//
-// A work-group takes one channel of a tile of TILE_WIDTH by 2 HALF_HEIGHT. Each word holds a pixel of the
-// tile's upper half and one of its lower half, so one sum counts for both.
+// A work-group takes one channel of a tile of TILE_WIDTH by 2 HALF_HEIGHT.
 #define ROOM_WIDTH (TILE_WIDTH + SIDE - 1)
+#define TILES_ACROSS ((WIDTH + TILE_WIDTH - 1) / TILE_WIDTH)
+#define OWN_CHANNEL ((int)get_group_id(0) % CHANNELS)
+#define TILE_LEFT ((int)get_group_id(0) / CHANNELS % TILES_ACROSS * TILE_WIDTH)
+#define TILE_TOP ((int)get_group_id(0) / CHANNELS / TILES_ACROSS * 2 * HALF_HEIGHT)
+
+#if ALONE
+// Sixteen neighbours at a time. Levels are signed, since more CPUs can compare those.
+typedef struct __attribute__((packed)) {
+  char16 lanes;
+} Levels;
+
+uchar16 medians_at(const char* corner) {
+  char16 levels = CHAR_MIN;
+  for (int bit = 7; bit >= 0; --bit) {
+    const char16 level = as_char16(as_uchar16(levels) + (uchar)(1 << bit));
+    uchar16 below = 0;
+    for (int y = 0; y < SIDE; ++y) {
+      for (int x = 0; x < SIDE; ++x) below -= as_uchar16(((const Levels*)(corner + y * ROOM_WIDTH + x))->lanes < level);
+    }
+    levels = below <= (uchar)(SIDE * SIDE / 2) ? level : levels;
+  }
+  return as_uchar16(levels) ^ (uchar)128;
+}
+
+__kernel void median_by_bits(SOURCE, __global uchar* result, int step, int offset NUMBERS) {
+  char room[(2 * HALF_HEIGHT + SIDE - 1) * ROOM_WIDTH];
+  const int left = TILE_LEFT;
+  const int top = TILE_TOP;
+  const int channel = OWN_CHANNEL;
+  for (int y = 0; y < 2 * HALF_HEIGHT + SIDE - 1; ++y) {
+    __global const uchar* const row = SOURCE_ROW(clamp(top + y - SIDE / 2, 0, HEIGHT - 1)) + channel;
+    for (int x = 0; x < ROOM_WIDTH; ++x)
+      room[y * ROOM_WIDTH + x] = row[clamp(left + x - SIDE / 2, 0, WIDTH - 1) * CHANNELS] - 128;
+  }
+  for (int y = 0; y < min(2 * HALF_HEIGHT, HEIGHT - top); ++y) {
+    for (int x = 0; x < min(TILE_WIDTH, WIDTH - left); x += 16) {
+      union { uchar16 all; uchar each[16]; } medians;
+      medians.all = medians_at(room + y * ROOM_WIDTH + x);
+      for (int i = 0; i < min(16, WIDTH - left - x); ++i)
+        result[offset + (top + y) * step + (left + x + i) * CHANNELS + channel] = medians.each[i];
+    }
+  }
+}
+#else
+// Each word holds a pixel of the tile's upper half and one of its lower half, so one sum counts for both.
 #define ROOM_HEIGHT (HALF_HEIGHT + SIDE - 1)
 #define IN_BOTH(number) ((uint)(number)*0x10001u)
 
@@ -25,18 +68,16 @@ uint medians_at(__local const uint* corner) {
 
 __kernel void median_by_bits(SOURCE, __global uchar* result, int step, int offset NUMBERS) {
   __local uint room[ROOM_HEIGHT * ROOM_WIDTH];
-  const int tiles_across = (WIDTH + TILE_WIDTH - 1) / TILE_WIDTH;
-  const int channel = (int)get_group_id(0) % CHANNELS;
-  const int tile = (int)get_group_id(0) / CHANNELS;
-  const int left = tile % tiles_across * TILE_WIDTH;
-  const int top = tile / tiles_across * 2 * HALF_HEIGHT;
+  const int left = TILE_LEFT;
+  const int top = TILE_TOP;
+  const int channel = OWN_CHANNEL;
   EACH_ITEM(item, ROOM_HEIGHT * ROOM_WIDTH) {
     const int element = clamp(left + item % ROOM_WIDTH - SIDE / 2, 0, WIDTH - 1) * CHANNELS + channel;
     const int y = top + item / ROOM_WIDTH - SIDE / 2;
     room[item] = SOURCE_ROW(clamp(y, 0, HEIGHT - 1))[element] |
                  SOURCE_ROW(clamp(y + HALF_HEIGHT, 0, HEIGHT - 1))[element] << 16;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   EACH_ITEM(item, HALF_HEIGHT * TILE_WIDTH) {
     const int x = left + item % TILE_WIDTH;
     const int y = top + item / TILE_WIDTH;
@@ -47,3 +88,4 @@ __kernel void median_by_bits(SOURCE, __global uchar* result, int step, int offse
       result[element + (y + HALF_HEIGHT) * step] = (uchar)(medians >> 16);
   }
 }
+#endif

@@ -105,7 +105,7 @@ __kernel void histogram_otsu(ARGUMENTS) {
     variances[bin] = variance_at(own, PIXELS, bin, &smaller_class);
     smaller_classes[bin] = smaller_class;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   if (get_local_id(0) == 0) {
     int first_greatest = 0;
     float2 greatest = (float2)(0.0f, 0.0f);
@@ -118,7 +118,7 @@ __kernel void histogram_otsu(ARGUMENTS) {
     best = first_greatest;
     is_in_doubt = 0;
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   EACH_BIN(bin) {
     // A level that no pixel has parts them as the one before it does.
     const bool is_other = bin != best && (own[bin] > 0 || WRITES_LEVEL);
@@ -129,6 +129,6 @@ __kernel void histogram_otsu(ARGUMENTS) {
     const bool is_passed_over = smaller_classes[bin] > 0 && smaller_classes[bin] <= too_few(PIXELS);
     if ((is_other && is_close) || is_passed_over) atomic_or(&is_in_doubt, 1);
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  wait_for_group();
   if (get_local_id(0) == 0) result[0] = (uchar)(is_in_doubt != 0 ? level_in_doubles(own, PIXELS) : best);
 }
