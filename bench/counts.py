@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """What the compilers of boards' GPUs count in the generated kernels. Counts are not times: no kernel is run.
 
-A kernel's cycles are those of one pass through all its code, times its passes, for each pixel of the first input. A
-strip makes a pass in each turn, and any other kernel one for each work-item. So a strip's set-up counts in every turn,
-and another kernel's loops only once. The hand-written kernels are compiled too, but their loops follow the pixels, so
-they add no cycles.
+A kernel's cycles are those of one pass through all its code for each work-item, over the pixels of the first input. A
+strip's turn is counted apart, as what the kernel loses without it, and is taken as often as it is made. The other
+kernels' loops count once. The hand-written kernels are compiled too, but their loops follow the pixels, so they add no
+cycles.
 
 scripts/targets.sh gets the compilers, and runs this.
 """
@@ -32,7 +32,11 @@ SMALL = "320x240"
 class Launch:
     name: str
     source: str
-    passes: float  # For each pixel.
+    items: float  # For each pixel, as are the turns.
+    turns: float = 0
+
+    def without_turns(self) -> "Launch":
+        return Launch(self.name, re.sub(r"; turn < [^;]*;", "; turn < 0;", self.source), self.items)
 
 
 def only_kernel(source: str, name: str) -> str:
@@ -77,11 +81,13 @@ def generated_launches(program: Path, spec: Path, *options: str) -> list[Launch]
         header = Path(folder) / "header.hpp"
         explained = subprocess.check_output([program, "export", spec, "--device", "cpu", "--explain", "-o", header,
                                              *options], text=True, stderr=subprocess.DEVNULL)
-        launches = launches_in(header.read_text())
+        summaries = " ".join(explained.split()).split("kernel: ")[1:]
+        launches = launches_in(header.read_text())[-len(summaries):]  # A slot may have a kernel's name.
     pixels = pixels_of(spec)
-    for launch, summary in zip(launches, " ".join(explained.split()).split("kernel: ")[1:], strict=True):
+    for launch, summary in zip(launches, summaries, strict=True):
         turns = re.findall(r"(\d+) turns", summary)
-        launch.passes = (int(turns[0]) if turns else launch.passes) / pixels if launch.name.startswith("tb_") else 0
+        launch.turns = int(turns[0]) / pixels if turns else 0
+        launch.items = launch.items / pixels if launch.name.startswith("tb_") else 0
     return launches
 
 
@@ -105,9 +111,18 @@ def compile_all(gpu: Gpu, launches: list[Launch]) -> list[Optional[Counts]]:
         return list(pool.map(lambda launch: gpu.compile(only_kernel(launch.source, launch.name)), launches))
 
 
-def cycles_of(launches: list[Launch], counts: list[Optional[Counts]]) -> float:
+def cycles_of(gpu: Gpu, launches: list[Launch]) -> list[float]:
     """A kernel that does not compile counts nothing."""
-    return sum(launch.passes * (one.cycles or 0) for launch, one in zip(launches, counts) if one)
+    def of_passes(kernels: list[Launch]) -> list[float]:
+        return [one.cycles or 0 if one else 0 for one in compile_all(gpu, kernels)]
+
+    set_ups = of_passes([launch.without_turns() if launch.turns else launch for launch in launches])
+    return [launch.items * set_up + launch.turns * (whole - set_up)
+            for launch, whole, set_up in zip(launches, of_passes(launches), set_ups)]
+
+
+def total_text(gpu: Gpu, launches: list[Launch]) -> str:
+    return f"{sum(cycles_of(gpu, launches)):.3g}" + ("" if all(compile_all(gpu, launches)) else " and a failure")
 
 
 def fault_of(counts: Optional[Counts]) -> Optional[str]:
@@ -126,21 +141,19 @@ def report(gpu: Gpu, specs: list[Path], options: argparse.Namespace) -> bool:
         launches = generated_launches(PROGRAMS / "tapibench", spec, "--target", options.target or gpu.target)
         counts = compile_all(gpu, launches)
         faults = [f"{launch.name} {fault_of(one)}" for launch, one in zip(launches, counts) if fault_of(one)]
-        cycles = cycles_of(launches, counts)
-        cells = [f"{cycles:.3g}" if cycles else "", "", ""]
-        if cycles and options.before:
-            earlier = [launch for launch in generated_launches(options.before, spec) if launch.passes]
-            its_counts = compile_all(gpu, earlier)
-            cells[1] = f"{cycles_of(earlier, its_counts):.3g}" + ("" if all(its_counts) else " and a failure")
-            if all(its_counts) and cycles > MOST_OF_EARLIER_CYCLES * cycles_of(earlier, its_counts):
+        has_cycles = any(one and one.cycles for one in counts)
+        cycles = cycles_of(gpu, launches) if has_cycles else [0] * len(launches)
+        cells = [total_text(gpu, launches) if has_cycles else "", "", ""]
+        if has_cycles and options.before:
+            earlier = [launch for launch in generated_launches(options.before, spec) if launch.items]
+            cells[1] = total_text(gpu, earlier)
+            if all(compile_all(gpu, earlier)) and sum(cycles) > MOST_OF_EARLIER_CYCLES * sum(cycles_of(gpu, earlier)):
                 faults.append("over half the earlier cycles")
-        if cycles and options.opencv:
-            opencvs = opencvs_launches(spec, options.folder)
-            its_counts = compile_all(gpu, opencvs)
-            cells[2] = f"{cycles_of(opencvs, its_counts):.3g}" + ("" if all(its_counts) else " and a failure")
+        if has_cycles and options.opencv:
+            cells[2] = total_text(gpu, opencvs_launches(spec, options.folder))
         print("| " + " | ".join([spec.stem, str(len(launches)), *cells, "; ".join(faults)]) + " |", flush=True)
-        for launch, one in zip(launches, counts) if options.verbose else []:
-            print(f"    {launch.name}, {launch.passes:.3g} passes: {one}")
+        for launch, one, own in zip(launches, counts, cycles) if options.verbose else []:
+            print(f"    {launch.name}: {own:.3g} cycles in {launch.turns:.3g} turns; {one}")
         is_met = is_met and not faults
     return is_met
 

@@ -62,8 +62,8 @@ class Mesa(Gpu):
 
     def output_for(self, file: Path) -> str:
         settings = [word for name, value in self.settings.items() for word in ("-E", f"{name}={value}")]
-        # Mesa counts nothing for a kernel that it finds in its cache. It needs the cache for its own library.
-        file.write_text(file.read_text() + f"\n// {os.urandom(8).hex()}\n")
+        # Mesa counts nothing for a kernel that it finds in its cache, which it needs for its own library.
+        file.write_text(re.sub(r"(__kernel\b[^{;]*?void\s+)", rf"\1k{os.urandom(4).hex()}_", file.read_text()))
         return all_output(["qemu-aarch64", "-L", str(self.folder / "mesa"), *settings,
                            str(self.folder / "build-kernels"), str(file)])
 

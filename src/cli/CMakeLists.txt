@@ -2,7 +2,7 @@ tapibench_library(report PUBLIC tapibench::analysis tapibench::observe tapibench
   PRIVATE tapibench::compiler boost::headers nlohmann_json::nlohmann_json)
 tapibench_library(. EXCEPT main.cpp
   PRIVATE tapibench::accelerate tapibench::export tapibench::driver tapibench::profile tapibench::python tapibench::record
-  tapibench::report CLI11::CLI11)
+  tapibench::report tapibench::verify CLI11::CLI11)
 target_compile_definitions(tapibench_cli PRIVATE
   TAPIBENCH_VERSION="${PROJECT_VERSION}" TAPIBENCH_BUILD_TYPE="$<CONFIG>")
 

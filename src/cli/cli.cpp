@@ -18,9 +18,10 @@ int run(int argc, char** argv) {
   try {
     ScratchFolder::remove_abandoned();
     std::vector<std::unique_ptr<Command>> commands;
-    for (const auto make : {accelerate_command, profile_command, record_command, run_command, check_command,
-                            devices_command, ops_command, pipelines_command, tune_command, export_command,
-                            trace_command, ab_command, compare_command, report_command, serve_command})
+    for (const auto make :
+         {accelerate_command, profile_command, record_command, run_command, check_command, devices_command,
+          verify_command, ops_command, pipelines_command, tune_command, export_command, trace_command,
+          ab_command, compare_command, report_command, serve_command})
       commands.push_back(make());
     Command* command = parse(Names(argv + 1, argv + argc), commands, context.console);
     const int code = command != nullptr ? command->run(context) : kDone;

@@ -80,6 +80,7 @@ std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> devices_command();
+std::unique_ptr<Command> verify_command();
 std::unique_ptr<Command> ops_command();
 std::unique_ptr<Command> pipelines_command();
 std::unique_ptr<Command> compare_command();

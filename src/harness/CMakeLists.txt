@@ -34,3 +34,6 @@ tapibench_library(python PUBLIC tapibench::driver
   nlohmann_json::nlohmann_json)
 tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)
+tapibench_library(verify PUBLIC tapibench::result tapibench::spec)
+tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/rule_table.inc ${CMAKE_CURRENT_SOURCE_DIR}/verify/rules.yaml)
+target_include_directories(tapibench_verify PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -43,15 +43,18 @@ void add_variants(Page& page, const result::Case& measured, bool rough) {
   if (!ranked.empty()) page.table(table);
 }
 
-void add_floor(Page& page, const result::Case& measured) {
-  if (!measured.floor) return;
+std::string describe(const result::Floor& floor) {
   const auto rate = [](const char* what, const std::optional<double>& gb_per_s) {
     return gb_per_s ? fmt::format(", {} at {}/s", what, format_bytes(*gb_per_s * 1e9)) : "";
   };
-  const result::Floor& floor = *measured.floor;
-  page.paragraph(fmt::format("The device launches in {}{}{}{}.", format_ms(floor.launch_ms),
-                             rate("copies", floor.copy_gb_per_s), rate("uploads", floor.upload_gb_per_s),
-                             rate("downloads", floor.download_gb_per_s)));
+  return fmt::format("The device launches in {}{}{}{}.", format_ms(floor.launch_ms),
+                     rate("copies", floor.copy_gb_per_s), rate("uploads", floor.upload_gb_per_s),
+                     rate("downloads", floor.download_gb_per_s));
+}
+
+void add_floor(Page& page, const result::Case& measured) {
+  if (!measured.floor) return;
+  page.paragraph(describe(*measured.floor));
   Table table{{"<stage", "bytes", "floor"}, {}};
   const Names lanes = measured.lane_order();
   for (const std::string& name : lanes) table.header.push_back(result::lane_title(name) + "/floor");

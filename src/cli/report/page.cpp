@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <sstream>
 
 namespace tapibench::report {
 namespace {
@@ -79,6 +80,12 @@ std::string wrap(const std::string& text, const std::string& first, const std::s
 void Page::command(const std::string& text) {
   gap();
   text_ += "    " + printable(text) + "\n";
+}
+
+void Page::listing(const std::string& text) {
+  gap();
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) text_ += "    " + printable(line) + "\n";
 }
 
 void Page::gap() {

@@ -30,6 +30,8 @@ class Page {
   void table(const Table& table);
   /// A line to be copied, which is never wrapped.
   void command(const std::string& text);
+  /// Lines to be copied.
+  void listing(const std::string& text);
   /// Ends a list.
   void gap();
 

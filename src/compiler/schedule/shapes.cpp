@@ -59,15 +59,19 @@ std::vector<TileConfig> strips_for_cores() {
   return configs;
 }
 
-/// A GPU's work-item takes one vector of each row.
+/// A GPU's work-item takes one block of each row. Its loads are as wide as that, but it computes short
+/// vectors, one after another, and so needs few registers.
 std::vector<TileConfig> strips_for_items() {
+  constexpr int kLanes = 4;
   std::vector<TileConfig> configs;
-  for (int lanes = 2; lanes <= kMostLanes; lanes *= 2) {
-    const int tile_width = kSmallestGroup * lanes;
-    for (const int rows : {1, 4, 16})
-      configs.push_back(strip_config(kSmallestGroup, tile_width, lanes, 1, rows, false));
-    for (const int rows : {8, 16, 32, 64, 128})
-      configs.push_back(strip_config(kSmallestGroup, tile_width, lanes, 1, rows, true));
+  for (const int width : {2, 4, 8, 16, 32}) {
+    const int lanes = std::min(width, kLanes);
+    const auto add = [&](int rows, bool slides) {
+      configs.push_back(
+          strip_config(kSmallestGroup, kSmallestGroup * width, lanes, width / lanes, rows, slides));
+    };
+    for (const int rows : {1, 4, 16}) add(rows, false);
+    for (const int rows : {8, 16, 32, 64, 128}) add(rows, true);
   }
   return configs;
 }

@@ -41,7 +41,7 @@ constexpr double kQuotientsInPower = 10;
 constexpr double kOperationsOfConstantDivisor = 5;
 constexpr double kOperationsOfBoundsTest = 4;
 /// A GPU's work-item needs these for addresses and counters, and its compiler some room to order the code.
-constexpr double kSpareRegisterBytes = 64;
+constexpr double kSpareRegisterBytes = 40;
 
 class TurnCounter {
  public:
@@ -296,6 +296,8 @@ double microseconds(const Lowered& lowered, const KernelPlan& plan, const TurnCo
   constexpr double kSlowdownOfFullRegisters = 1.15;
   /// A CPU fetches whole lines of its cache, and fetches them ahead only along a row.
   constexpr double kSlowdownOfColumns = 2;
+  /// Of the shorter of computing and moving, which overlap.
+  constexpr double kUnhiddenShare = 0.5;
   constexpr double kCyclesOfGroup = 300;
   /// Of equal kernels, the shorter is built sooner.
   constexpr double kMicrosecondsPerNode = 0.01;
@@ -326,7 +328,8 @@ double microseconds(const Lowered& lowered, const KernelPlan& plan, const TurnCo
       busy_units /= kSlowdownOfFullRegisters;
   }
   const double computing = cycles / busy_units / rates.cycles_per_microsecond;
-  return machine.launch_microseconds + std::hypot(computing, moving) + kMicrosecondsPerNode * turn.length;
+  return machine.launch_microseconds + std::max(computing, moving) +
+         kUnhiddenShare * std::min(computing, moving) + kMicrosecondsPerNode * turn.length;
 }
 
 }  // namespace tapibench::compiler::strips

@@ -25,7 +25,8 @@ int most_warm_up_turns(const KernelContext& kernel) {
   return kernel.plan.choice.config.slides ? turns : 0;
 }
 
-/// A reduction, in which each lane keeps results of its own until the work-item has done all its blocks.
+/// A reduction in a strip. On a CPU, each lane keeps results of its own until the work-item has done all its
+/// blocks. A GPU has no registers for those, and takes the lanes one by one anyway.
 class LaneReduction {
  public:
   LaneReduction(KernelContext& kernel, Vectors& vectors, int func)
@@ -33,7 +34,8 @@ class LaneReduction {
         vectors_(vectors),
         reduction_(kernel, func, kernel.plan.choice.config.group_size) {
     const Expr neutral = reduction_.neutral();
-    for (size_t column = 0; func_.bins == 0 && column < func_.pixel.size(); ++column) {
+    const bool is_by_lanes = func_.bins == 0 && kernel.plan.choice.config.group_size == 1;
+    for (size_t column = 0; is_by_lanes && column < func_.pixel.size(); ++column) {
       own_.push_back(kernel.code.add_variable(fmt::format("f{}_lanes{}", func, column),
                                               Range::all(neutral.type()), neutral.type(), vectors.lanes()));
       kernel.code.body.emplace_back(Let{own_.back(), neutral, true});
@@ -45,15 +47,18 @@ class LaneReduction {
   /// `x` is the block's start. Only pixels left of `width` count, and only where `counts` holds.
   void gather(const std::vector<Pixel>& block, const Expr& x, const Expr& width, const Expr& counts,
               std::vector<Effect>& effects) {
+    if (own_.empty()) {
+      std::vector<Pixel> pixels;
+      for (const Pixel& vectors : block) {
+        for (const Pixel& pixel : pixels_of(vectors)) pixels.push_back(pixel);
+      }
+      const auto is_inside = [&](int pixel) { return counts & (x + pixel < width); };
+      return reduction_.gather(pixels, is_inside, effects);
+    }
     Pixel totals = own_;
     for (size_t index = 0; index < block.size(); ++index) {
       const Lanes columns = Lanes::run(x + static_cast<int>(index) * vectors_.lanes(), vectors_.lanes());
-      if (func_.bins > 0) {
-        const auto is_inside = [&](int lane) { return counts & (columns.at(lane) < width); };
-        reduction_.gather(pixels_of(block[index]), is_inside, effects);
-      } else {
-        take(block[index], counts & vectors_.combine(Opcode::kLess, columns, width).base, totals);
-      }
+      take(block[index], counts & vectors_.combine(Opcode::kLess, columns, width).base, totals);
     }
     for (size_t column = 0; column < own_.size(); ++column)
       effects.emplace_back(Assign{own_[column], totals[column]});

@@ -32,7 +32,7 @@ struct PixelFormat {
 };
 
 struct Input {
-  enum class Source { kFile, kVideo, kRaw, kScene, kNoise, kFill, kValues };
+  enum class Source { kFile, kVideo, kRaw, kScene, kNoise, kAlbum, kFill, kValues };
 
   std::string name;
   Location where;
@@ -43,6 +43,7 @@ struct Input {
   std::optional<PixelFormat> format;
   int frames = 1;  ///< 0 for as many as a raw file holds.
   uint64_t seed = 0;
+  std::string album;
   double low = 0;  ///< With `high`, the range of generated values.
   double high = 0;
   std::vector<double> numbers;  ///< A fill's channels, or all values row by row.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <opencv2/core.hpp>
 
-#include "pipeline/spec/random.hpp"
+#include "pipeline/spec/albums.hpp"
 #include "pipeline/spec/scene.hpp"
 
 namespace tapibench::spec {
@@ -15,12 +15,24 @@ void store(const std::vector<double>& numbers, const cv::Mat& row) {
   cv::Mat(numbers).reshape(row.channels(), 1).convertTo(row, row.depth());
 }
 
-cv::Mat noise(const Input& input, cv::Size size, int frame) {
-  cv::Mat image(size, input.format->type);
-  // Inputs that share a seed, as two do that leave it out, are equal only if they also share a name.
+/// Inputs that share a seed, as two do that leave it out, are equal only if they also share a name.
+Random random_for(const Input& input, int frame) {
   uint64_t stream = static_cast<uint64_t>(frame);
   for (const char c : lower(input.name)) stream = Random::mix(stream + static_cast<unsigned char>(c));
-  Random random(input.seed, stream);
+  return {input.seed, stream};
+}
+
+cv::Mat from_album(const Input& input, cv::Size size, int frame) {
+  Random random = random_for(input, frame);
+  cv::Mat image;
+  draw_from_album(input.album, frame, size, CV_MAT_CN(input.format->type), input.low, input.high, random)
+      .convertTo(image, input.format->type);
+  return image;
+}
+
+cv::Mat noise(const Input& input, cv::Size size, int frame) {
+  cv::Mat image(size, input.format->type);
+  Random random = random_for(input, frame);
   const double span = input.high - input.low;
   const bool real = ops::is_float(image.depth());
   const uint64_t count = real ? 0 : static_cast<uint64_t>(span) + 1;
@@ -59,6 +71,7 @@ cv::Mat generate(const Input& input, int frame) {
   const cv::Size size(input.width, input.format->rows(input.height));
   if (input.source == Input::Source::kScene) return scene(input, frame);
   if (input.source == Input::Source::kNoise) return noise(input, size, frame);
+  if (input.source == Input::Source::kAlbum) return from_album(input, size, frame);
   cv::Mat image(size, input.format->type);
   if (input.source == Input::Source::kValues) {
     const auto count = static_cast<std::ptrdiff_t>(input.numbers.size()) / input.frames;

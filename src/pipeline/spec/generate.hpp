@@ -7,7 +7,7 @@
 
 namespace tapibench::spec {
 
-/// One frame of a scene, noise, fill or values input: the same bytes on every machine.
+/// One frame of a scene, noise, album, fill or values input: the same bytes on every machine.
 cv::Mat generate(const Input& input, int frame);
 
 /// An 8UC3 BGR picture as a camera would deliver it, in BT.601's limited range. Its sides must be even.

@@ -20,7 +20,7 @@ const std::vector<Kind>& kinds() {
     Kind mat{kMat, "Mat", Kind::Engine::kOpenCv};
     mat.on_device = false;
     const Kind umat{kUMat, "UMat", Kind::Engine::kOpenCv};
-    Kind native{"native", "native", Kind::Engine::kCompiler};
+    Kind native{kNative, "native", Kind::Engine::kCompiler};
     native.pinned = native.shows_floor = true;
     native.compared_with = {umat.name};
     Kind fused{kFused, "fused", Kind::Engine::kCompiler};

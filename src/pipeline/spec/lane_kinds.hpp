@@ -33,6 +33,7 @@ struct Kind {
 /// For the code that is about one lane, as `tune` is about UMat.
 constexpr const char* kMat = "mat";
 constexpr const char* kUMat = "umat";
+constexpr const char* kNative = "native";
 constexpr const char* kFused = "fused";
 
 /// In the order in which lanes are run and shown, Mat first.

@@ -2,10 +2,12 @@
 #include <opencv2/core/cvdef.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <tuple>
 
+#include "pipeline/spec/albums.hpp"
 #include "pipeline/spec/limits.hpp"
 #include "pipeline/spec/params.hpp"
 #include "pipeline/spec/parts.hpp"
@@ -45,11 +47,13 @@ class InputReader {
   Node read(const Scope& scope) {
     const std::string kind = source_key();
     if (kind == "generate") {
-      const bool scene = field(kind).choice({"scene", "noise"}) == 0;
-      input_.source = scene ? Source::kScene : Source::kNoise;
-      resolved_.set(kind, Node::of(scene ? "scene" : "noise"));
+      const Names generators = {"scene", "noise", "album"};
+      const size_t generator = field(kind).choice(generators);
+      input_.source = std::array{Source::kScene, Source::kNoise, Source::kAlbum}.at(generator);
+      resolved_.set(kind, Node::of(generators[generator]));
       read_shape(true);
       read_generator();
+      read_album();
     } else if (kind == "fill") {
       input_.source = Source::kFill;
       resolved_.set(kind, {});
@@ -72,8 +76,8 @@ class InputReader {
     if (found == nullptr) {
       const std::string example = key == "size"   ? ", such as 1920x1080"
                                   : key == "type" ? ", such as 8UC3"
-                                                  : "";
-      node_.fail(fmt::format("{}: needs a {}{}", label_, key, example));
+                                                  : ": one of " + join(album_names(), ", ");
+      node_.fail(fmt::format("{}: needs {} {}{}", label_, key == "album" ? "an" : "a", key, example));
     }
     return {*found, label_ + ": " + key};
   }
@@ -83,7 +87,7 @@ class InputReader {
     const std::map<std::string, Names> keys_of = {
         {"file", {"file_range", "key", "loaded", "frames", "stored_size"}},
         {"video", {"file_range", "loaded", "frames"}},
-        {"generate", {"seed", "range", "frames"}},
+        {"generate", {"seed", "range", "frames", "album"}},
         {"fill", {}},
         {"values", {}},
         {"raw", {"stride", "frames", "stored_size"}}};
@@ -155,6 +159,18 @@ class InputReader {
     resolved_.set("seed", Node::of(static_cast<double>(input_.seed)));
     resolved_.set("range", Node::of(std::vector<double>{input_.low, input_.high}));
     resolved_.set("frames", Node::of(input_.frames));
+  }
+
+  void read_album() {
+    if (input_.source != Source::kAlbum) {
+      if (has("album")) field("album").fail("is only for `generate: album`");
+      return;
+    }
+    input_.album = album_names()[field("album").choice(album_names())];
+    if (is_album_of_floats(input_.album) && CV_MAT_DEPTH(input_.format->type) != CV_32F)
+      field("album").fail("is of 32F pixels, and the type is " + input_.format->name());
+    resolved_.set("album", Node::of(input_.album));
+    if (!has("frames")) resolved_.set("frames", Node::of(input_.frames = kPicturesInAlbum));
   }
 
   void read_fill() {
