@@ -64,7 +64,7 @@ std::vector<TileConfig> strips_for_cores() {
 std::vector<TileConfig> strips_for_items() {
   constexpr int kLanes = 4;
   std::vector<TileConfig> configs;
-  for (const int width : {2, 4, 8, 16, 32}) {
+  for (const int width : {2, 4, 8, 16}) {
     const int lanes = std::min(width, kLanes);
     const auto add = [&](int rows, bool slides) {
       configs.push_back(
@@ -136,7 +136,12 @@ std::vector<TileConfig> sensible_configs(const Machine& machine, Family family, 
 
 std::vector<TileConfig> typical_configs(const Machine& machine, Family family, int most_pixels) {
   if (family == Family::kStrips) {
-    return sensible_configs(machine, family, std::min(most_pixels, 2 * kMostLanes));
+    std::vector<TileConfig> configs = sensible_configs(machine, family, most_pixels);
+    const auto is_between = [&](const TileConfig& config) {
+      return machine.is_cpu && config.block_width == 2 * kMostLanes;
+    };
+    configs.erase(std::remove_if(configs.begin(), configs.end(), is_between), configs.end());
+    return configs;
   }
   const int group = machine.group_size >= kLargestGroup ? kLargestGroup : kSmallestGroup;
   const auto config = [&](int items, int tile_width, int wanted_pixels, double recompute) {

@@ -41,7 +41,7 @@ constexpr double kQuotientsInPower = 10;
 constexpr double kOperationsOfConstantDivisor = 5;
 constexpr double kOperationsOfBoundsTest = 4;
 /// A GPU's work-item needs these for addresses and counters, and its compiler some room to order the code.
-constexpr double kSpareRegisterBytes = 40;
+constexpr double kSpareRegisterBytes = 48;
 
 class TurnCounter {
  public:
@@ -296,6 +296,7 @@ double microseconds(const Lowered& lowered, const KernelPlan& plan, const TurnCo
   constexpr double kSlowdownOfFullRegisters = 1.15;
   /// A CPU fetches whole lines of its cache, and fetches them ahead only along a row.
   constexpr double kSlowdownOfColumns = 2;
+  constexpr double kBytesInLine = 64;
   /// Of the shorter of computing and moving, which overlap.
   constexpr double kUnhiddenShare = 0.5;
   constexpr double kCyclesOfGroup = 300;
@@ -320,7 +321,7 @@ double microseconds(const Lowered& lowered, const KernelPlan& plan, const TurnCo
   if (machine.is_cpu) {
     // The cores take groups as they come free, so the last group is waited for.
     busy_units = groups / (std::ceil(groups / machine.compute_units) + 1.0 / 2);
-    if (config.slides) moving *= kSlowdownOfColumns;
+    if (config.slides) moving *= kSlowdownOfColumns + kBytesInLine / config.block_width;
   } else {
     busy_units =
         std::min<double>(machine.compute_units, blocks * plan.typical_tiles.height / kItemsToFillUnit);

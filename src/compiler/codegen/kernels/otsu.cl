@@ -61,33 +61,42 @@ Double multiply_add(Double a, Double b, Double c) {
   return FUSED ? double_fma(a, b, c) : double_plus(double_times(a, b), c);
 }
 
-int level_in_doubles(__local const int* own, int pixels) {
+// What lasts through all the levels. Emulated doubles would take more registers than a small GPU has.
+typedef struct {
+  Double scale;
+  Double least_share;
+  Double most_share;
+  Double mean;
+  Double greatest;
+} Lasting;
+
+int level_in_doubles(__local const int* own, int pixels, volatile __local Lasting* lasting) {
   const Double one = double_of(1);
-  const Double scale = double_over(one, double_of(pixels));
-  const Double least_share = double_over(one, double_of(1 << 23));
-  const Double most_share = double_plus(one, double_negated(least_share));
+  lasting->scale = double_over(one, double_of(pixels));
+  lasting->least_share = double_over(one, double_of(1 << 23));
+  lasting->most_share = double_plus(one, double_negated(lasting->least_share));
   Double mean = double_of(0);
   for (int level = 0; level < BINS; ++level) mean = double_fma(double_of(level), double_of(own[level]), mean);
-  mean = double_times(mean, scale);
+  lasting->mean = double_times(mean, lasting->scale);
   Double dark_share = double_of(0);
   Double dark_mean = double_of(0);
-  Double greatest = double_of(0);
+  lasting->greatest = double_of(0);
   int best = 0;
   for (int level = 0; level < BINS; ++level) {
-    const Double share = double_times(double_of(own[level]), scale);
+    const Double share = double_times(double_of(own[level]), lasting->scale);
     dark_mean = double_times(dark_mean, dark_share);
     dark_share = double_plus(dark_share, share);
     const Double light_share = double_plus(one, double_negated(dark_share));
-    if (double_less(dark_share, least_share) || double_less(most_share, dark_share) ||
-        double_less(most_share, light_share))
+    if (double_less(dark_share, lasting->least_share) || double_less(lasting->most_share, dark_share) ||
+        double_less(lasting->most_share, light_share))
       continue;
     dark_mean = double_over(multiply_add(double_of(level), share, dark_mean), dark_share);
     const Double light_mean =
-        double_over(multiply_add(double_negated(dark_share), dark_mean, mean), light_share);
+        double_over(multiply_add(double_negated(dark_share), dark_mean, lasting->mean), light_share);
     const Double gap = double_plus(dark_mean, double_negated(light_mean));
     const Double variance = double_times(double_times(double_times(dark_share, light_share), gap), gap);
-    if (!double_less(greatest, variance)) continue;
-    greatest = variance;
+    if (!double_less(lasting->greatest, variance)) continue;
+    lasting->greatest = variance;
     best = level;
   }
   return best;
@@ -97,6 +106,7 @@ __kernel void histogram_otsu(ARGUMENTS) {
   __local int own[BINS];
   __local float2 variances[BINS];
   __local uint smaller_classes[BINS];
+  __local Lasting lasting;
   __local int best;
   __local int is_in_doubt;
   take_counts(counts, own);
@@ -130,5 +140,5 @@ __kernel void histogram_otsu(ARGUMENTS) {
     if ((is_other && is_close) || is_passed_over) atomic_or(&is_in_doubt, 1);
   }
   wait_for_group();
-  if (get_local_id(0) == 0) result[0] = (uchar)(is_in_doubt != 0 ? level_in_doubles(own, PIXELS) : best);
+  if (get_local_id(0) == 0) result[0] = (uchar)(is_in_doubt != 0 ? level_in_doubles(own, PIXELS, &lasting) : best);
 }
