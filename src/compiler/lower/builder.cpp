@@ -27,6 +27,24 @@ bool is_linear(const std::vector<int>& column) {
   return true;
 }
 
+/// The column as a formula of its index, if it has one. Enlarging by a power of two gives a column that rises
+/// by 1 every so many entries.
+std::optional<Expr> formula_for(const std::vector<int>& column, const Expr& index) {
+  constexpr int kMostHalvings = 3;
+  if (is_linear(column)) return index * (column.size() > 1 ? Expr(column[1]) - column[0] : 0) + column[0];
+  for (int bits = 1; bits <= kMostHalvings; ++bits) {
+    for (int shift = -(1 << bits); shift <= 1 << bits; ++shift) {
+      const auto at = [&](const Expr& i) {
+        return clamp((i + shift) >> bits, column.front(), column.back());
+      };
+      size_t fitting = 0;
+      while (fitting < column.size() && at(static_cast<int>(fitting)).is(column[fitting])) ++fitting;
+      if (fitting == column.size()) return at(index);
+    }
+  }
+  return std::nullopt;
+}
+
 /// How often a table's content would change. It is kWithPixel if that follows from numbers on the device.
 Varies variation_of_table(const std::vector<Expr>& roots) {
   Varies most = Varies::kNever;
@@ -222,11 +240,12 @@ Pixel Builder::look_up(const std::vector<std::vector<int>>& columns, const Expr&
   std::vector<cv::Mat> planes;
   std::vector<size_t> stored;
   for (const std::vector<int>& column : columns) {
-    if (!is_linear(column)) {
+    const std::optional<Expr> formula = formula_for(column, index);
+    if (!formula) {
       stored.push_back(values.size());
       planes.push_back(cv::Mat(column).reshape(1, 1));
     }
-    values.push_back(index * (column.size() > 1 ? Expr(column[1]) - column[0] : 0) + column[0]);
+    values.push_back(formula.value_or(0));
   }
   if (stored.empty()) return values;
   if (planes.size() == 3) planes.push_back(planes.back());  // Four entries are one aligned load.

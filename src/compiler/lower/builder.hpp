@@ -69,7 +69,7 @@ class Builder {
   /// Combines `count` pixels along an axis, from (x, y) on and `stride` apart.
   Expr window(Opcode code, const Image& image, const Expr& x, const Expr& y, int channel, int count, int axis,
               int stride = 1) const;
-  /// Each column's entry at `index`. A column that is a linear function of the index needs no table.
+  /// Each column's entry at `index`. A column that is a simple function of the index needs no table.
   Pixel look_up(const std::vector<std::vector<int>>& columns, const Expr& index);
   /// `entry` at `index`, which is below `length`. An entry is integers that may take doubles to compute. So
   /// it is a table, unless it changes with every call and the device has doubles to compute it in place.

@@ -39,6 +39,7 @@ const Rates& rates_of(const Machine& machine) { return machine.is_cpu ? kCpuRate
 constexpr double kOperationsOfRounding = 12;
 constexpr double kQuotientsInPower = 10;
 constexpr double kOperationsOfConstantDivisor = 5;
+constexpr double kOperationsOfMixingBytes = 2.5;
 constexpr double kOperationsOfBoundsTest = 4;
 /// A GPU's work-item needs these for addresses and counters, and its compiler some room to order the code.
 constexpr double kSpareRegisterBytes = 48;
@@ -151,6 +152,16 @@ class TurnCounter {
     return std::ceil(lanes * bytes_of(access.element) / most) * rates_.access;
   }
 
+  /// Whether a shuffle takes bytes of two vectors, other than as one run of them.
+  bool mixes_bytes(const Expr& shuffle) const {
+    const std::vector<int>& pattern = code_.pattern_of(shuffle);
+    const auto breaks_run = [](int lane, int next) {
+      return lane != kAnyLane && next != kAnyLane && next != lane + 1;
+    };
+    return bytes_of(type_of_lanes(shuffle)) == 1 && !is_same(shuffle.operand(0), shuffle.operand(1)) &&
+           std::adjacent_find(pattern.begin(), pattern.end(), breaks_run) != pattern.end();
+  }
+
   double of_one_vector(const Expr& value) const {
     const bool is_integer = value.type() == Type::kInt;
     switch (value.node().code) {
@@ -158,7 +169,7 @@ class TurnCounter {
       case Opcode::kAsInt:
         return 0;
       case Opcode::kShuffle:
-        return rates_.shuffle;
+        return rates_.shuffle * (machine_.is_cpu && mixes_bytes(value) ? kOperationsOfMixingBytes : 1);
       case Opcode::kMultiply:
       case Opcode::kShiftRight:
         return is_integer ? rates_.product : rates_.operation;
@@ -260,13 +271,25 @@ class TurnCounter {
   std::set<std::pair<int, int>> conversions_;  ///< The node, and the bytes that it is converted to.
 };
 
-double bytes_of_images(const Lowered& lowered, const KernelScope& scope) {
+/// A CPU fetches whole lines of its cache, and fetches them ahead only along a row.
+double slowdown_of_column(int block_bytes) {
+  constexpr double kOfWideColumn = 1.3;
+  constexpr double kBytesFetchedAtOnce = 128;
+  return kOfWideColumn + kBytesFetchedAtOnce / block_bytes;
+}
+
+/// Read and written, as if all were along rows.
+double bytes_of_images(const Lowered& lowered, const KernelPlan& plan, const Machine& machine) {
+  const KernelScope& scope = plan.scope;
+  const TileConfig& config = plan.choice.config;
   double total = 0;
   std::vector<int> images(scope.inputs.begin(), scope.inputs.end());
   images.insert(images.end(), scope.results.begin(), scope.results.end());
   for (const int id : images) {
     const Func& func = lowered.ir[id];
-    if (!func.is_reduction()) total += 1.0 * func.size.typical().area() * func.pixel_bytes();
+    const double slowdown =
+        machine.is_cpu && config.slides ? slowdown_of_column(config.block_width * func.pixel_bytes()) : 1;
+    if (!func.is_reduction()) total += slowdown * func.size.typical().area() * func.pixel_bytes();
   }
   return total;
 }
@@ -294,9 +317,6 @@ double microseconds(const Lowered& lowered, const KernelPlan& plan, const TurnCo
   /// registers.
   constexpr double kItemsToFillUnit = 512;
   constexpr double kSlowdownOfFullRegisters = 1.15;
-  /// A CPU fetches whole lines of its cache, and fetches them ahead only along a row.
-  constexpr double kSlowdownOfColumns = 2;
-  constexpr double kBytesInLine = 64;
   /// Of the shorter of computing and moving, which overlap.
   constexpr double kUnhiddenShare = 0.5;
   constexpr double kCyclesOfGroup = 300;
@@ -317,11 +337,10 @@ double microseconds(const Lowered& lowered, const KernelPlan& plan, const TurnCo
                         groups * (machine.is_cpu ? kCyclesOfGroup : config.group_size * rates.turn);
 
   double busy_units = 0;
-  double moving = bytes_of_images(lowered, plan.scope) / machine.bytes_per_microsecond;
+  const double moving = bytes_of_images(lowered, plan, machine) / machine.bytes_per_microsecond;
   if (machine.is_cpu) {
     // The cores take groups as they come free, so the last group is waited for.
     busy_units = groups / (std::ceil(groups / machine.compute_units) + 1.0 / 2);
-    if (config.slides) moving *= kSlowdownOfColumns + kBytesInLine / config.block_width;
   } else {
     busy_units =
         std::min<double>(machine.compute_units, blocks * plan.typical_tiles.height / kItemsToFillUnit);
