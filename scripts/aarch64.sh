@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 export SYSROOT=$root/build-aarch64/root
 need mmdebstrap debian-archive-keyring qemu-user qemu-user-static g++-aarch64-linux-gnu cmake ninja-build python3-{pytest,yaml}
-unpack "$SYSROOT" bookworm arm64 libstdc++-12-dev libgtest-dev libopencv-imgcodecs-dev opencl-headers libcli11-dev \
+unpack "$SYSROOT" bookworm arm64 libstdc++-12-dev libgtest-dev libopencv-{imgcodecs,dnn}-dev opencl-headers libcli11-dev \
   nlohmann-json3-dev libyaml-cpp-dev libfmt-dev libboost-dev libdw-dev pocl-opencl-icd ocl-icd-libopencl1 python3-opencv
 (cd "$root" && cmake --preset aarch64 -G Ninja --log-level=WARNING && cmake --build --preset aarch64 --parallel "$(nproc)")
 

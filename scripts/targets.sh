@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks the generated kernels for the devices that are not at hand. It times them on PoCL against Mat, and has the
-# open compilers of Mali, Intel, Adreno and V3D count their cycles and spills. ARGS go to bench/counts.py.
+# Checks the generated kernels for the devices that are not at hand. It times them on PoCL against Mat, has Mali's and
+# Intel's open compilers count their cycles and spills, and compiles them for Adreno and V3D. ARGS go to bench/counts.py.
 # It needs x86-64, root, scripts/test.sh's build, and about half an hour.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh

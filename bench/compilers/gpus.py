@@ -33,16 +33,19 @@ class Gpu:
         raise NotImplementedError
 
     def compile(self, source: str) -> Optional[Counts]:
-        """Of a source with one kernel. None if the compiler refuses it or dies. Its output is kept."""
+        """Of a source with one kernel. None if the compiler refuses it or dies. Any other output is kept."""
         kept = self.folder / "outputs" / hashlib.sha256((self.name + source).encode()).hexdigest()
-        if not kept.exists():
-            with tempfile.NamedTemporaryFile("w", suffix=".cl") as file:
-                file.write(source)
-                file.flush()
-                output = self.output_for(Path(file.name))
+        if kept.exists():
+            return self.counts_in(kept.read_text())
+        with tempfile.NamedTemporaryFile("w", suffix=".cl") as file:
+            file.write(source)
+            file.flush()
+            output = self.output_for(Path(file.name))
+        counts = self.counts_in(output)
+        if counts is not None:
             kept.parent.mkdir(exist_ok=True)
             kept.write_text(output)
-        return self.counts_in(kept.read_text())
+        return counts
 
 
 def all_output(command: list[str], cwd: Optional[str] = None) -> str:
@@ -72,8 +75,8 @@ class Mesa(Gpu):
             return None
         # Rusticl may compile a kernel twice: for any launch, and then for the usual one, without offsets.
         lines = re.findall(r"shader: .*", output.partition("\nstart ")[2])
-        if not lines:
-            return Counts()
+        if not lines:  # Only Panfrost counts, and it must.
+            return None if self.settings["RUSTICL_ENABLE"] == "panfrost" else Counts()
         numbers = {name: float(number) for number, name in re.findall(r"([\d.]+) ([a-z]+)", lines[-1])}
         return Counts(int(re.findall(r"(\d+):\d+ spills", lines[-1])[0]), numbers["cycles"], int(numbers["registers"]))
 

@@ -62,7 +62,7 @@ class Verify : public Command {
     }
     return {
         "verify",
-        "Holds every generated kernel and the bundled pipelines to Mat on this device, and measures its "
+        "Holds every rule of the compiler and the bundled pipelines to Mat on this device, and measures its "
         "floor.",
         options,
         "0 no fault in the generated kernels; 1 a fault; 2 bad usage; 3 no such device; 130 interrupted."};

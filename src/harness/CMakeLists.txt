@@ -10,7 +10,7 @@ tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/copied_headers.inc ${runti
   ${ops}/numpy_helpers.hpp)
 target_include_directories(tapibench_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-tapibench_library(lanes TIMED PUBLIC tapibench::translate tapibench::result PRIVATE tapibench::device Threads::Threads)
+tapibench_library(lanes TIMED PUBLIC tapibench::translate tapibench::result PRIVATE Threads::Threads)
 include(${PROJECT_SOURCE_DIR}/cmake/Peers.cmake)
 tapibench_library(protocol PUBLIC tapibench::result PRIVATE opencv::core nlohmann_json::nlohmann_json)
 
@@ -34,6 +34,6 @@ tapibench_library(python PUBLIC tapibench::driver
   nlohmann_json::nlohmann_json)
 tapibench_library(analysis PUBLIC tapibench::result PRIVATE tapibench::catalogue nlohmann_json::nlohmann_json)
 tapibench_library(tune PUBLIC tapibench::result tapibench::spec)
-tapibench_library(verify PUBLIC tapibench::result tapibench::spec)
+tapibench_library(verify PUBLIC tapibench::result tapibench::spec PRIVATE tapibench::compiler)
 tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/rule_table.inc ${CMAKE_CURRENT_SOURCE_DIR}/verify/rules.yaml)
 target_include_directories(tapibench_verify PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -414,7 +414,8 @@ def random_pipeline(seed, stages=6):
 
 
 def options_for(seed):
-    return ["--schedule", f"random:{seed}"] + ["--any-size"] * takes_any_size(seed)
+    as_on_gpu = ["--target", "generic"] * (seed % 5 == 3)
+    return ["--schedule", f"random:{seed}"] + ["--any-size"] * takes_any_size(seed) + as_on_gpu
 
 
 def faults(case, all_covered=True):

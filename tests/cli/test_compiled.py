@@ -16,6 +16,9 @@ BOTH = ["--lanes", "mat,native,fused"]
 ONCE = ["--device", "opencl-cpu", "--processes", "1", "--warmup", "0", "--iterations", "1"]
 # PoCL would compile each kernel a second time for OpenCV's cache.
 UNCACHED = {"OPENCV_OPENCL_CACHE_ENABLE": 0}
+# Hand-written kernels are other code on a GPU than on a CPU, and only a card's generated ones have tiles.
+AS_ON_CARD = ["--target", "nvidia"]
+ON_BOTH_KINDS = pytest.mark.parametrize("target", [[], AS_ON_CARD], ids=["cpu", "card"])
 TWO_STAGES = pipeline("op: add, in: [image, 9]", "op: bitwise_not")
 
 
@@ -72,19 +75,21 @@ def test_random_pipelines_on_random_schedules(seed, write):
     assert faults(run.case) == []
 
 
-def test_hysteresis_follows_a_long_spiral(write, tmp_path):
+@ON_BOTH_KINDS
+def test_hysteresis_follows_a_long_spiral(target, write, tmp_path):
     picture = spiral(600)
     strong, whole = (numpy.count_nonzero(cv2.Canny(picture, low, 130)) for low in (130, 20))
     assert whole > 30000 and whole > 100 * strong > 0
     cv2.imwrite(str(tmp_path / "spiral.png"), picture)
     spec = write(pipeline("op: Canny, threshold1: 20, threshold2: 130", inputs="a: {file: spiral.png}"))
-    assert_exact(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case)
+    assert_exact(Run(spec, *NATIVE, *target, counts=ONCE, **UNCACHED).case)
 
 
-def test_hysteresis_joins_noise_across_tiles_of_an_odd_picture(write):
+@ON_BOTH_KINDS
+def test_hysteresis_joins_noise_across_tiles_of_an_odd_picture(target, write):
     spec = write(pipeline("op: Canny, threshold1: 100, threshold2: 1100",
                           inputs="a: {generate: noise, size: 203x391, type: 8UC1}"))
-    assert_exact(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case)
+    assert_exact(Run(spec, *NATIVE, *target, counts=ONCE, **UNCACHED).case)
 
 
 def test_sums_that_share_a_word_do_not_carry_into_each_other(write, tmp_path):
@@ -93,14 +98,15 @@ def test_sums_that_share_a_word_do_not_carry_into_each_other(write, tmp_path):
     spec = write(pipeline("op: GaussianBlur, in: a, ksize: 5, borderType: CONSTANT", "op: blur, in: a, ksize: 3x7",
                           "op: filter2D, in: a, ddepth: 16U, kernel: [[-9], [60], [-30], [158]], delta: 9945",
                           inputs="a: {file: a.png}"))
-    assert_exact(Run(spec, *FUSED, "--schedule", "safe", counts=ONCE).case)
-    header = tapibench("export", spec, "--device", "opencl-cpu", "--schedule", "safe", "-o", "-").stdout
+    assert_exact(Run(spec, *FUSED, *AS_ON_CARD, counts=ONCE).case)
+    header = tapibench("export", spec, "--device", "cpu", *AS_ON_CARD, "-o", "-").stdout
     assert str(0x00FF00FF) in header
 
 
-def test_a_sum_does_not_overflow(write):
+@ON_BOTH_KINDS
+def test_a_sum_does_not_overflow(target, write):
     spec = write(pipeline("op: sum", "op: mean, in: white", inputs="white: {fill: 255, size: 4201x4100, type: 8UC1}"))
-    assert_exact(Run(spec, *NATIVE, counts=ONCE, POCL_MAX_PTHREAD_COUNT=1).case)
+    assert_exact(Run(spec, *NATIVE, *target, counts=ONCE, POCL_MAX_PTHREAD_COUNT=1).case)
 
 
 def test_a_deviation_of_four_channels_of_floats(write):
@@ -108,10 +114,11 @@ def test_a_deviation_of_four_channels_of_floats(write):
     assert faults(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case) == []
 
 
-def test_a_large_box_rounds_as_opencv_does_in_every_column(write):
+@ON_BOTH_KINDS
+def test_a_large_box_rounds_as_opencv_does_in_every_column(target, write):
     spec = write(pipeline("op: blur, ksize: 22x14", "op: blur, in: a, ksize: 301x3",
                           inputs="a: {generate: noise, size: 47x900, type: 8UC1}"))
-    assert_exact(Run(spec, *NATIVE, counts=ONCE, **UNCACHED).case)
+    assert_exact(Run(spec, *NATIVE, *target, counts=ONCE, **UNCACHED).case)
 
 
 def test_state_frames_and_set_up(write):
@@ -182,7 +189,7 @@ def test_a_kernel_that_always_fails_leaves_its_stage_to_umat(fault, code, write)
 
 
 def test_a_kernel_that_is_too_large_gets_a_smaller_schedule(write):
-    run = Run(write(TWO_STAGES), *NATIVE, counts=ONCE, fault="nobuild:Blocks of 8x1", **UNCACHED)
+    run = Run(write(TWO_STAGES), *NATIVE, counts=ONCE, fault="nobuild:uchar16", **UNCACHED)
     stages = run.case["lanes"]["native"]["stages"]
     assert [(stage["generated"], stage["check"]["status"]) for stage in stages] == [(True, "match")] * 2
     assert "smaller schedule" in run.findings("kernel-build-failed")[0]["message"]
@@ -211,8 +218,10 @@ EVERY_KIND = pipeline(
 
 
 @linux_only("Oclgrind is a library for Linux")
-def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(write, tmp_path):
-    result, log = under_oclgrind(write(EVERY_KIND), tmp_path / "log", "--schedule", "random:1")
+@pytest.mark.parametrize("schedule", [["--schedule", "safe"], ["--schedule", "random:1", "--target", "generic"]],
+                         ids=["cpu", "gpu"])
+def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(schedule, write, tmp_path):
+    result, log = under_oclgrind(write(EVERY_KIND), tmp_path / "log", *schedule)
     device = result["device"]
     assert (device["type"], device["max_work_group_size"], device["local_memory_bytes"]) == ("cpu", 64, 16384)
     assert faults(result["cases"][0]) == []
@@ -223,7 +232,7 @@ def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(write, tmp_p
 @linux_only("Oclgrind is a library for Linux")
 def test_oclgrind_does_find_a_planted_race(write, tmp_path):
     _, log = under_oclgrind(write(pipeline("op: sum", inputs="a: {fill: 1, size: 40x9, type: 32FC1}")),
-                            tmp_path / "log", planted=["nobarrier"])
+                            tmp_path / "log", "--target", "generic", planted=["nobarrier"])
     assert "data race" in log
 
 
@@ -235,3 +244,24 @@ def test_halving_an_odd_image_by_factors_is_exact(write):
 def test_a_mean_and_a_deviation_in_two_buffers_feed_later_stages(write):
     spec = write(pipeline("op: meanStdDev, out: [m, s]", "op: subtract, in: [image, m]", "op: add, in: [subtract, s]"))
     assert set(Run(spec, *FUSED, counts=ONCE, **UNCACHED).statuses("fused").values()) == {"match"}
+
+
+@pytest.mark.parametrize("target", ["cpu", "mali"])
+@pytest.mark.parametrize("stages", [
+    ["op: pyrUp", "op: resize, fx: 0.5, fy: 0.5, interpolation: NEAREST"],
+    ["op: add, in: [image, 1]", "op: erode", "op: ufunc, in: [image, erode], function: FLOOR_DIVIDE"],
+    ["op: blur, ksize: 35x9", "op: dilate, kernel: 19x5"],
+], ids=["rows that two funcs scale", "a divisor that a strip carries", "windows wider than a block"])
+def test_strips_that_slide(stages, target, write):
+    spec = write(pipeline(*stages, inputs="image: {generate: noise, size: 203x391, type: 8UC1}"))
+    assert_exact(Run(spec, *FUSED, "--target", target, counts=ONCE, **UNCACHED).case)
+
+
+def test_a_device_without_fma_keeps_it_only_where_a_rule_is_exact(write):
+    spec = write(pipeline("op: convertTo, rtype: 32F, alpha: 0.3, beta: 2", "op: GaussianBlur, ksize: 3"))
+    with_it, without = (tapibench("export", spec, "--device", "cpu", "--target", target).stdout
+                        for target in ("intel", "mali"))
+    assert "fma(convert" in with_it and "fma(convert" not in without
+    exact = write(pipeline("op: accumulateSquare, out: total", inputs="image: {generate: noise, size: 64x8, type: 8UC1}, "
+                           "total: {fill: 0, size: 64x8, type: 32FC1, state: true}"), "exact.yaml")
+    assert "fma(convert" in tapibench("export", exact, "--device", "cpu", "--target", "mali").stdout

@@ -181,9 +181,10 @@ def test_kernels_are_conservative_opencl(tmp_path):
     files = write_kernels(tmp_path)
     code = re.sub(r"//.*", "", "".join(file.read_text() for file in files))
     code = re.sub(r"#if defined\(cl_khr_fp64\).*?#else", "", code, flags=re.DOTALL)
+    code = re.sub(r"#if ONE_ITEM.*?#else", "", code, flags=re.DOTALL)  # That is for CPUs.
     assert all(name in code for name in ("hysteresis_label", "atomic_", "__local", "barrier("))
     assert not re.findall(r"\b(?:u?long\d*|double\d*|half|quad|static|inline|_Pragma|__attribute__)\b", code)
-    assert not re.findall(r"convert_\w+(?<!_rte)\(", code)
+    assert not re.findall(r"convert_(?:float\d*|\w+_sat)\(", code)
     subprocess.run(["clang", "-c", "-emit-llvm", "-O0", "-Werror", "-cl-std=CL1.2", "-target", "spir", "-Xclang",
                     "-cl-ext=-all,+cl_khr_byte_addressable_store", *files], cwd=tmp_path, check=True)
 

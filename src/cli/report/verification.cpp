@@ -57,7 +57,7 @@ std::string verdict_of(const result::Verification& verification) {
                         count_with(verification.rules, Outcome::kUnchecked) +
                                 count_with(verification.pipelines, Outcome::kUnchecked) ==
                             0;
-  return is_whole ? "The generated kernels give Mat's output here."
+  return is_whole ? "The generated kernels have no fault in any check."
                   : "The generated kernels have no fault in the part that was checked.";
 }
 
@@ -70,7 +70,15 @@ void add_verification(Page& page, const result::Verification& verification) {
   if (verification.interrupted) page.paragraph("Interrupted. What was checked is kept.");
   add_tally(page, "Rules", verification.rules);
   add_tally(page, "Pipelines", verification.pipelines);
-  page.gap();
+  for (const result::Verified& rule : verification.rules) {
+    if (rule.outcome == Outcome::kUnchecked && !verification.interrupted) {
+      page.paragraph("The first rule that was not checked: " + printable(rule.reason.value_or("")) + ".");
+      break;
+    }
+  }
+  page.paragraph(
+      "That covers the safe schedule, on small images. `run` and `export` check the kernels that they make "
+      "for other schedules and sizes.");
   if (verification.floor) page.paragraph(describe(*verification.floor));
   add_faults(page, verification, verification.faults);
   if (verification.faults_of_umat.empty()) return;

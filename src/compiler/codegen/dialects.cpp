@@ -6,7 +6,7 @@ namespace tapibench::compiler {
 
 namespace {
 
-/// PoCL's vload, vstore and abs take a vector apart, so they are not used.
+/// PoCL's abs takes a vector apart, so it is not used.
 Dialect::Vectors opencl_vectors() {
   Dialect::Vectors made{};
   made.spellings = {{Opcode::kDivide, "nearest_quotient{3}({0}, {1})", Type::kFloat},
@@ -18,7 +18,7 @@ Dialect::Vectors opencl_vectors() {
                     {Opcode::kAbs, "max({0}, -{0})", Type::kInt},
                     {Opcode::kAbs, "fabs({0})"},
                     {Opcode::kRound, "convert_int{3}_sat_rte({0})"},
-                    {Opcode::kToFloat, "convert_float{3}({0})"},
+                    {Opcode::kToFloat, "convert_float{3}_rte({0})"},
                     {Opcode::kToDouble, "convert_double{3}({0})"},
                     {Opcode::kAsFloat, "as_float{3}({0})"},
                     {Opcode::kAsInt, "as_int{3}({0})"}};
@@ -27,14 +27,15 @@ Dialect::Vectors opencl_vectors() {
   made.reinterpret = "as_{0}({1})";
   made.mask_of_truth = "-(int){0}";
   made.mask_for_doubles = "convert_long{1}({0})";
-  made.aligned_type = "{0}{1}_at{2}";
-  made.content = "({0}).lanes";
+  made.unaligned_name = "{0}{1}_at{2}";
+  made.unaligned_load = "read_{0}({1})";
+  made.unaligned_store = "write_{0}({1}, {2})";
   made.bounded_load = "load_{0}({1}, {2}, {3})";
   made.bounded_store = "store_{0}({1}, {2}, {3}, {4})";
-  made.define_aligned = "DEFINE_ALIGNED({0}, {1}, {2})";
+  made.define_unaligned = "DEFINE_UNALIGNED({0}, {1}, {2})";
   made.define_bounded = "DEFINE_BOUNDED({0}, {1}, {2})";
   made.define_rounding = "DEFINE_ROUNDING({0})";
-  made.file = "vectors.cl";
+  made.files = {{{"unaligned_on_gpu.cl", "vectors.cl"}, {"unaligned_on_cpu.cl", "vectors.cl"}}};
   return made;
 }
 
@@ -42,11 +43,13 @@ Dialect::Vectors plain_vectors() {
   Dialect::Vectors made{};
   made.lanes = {"u8", "i8", "u16", "i16", "i32", "u32", "f32", "f64"};
   made.convert = made.reinterpret = "{0}({1})";
-  made.mask_of_truth = made.mask_for_doubles = made.content = "{0}";
-  made.aligned_type = "{0}x{1}";
+  made.mask_of_truth = made.mask_for_doubles = "{0}";
+  made.unaligned_name = "{0}x{1}";
+  made.unaligned_load = "load({1})";
+  made.unaligned_store = "store({1}, {2})";
   made.bounded_load = "load_within({1}, {2}, {3})";
   made.bounded_store = "store_within({1}, {2}, {3}, {4})";
-  made.define_aligned = made.define_bounded = made.define_rounding = "";
+  made.define_unaligned = made.define_bounded = made.define_rounding = "";
   return made;
 }
 

@@ -188,7 +188,8 @@ Kernel generate_kernel(const Lowered& lowered, const KernelPlan& plan) {
   KernelCode code = context.code;
   code.name = kernel_name(lowered.ir, plan.choice);
   if (!turn) narrow_loads(code);
-  if (group_size_of(plan) == 1) remove_synchronisation(code);
+  code.is_for_one_item = group_size_of(plan) == 1;
+  if (code.is_for_one_item) remove_synchronisation(code);
   hoist_uniform_values(code);
   name_values(code);
   verify(code);

@@ -24,10 +24,6 @@ LaneType mask_for(LaneType type) {
   return bytes_of(type) == 2 ? LaneType::kInt16 : LaneType::kInt32;
 }
 
-bool is_comparison(Opcode code) {
-  return code == Opcode::kLess || code == Opcode::kLessEqual || code == Opcode::kEqual;
-}
-
 /// Of the range, with those of the node's operands.
 Range with_operands(Range range, const Expr& value) {
   for (const Expr& operand : value.operands()) range = range.with(operand.range());
@@ -68,8 +64,8 @@ LaneType integer_type_for(const Expr& value) {
       // A shift counts modulo its type's bits.
       constexpr int kBitsInByte = 8;
       const LaneType wide_enough = narrowest_for(value.operand(0).range());
-      return value.operand(1).constant() < kBitsInByte * bytes_of(wide_enough) ? wide_enough
-                                                                               : LaneType::kInt32;
+      const bool fits = value.operand(1).range().high < kBitsInByte * bytes_of(wide_enough);
+      return fits ? wide_enough : LaneType::kInt32;
     }
     default:
       // The low bits of a sum, a product or a bitwise result follow from the operands' low bits alone. Only

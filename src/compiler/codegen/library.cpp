@@ -10,8 +10,8 @@ std::vector<Kernel> library_kernels(const Lowered& lowered, int id, const std::o
   const LibraryCall& library = func.library;
   std::map<std::string, Expr> numbers = library.numbers;
   numbers["ALIGNMENT"] = lowered.layouts[id].alignment;
-  const bool is_alone = lowered.options.traits.is_cpu;
-  numbers["ALONE"] = is_alone ? 1 : 0;
+  const bool has_one_item = lowered.options.traits.is_cpu;
+  numbers["ONE_ITEM"] = has_one_item ? 1 : 0;
   if (partial_rows) numbers["INPUT_ROWS"] = *partial_rows;
 
   Kernel common;
@@ -38,7 +38,7 @@ std::vector<Kernel> library_kernels(const Lowered& lowered, int id, const std::o
     Kernel& kernel = kernels.emplace_back(common);
     kernel.name = launch.name;
     kernel.groups = launch.groups;
-    kernel.group_size = is_alone ? 1 : launch.group_size;
+    kernel.group_size = has_one_item ? 1 : launch.group_size;
   }
   return kernels;
 }

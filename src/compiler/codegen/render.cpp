@@ -50,9 +50,10 @@ class Renderer {
     }
     std::string text;
     for (const std::string& file : files) text += kernel_file(file) + "\n";
-    if (dialect_.vectors.file != nullptr && !vectors_.definitions().empty())
-      text += kernel_file(dialect_.vectors.file) + "\n" + join(vectors_.definitions(), "\n") + "\n\n";
-    return text;
+    const Names& for_vectors = dialect_.vectors.files[code_.is_for_one_item ? 1 : 0];
+    if (for_vectors.empty() || vectors_.definitions().empty()) return text;
+    for (const std::string& file : for_vectors) text += kernel_file(file) + "\n";
+    return text + join(vectors_.definitions(), "\n") + "\n\n";
   }
 
   std::string parameters() {

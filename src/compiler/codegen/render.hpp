@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/statements.hpp"
 #include "compiler/graph/expr_text.hpp"
+#include "core/base/text.hpp"
 
 namespace tapibench::compiler {
 
@@ -42,17 +43,19 @@ struct Dialect {
     const char* reinterpret;
     const char* mask_of_truth;     ///< A scalar truth.
     const char* mask_for_doubles;  ///< A mask, and the count of its lanes.
-    /// A type for a vector in memory that is less aligned than its size: the element, the count of lanes, and
-    /// the alignment.
-    const char* aligned_type;
-    const char* content;        ///< An access of such a type.
-    const char* bounded_load;   ///< Such a type, the row, the index and the length.
-    const char* bounded_store;  ///< The same, and the vector.
-    // Lines that go before the kernel, after `file`. The first two are filled as aligned_type is.
-    const char* define_aligned;
+    /// What names the helpers for a vector that is less aligned than its size: the element, the count of
+    /// lanes, and the alignment.
+    const char* unaligned_name;
+    const char* unaligned_load;   ///< That name, and the place.
+    const char* unaligned_store;  ///< The same, and the vector.
+    const char* bounded_load;     ///< That name, the row, the index and the length.
+    const char* bounded_store;    ///< The same, and the vector.
+    // Lines that go before the kernel. The first two are filled as unaligned_name is.
+    const char* define_unaligned;
     const char* define_bounded;
     const char* define_rounding;  ///< The count of lanes.
-    const char* file;
+    /// The files that those lines need, on a GPU and on a CPU.
+    std::array<Names, 2> files;
   };
   Vectors vectors;
 };

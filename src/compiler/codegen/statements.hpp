@@ -108,6 +108,7 @@ struct KernelCode {
   /// A kSeries has its lanes' values. A kShuffle has, for each lane, which it takes of its first operand's
   /// lanes and then its second's, or kAnyLane.
   std::vector<std::vector<int>> patterns;
+  bool is_for_one_item = false;  ///< In each work-group, as a CPU has.
   // These three have their values from the launch.
   Expr group;
   Expr item;

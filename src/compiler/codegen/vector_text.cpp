@@ -77,43 +77,48 @@ std::string VectorText::of_shuffle(const Expr& shuffle) const {
   return has_one_source ? filled(dialect_.lane, {texts[0], digits}) : of_lanes(type, lanes);
 }
 
-std::string VectorText::access_type(Element element, int lanes, int alignment, bool is_bounded) {
+std::string VectorText::helpers_for(Element element, int lanes, int alignment, bool is_bounded) {
   const LaneType type = lane_type_of(element);
-  if (alignment == 0 && !is_bounded) return type_text(type, lanes);
   const Names numbers = {type_text(type, 1), lanes == 1 ? "" : std::to_string(lanes),
                          std::to_string(alignment == 0 ? lanes * bytes_of(type) : alignment)};
-  add_once(definitions_, filled(vectors_.define_aligned, numbers));
+  add_once(definitions_, filled(vectors_.define_unaligned, numbers));
   if (is_bounded) add_once(definitions_, filled(vectors_.define_bounded, numbers));
-  return filled(vectors_.aligned_type, numbers);
+  return filled(vectors_.unaligned_name, numbers);
 }
 
-std::string VectorText::access(int memory, Element element, int lanes, int alignment,
-                               const std::string& address) {
-  const std::string text =
-      access_text(dialect_, code_.memories[memory], access_type(element, lanes, alignment, false), address);
-  return alignment == 0 ? text : filled(vectors_.content, {text});
+std::string VectorText::loaded(const Load& load, int lanes, const std::string& address) {
+  const Memory& memory = code_.memories[load.memory];
+  if (load.alignment == 0)
+    return access_text(dialect_, memory, type_text(lane_type_of(load.element), lanes), address);
+  return filled(vectors_.unaligned_load,
+                {helpers_for(load.element, lanes, load.alignment, false), memory.name + " + " + address});
 }
 
 std::string VectorText::of_load(const Expr& load) {
   const Load& from = load.node().as<Load>();
   const std::vector<Expr> operands = load.operands();
-  if (operands.size() == 1)
-    return access(from.memory, from.element, load.lanes(), from.alignment, text_(operands[0]));
-  return filled(vectors_.bounded_load, {access_type(from.element, load.lanes(), from.alignment, true),
+  if (operands.size() == 1) return loaded(from, load.lanes(), text_(operands[0]));
+  return filled(vectors_.bounded_load, {helpers_for(from.element, load.lanes(), from.alignment, true),
                                         code_.memories[from.memory].name + " + " + text_(operands[0]),
                                         text_(operands[1]), text_(operands[2])});
 }
 
 std::string VectorText::of_store(const VectorStore& store) {
-  const std::string value = converted(store.value, lane_type_of(store.element), store.lanes);
+  const Memory& memory = code_.memories[store.memory];
+  const LaneType type = lane_type_of(store.element);
+  const std::string value = converted(store.value, type, store.lanes);
+  const auto helpers = [&] {
+    return helpers_for(store.element, store.lanes, store.alignment, store.length.has_value());
+  };
   if (store.length) {
-    return filled(vectors_.bounded_store, {access_type(store.element, store.lanes, store.alignment, true),
-                                           code_.memories[store.memory].name + " + " + text_(store.row),
+    return filled(vectors_.bounded_store, {helpers(), memory.name + " + " + text_(store.row),
                                            text_(store.index), text_(*store.length), value});
   }
   const std::string address =
-      fmt::format("{} + {} * {}", text_(store.row), text_(store.index), bytes_of(store.element));
-  return access(store.memory, store.element, store.lanes, store.alignment, address) + " = " + value;
+      fmt::format("{} + {} * {}", text_(store.row), text_(store.index), bytes_of(type));
+  if (store.alignment == 0)
+    return access_text(dialect_, memory, type_text(type, store.lanes), address) + " = " + value;
+  return filled(vectors_.unaligned_store, {helpers(), memory.name + " + " + address, value});
 }
 
 std::string VectorText::of_gather(const Expr& gather) {
@@ -122,7 +127,7 @@ std::string VectorText::of_gather(const Expr& gather) {
   Names lanes;
   for (int lane = 0; lane < gather.lanes(); ++lane) {
     const std::string address = text_(gather.operand(0)) + " + " + of_lane(gather.operand(1), lane);
-    lanes.push_back(access(from.memory, from.element, 1, from.alignment, address));
+    lanes.push_back(loaded(from, 1, address));
   }
   return of_lanes(type, lanes);
 }

@@ -34,9 +34,9 @@ class VectorText {
   std::string of_gather(const Expr& gather);
   std::string of_load(const Expr& load);
   std::string of_arithmetic(const Expr& vector, const LaneSignature& signature);
-  /// What a vector's memory is accessed as. It defines that if it is no type of the language's own.
-  std::string access_type(Element element, int lanes, int alignment, bool is_bounded);
-  std::string access(int memory, Element element, int lanes, int alignment, const std::string& address);
+  /// The name of the helpers that move such a vector, which are then defined.
+  std::string helpers_for(Element element, int lanes, int alignment, bool is_bounded);
+  std::string loaded(const Load& load, int lanes, const std::string& address);
 
   const KernelCode& code_;
   const Dialect& dialect_;

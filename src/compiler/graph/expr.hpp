@@ -18,6 +18,8 @@ namespace tapibench::compiler {
 using runtime::Opcode;
 using runtime::Type;
 
+constexpr int kMostLanes = 16;  ///< Of a vector in OpenCL.
+
 /// What a value can be. A float that may be NaN has infinite bounds.
 struct Range {
   double low = 0;
@@ -172,6 +174,9 @@ std::optional<Linear> linear_form(const Expr& value);
 /// stands for the same value in every lane.
 Expr make(Opcode code, Expr a, Expr b = {}, Expr c = {});
 int operand_count(Opcode code);
+inline bool is_comparison(Opcode code) {
+  return code == Opcode::kLess || code == Opcode::kLessEqual || code == Opcode::kEqual;
+}
 
 inline Expr operator+(const Expr& a, const Expr& b) { return make(Opcode::kAdd, a, b); }
 inline Expr operator-(const Expr& a, const Expr& b) { return make(Opcode::kSubtract, a, b); }

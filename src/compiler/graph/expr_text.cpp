@@ -15,6 +15,10 @@ bool repeats_operands(const Expr& value) {
          (value.has(Opcode::kAbs) && value.lanes() > 1);
 }
 
+bool is_always_named(const Expr& value) {
+  return value.has(Opcode::kLoad) || (value.lanes() > 1 && !is_arithmetic(value.node().code));
+}
+
 }  // namespace
 
 const Spellings& plain_spellings() {
@@ -58,7 +62,7 @@ std::vector<Expr> values_to_name(const std::vector<Expr>& roots,
     if (is_named(value) || value.has(Opcode::kVariable) || value.has(Opcode::kLane)) continue;
     int count = 1;
     for (const int operand : value.node().in) count += operations[operand];
-    if (uses[value.id()] > 1 || count > kMostOperationsInLine || !is_arithmetic(value.node().code)) {
+    if (uses[value.id()] > 1 || count > kMostOperationsInLine || is_always_named(value)) {
       named.push_back(value);
     } else {
       operations[value.id()] = count;

@@ -108,7 +108,7 @@ CallFacts CallBuilder::facts() const {
   return found;
 }
 
-void CallBuilder::part_fused_products() {
+void CallBuilder::split_fmas() {
   std::optional<Copier> copy;
   const auto parted = [&](const Expr& value) -> std::optional<Expr> {
     if (value.is_uniform()) return value;

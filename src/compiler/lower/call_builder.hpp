@@ -94,7 +94,7 @@ class CallBuilder : public Builder {
   CallFacts facts() const;
   bool uses_doubles() const;
   /// Replaces each fma of the call's kernels by a product and a sum.
-  void part_fused_products();
+  void split_fmas();
 
  private:
   Images images_;

@@ -223,7 +223,7 @@ class Lowerer {
     LoweredCall& lowered = ir_.calls.back();
     lowered.facts = builder->facts();
     lowered.facts.probes = std::move(fit.probes);
-    if (!options_.traits.has_fma && !lowered.facts.exact) builder->part_fused_products();
+    if (!options_.traits.has_fma && !lowered.facts.exact) builder->split_fmas();
     for (size_t i = 0; i < builder->results.size(); ++i) {
       const Call::Result& result = call.results[i];
       const Image& made = builder->results[i];

@@ -24,11 +24,19 @@ double factorial(int number) { return number < 2 ? 1 : number * factorial(number
 /// Of the series of a sine or a cosine: as many terms as reach the last bit at an eighth of a turn.
 int terms_for(const Expr& radians) { return radians.is_float() ? 5 : 9; }
 
-/// value - count * unit. The unit is split into two floats, so that a large count loses nothing.
+/// value - count * unit. The unit is taken in parts so short that a count of thousands times one is exact,
+/// even on a device that rounds each product.
 Expr remainder_of(const Expr& value, const Expr& count, double unit) {
-  const auto high = static_cast<float>(unit);
-  const Expr rest = fma(count, -high, value);
-  return high == unit ? rest : fma(count, real(high - unit), rest);
+  constexpr int kBitsOfPart = 11;
+  constexpr int kShortParts = 2;
+  Expr rest = value;
+  for (int part = 0; unit != 0 && part <= kShortParts; ++part) {
+    const double step = std::ldexp(1, std::ilogb(unit) + 1 - kBitsOfPart);
+    const double taken = part < kShortParts ? std::trunc(unit / step) * step : unit;
+    rest = fma(count, real(-taken), rest);
+    unit -= taken;
+  }
+  return rest;
 }
 
 Expr power_of_two(const Expr& exponent) {

@@ -39,7 +39,7 @@ class ModelledCost {
   /// Pricing strips means writing them. So no run is priced that holds one which is too long, or which takes
   /// far longer than its funcs do apart.
   std::optional<PricedConfig> of_strips(int first, int last) {
-    constexpr double kHopeless = 1.5;
+    constexpr double kHopeless = 1.5;  // More funcs could save an image in memory, but hardly this much.
     const auto is_within = [&](const std::pair<int, int>& run) {
       return first <= run.first && run.second <= last;
     };
@@ -123,7 +123,7 @@ bool Compiler::accepts(const Schedule& schedule, const Machine& machine) const {
     for (const KernelChoice& kernel : schedule.kernels) {
       if (kernel.first != first || kernel.last != last) continue;
       const std::vector<TileConfig> configs =
-          possible_configs(INT_MAX, kernel.config.has_strips() ? Family::kStrips : Family::kTiles);
+          possible_configs(machine, kernel.config.has_strips() ? Family::kStrips : Family::kTiles);
       if (std::count(configs.begin(), configs.end(), kernel.config) > 0 && fits(*lowered_, kernel, machine))
         return PricedConfig{1, kernel.config};
     }
@@ -141,9 +141,8 @@ bool Compiler::accepts(const Schedule& schedule, const Machine& machine) const {
 Schedule Compiler::random_schedule(const Machine& machine, unsigned seed) const {
   constexpr int kTries = 6;
   std::mt19937 random(seed);
-  const std::array<std::vector<TileConfig>, 2> families = {
-      possible_configs(machine.group_size, Family::kTiles),
-      possible_configs(machine.group_size, Family::kStrips)};
+  const std::array<std::vector<TileConfig>, 2> families = {possible_configs(machine, Family::kTiles),
+                                                           possible_configs(machine, Family::kStrips)};
   const SegmentCost at_random = [&](int first, int last) -> std::optional<PricedConfig> {
     const std::vector<TileConfig>& configs = families[random() % families.size()];
     for (int i = 0; i <= kTries; ++i) {

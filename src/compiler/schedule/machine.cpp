@@ -1,7 +1,7 @@
 #include "compiler/schedule/machine.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <functional>
 
 namespace tapibench::compiler {
 
@@ -32,10 +32,11 @@ bool Machine::suits_tiles() const {
 }
 
 void Machine::take_floor(double measured_launch_microseconds, double measured_bytes_per_microsecond) {
-  constexpr double kFarOff = 6;
+  // A launch that is waited for takes a few times as long as one among others, which is what the model
+  // counts.
+  constexpr double kFarOff = 4;
   const auto take = [](double& assumed, double measured) {
-    if (measured > 0 && std::max(measured / assumed, assumed / measured) > kFarOff)
-      assumed = std::exp2(std::round(std::log2(measured)));
+    if (measured > 0 && std::max(measured / assumed, assumed / measured) > kFarOff) assumed = measured;
   };
   take(launch_microseconds, measured_launch_microseconds);
   take(bytes_per_microsecond, measured_bytes_per_microsecond);
@@ -70,22 +71,30 @@ Machine machine_of(const Reported& device) {
 
 const std::map<std::string, Machine>& targets() {
   static const std::map<std::string, Machine> known = [] {
-    constexpr size_t kSmallLocalBytes = 16384;
+    const auto family = [](int compute_units, const std::function<void(Reported&)>& describe) {
+      Reported device{compute_units, kMostItemsInGroup, kMostLocalBytes};
+      device.has_fma = true;
+      describe(device);
+      return machine_of(device);
+    };
     std::map<std::string, Machine> made;
     made["generic"] = {};
-    // Panfrost reports no fma, and Arm's own driver does.
-    made["mali"] = {};
-    // Alder Lake-N: 24 execution units, each with 256 bytes of registers for each of 16 work-items.
-    made["intel"] = machine_of({24, kMostItemsInGroup, kMostLocalBytes, false, true, 0, 0, true, true});
+    made["mali"] = {};  // Arm's driver reports an fma, but Panfrost does not.
+    // Alder Lake-N. Each execution unit has 256 bytes of registers for each of 16 work-items.
+    made["intel"] = family(24, [](Reported& gpu) { gpu.has_local_memory = gpu.shares_memory = true; });
     // GC7000L, as one user has measured it.
     Machine& vivante = made["vivante"];
     vivante.compute_units = 1;
     vivante.launch_microseconds = 206;
     vivante.bytes_per_microsecond = 5e3;
-    // Four cores with AVX2.
-    made["cpu"] = machine_of({4, kMostItemsInGroup, kSmallLocalBytes, true, false, 0, 32, true, true});
-    // A card of 80 multiprocessors.
-    made["nvidia"] = machine_of({80, kMostItemsInGroup, kMostLocalBytes, false, true, 65536, 0, true, false});
+    made["cpu"] = family(4, [](Reported& cpu) {
+      cpu.is_cpu = true;
+      cpu.vector_bytes = 32;  // AVX2.
+    });
+    made["nvidia"] = family(80, [](Reported& card) {
+      card.has_local_memory = true;
+      card.group_registers = 65536;
+    });
     return made;
   }();
   return known;

@@ -32,8 +32,7 @@ struct Machine {
   /// Tiles need a work-group's own fast memory, and unrolled blocks need many registers. Any other device
   /// gets strips.
   bool suits_tiles() const;
-  /// Takes a measured launch and copy rate, where they are far from what was assumed. A schedule that follows
-  /// every run's noise could be neither cached nor compared.
+  /// Takes a measured launch and copy rate, where they are far from what was assumed.
   void take_floor(double measured_launch_microseconds, double measured_bytes_per_microsecond);
 };
 

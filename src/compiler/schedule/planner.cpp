@@ -24,6 +24,7 @@ void shape_tile(KernelPlan& plan) {
 
 /// The most pixels that one work-group may add up.
 double largest_area(const Lowered& lowered, const KernelPlan& plan) {
+  // The largest tile of unrolled blocks. The rules in lower/reductions.cpp keep its sums within 32 bits.
   constexpr double kAreaThatRulesAllowFor = 1 << 15;
   constexpr double kMostFloatsInOneSum = 256;
   const TileConfig& config = plan.choice.config;

@@ -13,8 +13,7 @@ constexpr int kLargestGroup = 256;
 constexpr double kTilesEagerly = 1.6;
 constexpr double kTilesSparingly = 2.6;
 constexpr double kNeverTiles = 1e9;
-constexpr int kMostLanes = 16;
-constexpr int kWholeRow = 4096;
+constexpr int kWholeRow = 4096;  ///< Of nearly any frame.
 
 /// A block is a column only while it is small, and over 4 wide only once it is larger than that.
 bool is_sensible_block(int pixels, int width) {
@@ -103,7 +102,7 @@ class StripPricer {
   }
 
  private:
-  /// Otherwise sliding has nothing to carry, and a CPU no table of columns to keep.
+  /// Sliding pays only if rows are used again, or if a gather's columns can be found once for all rows.
   bool reads_other_rows(const KernelScope& scope) const {
     for (const int func : scope.funcs) {
       for (const Use& use : lowered_.facts[func].uses) {
@@ -128,7 +127,8 @@ const TileConfig& plainest_config() {
 std::vector<TileConfig> sensible_configs(const Machine& machine, Family family, int most_pixels) {
   if (family == Family::kTiles)
     return tile_configs(machine.group_size, std::min(most_pixels, cost::largest_block(machine)));
-  std::vector<TileConfig> configs = machine.is_cpu ? strips_for_cores() : strips_for_items();
+  std::vector<TileConfig> configs =
+      machine.is_cpu && most_pixels >= kMostLanes ? strips_for_cores() : strips_for_items();
   const auto is_too_large = [&](const TileConfig& config) { return config.block_pixels > most_pixels; };
   configs.erase(std::remove_if(configs.begin(), configs.end(), is_too_large), configs.end());
   return configs;
@@ -137,10 +137,10 @@ std::vector<TileConfig> sensible_configs(const Machine& machine, Family family, 
 std::vector<TileConfig> typical_configs(const Machine& machine, Family family, int most_pixels) {
   if (family == Family::kStrips) {
     std::vector<TileConfig> configs = sensible_configs(machine, family, most_pixels);
-    const auto is_between = [&](const TileConfig& config) {
+    const auto is_of_middle_width = [&](const TileConfig& config) {
       return machine.is_cpu && config.block_width == 2 * kMostLanes;
     };
-    configs.erase(std::remove_if(configs.begin(), configs.end(), is_between), configs.end());
+    configs.erase(std::remove_if(configs.begin(), configs.end(), is_of_middle_width), configs.end());
     return configs;
   }
   const int group = machine.group_size >= kLargestGroup ? kLargestGroup : kSmallestGroup;
@@ -153,9 +153,9 @@ std::vector<TileConfig> typical_configs(const Machine& machine, Family family, i
           plainest_config()};
 }
 
-std::vector<TileConfig> possible_configs(int largest_group, Family family) {
-  if (family == Family::kTiles) return tile_configs(largest_group, kLargestBlock);
-  std::vector<TileConfig> configs = strips_for_cores();
+std::vector<TileConfig> possible_configs(const Machine& machine, Family family) {
+  if (family == Family::kTiles) return tile_configs(machine.group_size, kLargestBlock);
+  std::vector<TileConfig> configs = machine.is_cpu ? strips_for_cores() : std::vector<TileConfig>{};
   for (const TileConfig& config : strips_for_items()) configs.push_back(config);
   return configs;
 }

@@ -18,8 +18,8 @@ const TileConfig& plainest_config();
 std::vector<TileConfig> sensible_configs(const Machine& machine, Family family, int most_pixels);
 /// A few of them, which show well enough where to cut.
 std::vector<TileConfig> typical_configs(const Machine& machine, Family family, int most_pixels);
-/// All that a device with work-groups so large can run.
-std::vector<TileConfig> possible_configs(int largest_group, Family family);
+/// All that the device can run.
+std::vector<TileConfig> possible_configs(const Machine& machine, Family family);
 
 struct PricedConfig {
   double cost = 0;  ///< In microseconds.
@@ -27,7 +27,7 @@ struct PricedConfig {
 };
 struct Ranking {
   std::vector<PricedConfig> configs;  ///< Those that fit the device and differ, the most promising first.
-  bool is_too_long = false;           ///< None fits, nor would any with more funcs.
+  bool is_too_long = false;           ///< The funcs could be one kernel, but no shape fits.
 };
 /// Of the funcs from `first` to `last` as one kernel.
 Ranking rank(const Lowered& lowered, const Machine& machine, int first, int last,

@@ -9,15 +9,15 @@ class InnerEvaluator {
   InnerEvaluator(KernelContext& kernel, const Vectors& vectors, const Place& place)
       : kernel_(kernel), vectors_(vectors), place_(place) {}
 
-  std::optional<Lanes> operator()(const Expr& value) {
+  std::optional<VectorValue> operator()(const Expr& value) {
     if (value.is_uniform()) return kernel_.imported(value);
     if (value.has(Opcode::kVariable)) return place_.at(value.node().as<Variable>().id);
     if (value.type() != Type::kInt || value.has(Opcode::kRead) || value.has(Opcode::kWindow))
       return std::nullopt;
-    std::array<Lanes, 3> operands;
+    std::array<VectorValue, 3> operands;
     size_t count = 0;
     for (const Expr& operand : value.operands()) {
-      const std::optional<Lanes> lanes = (*this)(operand);
+      const std::optional<VectorValue> lanes = (*this)(operand);
       if (!lanes || lanes->is_vector()) return std::nullopt;
       operands.at(count++) = *lanes;
     }
@@ -25,7 +25,7 @@ class InnerEvaluator {
     if (code == Opcode::kFold) return unfolded(value.node().as<Fold>(), operands[0], operands[1].base);
     if ((code == Opcode::kMin || code == Opcode::kMax) && operands[0].is_ramp() != operands[1].is_ramp()) {
       if (operands[1].is_ramp()) std::swap(operands[0], operands[1]);
-      const Lanes& ramp = operands[0];
+      const VectorValue& ramp = operands[0];
       const Expr limit = operands[1].base;
       holds = holds & (code == Opcode::kMin ? ramp.base + ramp.greatest() <= limit
                                             : limit <= ramp.base + ramp.least());
@@ -37,7 +37,7 @@ class InnerEvaluator {
   Expr holds = truth(true);
 
  private:
-  Lanes unfolded(const Fold& border, const Lanes& index, const Expr& size) {
+  VectorValue unfolded(const Fold& border, const VectorValue& index, const Expr& size) {
     if (!index.is_ramp()) return fold(index.base, size, border.border, std::max(border.before, border.after));
     if (border.before > 0) holds = holds & (index.base + index.least() >= 0);
     if (border.after > 0) holds = holds & (index.base + index.greatest() < size);
@@ -49,7 +49,7 @@ class InnerEvaluator {
   const Place& place_;
 };
 
-/// How far a value moves when the variable grows by 1, if that is all that it depends on.
+/// The value as a linear form of this variable, if it is one.
 std::optional<Linear> in_terms_of(const Expr& variable, const Expr& value) {
   const std::optional<Linear> form = linear_form(value);
   return form && is_same(form->variable, variable) ? form : std::nullopt;
@@ -60,17 +60,17 @@ std::optional<Linear> in_terms_of(const Expr& variable, const Expr& value) {
 std::optional<InnerCoordinate> inner_coordinate(KernelContext& kernel, const Vectors& vectors,
                                                 const Expr& coordinate, const Place& place) {
   InnerEvaluator evaluate(kernel, vectors, place);
-  const std::optional<Lanes> value = evaluate(coordinate);
+  const std::optional<VectorValue> value = evaluate(coordinate);
   if (!value || value->is_vector()) return std::nullopt;
   return InnerCoordinate{*value, evaluate.holds};
 }
 
-bool may_bend(const Expr& coordinate) {
+bool may_be_remapped(const Expr& coordinate) {
   if (coordinate.is_uniform() || coordinate.type() != Type::kInt) return false;
   if (coordinate.has(Opcode::kFold) || coordinate.has(Opcode::kMin) || coordinate.has(Opcode::kMax))
     return true;
   const bool shifts = coordinate.has(Opcode::kAdd) || coordinate.has(Opcode::kSubtract);
-  return shifts && (may_bend(coordinate.operand(0)) || may_bend(coordinate.operand(1)));
+  return shifts && (may_be_remapped(coordinate.operand(0)) || may_be_remapped(coordinate.operand(1)));
 }
 
 Spans::Spans(KernelContext& kernel, const Vectors& vectors, const Expr& block, const Expr& row)
@@ -93,7 +93,7 @@ void Spans::add_reads(int func, int axis, int step, Span span) {
   // The other coordinate is a vector, so that a read which mixes the two has no span.
   Place place;
   place.fill(kernel_.code.pool->variable(INT_MAX, Range::all(Type::kInt), Type::kInt, vectors_.lanes()));
-  place[axis] = Lanes(variables_[axis] * step, {span.low, span.high});
+  place[axis] = VectorValue(variables_[axis] * step, {span.low, span.high});
   for (const Expr& value : kernel_.lowered.facts[func].reads) {
     const Read& read = value.node().as<Read>();
     const std::optional<InnerCoordinate> inner =
@@ -109,7 +109,7 @@ void Spans::add_reads(int func, int axis, int step, Span span) {
   }
 }
 
-std::optional<Span> Spans::shared_across(int func, const Lanes& x) const {
+std::optional<Span> Spans::shared_across(int func, const VectorValue& x) const {
   const std::optional<Linear> form = x.is_ramp() ? in_terms_of(variables_[kX], x.base) : std::nullopt;
   const auto of_func = spans_[kX].find(func);
   if (!form || of_func == spans_[kX].end() || of_func->second.count(form->scale) == 0) return std::nullopt;

@@ -8,21 +8,22 @@
 namespace tapibench::compiler::strips {
 
 /// By axis.
-using Place = std::array<Lanes, 2>;
+using Place = std::array<VectorValue, 2>;
 
-/// A coordinate as it is away from the image's edges, where no border or limit bends it.
+/// A coordinate as it is away from the image's edges, where no border or limit changes it.
 struct InnerCoordinate {
-  Lanes value;
+  VectorValue value;
   Expr holds = truth(true);  ///< Whether all the lanes are that far inside.
 };
 
 /// Nothing if the coordinate depends on pixels, or is no ramp or scalar even there.
 std::optional<InnerCoordinate> inner_coordinate(KernelContext& kernel, const Vectors& vectors,
                                                 const Expr& coordinate, const Place& place);
-/// Whether a border or a limit may bend it.
-bool may_bend(const Expr& coordinate);
+/// Whether a border or a limit may change it near the image's edges.
+bool may_be_remapped(const Expr& coordinate);
 
-/// The coordinates from `low` to `high`, counted from a multiple of a strip's own.
+/// The offsets from `low` to `high`: across, from a multiple of the block's number; down, from one of the
+/// row.
 struct Span {
   int low = 0;
   int high = 0;
@@ -35,7 +36,7 @@ class Spans {
   Spans(KernelContext& kernel, const Vectors& vectors, const Expr& block, const Expr& row);
 
   /// The func's pixels that lie near this ramp, if neighbouring blocks' overlap. Its readers then share them.
-  std::optional<Span> shared_across(int func, const Lanes& x) const;
+  std::optional<Span> shared_across(int func, const VectorValue& x) const;
   /// How many rows further down this one is computed, so that it can be kept from the turn before. It is 0
   /// for a row that the turn must compute itself.
   int step_to_kept_row(int func, const Expr& y) const;

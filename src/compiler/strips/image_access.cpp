@@ -9,11 +9,9 @@ namespace tapibench::compiler::strips {
 
 namespace {
 
-constexpr int kMostLanes = 16;
 constexpr int kWordBytes = 4;
 
-/// Lanes beyond an image hold whatever its padding does, which need not be in their range. So only the type
-/// of a vector's lanes can spare it a limit.
+/// Padding may hold any value, so a vector is clamped as far as its lanes' type reaches, and not its range.
 Expr within_size(const Expr& index, const Expr& size) {
   if (index.lanes() == 1) return clamp(index, 0, size - 1);
   const Range range = range_of(type_of_lanes(index));
@@ -26,7 +24,7 @@ Expr within_size(const Expr& index, const Expr& size) {
 }
 
 /// An index without the limits that `within_size` sets anyway, as a vector plus a constant.
-Lanes unlimited(Expr index, const Expr& size) {
+VectorValue without_clamp(Expr index, const Expr& size) {
   const auto has_limit = [&](Opcode code, const Expr& limit) {
     return index.has(code) && (is_same(index.operand(0), limit) || is_same(index.operand(1), limit));
   };
@@ -59,10 +57,13 @@ ImageAccess::Layout ImageAccess::layout_of(int id) {
           multiple};
 }
 
-ImageAccess::Pieces ImageAccess::pieces_for(const Layout& layout, int stride) {
+ImageAccess::Pieces ImageAccess::pieces_for(const Layout& layout, int stride) const {
   const int element_bytes = bytes_of(layout.element);
-  const int aligned_lanes = std::gcd(stride, kMostLanes);
-  if (aligned_lanes == 1) return {kMostLanes, element_bytes, false};
+  // A CPU moves any vector from any address. A GPU's loads are only as wide as they are aligned.
+  const int most_lanes =
+      is_for_cpu() ? kMostLanes : std::max(std::max(layout.alignment, kWordBytes) / element_bytes, 2);
+  const int aligned_lanes = std::gcd(stride, most_lanes);
+  if (aligned_lanes == 1) return {most_lanes, element_bytes, false};
   const int bytes = aligned_lanes * element_bytes;
   return {aligned_lanes, layout.alignment < bytes ? layout.alignment : 0,
           layout.length_multiple % aligned_lanes == 0};
@@ -74,14 +75,13 @@ Expr ImageAccess::row_start(int func, const Layout& layout, const Expr& y) {
 
 Expr ImageAccess::add_load(Opcode code, int func, const Load& load, int lanes,
                            const std::vector<Expr>& operands) const {
-  // With 0 in its range, no lane that is beyond the image loses the guard against dividing by it.
-  Range range;
+  Range range = kernel_.ir[func].ranges.at(0);
   for (const Range& of_channel : kernel_.ir[func].ranges) range = range.with(of_channel);
   const Type type = load.element == Element::kFloat32 ? Type::kFloat : Type::kInt;
   return kernel_.code.pool->add({code, type, load, range, lanes}, operands);
 }
 
-Expr ImageAccess::load_ramp(int func, int channel, const Lanes& x, const Expr& y) {
+Expr ImageAccess::load_ramp(int func, int channel, const VectorValue& x, const Expr& y) {
   const Layout layout = layout_of(func);
   const Expr row = row_start(func, layout, y);
   const Expr first = x.base * layout.channels;
@@ -118,8 +118,8 @@ Expr ImageAccess::gather(int id, int channel, const Expr& x, const Expr& y) {
   if (row.lanes() + column.lanes() == 2)
     return kernel_.code.load(layout.memory, row + column + byte, layout.element);
   const bool is_table = func.size.height.is(1) && func.channels() == 1;
-  if (kernel_.plan.choice.config.group_size == 1 && func.pixel_bytes() < kWordBytes && x.lanes() > 1 &&
-      !is_table && layout.length.range().low * element_bytes >= kWordBytes)
+  if (is_for_cpu() && func.pixel_bytes() < kWordBytes && x.lanes() > 1 && !is_table &&
+      layout.length.range().low * element_bytes >= kWordBytes)
     return gather_from_words(id, channel, row, x);
   const Expr start = row.lanes() == 1 ? row : 0;
   const Expr distances = row.lanes() == 1 ? column : row + column;
@@ -132,8 +132,7 @@ Expr ImageAccess::gather(int id, int channel, const Expr& x, const Expr& y) {
   const Expr words = kernel_.code.pool->add(
       {Opcode::kGather, Type::kInt, Load{layout.memory, word}, range_of_element(word), vectors_.lanes()},
       {start + byte / word_bytes * word_bytes, distances});
-  return known_within(unpack(words, byte % word_bytes * CHAR_BIT, func.depth()),
-                      func.ranges[channel].with({}));
+  return known_within(unpack(words, byte % word_bytes * CHAR_BIT, func.depth()), func.ranges[channel]);
 }
 
 Expr ImageAccess::gather_from_words(int id, int channel, const Expr& row, const Expr& x) {
@@ -141,7 +140,7 @@ Expr ImageAccess::gather_from_words(int id, int channel, const Expr& row, const 
   const Layout layout = layout_of(id);
   const Expr width = kernel_.size_of(id).width;
   ExprPool& pool = *kernel_.code.pool;
-  const Lanes index = unlimited(x, width);
+  const VectorValue index = without_clamp(x, width);
   const int offset = index.offsets[0];
   const int pixels_in_word = kWordBytes / func.pixel_bytes();
   const int start = floor_divide(offset, pixels_in_word) * pixels_in_word;
@@ -157,13 +156,13 @@ Expr ImageAccess::gather_from_words(int id, int channel, const Expr& row, const 
   const Expr pixels = pool.add(
       {Opcode::kShiftRight, Type::kInt, {}, Range::all(Type::kInt), vectors_.lanes()}, {words, bits});
   return known_within(unpack(pixels, channel * bytes_of(layout.element) * CHAR_BIT, func.depth()),
-                      func.ranges[channel].with({}));
+                      func.ranges[channel]);
 }
 
 Expr ImageAccess::load(int func, int channel, const Place& place) {
   if (place[kX].is_ramp() && place[kY].is_scalar())
     return load_ramp(func, channel, place[kX], place[kY].base);
-  return gather(func, channel, vectors_.whole(place[kX]), vectors_.whole(place[kY]));
+  return gather(func, channel, vectors_.materialise(place[kX]), vectors_.materialise(place[kY]));
 }
 
 void ImageAccess::store(int func, const Expr& x, const Expr& y, const std::vector<Pixel>& values,

@@ -37,9 +37,10 @@ class ImageAccess {
   };
 
   Layout layout_of(int func);
-  static Pieces pieces_for(const Layout& layout, int stride);
+  Pieces pieces_for(const Layout& layout, int stride) const;
+  bool is_for_cpu() const { return kernel_.plan.choice.config.group_size == 1; }
   Expr row_start(int func, const Layout& layout, const Expr& y);
-  Expr load_ramp(int func, int channel, const Lanes& x, const Expr& y);
+  Expr load_ramp(int func, int channel, const VectorValue& x, const Expr& y);
   Expr gather(int func, int channel, const Expr& x, const Expr& y);
   /// For a CPU, which loads a word from any address as fast as a byte. The word also holds the pixel's other
   /// channels, and its next neighbours.

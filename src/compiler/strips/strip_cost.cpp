@@ -11,7 +11,7 @@ namespace tapibench::compiler::strips {
 
 namespace {
 
-using LaneSet = std::bitset<16>;
+using LaneSet = std::bitset<kMostLanes>;
 
 /// Drivers take seconds to compile more.
 constexpr int kMostNodes = 2500;
@@ -32,8 +32,38 @@ struct Rates {
   double turn;                 ///< The loop's own.
   bool is_one_lane_at_a_time;  ///< The compiler takes vectors apart, and drops the lanes that nothing reads.
 };
-constexpr Rates kCpuRates{3000, 0.4, 0.6, 12, 0.6, 0.25, 0.6, 64, 1.2, 1.2, 1, false};
-constexpr Rates kGpuRates{800, 1.0 / 64, 1.0 / 16, 0.5, 1.0 / 64, 1.0 / 40, 1, 16, 1.1, 20, 0.1, true};
+
+constexpr Rates cpu_rates() {
+  Rates rates{};
+  rates.cycles_per_microsecond = 3000;
+  rates.operation = 0.4;
+  rates.product = rates.shuffle = rates.access = 0.6;
+  rates.quotient = 12;
+  rates.scalar = 0.25;
+  rates.access_bytes = 64;
+  rates.gathered_lane = rates.spilled_register = 1.2;
+  rates.turn = 1;
+  return rates;
+}
+
+constexpr Rates gpu_rates() {
+  Rates rates{};
+  rates.cycles_per_microsecond = 800;
+  rates.operation = rates.shuffle = 1.0 / 64;
+  rates.product = 1.0 / 16;
+  rates.quotient = 0.5;
+  rates.scalar = 1.0 / 40;
+  rates.access = 1;
+  rates.access_bytes = 16;
+  rates.gathered_lane = 1.1;
+  rates.spilled_register = 20;  // Far more than it takes, since the estimate of registers is rough.
+  rates.turn = 0.1;
+  rates.is_one_lane_at_a_time = true;
+  return rates;
+}
+
+constexpr Rates kCpuRates = cpu_rates();
+constexpr Rates kGpuRates = gpu_rates();
 const Rates& rates_of(const Machine& machine) { return machine.is_cpu ? kCpuRates : kGpuRates; }
 
 constexpr double kOperationsOfRounding = 12;
@@ -298,9 +328,9 @@ double bytes_of_images(const Lowered& lowered, const KernelPlan& plan, const Mac
 
 std::optional<TurnCost> cost_of_turn(const Lowered& lowered, const KernelPlan& plan, const Machine& machine) {
   KernelContext kernel(lowered, plan);
-  const bool is_least =
+  const bool is_smallest_kernel =
       plan.scope.funcs.size() == 1 && plan.choice.config.block_width == plan.choice.config.lanes;
-  const int most_nodes = is_least ? kMostNodesOfOneFunc : kMostNodes;
+  const int most_nodes = is_smallest_kernel ? kMostNodesOfOneFunc : kMostNodes;
   // The pool also holds what was only tried.
   const std::optional<TurnCode> turn = write_strips(kernel, 2 * most_nodes);
   if (!turn) return std::nullopt;

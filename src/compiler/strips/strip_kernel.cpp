@@ -1,15 +1,13 @@
 #include "compiler/strips/strip_kernel.hpp"
 
-#include <fmt/format.h>
-
-#include "compiler/codegen/reduction.hpp"
+#include "compiler/strips/lane_reduction.hpp"
 #include "compiler/strips/strip_values.hpp"
 
 namespace tapibench::compiler::strips {
 
 namespace {
 
-/// No strip starts further above its first row than all its funcs reach down.
+/// How far above the image the range of `y` must reach. A warm-up that turns out longer is given up.
 int most_warm_up_turns(const KernelContext& kernel) {
   int turns = 0;
   for (const int func : kernel.plan.scope.funcs) {
@@ -18,81 +16,14 @@ int most_warm_up_turns(const KernelContext& kernel) {
       const Read& read = value.node().as<Read>();
       const std::optional<Linear> row = linear_form(value.operand(kY));
       const int window = read.axis == kY ? read.count * read.stride : 0;
-      reach = std::max(reach, 2 * std::abs(row ? row->offset : 0) + window);
+      // A func's taps may lie on both sides of its row. One that scales its rows has a few taps.
+      constexpr int kTapsOfScaledRows = 3;
+      reach = std::max(reach, (row ? 2 * std::abs(row->offset) : kTapsOfScaledRows) + window);
     }
     turns += reach;
   }
   return kernel.plan.choice.config.slides ? turns : 0;
 }
-
-/// A reduction in a strip. On a CPU, each lane keeps results of its own until the work-item has done all its
-/// blocks. A GPU has no registers for those, and takes the lanes one by one anyway.
-class LaneReduction {
- public:
-  LaneReduction(KernelContext& kernel, Vectors& vectors, int func)
-      : func_(kernel.ir[func]),
-        vectors_(vectors),
-        reduction_(kernel, func, kernel.plan.choice.config.group_size) {
-    const Expr neutral = reduction_.neutral();
-    const bool is_by_lanes = func_.bins == 0 && kernel.plan.choice.config.group_size == 1;
-    for (size_t column = 0; is_by_lanes && column < func_.pixel.size(); ++column) {
-      own_.push_back(kernel.code.add_variable(fmt::format("f{}_lanes{}", func, column),
-                                              Range::all(neutral.type()), neutral.type(), vectors.lanes()));
-      kernel.code.body.emplace_back(Let{own_.back(), neutral, true});
-    }
-  }
-
-  bool needs_barrier() const { return reduction_.needs_barrier(); }
-
-  /// `x` is the block's start. Only pixels left of `width` count, and only where `counts` holds.
-  void gather(const std::vector<Pixel>& block, const Expr& x, const Expr& width, const Expr& counts,
-              std::vector<Effect>& effects) {
-    if (own_.empty()) {
-      std::vector<Pixel> pixels;
-      for (const Pixel& vectors : block) {
-        for (const Pixel& pixel : pixels_of(vectors)) pixels.push_back(pixel);
-      }
-      const auto is_inside = [&](int pixel) { return counts & (x + pixel < width); };
-      return reduction_.gather(pixels, is_inside, effects);
-    }
-    Pixel totals = own_;
-    for (size_t index = 0; index < block.size(); ++index) {
-      const Lanes columns = Lanes::run(x + static_cast<int>(index) * vectors_.lanes(), vectors_.lanes());
-      take(block[index], counts & vectors_.combine(Opcode::kLess, columns, width).base, totals);
-    }
-    for (size_t column = 0; column < own_.size(); ++column)
-      effects.emplace_back(Assign{own_[column], totals[column]});
-  }
-
-  void finish(Statements& body) {
-    if (!own_.empty()) {
-      Straight across_lanes;
-      reduction_.gather_unordered(pixels_of(own_), across_lanes.effects);
-      body.emplace_back(std::move(across_lanes));
-    }
-    reduction_.finish();
-  }
-
- private:
-  void take(const Pixel& terms, const Expr& is_inside, Pixel& totals) const {
-    Pixel counted;
-    for (const Expr& term : terms) counted.push_back(select(is_inside, term, reduction_.neutral()));
-    totals = reduction_.combined(totals, counted);
-  }
-
-  std::vector<Pixel> pixels_of(const Pixel& vectors) const {
-    std::vector<Pixel> pixels(vectors_.lanes());
-    for (int lane = 0; lane < vectors_.lanes(); ++lane) {
-      for (const Expr& vector : vectors) pixels[lane].push_back(vectors_.lane(vector, lane));
-    }
-    return pixels;
-  }
-
-  const Func& func_;
-  Vectors& vectors_;
-  Reduction reduction_;
-  Pixel own_;  ///< A vector for each column.
-};
 
 class StripWriter {
  public:
@@ -143,7 +74,8 @@ class StripWriter {
   std::map<int, std::vector<Pixel>> compute_blocks() {
     std::map<int, std::vector<Pixel>> blocks;
     for (int start = 0; start < config_.block_width; start += config_.lanes) {
-      const Place place = {Lanes::run(turn_.block * config_.block_width + start, config_.lanes), turn_.row};
+      const Place place = {VectorValue::run(turn_.block * config_.block_width + start, config_.lanes),
+                           turn_.row};
       for (const int func : kernel_.plan.scope.results) {
         Pixel& pixel = blocks[func].emplace_back();
         for (size_t c = 0; c < kernel_.ir[func].pixel.size(); ++c)
@@ -177,7 +109,7 @@ class StripWriter {
       turns[value.id()] = own;
       most = std::max(most, own);
     }
-    if (most > -turn_.row.range().low) throw std::logic_error("a strip starts above the range of its rows");
+    if (most > -turn_.row.range().low) throw TooLong{};
     return most;
   }
 

@@ -4,6 +4,18 @@
 
 namespace tapibench::compiler::strips {
 
+namespace {
+
+/// A divisor is positive in every pixel, but padding and the rows of a warm-up may hold 0, whatever its range
+/// says. So the node is added as it is.
+Expr never_zero(const Expr& divisor) {
+  if (divisor.is_constant()) return max(divisor, 1);
+  const Range range{std::max(divisor.range().low, 1.0), std::max(divisor.range().high, 1.0)};
+  return divisor.pool()->add({Opcode::kMax, Type::kInt, {}, range, divisor.lanes()}, {divisor, 1});
+}
+
+}  // namespace
+
 StripValues::StripValues(KernelContext& kernel, Vectors& vectors, const Turn& turn, int most_nodes)
     : kernel_(kernel),
       vectors_(vectors),
@@ -15,7 +27,7 @@ StripValues::StripValues(KernelContext& kernel, Vectors& vectors, const Turn& tu
 StripValues::Key StripValues::key_of(const Source& source, const Place& place) const {
   Key key = {source.func,  source.channel, static_cast<int>(source.combine),
              source.count, source.stride,  may_carry_ ? 1 : 0};
-  for (const Lanes& coordinate : place) {
+  for (const VectorValue& coordinate : place) {
     key.insert(key.end(),
                {kernel_.code.pool->id_of(coordinate.base), static_cast<int>(coordinate.offsets.size())});
     key.insert(key.end(), coordinate.offsets.begin(), coordinate.offsets.end());
@@ -40,7 +52,7 @@ Expr StripValues::from_whole_vectors(const Source& source, const Place& place, S
   for (const int offset : place[kX].offsets) {
     const int start = offset - (offset - span.low) % lanes;
     if (vectors.count(start) == 0) {
-      const Lanes x = Lanes::run(place[kX].base + start, std::min(lanes, span.high - start + 1));
+      const VectorValue x = VectorValue::run(place[kX].base + start, std::min(lanes, span.high - start + 1));
       vectors[start] = kept_or_computed(source, {x, place[kY]});
     }
     picks.push_back({vectors[start], offset - start});
@@ -48,7 +60,7 @@ Expr StripValues::from_whole_vectors(const Source& source, const Place& place, S
   return vectors_.assemble(picks, lanes);
 }
 
-bool StripValues::is_same_in_every_turn(const Lanes& x) const {
+bool StripValues::is_same_in_every_turn(const VectorValue& x) const {
   const std::vector<Expr> nodes = nodes_under({x.base});
   return std::none_of(nodes.begin(), nodes.end(), [&](const Expr& value) {
     const auto is_it = [&](const Carried& one) { return is_same(one.variable, value); };
@@ -76,7 +88,7 @@ Expr StripValues::computed(const Source& source, const Place& place) {
   if (!kernel_.plan.scope.computes(source.func)) return images_.load(source.func, source.channel, place);
   Context& context =
       contexts_.try_emplace(key_of({source.func}, place), Context{source.func, place}).first->second;
-  return vectors_.whole(evaluate(context, kernel_.ir[source.func].pixel[source.channel]));
+  return vectors_.materialise(evaluate(context, kernel_.ir[source.func].pixel[source.channel]));
 }
 
 Expr StripValues::without_carrying(const std::function<Expr()>& work) {
@@ -86,24 +98,24 @@ Expr StripValues::without_carrying(const std::function<Expr()>& work) {
   return value;
 }
 
-Lanes StripValues::evaluate(Context& context, const Expr& value) {
+VectorValue StripValues::evaluate(Context& context, const Expr& value) {
   if (value.is_uniform()) return kernel_.imported(value);
   if (const auto known = context.values.find(value.id()); known != context.values.end()) return known->second;
-  const Lanes made = compute(context, value);
+  const VectorValue made = compute(context, value);
   return context.values[value.id()] = made;
 }
 
-Lanes StripValues::compute(Context& context, const Expr& value) {
+VectorValue StripValues::compute(Context& context, const Expr& value) {
   const Node& node = value.node();
   const auto operand = [&](size_t index) {
-    return node.in.at(index) < 0 ? Lanes() : evaluate(context, value.operand(index));
+    return node.in.at(index) < 0 ? VectorValue() : evaluate(context, value.operand(index));
   };
   switch (node.code) {
     case Opcode::kVariable:
       return context.place.at(node.as<Variable>().id);
     case Opcode::kFold: {
       const Fold& border = node.as<Fold>();
-      return fold(vectors_.whole(operand(0)), operand(1).base, border.border,
+      return fold(vectors_.materialise(operand(0)), operand(1).base, border.border,
                   std::max(border.before, border.after));
     }
     case Opcode::kWindow:
@@ -114,10 +126,13 @@ Lanes StripValues::compute(Context& context, const Expr& value) {
       break;
   }
   if (const std::optional<Expr> saturated = saturated_float(context, value)) return *saturated;
-  const Lanes a = operand(0);
+  const VectorValue a = operand(0);
   if (node.code == Opcode::kSelect && a.is_scalar() && a.base.is_constant())
     return operand(a.base.is(0) ? 2 : 1);
-  const Lanes b = operand(1);
+  VectorValue b = operand(1);
+  const bool divides =
+      node.type == Type::kInt && (node.code == Opcode::kDivide || node.code == Opcode::kRemainder);
+  if (divides && !value.operand(1).is_uniform()) b = never_zero(vectors_.materialise(b));
   return vectors_.combine(node.code, a, b, operand(2));
 }
 
@@ -134,81 +149,14 @@ std::optional<Expr> StripValues::saturated_float(Context& context, const Expr& v
   if (!whole_number.has(Opcode::kSelect) || !whole_number.operand(1).has(Opcode::kRound) ||
       !whole_number.operand(2).is(INT_MIN) || !range.within(INT16_MIN, UINT16_MAX) || range.low >= range.high)
     return std::nullopt;
-  const Expr real_number = vectors_.whole(evaluate(context, whole_number.operand(1).operand(0)));
-  const Expr is_in_int = vectors_.whole(evaluate(context, whole_number.operand(0)));
+  const Expr real_number = vectors_.materialise(evaluate(context, whole_number.operand(1).operand(0)));
+  const Expr is_in_int = vectors_.materialise(evaluate(context, whole_number.operand(0)));
   const bool tests_that_float =
       whole_number.operand(0).has(Opcode::kLess) &&
       is_same(whole_number.operand(0).operand(0), whole_number.operand(1).operand(0));
   if (!real_number.is_float() || real_number.lanes() == 1 || !tests_that_float) return std::nullopt;
   const Expr above = select(is_in_int & (real_number > real(range.low)), real_number, real(range.low));
   return rounded_small_float(select(above < real(range.high), above, real(range.high)), range);
-}
-
-Expr StripValues::read(Context& context, const Expr& reader) {
-  const Expr coordinate = reader.operand(kX);
-  const Source source{reader.node().as<Read>().func, reader.node().as<Read>().channel};
-  const Lanes y = evaluate(context, reader.operand(kY));
-  const auto anywhere = [&] { return value_at(source, {evaluate(context, coordinate), y}); };
-  const bool is_along_row = may_bend(coordinate) && context.place[kX].is_ramp() && y.is_scalar();
-  const auto inner =
-      is_along_row ? inner_coordinate(kernel_, vectors_, coordinate, context.place) : std::nullopt;
-  if (!inner || !inner->value.is_ramp()) return anywhere();
-
-  const std::optional<Bends> bends = bends_of(context, coordinate, *inner);
-  Expr value = value_at(source, {inner->value, y});
-  if (!bends) return vectors_.usually(inner->holds, value, without_carrying(anywhere));
-  for (const auto& [block, x] : *bends)
-    value = select(equal(turn_.block, block), value_at(source, {x, y}), value);
-  return value;
-}
-
-Expr StripValues::in_block(const Expr& value, int block) const {
-  const auto replace = [&](const Expr& one) {
-    return is_same(one, turn_.block) ? std::optional<Expr>(block) : std::nullopt;
-  };
-  return Copier(*kernel_.code.pool, replace, true)(value);
-}
-
-/// A block at an edge already has the pixels that stand for those outside, or can load them as it does the
-/// others. Where the image's size is known, it is known too which they are. Nothing if it is not, or if the
-/// edges are many blocks wide.
-std::optional<StripValues::Bends> StripValues::bends_of(const Context& context, const Expr& coordinate,
-                                                        const InnerCoordinate& inner) {
-  constexpr size_t kMostBentBlocks = 4;
-  Bends bends;
-  int first = 0;
-  auto last = static_cast<int>(turn_.block.range().high);
-  // The blocks that are not bent lie side by side, so the search goes inward from both ends.
-  for (const bool is_at_start : {true, false}) {
-    for (; first <= last; is_at_start ? ++first : --last) {
-      const int block = is_at_start ? first : last;
-      const Expr is_inner = in_block(inner.holds, block);
-      if (is_inner.is(1)) break;
-      const auto bent =
-          is_inner.is(0) ? bent_in_block(context, coordinate, inner.value, block) : std::nullopt;
-      if (!bent || bends.size() == kMostBentBlocks) return std::nullopt;
-      bends.emplace_back(block, *bent);
-    }
-  }
-  const auto is_as_inner = [&](const auto& bend) { return bend.second.offsets == inner.value.offsets; };
-  bends.erase(std::remove_if(bends.begin(), bends.end(), is_as_inner), bends.end());
-  return bends;
-}
-
-std::optional<Lanes> StripValues::bent_in_block(const Context& context, const Expr& coordinate,
-                                                const Lanes& inner, int block) {
-  const Expr start = in_block(context.place[kX].base, block);
-  const Expr inner_start = in_block(inner.base, block);
-  if (!start.is_constant() || !inner_start.is_constant()) return std::nullopt;
-  Lanes bent = inner;
-  for (size_t lane = 0; lane < bent.offsets.size(); ++lane) {
-    const Expr x = start + context.place[kX].offsets[lane];
-    if (inside(x, kernel_.size_of(context.func).width).is(0)) continue;  // Nothing reads that lane.
-    const auto own = inner_coordinate(kernel_, vectors_, coordinate, {x, context.place[kY]});
-    if (!own || !own->value.is_scalar() || !own->value.base.is_constant()) return std::nullopt;
-    bent.offsets[lane] = static_cast<int>(own->value.base.constant() - inner_start.constant());
-  }
-  return bent;
 }
 
 }  // namespace tapibench::compiler::strips

@@ -21,7 +21,7 @@ struct Carried {
   int turns_to_fill = 0;
 };
 
-/// Thrown once a strip has more nodes than it may.
+/// Thrown once a strip has more nodes than it may, or a longer warm-up.
 struct TooLong {};
 
 /// Computes every func where it is read, as vectors. Neighbouring pixels share their work in two ways. Along
@@ -43,10 +43,10 @@ class StripValues {
   struct Context {
     int func = 0;
     Place place;
-    std::unordered_map<int, Lanes> values;
+    std::unordered_map<int, VectorValue> values;
   };
-  /// The blocks in which a coordinate is bent, each with how it lies there.
-  using Bends = std::vector<std::pair<int, Lanes>>;
+  /// The blocks in which a border remaps a coordinate, each with how it lies there.
+  using EdgeBlocks = std::vector<std::pair<int, VectorValue>>;
 
   Key key_of(const Source& source, const Place& place) const;
   Expr value_at(const Source& source, const Place& place);
@@ -55,15 +55,16 @@ class StripValues {
   Expr computed(const Source& source, const Place& place);
   /// What `work` gives with no help from earlier turns.
   Expr without_carrying(const std::function<Expr()>& work);
-  bool is_same_in_every_turn(const Lanes& x) const;
+  bool is_same_in_every_turn(const VectorValue& x) const;
 
-  Lanes evaluate(Context& context, const Expr& value);
-  Lanes compute(Context& context, const Expr& value);
+  VectorValue evaluate(Context& context, const Expr& value);
+  VectorValue compute(Context& context, const Expr& value);
   std::optional<Expr> saturated_float(Context& context, const Expr& value);
   Expr read(Context& context, const Expr& reader);
-  std::optional<Bends> bends_of(const Context& context, const Expr& coordinate, const InnerCoordinate& inner);
-  std::optional<Lanes> bent_in_block(const Context& context, const Expr& coordinate, const Lanes& inner,
-                                     int block);
+  std::optional<EdgeBlocks> edge_blocks_of(const Context& context, const Expr& coordinate,
+                                           const InnerCoordinate& inner);
+  std::optional<VectorValue> remapped_in_block(const Context& context, const Expr& coordinate,
+                                               const VectorValue& inner, int block);
   Expr in_block(const Expr& value, int block) const;
 
   Expr window(const Read& run, Type type, const Place& place);

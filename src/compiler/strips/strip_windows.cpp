@@ -7,7 +7,9 @@ namespace tapibench::compiler::strips {
 
 namespace {
 
+/// Up to this length, doubling saves no shuffle.
 constexpr int kLongestPlainWindow = 4;
+/// A running sum computes two rows in each turn, which only a window this long repays.
 constexpr int kShortestRunningSum = 6;
 
 }  // namespace

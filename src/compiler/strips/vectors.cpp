@@ -12,28 +12,29 @@ constexpr float kRoundingShift = 0x1.8p23F;
 /// Beyond this a ramp is no coordinate, and its constants might overflow.
 constexpr int kLargestOffset = 1 << 22;
 
-size_t live_lanes(const Lanes& a, const Lanes& b, const Lanes& c = {}) {
+size_t live_lanes(const VectorValue& a, const VectorValue& b, const VectorValue& c = {}) {
   size_t count = SIZE_MAX;
-  for (const Lanes* one : {&a, &b, &c}) count = one->is_ramp() ? std::min(count, one->offsets.size()) : count;
+  for (const VectorValue* one : {&a, &b, &c})
+    count = one->is_ramp() ? std::min(count, one->offsets.size()) : count;
   return count;
 }
 
-bool is_known(const Lanes& value) { return value.base.is_constant(); }
+bool is_known(const VectorValue& value) { return value.base.is_constant(); }
 
 /// The ramp that has these integers, if they differ by constants.
-std::optional<Lanes> ramp_of(const std::vector<Expr>& lanes) {
+std::optional<VectorValue> ramp_of(const std::vector<Expr>& lanes) {
   std::vector<int> offsets;
-  const Expr base = Lanes(lanes[0], {0}).base;
+  const Expr base = VectorValue(lanes[0], {0}).base;
   for (const Expr& lane : lanes) {
-    const Lanes own(lane, {0});
+    const VectorValue own(lane, {0});
     if (!is_same(own.base, base) || std::abs(1.0 * own.offsets[0]) > kLargestOffset) return std::nullopt;
     offsets.push_back(own.offsets[0]);
   }
-  return Lanes(base, offsets);
+  return VectorValue(base, offsets);
 }
 
 /// Of the sum, the difference, or the product with a constant.
-std::optional<Lanes> linear_combination(Opcode code, const Lanes& a, const Lanes& b) {
+std::optional<VectorValue> linear_combination(Opcode code, const VectorValue& a, const VectorValue& b) {
   std::vector<int> offsets(live_lanes(a, b));
   for (size_t lane = 0; lane < offsets.size(); ++lane) {
     const double first = a.is_ramp() ? a.offsets[lane] : 0;
@@ -45,13 +46,14 @@ std::optional<Lanes> linear_combination(Opcode code, const Lanes& a, const Lanes
     offsets[lane] = static_cast<int>(offset);
   }
   const Expr base = make(code, a.base, b.base);
-  if (std::abs(1.0 * Lanes(base, {0}).offsets[0]) > kLargestOffset) return std::nullopt;
-  return Lanes(base, offsets);
+  if (std::abs(1.0 * VectorValue(base, {0}).offsets[0]) > kLargestOffset) return std::nullopt;
+  return VectorValue(base, offsets);
 }
 
 }  // namespace
 
-Lanes::Lanes(const Expr& start, std::vector<int> constants) : base(start), offsets(std::move(constants)) {
+VectorValue::VectorValue(const Expr& start, std::vector<int> constants)
+    : base(start), offsets(std::move(constants)) {
   int term = 0;
   if (base.is_constant()) {
     term = static_cast<int>(std::exchange(base, 0).constant());
@@ -62,14 +64,14 @@ Lanes::Lanes(const Expr& start, std::vector<int> constants) : base(start), offse
   for (int& offset : offsets) offset = static_cast<int>(static_cast<uint32_t>(offset) + term);
 }
 
-Lanes Lanes::run(const Expr& start, int count) {
+VectorValue VectorValue::run(const Expr& start, int count) {
   std::vector<int> offsets(count);
   std::iota(offsets.begin(), offsets.end(), 0);
   return {start, offsets};
 }
 
-std::optional<Lanes> Vectors::combine_ramps(Opcode code, const Lanes& a, const Lanes& b,
-                                            const Lanes& c) const {
+std::optional<VectorValue> Vectors::combine_ramps(Opcode code, const VectorValue& a, const VectorValue& b,
+                                                  const VectorValue& c) const {
   if (a.is_vector() || b.is_vector() || c.is_vector()) return std::nullopt;
   if (a.is_scalar() && b.is_scalar() && c.is_scalar()) return make(code, a.base, b.base, c.base);
   const bool scales = code == Opcode::kMultiply && b.is_scalar() && is_known(b);
@@ -86,7 +88,7 @@ std::optional<Lanes> Vectors::combine_ramps(Opcode code, const Lanes& a, const L
   return lanes[0].type() == Type::kInt ? ramp_of(lanes) : std::nullopt;
 }
 
-Expr Vectors::compared(Opcode code, const Lanes& a, const Lanes& b) {
+Expr Vectors::compared(Opcode code, const VectorValue& a, const VectorValue& b) {
   std::vector<Expr> lanes;
   for (size_t lane = 0; lane < live_lanes(a, b); ++lane) lanes.push_back(make(code, a.at(lane), b.at(lane)));
   if (std::all_of(lanes.begin(), lanes.end(), [](const Expr& lane) { return lane.is_constant(); })) {
@@ -94,19 +96,19 @@ Expr Vectors::compared(Opcode code, const Lanes& a, const Lanes& b) {
     for (const Expr& lane : lanes) truths.push_back(lane.is(1) ? 1 : 0);
     return series(truths, Type::kBool);
   }
-  const Expr all = make(code, whole(a), whole(b));
+  const Expr all = make(code, materialise(a), materialise(b));
   std::vector<Pick> picks;
   for (const Expr& lane : lanes)
     picks.push_back({lane.is_constant() ? lane : all, static_cast<int>(picks.size())});
   return assemble(picks, lanes_);
 }
 
-Lanes Vectors::combine(Opcode code, const Lanes& a, const Lanes& b, const Lanes& c) {
-  if (const std::optional<Lanes> ramp = combine_ramps(code, a, b, c)) return *ramp;
-  const bool compares = code == Opcode::kLess || code == Opcode::kLessEqual || code == Opcode::kEqual;
+VectorValue Vectors::combine(Opcode code, const VectorValue& a, const VectorValue& b, const VectorValue& c) {
+  if (const std::optional<VectorValue> ramp = combine_ramps(code, a, b, c)) return *ramp;
+  const bool compares = is_comparison(code);
   if (compares && !a.is_vector() && !b.is_vector()) return compared(code, a, b);
-  Expr first = whole(a);
-  Expr second = whole(b);
+  Expr first = materialise(a);
+  Expr second = materialise(b);
   if (compares && first.type() == Type::kInt) {
     // A scalar need only be just beyond the vector's range, so the comparison can be in narrow lanes.
     const Range range = (first.lanes() > 1 ? first : second).range();
@@ -117,7 +119,7 @@ Lanes Vectors::combine(Opcode code, const Lanes& a, const Lanes& b, const Lanes&
   if (code == Opcode::kRound && first.is_float() &&
       first.range().within(-kLargestSmallFloat, kLargestSmallFloat))
     return rounded_small_float(first, first.range());
-  return make(code, first, second, whole(c));
+  return make(code, first, second, materialise(c));
 }
 
 Expr Vectors::with_pattern(Node node, const std::vector<int>& pattern, const std::vector<Expr>& operands) {
@@ -134,7 +136,7 @@ Expr Vectors::series(std::vector<int> numbers, Type type) {
   return with_pattern({Opcode::kSeries, type, {}, {1.0 * *least, 1.0 * *greatest}}, numbers, {});
 }
 
-Expr Vectors::whole(const Lanes& value) {
+Expr Vectors::materialise(const VectorValue& value) {
   return value.is_ramp() ? value.base + series(value.offsets, Type::kInt) : value.base;
 }
 

@@ -11,16 +11,16 @@ namespace tapibench::compiler::strips {
 
 /// A scalar, which is the same in every lane; a vector; or a ramp, whose lanes are a scalar plus constants.
 /// Coordinates stay ramps for as long as they can, since a ramp of addresses is one load.
-struct Lanes {
+struct VectorValue {
   Expr base;
   /// A ramp's constants. There are fewer than lanes if nothing reads the last ones.
   std::vector<int> offsets;
 
-  Lanes(const Expr& value = {}) : base(value) {}
+  VectorValue(const Expr& value = {}) : base(value) {}
   /// A constant term of `start` moves to the offsets, so that ramps which differ by a shift have one base.
-  Lanes(const Expr& start, std::vector<int> constants);
+  VectorValue(const Expr& start, std::vector<int> constants);
   /// `count` numbers in a row, from `start` on.
-  static Lanes run(const Expr& start, int count);
+  static VectorValue run(const Expr& start, int count);
 
   bool is_ramp() const { return !offsets.empty(); }
   bool is_scalar() const { return !is_ramp() && base.lanes() == 1; }
@@ -42,11 +42,13 @@ class Vectors {
 
   int lanes() const { return lanes_; }
   /// As `make`.
-  Lanes combine(Opcode code, const Lanes& a, const Lanes& b = {}, const Lanes& c = {});
+  VectorValue combine(Opcode code, const VectorValue& a, const VectorValue& b = {},
+                      const VectorValue& c = {});
   /// The same, if the result is a ramp or a scalar.
-  std::optional<Lanes> combine_ramps(Opcode code, const Lanes& a, const Lanes& b, const Lanes& c) const;
+  std::optional<VectorValue> combine_ramps(Opcode code, const VectorValue& a, const VectorValue& b,
+                                           const VectorValue& c) const;
   /// As a scalar or a vector.
-  Expr whole(const Lanes& value);
+  Expr materialise(const VectorValue& value);
   /// A vector of `count` lanes, of which the first are these.
   Expr assemble(const std::vector<Pick>& picks, int count);
   /// `usual` where a scalar truth holds, and else `rare`, which is computed only then.
@@ -58,7 +60,7 @@ class Vectors {
   Expr series(std::vector<int> numbers, Type type);
   Expr shuffle(const Expr& first, const Expr& second, const std::vector<int>& pattern);
   /// A comparison of a ramp. Lanes that the ranges settle are constants.
-  Expr compared(Opcode code, const Lanes& a, const Lanes& b);
+  Expr compared(Opcode code, const VectorValue& a, const VectorValue& b);
 
   KernelCode& code_;
   int lanes_;

@@ -8,8 +8,6 @@
 #include <thread>
 
 #include "core/stats/stats.hpp"
-#include "harness/device/opencl.hpp"
-#include "harness/translate/device_machine.hpp"
 
 namespace tapibench::lanes {
 
@@ -71,9 +69,9 @@ void upload_for(const runtime::Launch& launch, runtime::OpenCvSlots& slots) {
 /// Disturbances only ever add time.
 double undisturbed(const std::vector<double>& samples) { return stats::quantile(samples, 0.3); }
 
-}  // namespace
-
-compiler::Machine measured_machine() {
+/// With what a launch and a copy take on the device. Only the search goes by those, so that the safe schedule
+/// is the same in every run.
+compiler::Machine with_floor(compiler::Machine machine) {
   constexpr int kCopiedBytes = 4 << 20;
   constexpr int kRounds = 7;
   const auto fewest_microseconds = [](const std::function<void()>& work) {
@@ -81,20 +79,18 @@ compiler::Machine measured_machine() {
     for (int round = 0; round < kRounds; ++round) fewest_ms = std::min(fewest_ms, finished_ms(work));
     return fewest_ms * 1e3;
   };
-  compiler::Machine machine = translate::machine_of(device::describe_bound());
-  try {
-    runtime::OpenCvKernel empty = empty_kernel();
-    const double launch = fewest_microseconds([&] { empty.launch(1); });
-    cv::UMat from;
-    cv::UMat to;
-    cv::Mat(1, kCopiedBytes, CV_8U, cv::Scalar(1)).copyTo(from);
-    const double copy = fewest_microseconds([&] { from.copyTo(to); });
-    // A copy that is over about as soon as a launch says nothing of the rate.
-    machine.take_floor(launch, copy > 2 * launch ? 2.0 * kCopiedBytes / (copy - launch) : 0);
-  } catch (const cv::Exception&) {  // The pipeline's own kernels will show what fails.
-  }
+  runtime::OpenCvKernel empty = empty_kernel();
+  const double launch = fewest_microseconds([&] { empty.launch(1); });
+  cv::UMat from;
+  cv::UMat to;
+  cv::Mat(1, kCopiedBytes, CV_8U, cv::Scalar(1)).copyTo(from);
+  const double copy = fewest_microseconds([&] { from.copyTo(to); });
+  // A copy that is over about as soon as a launch says nothing of the rate.
+  machine.take_floor(launch, copy > 2 * launch ? 2.0 * kCopiedBytes / (copy - launch) : 0);
   return machine;
 }
+
+}  // namespace
 
 Scheduler::Scheduler(const spec::Case& pipeline, const Source& source, const spec::Shapes& shapes, bool fuses,
                      const compiler::Machine& machine, bool may_use_doubles, std::function<void(int)> beat)
@@ -262,8 +258,8 @@ compiler::Schedule Scheduler::search(double seconds) {
     batch_ms = milliseconds() - start;
     return timings;
   };
-  return compiler_.search(
-      machine_, {time, [&] { return milliseconds() + batch_ms / 2 < end; }, std::min<size_t>(builders(), 4)});
+  return compiler_.search(with_floor(machine_), {time, [&] { return milliseconds() + batch_ms / 2 < end; },
+                                                 std::min<size_t>(builders(), 4)});
 }
 
 compiler::Schedule Scheduler::fit(compiler::Schedule wanted) {

@@ -7,9 +7,6 @@
 
 namespace tapibench::lanes {
 
-/// The device that OpenCV is bound to, by what it reports, and by what a launch and a copy take on it.
-compiler::Machine measured_machine();
-
 /// Finds a compiled lane's schedule, on the device that OpenCV is bound to.
 class Scheduler {
  public:

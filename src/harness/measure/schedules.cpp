@@ -6,6 +6,7 @@
 #include "harness/device/opencl.hpp"
 #include "harness/lanes/scheduler.hpp"
 #include "harness/measure/placement.hpp"
+#include "harness/translate/device_machine.hpp"
 #include "pipeline/spec/digest.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 
@@ -53,9 +54,9 @@ void choose_schedules(const Job& job, const spec::Case& pipeline, const lanes::S
   progress.phase = Phase::kOpeningDevice;
   device::bind(job.device_index, job.device_name);
   progress.phase = Phase::kScheduling;
-  // A family of devices is not timed, and need not have doubles.
+  // A family of devices need not have doubles.
   const compiler::Machine machine =
-      job.target ? compiler::targets().at(*job.target) : lanes::measured_machine();
+      job.target ? compiler::targets().at(*job.target) : translate::machine_of(device::describe_bound());
   std::map<std::string, lanes::Scheduler> schedulers;
   double searches = 0;
   for (const auto& [lane, wanted] : job.wanted_schedules) {

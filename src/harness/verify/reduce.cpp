@@ -18,6 +18,17 @@ Node scene_like(const spec::Shape& shape) {
   return input;
 }
 
+/// A resolved input or stage spells out every default, and an input's digest holds for one size only.
+void drop_idle_keys(Node& part) {
+  const std::map<std::string, std::string> defaults = {{"seed", "0"},        {"resident", "false"},
+                                                       {"state", "false"},   {"usage", "default"},
+                                                       {"upload", "copyTo"}, {"alloc", "reuse"}};
+  for (const auto& [key, value] : defaults) {
+    if (const Node* const given = part.find(key); given != nullptr && given->text == value) part.erase(key);
+  }
+  part.erase("digest");
+}
+
 /// The shape of what the last stage before `end` has written to a buffer, if one has.
 std::optional<spec::Shape> written_before(const Trial& trial, int buffer, size_t end) {
   for (size_t stage = end; stage-- > 0;) {
@@ -44,10 +55,11 @@ std::optional<Node> halved(const Trial& trial, bool is_across) {
 
 class Reducer {
  public:
-  Reducer(Trial trial, result::Outcome outcome, const std::string& lane, const RunTrial& run)
-      : smallest_(std::move(trial)), outcome_(outcome), lane_(lane), run_(run) {}
+  Reducer(Trial trial, Symptom symptom, const std::string& lane, const RunTrial& run)
+      : smallest_(std::move(trial)), symptom_(std::move(symptom)), lane_(lane), run_(run) {}
 
   const Trial& smallest() const { return smallest_; }
+  const Symptom& symptom() const { return symptom_; }
 
   /// Returns whether it has the fault too, and so is now the smallest.
   bool take_if_faulty(const std::optional<Node>& root) {
@@ -55,8 +67,10 @@ class Reducer {
     try {
       Trial trial = run_(*root, {lane_});
       const std::vector<Symptom> symptoms = symptoms_of(trial, lane_);
-      const auto is_alike = [&](const Symptom& symptom) { return symptom.outcome == outcome_; };
-      if (std::none_of(symptoms.begin(), symptoms.end(), is_alike)) return false;
+      const auto is_alike = [&](const Symptom& symptom) { return symptom.outcome == symptom_.outcome; };
+      const auto alike = std::find_if(symptoms.begin(), symptoms.end(), is_alike);
+      if (alike == symptoms.end()) return false;
+      symptom_ = *alike;
       smallest_ = std::move(trial);
       return true;
     } catch (const InputError&) {  // OpenCV refuses so small an image.
@@ -66,7 +80,7 @@ class Reducer {
 
  private:
   Trial smallest_;
-  result::Outcome outcome_;
+  Symptom symptom_;
   const std::string& lane_;
   const RunTrial& run_;
 };
@@ -91,7 +105,8 @@ std::optional<Node> stages_alone(const Trial& trial, size_t first, size_t last) 
     written.insert(stage.results.begin(), stage.results.end());
     stages.items.push_back(pipeline.resolved.find("stages")->items[index]);
   }
-  for (Node& input : inputs.items) input.erase("digest");
+  for (Node* parts : {&inputs, &stages})
+    std::for_each(parts->items.begin(), parts->items.end(), drop_idle_keys);
   Node root = Node::map();
   root.set("name", Node::of(pipeline.name));
   root.set("inputs", inputs);
@@ -100,8 +115,8 @@ std::optional<Node> stages_alone(const Trial& trial, size_t first, size_t last) 
   return root;
 }
 
-Node reduce(const Trial& trial, const Symptom& symptom, const std::string& lane, const RunTrial& run) {
-  Reducer reducer(trial, symptom.outcome, lane, run);
+Reduced reduce(const Trial& trial, const Symptom& symptom, const std::string& lane, const RunTrial& run) {
+  Reducer reducer(trial, symptom, lane, run);
   // The stages may show it only on what the earlier ones make.
   if (!reducer.take_if_faulty(stages_alone(trial, symptom.first, symptom.last)) && symptom.first > 0)
     reducer.take_if_faulty(stages_alone(trial, 0, symptom.last));
@@ -114,7 +129,7 @@ Node reduce(const Trial& trial, const Symptom& symptom, const std::string& lane,
     while (reducer.take_if_faulty(halved(reducer.smallest(), is_across))) {
     }
   }
-  return stages_alone(reducer.smallest(), 0, stages() - 1).value();
+  return {stages_alone(reducer.smallest(), 0, stages() - 1).value(), reducer.symptom().message};
 }
 
 }  // namespace tapibench::verify

@@ -10,7 +10,11 @@ namespace tapibench::verify {
 /// Nothing if one of those is no image.
 std::optional<spec::Node> stages_alone(const Trial& trial, size_t first, size_t last);
 
+struct Reduced {
+  spec::Node root;
+  std::string message;  ///< Of its symptom.
+};
 /// Takes stages away, and halves the images, for as long as the lane still has a symptom of this kind.
-spec::Node reduce(const Trial& trial, const Symptom& symptom, const std::string& lane, const RunTrial& run);
+Reduced reduce(const Trial& trial, const Symptom& symptom, const std::string& lane, const RunTrial& run);
 
 }  // namespace tapibench::verify

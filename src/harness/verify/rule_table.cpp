@@ -25,10 +25,12 @@ Names texts_of(const Node* list) {
   return texts;
 }
 
-bool is_held_to(const Node& row, const std::string& type, const std::string& album, bool is_from_5) {
+bool is_held_to(const Node& row, const std::string& type, const std::string& album, const Setting& setting) {
   if (!spec::is_album_of_floats(album)) return true;
-  return type.rfind("32F", 0) == 0 && !contains(texts_of(row.find("arbitrary")), album) &&
-         !(is_from_5 && contains(texts_of(row.find("arbitrary_from_5")), album));
+  const auto lists_it = [&](const char* key) { return contains(texts_of(row.find(key)), album); };
+  return type.rfind("32F", 0) == 0 && !lists_it("arbitrary") &&
+         !(setting.is_from_opencv_5 && lists_it("arbitrary_from_5")) &&
+         !(!setting.has_fma && lists_it("arbitrary_without_fma"));
 }
 
 /// Adds one row to a pipeline, on one type and album.
@@ -114,13 +116,12 @@ Names family_names() {
   return names;
 }
 
-Family family_of(const std::string& name, const std::string& opencv_version) {
-  const bool is_from_5 = std::stoi(opencv_version) >= 5;
+Family family_of(const std::string& name, const Setting& setting) {
   Family family;
   for (const Node& row : table().find("families")->find(name)->items) {
     for (const std::string& type : texts_of(row.find("types"))) {
       for (const std::string& album : spec::album_names()) {
-        if (!is_held_to(row, type, album, is_from_5)) continue;
+        if (!is_held_to(row, type, album, setting)) continue;
         RulePipeline& pipeline = pipeline_with_room(family, name);
         pipeline.rule_of_stage[StageWriter(pipeline.root, type, album).add(*row.find("stage"))] =
             family.rules.size();

@@ -18,8 +18,13 @@ struct Family {
   std::vector<RulePipeline> pipelines;  ///< They try each rule on every album that it is held to.
 };
 
+/// What says on which albums an answer is arbitrary.
+struct Setting {
+  bool is_from_opencv_5 = false;
+  bool has_fma = true;
+};
+
 Names family_names();
-/// `opencv_version` says on which albums OpenCV's own answer is arbitrary.
-Family family_of(const std::string& name, const std::string& opencv_version);
+Family family_of(const std::string& name, const Setting& setting);
 
 }  // namespace tapibench::verify

@@ -4,6 +4,7 @@
 # exact:     the depths at which it claims to equal Mat, if not at all of them. tests/cli/test_rules.py holds it to that.
 # arbitrary: the albums of floats on which OpenCV's own answer is arbitrary, as docs/compiler.md says.
 # arbitrary_from_5: those on which it is from OpenCV 5 on.
+# arbitrary_without_fma: those on which a product overflows unless it is fused with its sum, as it is on some CPUs only.
 
 # Rows leave a tail for any width of vector. The sides are even, and the height has thirds, as NV12 needs.
 size: 78x18
@@ -51,11 +52,12 @@ families:
     - {stage: {op: accumulateWeighted, alpha: 0.1, out: total}, types: [8UC1, 32FC1], exact: []}
     - {stage: {op: accumulate, out: total, mask: mask}, types: [8UC1, 32FC1]}
     - {stage: {op: accumulateSquare, out: total}, types: [8UC1, 16UC1, 32FC1], exact: [8U]}
-    - {stage: {op: accumulateProduct, in: [a, b], out: total}, types: [8UC1, 32FC1], exact: [8U]}
+    - {stage: {op: accumulateProduct, in: [a, b], out: total}, types: [8UC1, 32FC1], exact: [8U],
+       arbitrary_without_fma: [large, largest]}
     - {stage: {op: scaleAdd, in: [a, b], alpha: -0.7}, types: [8UC3, 16SC1, 32FC1], exact: []}
     - {stage: {op: blendLinear, in: [a, b, weights, rows]}, types: [8UC3, 32FC1], exact: []}
     - {stage: {op: transform, m: [[1.6, -0.45, -0.15, 3], [-0.25, 1.45, -0.2, 0], [-0.05, -0.55, 1.6, -7.25]]},
-       types: [8UC3, 16UC3, 32FC3], exact: [8U], arbitrary: [largest]}
+       types: [8UC3, 16UC3, 32FC3], exact: [8U], arbitrary: [largest], arbitrary_without_fma: [large]}
     - {stage: {op: transform, m: [[0.1, 0.6, 0.3]]}, types: [8UC3, 32FC3], exact: []}
     - {stage: {op: transform, m: [[2, 0, 1], [0, 0.5, -1]]}, types: [8UC2, 32FC2], exact: []}
     - {stage: {op: convertTo, rtype: 8U}, types: [16SC1, 32FC1]}
@@ -142,7 +144,8 @@ families:
     - {stage: {op: cvtColor, code: BGR2YCrCb}, types: [8UC3, 32FC3], exact: [8U, 16U, 16S]}
     - {stage: {op: cvtColor, code: YCrCb2RGB}, types: [8UC3]}
     - {stage: {op: cvtColor, code: RGB2YUV}, types: [16UC3]}
-    - {stage: {op: cvtColor, code: YUV2BGR}, types: [8UC3, 32FC3], exact: [8U, 16U, 16S]}
+    - {stage: {op: cvtColor, code: YUV2BGR}, types: [8UC3, 32FC3], exact: [8U, 16U, 16S],
+       arbitrary_without_fma: [largest]}
     - {stage: {op: cvtColor, code: BGR2HSV}, types: [8UC3, 32FC3], exact: [8U, 16U, 16S], arbitrary: [infinite, nan]}
     - {stage: {op: cvtColor, code: RGB2HSV_FULL}, types: [8UC3]}
     - {stage: {op: cvtColor, code: HSV2BGR}, types: [8UC3], exact: []}

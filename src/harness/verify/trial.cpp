@@ -31,7 +31,7 @@ std::vector<Symptom> symptoms_of(const Trial& trial, const std::string& lane_nam
     add({failure.stage}, Outcome::kFailed,
         failure.kernel + (failure.in_build ? " did not build: " : " did not launch: ") + failure.message);
   for (const result::Stage& stage : lane.stages) {
-    if (stage.mismatched() && !contains(stage.allow, "mismatch"))
+    if (stage.mismatched() && (stage.generated || !contains(stage.allow, "mismatch")))
       add({stage.name}, Outcome::kMismatch, stage.check->detail.value_or("its output differs from Mat's"));
   }
   // A group is held to its stages run one by one, so it shows a fault of merging only where those are right.

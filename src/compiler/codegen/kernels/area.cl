@@ -28,7 +28,7 @@ float weight_in(Cell cell, int source) {
 __kernel void area_sums(__global const uchar* source, int source_step, int source_offset,
                         __global const Cell* columns, __global const Cell* rows, __global uchar* sums,
                         int step, int offset NUMBERS) {
-  for (int item = get_local_id(0); item < 256; item += get_local_size(0)) {
+  EACH_ITEM(item, 256) {
     const int pixel = (int)get_group_id(0) * 256 + item;
     if (pixel >= PIXELS) continue;
     const Cell column = columns[pixel % WIDTH];

@@ -19,7 +19,7 @@ __kernel void clahe_count(ARGUMENTS) {
   const int left = tile % TILES_ACROSS * TILE_WIDTH;
   const int first_row = group % STRIPS * STRIP_ROWS;
   // A GPU's work-item takes as many pixels as one load gives, and a CPU's a whole row.
-  const int run = ALONE ? TILE_WIDTH : 16;
+  const int run = ONE_ITEM ? TILE_WIDTH : 16;
   const int runs = (TILE_WIDTH + run - 1) / run;
   EACH_ITEM(item, runs * min(STRIP_ROWS, TILE_HEIGHT - first_row)) {
     __global const uchar* const row =
@@ -27,7 +27,7 @@ __kernel void clahe_count(ARGUMENTS) {
     const int x = left + item % runs * run;
     const int wanted = min(run, left + TILE_WIDTH - x);
     const int within = clamp(WIDTH - x, 0, wanted);
-#if ALONE
+#if ONE_ITEM
     for (int i = 0; i < within; ++i) ++own[row[x + i]];
 #else
     uchar levels[16];

@@ -1,5 +1,5 @@
-// What the work-items of a group do together. With ALONE there is only one, which is fastest on a CPU.
-#if ALONE
+// What the work-items of a group do together. With ONE_ITEM there is only one, which is fastest on a CPU.
+#if ONE_ITEM
 #define EACH_ITEM(item, count) for (int item = 0; item < (count); ++item)
 #define wait_for_group()
 #define add_in_group(place, value) (*(place) += (value))

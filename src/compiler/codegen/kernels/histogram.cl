@@ -1,7 +1,7 @@
 // One work-group turns the counts of BINS bins, from PIXELS pixels, into a result that is COLUMNS wide. It
 // leaves the counts at zero, for the next frame to add to.
 #define ARGUMENTS __global int *counts, __global uchar *result, int step, int offset NUMBERS
-#define EACH_BIN(bin) for (int bin = get_local_id(0); bin < BINS; bin += get_local_size(0))
+#define EACH_BIN(bin) EACH_ITEM(bin, BINS)
 
 __kernel void histogram_counts(ARGUMENTS) {
   EACH_BIN(bin) {

@@ -11,7 +11,7 @@
        column < min(((int)get_group_id(0) % GROUPS_ACROSS + 1) * ITEMS, ELEMENTS);  \
        column += get_local_size(0))
 
-#if ALONE
+#if ONE_ITEM
 // One pass is fastest on a CPU, so this is its only launch.
 __kernel void integral_whole(ARGUMENTS) {
   for (int element = 0; element < ELEMENTS + CHANNELS; ++element) TABLE_ROW(0)[element] = 0;

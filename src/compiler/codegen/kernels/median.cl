@@ -7,7 +7,7 @@
 #define TILE_LEFT ((int)get_group_id(0) / CHANNELS % TILES_ACROSS * TILE_WIDTH)
 #define TILE_TOP ((int)get_group_id(0) / CHANNELS / TILES_ACROSS * 2 * HALF_HEIGHT)
 
-#if ALONE
+#if ONE_ITEM
 // Sixteen neighbours at a time. Levels are signed, since more CPUs can compare those.
 typedef struct __attribute__((packed)) {
   char16 lanes;

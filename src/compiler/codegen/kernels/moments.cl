@@ -2,7 +2,7 @@
 // They are then moved to the image's origin as numbers of DIGITS digits, each of DIGIT_BITS. A work-group
 // takes GROUP_TILES tiles, and writes one row with the sum of each moment's digits.
 #define MOMENTS 10
-#define ITEM_ROWS (ALONE ? TILE : 4)
+#define ITEM_ROWS (ONE_ITEM ? TILE : 4)
 
 // In the order of cv::Moments.
 int order_of(int moment) { return moment < 1 ? 0 : moment < 3 ? 1 : moment < 6 ? 2 : 3; }
@@ -41,7 +41,7 @@ void move_moment(__local const uint* of_tile, int m, int n, int left, int top, u
 
 // Adds the sums of p x^i y^j over ITEM_ROWS of a tile, from its row `first` on. The image has `width` and
 // `height` from the tile's corner on.
-#if ALONE
+#if ONE_ITEM
 // Sixteen columns are added up side by side, and are weighed by x only at the end.
 void add_rows(__global const uchar* corner, int step, int width, int height, int first, uint* own) {
   for (int start = 0; start < min(width, TILE); start += 16) {
