@@ -10,6 +10,8 @@ _tapibench() {
     choices=$("$program" "$command" --help 2>/dev/null | grep -oE '^  (-[a-z], )?--[a-z-]+' | tr -d ,)
   elif [[ $previous == --format ]]; then
     choices=$("$program" "$command" --help 2>/dev/null | tr -s ', \n' ' ' | sed -n 's/.*--format F One of \([^.]*\)\..*/\1/p')
+  elif [[ $previous == --target ]]; then
+    choices=$("$program" "$command" --help 2>/dev/null | tr -s ', \n' ' ' | sed -n 's/.*runs them: \([^.]*\)\..*/\1/p')
   elif [[ $previous == --device ]]; then
     choices="auto gpu cpu opencl-cpu"
   elif [[ $command == ops ]]; then

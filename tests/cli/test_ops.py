@@ -1,11 +1,12 @@
 """Every op, and the kinds of fault that users have met in OpenCV. The expectations are OpenCV 4.6's on PoCL."""
 import json
+import json
 import re
 
 import pytest
 
 from harness import PIPELINES, ROOT, SMALL, Run, linux_only, pipeline, resolved, tapibench
-from toolchain import opencv_4_6_only, opencv_4_only
+from toolchain import OPENCV, opencv_4_6_only, opencv_4_only
 
 SURVEYS = ["survey", "survey_more", "survey_modules", "survey_dnn"]
 needs_dnn = linux_only("the Windows build has no dnn module")
@@ -26,11 +27,17 @@ def test_the_surveys_have_every_op():
 
 @pytest.mark.parametrize("name", ["survey_more", pytest.param("survey_modules", marks=opencv_4_only),
                                   pytest.param("survey_dnn", marks=needs_dnn)])
-def test_each_op_of_a_further_survey_matches(name):
+def test_each_op_of_a_further_survey_matches(name, write):
+    text = next(PIPELINES.glob(f"**/{name}.yaml")).read_text()
+    if json.loads(tapibench("devices", "--json").stdout)["devices"][0]["driver"].startswith("6.0"):
+        text = re.sub(r".*op: StereoBM.*\n", "", text)  # Its kernel aborts this PoCL's compiler.
     # Groups of a GPU's size. In PoCL's own, of 4096, OpenCV's Hough kernels write past their buffers.
-    statuses = Run(name, *SMALL, code=(0, 1), POCL_MAX_WORK_GROUP_SIZE=256).statuses()
+    statuses = Run(write(text), *SMALL, code=(0, 1), POCL_MAX_WORK_GROUP_SIZE=256).statuses()
     # Of the few corners in so small a picture, OpenCV's kernel takes one elsewhere.
-    assert {stage for stage, status in statuses.items() if status != "match"} <= {"calcOpticalFlowPyrLK"}
+    known = {"calcOpticalFlowPyrLK"}
+    if OPENCV >= (4, 9):
+        known.add("blobFromImage")  # It resizes on the device, a level off.
+    assert {stage for stage, status in statuses.items() if status != "match"} <= known
 
 
 @opencv_4_6_only

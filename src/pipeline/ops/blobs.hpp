@@ -60,12 +60,16 @@ inline void blob_from_images(cv::InputArrayOfArrays images, cv::OutputArray stac
   for (int i = 0; i < count; ++i)
     is_at_risk =
         is_at_risk || (images.depth(i) == CV_32F && images.size(i) == (size.empty() ? images.size(0) : size));
-  std::vector<cv::Mat> copies;
-  for (int i = 0; is_at_risk && i < count; ++i) copies.push_back(images.getMat(i).clone());
+  // The copies stay on their side, since OpenCV 4.10 throws for Mats with a blob on UMat.
+  const bool are_umats = images.isUMatVector();
+  std::vector<cv::Mat> mats(is_at_risk && !are_umats ? count : 0);
+  std::vector<cv::UMat> umats(is_at_risk && are_umats ? count : 0);
+  for (size_t i = 0; i < mats.size(); ++i) mats[i] = images.getMat(static_cast<int>(i)).clone();
+  for (size_t i = 0; i < umats.size(); ++i) umats[i] = images.getUMat(static_cast<int>(i)).clone();
+  const cv::_InputArray copies = are_umats ? cv::_InputArray(umats) : cv::_InputArray(mats);
   // In four dimensions, the last call's blob is used again.
   unstack_planes_of(stack, count, images.channels(0));
-  cv::dnn::blobFromImages(is_at_risk ? cv::_InputArray(copies) : images, stack, scalefactor, size, mean,
-                          swapRB, crop, ddepth);
+  cv::dnn::blobFromImages(is_at_risk ? copies : images, stack, scalefactor, size, mean, swapRB, crop, ddepth);
   stack_planes_of(stack);
 }
 
