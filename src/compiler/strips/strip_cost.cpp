@@ -259,6 +259,9 @@ class TurnCounter {
   double bytes_in_registers(const Expr& value) const {
     if (value.is_uniform() || value.has(Opcode::kSeries)) return 0;
     if (value.lanes() == 1) return machine_.is_cpu ? 0 : machine_.vector_bytes;
+    // Each lane is loaded into a register of its own, and compilers pack those late.
+    if (value.has(Opcode::kGather) && rates_.is_one_lane_at_a_time)
+      return lanes_of(value) * machine_.vector_bytes;
     return std::ceil(lanes_of(value) * bytes_of(type_of_lanes(value)) / machine_.vector_bytes) *
            machine_.vector_bytes;
   }
