@@ -51,7 +51,7 @@ require_recent_system() {
 # Apart from OpenCV's.
 build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libyaml-cpp-dev libfmt-dev libboost-dev libdw-dev
   opencl-headers)
-test_packages=(pocl-opencl-icd libgtest-dev python3-{pytest,yaml,jsonschema,matplotlib} clang make)
+test_packages=(pocl-opencl-icd libgtest-dev python3-{pytest,yaml,jsonschema,matplotlib,venv} clang make)
 
 need_build_packages() {
   local packages=("${build_packages[@]}")
@@ -64,7 +64,7 @@ need_build_packages() {
 }
 
 need_test_packages() {
-  need_build_packages "${test_packages[@]}" oclgrind python3-opencv python3-venv opencv-data \
+  need_build_packages "${test_packages[@]}" oclgrind python3-opencv opencv-data \
     libopencv-{video,features2d,objdetect,calib3d,dnn,videoio}-dev
 }
 

@@ -43,6 +43,11 @@ def test_outputs_keep_or_replace_their_buffers_as_in_opencv():
     assert [only_site(report, name)["swapped_calls"] for name in ("merge", "split")] == [3, 3]
 
 
+def test_a_check_leaves_a_umat_with_no_copy_on_the_host():
+    done, report = accelerated(UNNOTICED, "uploads", OPENCV_OPENCL_BUFFER_FORCE_COPYING=1)
+    assert done.stdout == "done\n" and only_site(report)["swapped_calls"] == 3
+
+
 def own_output(scene):
     return subprocess.run([UNNOTICED, scene], env=environment(OPENCV_OPENCL_DEVICE=":CPU:"), capture_output=True,
                           text=True, check=True).stdout

@@ -86,6 +86,17 @@ void buffers() {
   }
 }
 
+// OpenCV makes every upload through a UMat's copy on the host, once it has one.
+void uploads() {
+  cv::UMat frame;
+  cv::UMat inverse;
+  for (int i = 0; i < 3; ++i) {
+    noise(i).copyTo(frame);
+    negate(frame, inverse);
+    EXPECT(frame.u->data == nullptr);
+  }
+}
+
 void bad_calls() {
   for (const double level : {9.0, 10.0, 11.0}) {
     for (const cv::Size second : {kSize, kSize / 2}) {
@@ -323,6 +334,7 @@ void outgrows_the_device() {
 int main(int /*count*/, char** arguments) {
   const std::map<std::string, std::function<void()>> scenes = {
       {"buffers", buffers},
+      {"uploads", uploads},
       {"bad-calls", bad_calls},
       {"wrong-view", wrong_view},
       {"late-changes", late_changes},
