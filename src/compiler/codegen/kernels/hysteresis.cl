@@ -62,12 +62,12 @@ uint runs_with(uint candidates, uint seeds) {
 
 // Hangs the greater node under the lesser. If it had a parent already, that one is joined in its turn. Only
 // atomics touch the parents, since OpenCL 1.2 promises a fresh value to nothing else.
-#define DEFINE_UNITE(name, space, least, first)                  \
+#define DEFINE_UNITE(name, space, least, first)             \
   void name(volatile space uint* parents, uint a, uint b) { \
     while (a != b) {                                        \
       const uint child = max(a, b);                         \
       b = min(a, b);                                        \
-      a = least(parents + (child - first), b);         \
+      a = least(parents + (child - first), b);              \
       if (a == child) return;                               \
     }                                                       \
   }

@@ -19,7 +19,8 @@ uchar16 medians_at(const char* corner) {
     const char16 level = as_char16(as_uchar16(levels) + (uchar)(1 << bit));
     uchar16 below = 0;
     for (int y = 0; y < SIDE; ++y) {
-      for (int x = 0; x < SIDE; ++x) below -= as_uchar16(((const Levels*)(corner + y * ROOM_WIDTH + x))->lanes < level);
+      for (int x = 0; x < SIDE; ++x)
+        below -= as_uchar16(((const Levels*)(corner + y * ROOM_WIDTH + x))->lanes < level);
     }
     levels = below <= (uchar)(SIDE * SIDE / 2) ? level : levels;
   }
@@ -38,7 +39,10 @@ __kernel void median_by_bits(SOURCE, __global uchar* result, int step, int offse
   }
   for (int y = 0; y < min(2 * HALF_HEIGHT, HEIGHT - top); ++y) {
     for (int x = 0; x < min(TILE_WIDTH, WIDTH - left); x += 16) {
-      union { uchar16 all; uchar each[16]; } medians;
+      union {
+        uchar16 all;
+        uchar each[16];
+      } medians;
       medians.all = medians_at(room + y * ROOM_WIDTH + x);
       for (int i = 0; i < min(16, WIDTH - left - x); ++i)
         result[offset + (top + y) * step + (left + x + i) * CHANNELS + channel] = medians.each[i];

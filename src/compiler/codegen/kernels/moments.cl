@@ -47,7 +47,10 @@ void add_rows(__global const uchar* corner, int step, int width, int height, int
   for (int start = 0; start < min(width, TILE); start += 16) {
     uint16 of_y[4] = {0, 0, 0, 0};
     for (uint y = first; (int)y < min(first + ITEM_ROWS, height); ++y) {
-      union { uchar16 all; uchar each[16]; } levels;
+      union {
+        uchar16 all;
+        uchar each[16];
+      } levels;
       load_16_bytes(corner + y * step + start, width - start, levels.each);
       const uint16 row = convert_uint16(levels.all);
       of_y[0] += row;
@@ -78,7 +81,8 @@ void add_rows(__global const uchar* corner, int step, int width, int height, int
     }
     const uint of_x[4] = {sums.s0, sums.s1, sums.s2, sums.s3};
     const uint of_y[4] = {1, y, y * y, y * y * y};
-    for (int moment = 0; moment < MOMENTS; ++moment) own[moment] += of_x[power_of_x(moment)] * of_y[power_of_y(moment)];
+    for (int moment = 0; moment < MOMENTS; ++moment)
+      own[moment] += of_x[power_of_x(moment)] * of_y[power_of_y(moment)];
   }
 }
 #endif
@@ -98,7 +102,8 @@ __kernel void moments_of_tiles(SOURCE, __global uchar* partials, int step, int o
     const int top = tile / tiles_across * TILE;
     uint own[MOMENTS] = {0};
     if (top >= HEIGHT) continue;
-    add_rows(SOURCE_ROW(top) + left, source_step, WIDTH - left, HEIGHT - top, item / GROUP_TILES * ITEM_ROWS, own);
+    add_rows(SOURCE_ROW(top) + left, source_step, WIDTH - left, HEIGHT - top, item / GROUP_TILES * ITEM_ROWS,
+             own);
     for (int moment = 0; moment < MOMENTS; ++moment)
       add_in_group(of_tiles + item % GROUP_TILES * MOMENTS + moment, own[moment]);
   }

@@ -140,5 +140,6 @@ __kernel void histogram_otsu(ARGUMENTS) {
     if ((is_other && is_close) || is_passed_over) atomic_or(&is_in_doubt, 1);
   }
   wait_for_group();
-  if (get_local_id(0) == 0) result[0] = (uchar)(is_in_doubt != 0 ? level_in_doubles(own, PIXELS, &lasting) : best);
+  if (get_local_id(0) == 0)
+    result[0] = (uchar)(is_in_doubt != 0 ? level_in_doubles(own, PIXELS, &lasting) : best);
 }
