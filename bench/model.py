@@ -26,7 +26,8 @@ def main() -> None:
         safe, searched = (min(own) for own in times.values())
         ratios.append(safe / searched)
         are_strips = [kernel["style"]["lanes"] > 0 for kernel in lane["schedule"]["kernels"]]
-        print(f"| {spec.stem} | {safe:.3g} | {searched:.3g} | {ratios[-1]:.2f}x | {sum(are_strips)} of {len(are_strips)} |",
+        print(f"| {spec.stem} | {safe:.3g} | {searched:.3g} | {ratios[-1]:.2f}x "
+              f"| {sum(are_strips)} of {len(are_strips)} |",
               flush=True)
     print(f"{result['device']['name']}. The geometric mean is {statistics.geometric_mean(ratios):.2f}x, "
           f"and the most {max(ratios):.2f}x.")

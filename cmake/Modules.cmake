@@ -8,15 +8,24 @@ target_link_libraries(tapibench_declarations PRIVATE tapibench::ops fmt::fmt)
 tapibench_build_quickly(tapibench_declarations "")
 target_sources(tapibench_catalogue PRIVATE $<TARGET_OBJECTS:tapibench_declarations>)
 
+# A plug-in keeps its name from OpenCV 4. ops::name_in_opencv_5 has the same table.
+set(features2d_in_opencv_5 features)
+set(objdetect_in_opencv_5 xobjdetect)
+set(calib3d_in_opencv_5 stereo)
+
 # Makes libtapibench-MODULE.so of these sources, if OpenCV has the module as a shared library, and they compile.
 macro(tapibench_plugin module)
-  if(WIN32 AND OpenCV_SHARED AND TARGET opencv_${module})  # There a library's name has the version in it.
-    set(TAPIBENCH_OPENCV_${module} opencv_${module})
+  set(library ${module})
+  if(opencv_version VERSION_GREATER_EQUAL 5 AND DEFINED ${module}_in_opencv_5)
+    set(library ${${module}_in_opencv_5})
   endif()
-  find_library(TAPIBENCH_OPENCV_${module} ${CMAKE_SHARED_LIBRARY_PREFIX}opencv_${module}${CMAKE_SHARED_LIBRARY_SUFFIX}
+  if(WIN32 AND OpenCV_SHARED AND TARGET opencv_${library})  # There a library's name has the version in it.
+    set(TAPIBENCH_OPENCV_${module} opencv_${library})
+  endif()
+  find_library(TAPIBENCH_OPENCV_${module} ${CMAKE_SHARED_LIBRARY_PREFIX}opencv_${library}${CMAKE_SHARED_LIBRARY_SUFFIX}
     PATHS ${TAPIBENCH_OPENCV_LIBRARIES} NO_DEFAULT_PATH)
   set(usable FALSE)
-  if(TAPIBENCH_MODULES AND TAPIBENCH_OPENCV_${module} AND EXISTS ${TAPIBENCH_OPENCV_INCLUDE}/opencv2/${module}.hpp)
+  if(TAPIBENCH_MODULES AND TAPIBENCH_OPENCV_${module} AND EXISTS ${TAPIBENCH_OPENCV_INCLUDE}/opencv2/${library}.hpp)
     tapibench_compiles(usable ${module} SOURCES ${ARGN} DEFINES TAPIBENCH_MODULE_OPS=${module}_ops)
   endif()
   if(usable)
@@ -26,13 +35,11 @@ macro(tapibench_plugin module)
     tapibench_build_quickly(tapibench-${module} "")
   else()
     file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtapibench-${module}${CMAKE_SHARED_MODULE_SUFFIX})
-    message(STATUS "Without OpenCV's ${module} module (libopencv-${module}-dev)")
+    message(STATUS "Without OpenCV's ${library} module (libopencv-${library}-dev)")
   endif()
 endmacro()
 
 foreach(module ${modules})
-  if(opencv_version VERSION_LESS 5 OR module MATCHES "^(video|dnn)$")  # OpenCV 5 has renamed, split or dropped the others.
-    tapibench_plugin(${module} catalogue/modules/${module}.cpp catalogue/modules/entry.cpp)
-  endif()
+  tapibench_plugin(${module} catalogue/modules/${module}.cpp catalogue/modules/entry.cpp)
 endforeach()
 tapibench_plugin(videoio inputs/videoio/plugin.cpp)

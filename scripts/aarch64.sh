@@ -13,8 +13,9 @@ unpack "$SYSROOT" bookworm arm64 libstdc++-12-dev libgtest-dev libopencv-{imgcod
 
 libraries=$SYSROOT/usr/lib/aarch64-linux-gnu
 export QEMU_LD_PREFIX=$SYSROOT TAPIBENCH_BUILD=$root/build-aarch64
-# Nothing has been installed there, so no alternative for BLAS or LAPACK has been chosen.
-ln -sf blas/libblas.so.3 lapack/liblapack.so.3 "$libraries"
+# PoCL looks for its files beside the path that it was loaded by, in a call to which qemu adds no prefix. Nothing has
+# been installed in that folder, so no alternative for BLAS or LAPACK has been chosen.
+export LD_LIBRARY_PATH=$libraries:$libraries/blas:$libraries/lapack
 
 # tapibench starts its workers itself, so the kernel must know to run them in qemu. It is told so only within a
 # namespace of this script's own.

@@ -39,7 +39,7 @@ try_release() {
   system=$root/build-releases/$release
   case $release in
     4.10) make_system trixie trixie features2d objdetect calib3d ;;
-    5.0) make_system unstable experimental features geometry ;;
+    5.0) make_system unstable experimental features geometry stereo contrib ;;
     *) echo "No such release: $release. Give 4.10 or 5.0." >&2 && exit 2 ;;
   esac
   inside cmake -S /src -B /build -G Ninja -DTAPIBENCH_TESTS=ON --log-level=WARNING

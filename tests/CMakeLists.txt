@@ -16,8 +16,22 @@ if(CMAKE_CXX_FLAGS MATCHES fuzzer)
   target_link_libraries(tapibench-spec-fuzzer PRIVATE tapibench::spec -fsanitize=fuzzer)
 endif()
 
+# Users' programs, for the commands that watch one.
+macro(tapibench_users_program name source)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE -g ${ARGN})
+  target_link_libraries(${name} PRIVATE opencv::imgproc opencv::core Threads::Threads)
+endmacro()
+if(NOT WIN32)
+  tapibench_users_program(tapibench-planted-program programs/planted.cpp)
+  tapibench_users_program(tapibench-example-app ${PROJECT_SOURCE_DIR}/examples/app/main.cpp)
+  # These only have to be right.
+  tapibench_users_program(tapibench-unnoticed-program programs/unnoticed.cpp -O0)
+  tapibench_users_program(tapibench-random-calls programs/random_calls.cpp -O0)
+endif()
+
 if(CMAKE_CROSSCOMPILING AND NOT WIN32)
-  return()  # The rest start other programs, and need an OpenCL device.
+  return()  # The rest start other programs, and need an OpenCL device: see scripts/aarch64.sh.
 endif()
 
 tapibench_stand_in(tapibench-faults fault_runtime/fault_runtime.cpp)
@@ -58,18 +72,6 @@ foreach(program tapibench-threaded-program tapibench-tap-threads)
 endforeach()
 add_test(NAME tap-threads COMMAND tapibench-tap-threads)
 set_tests_properties(tap-threads PROPERTIES ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:tapibench-tap>)
-
-add_executable(tapibench-planted-program programs/planted.cpp)
-add_executable(tapibench-example-app ${PROJECT_SOURCE_DIR}/examples/app/main.cpp)
-add_executable(tapibench-unnoticed-program programs/unnoticed.cpp)
-add_executable(tapibench-random-calls programs/random_calls.cpp)
-foreach(program tapibench-unnoticed-program tapibench-random-calls)
-  target_compile_options(${program} PRIVATE -O0)  # They only have to be right.
-endforeach()
-foreach(program tapibench-planted-program tapibench-example-app tapibench-unnoticed-program tapibench-random-calls)
-  target_compile_options(${program} PRIVATE -g)
-  target_link_libraries(${program} PRIVATE opencv::imgproc opencv::core Threads::Threads)
-endforeach()
 
 # Distributions install Python packages for their own interpreter, which need not be the first on PATH.
 find_program(TAPIBENCH_PYTHON python3 HINTS /usr/bin)

@@ -25,7 +25,7 @@ const Element* least_pair(const Element* column, int cols, int rows) {
   const Element* least = column;
   for (int row = 1; row < rows; ++row) {
     const Element* const next = column + static_cast<size_t>(row) * cols;
-    if (std::make_pair(next[0], next[1]) < std::make_pair(least[0], least[1])) least = next;
+    if (std::lexicographical_compare(next, next + 2, least, least + 2)) least = next;
   }
   return least;
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import BUILD, CANNY, ROOT, Run, environment, program, tapibench
+from harness import CANNY, ROOT, Run, environment, program, tapibench
 
 SYSROOT = Path(os.environ["SYSROOT"])
 FAMILIES = yaml.safe_load((ROOT / "src/harness/verify/rules.yaml").read_text())["families"]
@@ -82,4 +82,4 @@ assert all((fast(frame) == prepare(frame)).all() for _ in range(3))
 assert fast.stats.compiled_calls == 3, fast.explain()
 """, "script.py")
     subprocess.run([SYSROOT / "usr/bin/python3", script], check=True,
-                   env=environment(PYTHONPATH=ROOT / "python", PATH=f"{BUILD}:{os.environ['PATH']}"))
+                   env=environment(PYTHONPATH=ROOT / "python", TAPIBENCH_PROGRAM=program("tapibench")))

@@ -262,6 +262,7 @@ def test_a_device_without_fma_keeps_it_only_where_a_rule_is_exact(write):
     with_it, without = (tapibench("export", spec, "--device", "cpu", "--target", target).stdout
                         for target in ("intel", "mali"))
     assert "fma(convert" in with_it and "fma(convert" not in without
-    exact = write(pipeline("op: accumulateSquare, out: total", inputs="image: {generate: noise, size: 64x8, type: 8UC1}, "
+    exact = write(pipeline("op: accumulateSquare, out: total",
+                           inputs="image: {generate: noise, size: 64x8, type: 8UC1}, "
                            "total: {fill: 0, size: 64x8, type: 32FC1, state: true}"), "exact.yaml")
     assert "fma(convert" in tapibench("export", exact, "--device", "cpu", "--target", "mali").stdout

@@ -28,8 +28,8 @@ def run_program(path, **settings):
 
 def libraries_for(header):
     """Those that the header says it needs."""
-    always, _, from_5 = re.search(r"It needs OpenCV .*\((.*)\)", header)[1].partition("; from 5.0 also ")
-    modules = always.split(", ") + (from_5.split(", ") if from_5 and OPENCV >= (5, 0) else [])
+    before_5, _, from_5 = re.search(r"It needs OpenCV .*\((.*)\)", header)[1].partition("; from 5.0 ")
+    modules = (from_5 if from_5 and OPENCV >= (5, 0) else before_5).split(", ")
     return [f"-lopencv_{module}" for module in modules if module not in ("core", "imgproc")]
 
 

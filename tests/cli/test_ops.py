@@ -1,6 +1,5 @@
 """Every op, and the kinds of fault that users have met in OpenCV. The expectations are OpenCV 4.6's on PoCL."""
 import json
-import json
 import re
 
 import pytest

@@ -16,7 +16,7 @@ def test_a_part_says_that_it_is_one():
     assert (result["schema"], result["has_all_parts"], result["faults"]) == ("tapibench.verify/1", False, [])
     assert [(one["part"], one["outcome"]) for one in result["pipelines"]] == [("multiply", "match")]
     assert result["floor"]["launch_ms"] > 0
-    assert "no fault in the part that was checked" in text and "Only floor, multiply" in text
+    assert "no fault in the part that was checked" in text and "checked: floor, multiply" in text
 
 
 def test_a_wrong_kernel_comes_with_the_least_pipeline_that_shows_it(write):

@@ -92,9 +92,7 @@ void add_op_list(Page& page) {
     group = op.group;
     table.rows.push_back({op.name, op.summary});
     if (!op.module.empty() && find_companion(library_name(op.module)).empty())
-      table.rows.back()[1] = CV_VERSION_MAJOR >= 5 && ops::is_only_in_opencv_4(op.module)
-                                 ? "Not built in: it needs OpenCV 4."
-                                 : "Not built in: it needs libopencv-" + op.module + "-dev.";
+      table.rows.back()[1] = "Not built in: it needs " + ops::package_of(op.module) + ".";
   }
   page.table(table);
   Names missing;
@@ -130,7 +128,7 @@ void add_op(Page& page, const ops::Op& op) {
     for (const ops::Holds holds : op.kinds_at(i)) kinds.push_back(name_of(holds));
     if (is_list(op.kinds_at(i).back())) operands[i] += " (" + join(kinds, " or ") + ")";
   }
-  if (!op.module.empty()) page.item("package", "libopencv-" + op.module + "-dev", kLabelWidth);
+  if (!op.module.empty()) page.item("package", ops::package_of(op.module), kLabelWidth);
   if (!operands.empty())
     page.item("in", join(operands, ", ") + (op.takes_scalars ? "; a Scalar may stand for an operand" : ""),
               kLabelWidth);

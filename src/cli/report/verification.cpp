@@ -66,7 +66,7 @@ std::string verdict_of(const result::Verification& verification) {
 void add_verification(Page& page, const result::Verification& verification) {
   page.heading(verdict_of(verification));
   if (!verification.has_all_parts)
-    page.paragraph("Only " + join(verification.parts, ", ") + " were asked for.");
+    page.paragraph("Only these parts were checked: " + join(verification.parts, ", ") + ".");
   if (verification.interrupted) page.paragraph("Interrupted. What was checked is kept.");
   add_tally(page, "Rules", verification.rules);
   add_tally(page, "Pipelines", verification.pipelines);

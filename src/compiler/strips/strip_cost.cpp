@@ -262,8 +262,7 @@ class TurnCounter {
     // Each lane is loaded into a register of its own, and compilers pack those late.
     if (value.has(Opcode::kGather) && rates_.is_one_lane_at_a_time)
       return lanes_of(value) * machine_.vector_bytes;
-    return std::ceil(lanes_of(value) * bytes_of(type_of_lanes(value)) / machine_.vector_bytes) *
-           machine_.vector_bytes;
+    return vectors_in(value, type_of_lanes(value)) * machine_.vector_bytes;
   }
 
   /// If the nodes are computed in their order, and the effects come last.

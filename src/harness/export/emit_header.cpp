@@ -28,7 +28,7 @@ constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL ke
 #ifndef TAPIBENCH_EXPORTED_{class}
 #define TAPIBENCH_EXPORTED_{class}
 
-{includes}{headers_of_5}
+{includes}
 // Below are the runtime that all exported pipelines have, then this one's class, and last its probes and programs.
 namespace {class}_detail {{
 {support}
@@ -173,12 +173,6 @@ std::string first_contents(const Export& source, const Interface& interface) {
          "    default: return cv::Mat();\n  }\n}\n";
 }
 
-std::string includes_of(const Names& modules) {
-  std::string lines;
-  for (const std::string& module : modules) lines += "#include <opencv2/" + module + ".hpp>\n";
-  return lines;
-}
-
 }  // namespace
 
 std::string default_class_name(const std::string& pipeline_name) {
@@ -220,7 +214,7 @@ std::string emit_header(const Export& source) {
   const Needs needs(source.pipeline);
   CopiedHeaders support(needs.support);
   support.includes.insert("<map>");
-  for (const std::string& module : needs.modules) support.includes.insert("<opencv2/" + module + ".hpp>");
+  for (const std::string& module : needs.modules) support.includes.erase("<opencv2/" + module + ".hpp>");
   std::string includes;
   for (const std::string& header : support.includes) includes += "#include " + header + "\n";
   const spec::Node* const description = source.pipeline.resolved.find("description");
@@ -236,10 +230,7 @@ std::string emit_header(const Export& source) {
                constructor.required.empty() ? "" : "(" + join(constructor.required, ", ") + ")"),
       fmt::arg("arguments", join(arguments, ", ")), fmt::arg("shapes", shapes_text(source, interface)),
       fmt::arg("support", support.code), fmt::arg("opencv", needs.opencv_text()),
-      fmt::arg("includes", includes),
-      fmt::arg("headers_of_5", needs.modules_of_5.empty() ? ""
-                                                          : "#if CV_VERSION_MAJOR >= 5\n" +
-                                                                includes_of(needs.modules_of_5) + "#endif\n"),
+      fmt::arg("includes", includes + needs.includes()),
       fmt::arg("constructor_parameters", join(constructor.parameters, ", ")),
       fmt::arg("explicit", constructor.parameters.empty() ? "" : "explicit "),
       fmt::arg("constructor", constructor.body),

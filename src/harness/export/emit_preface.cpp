@@ -68,6 +68,7 @@ Needs::Needs(const spec::Case& pipeline) {
   for (const spec::Stage& stage : pipeline.stages) {
     const ops::Op& op = *stage.on_mat().op;
     add(modules, op.module);
+    add(modules_of_5, ops::name_in_opencv_5(op.module));
     add(modules_of_5, op.module_in_5);
     if (op.module_in_5 == "geometry") add(support, "geometry_helpers.hpp");
     if (op.yields == ops::Yields::kBlob) add(support, "blobs.hpp");
@@ -77,10 +78,19 @@ Needs::Needs(const spec::Case& pipeline) {
 }
 
 std::string Needs::opencv_text() const {
-  if (std::any_of(modules.begin(), modules.end(), ops::is_only_in_opencv_4))
-    return "OpenCV 4, from 4.5 (" + join(modules, ", ") + ")";
   return "OpenCV 4.5 or newer (" + join(modules, ", ") +
-         (modules_of_5.empty() ? "" : "; from 5.0 also " + join(modules_of_5, ", ")) + ")";
+         (modules_of_5 == modules ? "" : "; from 5.0 " + join(modules_of_5, ", ")) + ")";
+}
+
+std::string Needs::includes() const {
+  const auto lines_of = [](const Names& names) {
+    std::string lines;
+    for (const std::string& name : names) lines += "#include <opencv2/" + name + ".hpp>\n";
+    return lines;
+  };
+  if (modules_of_5 == modules) return lines_of(modules);
+  return "#include <opencv2/core/version.hpp>\n#if CV_VERSION_MAJOR >= 5\n" + lines_of(modules_of_5) +
+         "#else\n" + lines_of(modules) + "#endif\n";
 }
 
 std::optional<std::pair<int, int>> planes_of_blob(const spec::Case& pipeline, const spec::Shapes& shapes,

@@ -50,12 +50,14 @@ class Interface {
 /// What a header needs of OpenCV, and of the code that is copied into it.
 struct Needs {
   Names modules = {"core", "imgproc"};
-  Names modules_of_5;  ///< Those that OpenCV 5 has moved its functions to.
+  Names modules_of_5 = modules;  ///< OpenCV 5 has renamed some, and moved functions to others.
   Names support = {"program_text.hpp", "stream.hpp", "probe.hpp", "helpers.hpp"};
 
   explicit Needs(const spec::Case& pipeline);
   /// As in "It needs ...".
   std::string opencv_text() const;
+  /// The #include lines of the modules.
+  std::string includes() const;
 };
 
 /// A line of comment for each input and output.

@@ -142,8 +142,10 @@ struct Op {
 const Op& runnable(const Op& op);
 /// A function of a module's plug-in. It throws likewise.
 void* module_entry(const std::string& module, const char* name);
-/// Whether OpenCV 5 has renamed, split or dropped this optional module.
-bool is_only_in_opencv_4(const std::string& module);
+/// The module that has this one's ops in OpenCV 5.
+std::string name_in_opencv_5(const std::string& module);
+/// Debian's package of an optional module, for the OpenCV that this was built with.
+std::string package_of(const std::string& module);
 /// Says what to install for a module that was not built in.
 std::string missing_module(const std::string& module);
 

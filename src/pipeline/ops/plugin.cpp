@@ -9,15 +9,20 @@
 
 namespace tapibench::ops {
 
-bool is_only_in_opencv_4(const std::string& module) {
-  return contains({"features2d", "objdetect", "calib3d"}, module);
+std::string name_in_opencv_5(const std::string& module) {
+  static const std::map<std::string, std::string> moved = {
+      {"features2d", "features"}, {"objdetect", "xobjdetect"}, {"calib3d", "stereo"}};
+  return moved.count(module) != 0 ? moved.at(module) : module;
+}
+
+std::string package_of(const std::string& module) {
+  const std::string name = CV_VERSION_MAJOR >= 5 ? name_in_opencv_5(module) : module;
+  return "libopencv-" + (name == "xobjdetect" ? "contrib" : name) + "-dev";
 }
 
 std::string missing_module(const std::string& module) {
-  if (CV_VERSION_MAJOR >= 5 && is_only_in_opencv_4(module))
-    return "needs OpenCV 4's " + module + " module, and this tapibench was built with OpenCV " CV_VERSION;
-  return "needs OpenCV's " + module + " module, which was not built in; install libopencv-" + module +
-         "-dev and build tapibench again";
+  return "needs OpenCV's " + module + " module, which was not built in; install " + package_of(module) +
+         " and build tapibench again";
 }
 
 void* module_entry(const std::string& module, const char* name) {

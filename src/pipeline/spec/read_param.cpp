@@ -94,8 +94,8 @@ std::string find_file(const Field& field, const Scope& scope) {
   const std::string name = field.text();
   Names places = {scope.path_of(name)};
   for (const std::string& prefix : Names{folder_of(program_folder()), "/usr/local", "/usr"}) {
-    for (const char* folder : {"/share/opencv4/haarcascades/", "/share/opencv4/lbpcascades/"})
-      places.push_back(prefix + folder + name);
+    for (const char* folder : {"haarcascades", "lbpcascades"})
+      places.push_back(fmt::format("{}/share/opencv{}/{}/{}", prefix, CV_VERSION_MAJOR, folder, name));
   }
   const auto found = std::find_if(places.begin(), places.end(), path_exists);
   if (found != places.end()) return *found;

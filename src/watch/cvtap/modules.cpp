@@ -1,10 +1,19 @@
 // Wrappers of the optional modules' calls that no declaration can make: methods that are not virtual, and
 // functions in a namespace whose name changes with each release.
+#include <opencv2/core/version.hpp>
 #ifdef TAPIBENCH_HAS_objdetect
+#if CV_VERSION_MAJOR >= 5
+#include <opencv2/xobjdetect.hpp>
+#else
 #include <opencv2/objdetect.hpp>
 #endif
+#endif
 #ifdef TAPIBENCH_HAS_features2d
+#if CV_VERSION_MAJOR >= 5
+#include <opencv2/features.hpp>
+#else
 #include <opencv2/features2d.hpp>
+#endif
 #include <typeinfo>
 #endif
 #ifdef TAPIBENCH_HAS_dnn

@@ -14,11 +14,15 @@
 #ifdef TAPIBENCH_HAS_video
 #include <opencv2/video.hpp>
 #endif
-#ifdef TAPIBENCH_HAS_features2d
+#if defined(TAPIBENCH_HAS_features2d) && CV_VERSION_MAJOR < 5
 #include <opencv2/features2d.hpp>
 #endif
 #ifdef TAPIBENCH_HAS_calib3d
+#if CV_VERSION_MAJOR >= 5
+#include <opencv2/stereo.hpp>
+#else
 #include <opencv2/calib3d.hpp>
+#endif
 #endif
 
 #include "watch/cvtap/accelerating.hpp"

@@ -1,6 +1,10 @@
 #include "pipeline/catalogue/declare.hpp"
 #ifndef TAPIBENCH_DECLARE_ONLY
+#if CV_VERSION_MAJOR >= 5
+#include <opencv2/stereo.hpp>
+#else
 #include <opencv2/calib3d.hpp>
+#endif
 #endif
 
 namespace tapibench::ops {

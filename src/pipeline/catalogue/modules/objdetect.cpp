@@ -1,6 +1,10 @@
 #include "pipeline/catalogue/declare.hpp"
 #ifndef TAPIBENCH_DECLARE_ONLY
+#if CV_VERSION_MAJOR >= 5
+#include <opencv2/xobjdetect.hpp>
+#else
 #include <opencv2/objdetect.hpp>
+#endif
 #endif
 
 namespace tapibench::ops {
