@@ -231,8 +231,11 @@ class Maker:
     def op_box(self, a):
         box = [self.draw.randint(1, self.pick(5, 40, 200)), self.draw.randint(1, self.pick(5, 20))]
         depth = self.pick(a.depth, self.wider(a))
-        return ({"op": "boxFilter", "ddepth": depth, "ksize": box, "normalize": self.pick(True, True, False),
-                 "anchor": self.pick([-1, -1], [self.draw.randrange(side) for side in box]),
+        normalize = self.pick(True, True, False)
+        anchor = self.pick([-1, -1], [self.draw.randrange(side) for side in box])
+        # OpenCV may shrink the box to an image of one row or column, and then refuses an anchor outside it.
+        return ({"op": "boxFilter", "ddepth": depth, "ksize": box, "normalize": normalize,
+                 "anchor": anchor if min(a.width, a.height) > 1 else [-1, -1],
                  "borderType": self.border()}, replace(a, depth=depth))
 
     def op_linear(self, a):

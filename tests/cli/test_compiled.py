@@ -1,6 +1,7 @@
 """The native lane against Mat, and the fused lane against that."""
 import glob
 import json
+import re
 import subprocess
 
 import cv2
@@ -94,7 +95,7 @@ def test_hysteresis_joins_noise_across_tiles_of_an_odd_picture(target, write):
 
 def test_sums_that_share_a_word_do_not_carry_into_each_other(write, tmp_path):
     """Black and white take each sum to both ends of its range."""
-    cv2.imwrite(str(tmp_path / "a.png"), 255 * numpy.random.default_rng(1).integers(0, 2, (240, 320, 3), "uint8"))
+    cv2.imwrite(str(tmp_path / "a.png"), 255 * numpy.random.default_rng(1).integers(0, 2, (480, 640, 3), "uint8"))
     spec = write(pipeline("op: GaussianBlur, in: a, ksize: 5, borderType: CONSTANT", "op: blur, in: a, ksize: 3x7",
                           "op: filter2D, in: a, ddepth: 16U, kernel: [[-9], [60], [-30], [158]], delta: 9945",
                           inputs="a: {file: a.png}"))
@@ -261,8 +262,9 @@ def test_a_device_without_fma_keeps_it_only_where_a_rule_is_exact(write):
     spec = write(pipeline("op: convertTo, rtype: 32F, alpha: 0.3, beta: 2", "op: GaussianBlur, ksize: 3"))
     with_it, without = (tapibench("export", spec, "--device", "cpu", "--target", target).stdout
                         for target in ("intel", "mali"))
-    assert "fma(convert" in with_it and "fma(convert" not in without
+    fuses = re.compile(r"fma\((v\d|convert)").search  # As a kernel's own code does, and no helper.
+    assert fuses(with_it) and not fuses(without)
     exact = write(pipeline("op: accumulateSquare, out: total",
                            inputs="image: {generate: noise, size: 64x8, type: 8UC1}, "
                            "total: {fill: 0, size: 64x8, type: 32FC1, state: true}"), "exact.yaml")
-    assert "fma(convert" in tapibench("export", exact, "--device", "cpu", "--target", "mali").stdout
+    assert fuses(tapibench("export", exact, "--device", "cpu", "--target", "mali").stdout)

@@ -17,12 +17,12 @@ uchar16 medians_at(const char* corner) {
   char16 levels = CHAR_MIN;
   for (int bit = 7; bit >= 0; --bit) {
     const char16 level = as_char16(as_uchar16(levels) + (uchar)(1 << bit));
-    uchar16 below = 0;
+    uchar16 reaching = SIDE * SIDE;  // A comparison that holds gives -1.
     for (int y = 0; y < SIDE; ++y) {
       for (int x = 0; x < SIDE; ++x)
-        below -= as_uchar16(((const Levels*)(corner + y * ROOM_WIDTH + x))->lanes < level);
+        reaching += as_uchar16(((const Levels*)(corner + y * ROOM_WIDTH + x))->lanes < level);
     }
-    levels = below <= (uchar)(SIDE * SIDE / 2) ? level : levels;
+    levels = reaching > (uchar)(SIDE * SIDE / 2) ? level : levels;
   }
   return as_uchar16(levels) ^ (uchar)128;
 }
