@@ -1,6 +1,7 @@
 """The native lane against Mat, and the fused lane against that."""
 import glob
 import json
+import os
 import re
 import subprocess
 
@@ -199,13 +200,15 @@ def test_a_kernel_that_is_too_large_gets_a_smaller_schedule(write):
 def under_oclgrind(spec, log, *arguments, planted=()):
     """With a board's limits. Oclgrind exits with 0 whatever it finds, so its log is the verdict.
 
-    Calls from two threads at once corrupt Oclgrind's heap, so it gets no queues for `submit`'s threads.
+    Calls from two threads at once corrupt Oclgrind's heap, so it gets no queues for `submit`'s threads, and one
+    core, on which kernels are built one at a time.
     """
     runtime = glob.glob("/usr/lib/oclgrind/liboclgrind-rt.so") + glob.glob("/usr/lib/*/oclgrind/liboclgrind-rt.so")
     env = environment(fault=",".join(["onequeue", *planted]), TAPIBENCH_FAULT_RUNTIME=runtime[0],
                       OCLGRIND_DATA_RACES=1, OCLGRIND_MAX_WGSIZE=64, OCLGRIND_LOCAL_MEM_SIZE=16384)
     done = subprocess.run(command("run", spec, *FUSED, *ONCE, "--no-tap", *arguments, "--worker-log", log, "-o", "-"),
-                          env=env, capture_output=True, text=True)
+                          env=env, capture_output=True, text=True,
+                          preexec_fn=lambda: os.sched_setaffinity(0, [max(os.sched_getaffinity(0))]))
     return json.loads(done.stdout), log.read_text()
 
 
