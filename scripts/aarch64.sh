@@ -18,9 +18,10 @@ export QEMU_LD_PREFIX=$SYSROOT TAPIBENCH_BUILD=$root/build-aarch64
 export LD_LIBRARY_PATH=$libraries:$libraries/blas:$libraries/lapack
 
 # tapibench starts its workers itself, so the kernel must know to run them in qemu. It is told so only within a
-# namespace of this script's own.
+# namespace of this script's own. There /usr/bin/ld, with which PoCL links its kernels, is Arm's.
 # shellcheck disable=SC2016
 exec unshare --user --map-root-user --mount bash -ec '
   mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
   cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
+  mount --bind /usr/bin/aarch64-linux-gnu-ld /usr/bin/ld
   exec /usr/bin/python3 -B -m pytest -q -p no:cacheprovider "$0" "$@"' "$root/tests/cli/on_aarch64.py" "$@"

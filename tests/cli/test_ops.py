@@ -24,12 +24,14 @@ def test_the_surveys_have_every_op():
     assert "cover 99 of the 99 functions" in listing
 
 
-@pytest.mark.parametrize("name", ["survey_more", pytest.param("survey_modules", marks=opencv_4_only),
-                                  pytest.param("survey_dnn", marks=needs_dnn)])
+@pytest.mark.parametrize("name", ["survey_more", "survey_modules", pytest.param("survey_dnn", marks=[
+    needs_dnn, pytest.mark.skipif(OPENCV[:2] == (5, 0), reason="its blobFromImage fails an assertion on UMat")])])
 def test_each_op_of_a_further_survey_matches(name, write):
     text = next(PIPELINES.glob(f"**/{name}.yaml")).read_text()
     if json.loads(tapibench("devices", "--json").stdout)["devices"][0]["driver"].startswith("6.0"):
         text = re.sub(r".*op: StereoBM.*\n", "", text)  # Its kernel aborts this PoCL's compiler.
+    if OPENCV >= (5, 0):
+        text = re.sub(r".*op: convertFp16.*\n", "", text)
     # Groups of a GPU's size. In PoCL's own, of 4096, OpenCV's Hough kernels write past their buffers.
     statuses = Run(write(text), *SMALL, code=(0, 1), POCL_MAX_WORK_GROUP_SIZE=256).statuses()
     # Of the few corners in so small a picture, OpenCV's kernel takes one elsewhere.

@@ -7,7 +7,6 @@ from html.parser import HTMLParser
 import pytest
 
 from harness import BUILD, ROOT, tapibench
-from toolchain import opencv_4_only
 
 PLANTED = BUILD / "tapibench-planted-program"
 SOURCE = (ROOT / "tests/programs/planted.cpp").read_text().splitlines()
@@ -229,7 +228,7 @@ def test_each_declared_function_has_a_wrapper_under_opencvs_own_symbol():
 
 @pytest.mark.parametrize("call, way", [
     ("cv2.dft(cv2.UMat(numpy.ones((127, 127), 'float32')), flags=cv2.DFT_COMPLEX_OUTPUT)", "an input of 128x128"),
-    pytest.param("cv2.BFMatcher().knnMatch(rows, rows, 10)", "k: 2", marks=opencv_4_only)])
+    ("cv2.BFMatcher().knnMatch(rows, rows, 10)", "k: 2")])
 def test_a_trial_names_the_cause_of_a_fallback(tmp_path, write, call, way):
     script = write(f"import cv2, numpy\nrows = cv2.UMat(numpy.eye(64, dtype='float32'))\nfor _ in range(3): {call}\n",
                    "app.py")

@@ -8,7 +8,7 @@ import numpy
 import pytest
 
 from harness import BUILD, PIPELINES, SMALL, Run, environment, linux_only, pipeline, resolved, tapibench
-from toolchain import opencv_4_6_only, opencv_4_only
+from toolchain import opencv_4_6_only
 
 MODULES = PIPELINES / "modules"
 ONCE = ["--device", "opencl-cpu", "--processes", "1", "--warmup", "0", "--iterations", "1"]
@@ -17,7 +17,7 @@ COLOUR = "image: {generate: scene, size: 160x120, type: 8UC3}"
 
 @pytest.mark.parametrize("name", [
     "hsv_tracking", "lane_detection", "barcode", "letterbox", "bayer", "pyramid_blend", "background", "dense_flow",
-    "sparse_flow", *(pytest.param(name, marks=opencv_4_only) for name in ("birds_eye", "stereo", "faces"))])
+    "sparse_flow", "birds_eye", "stereo", "faces"])
 def test_each_bundled_program_is_valid_and_resolves_to_itself(name, write):
     for size in ("160x120", "75x133"):
         [case] = resolved(name, "--set", f"size={size}")
@@ -54,7 +54,6 @@ def test_a_model_starts_afresh_on_every_lane(op, write):
     assert Run(spec, counts=ONCE, fault="skip:*", code=1).statuses() == {op: "mismatch"}
 
 
-@opencv_4_only
 def test_a_face_is_found_and_framed(tmp_path):
     face = numpy.full((120, 160, 3), 90, numpy.uint8)
     cv2.ellipse(face, (80, 62), (36, 48), 0, 0, 360, (200, 200, 200), -1)
@@ -114,7 +113,6 @@ def test_a_misfit_is_refused_at_its_line(stage, complaint, write):
     assert complaint in message and "pipeline.yaml:5:" in message
 
 
-@opencv_4_only
 def test_ops_go_by_the_names_that_cpp_and_python_give_them(write):
     stages = resolved(write(pipeline(
         "op: cv2.ORB_create, scoreType: cv2.ORB_FAST_SCORE", "op: cv2.KeyPoint_convert",
@@ -178,7 +176,6 @@ def test_points_carry_over_as_a_state_and_else_a_warning_says_so(write):
     assert "p" in [output["output"] for output in run.case["lanes"]["fused"]["chain"]]
 
 
-@opencv_4_only
 def test_an_empty_list_gives_nothing_or_zeros(write):
     run = Run(write(pipeline("op: findContours, mode: LIST, method: CHAIN_APPROX_NONE", "op: contourArea",
                              "op: minAreaRect, in: findContours", "op: ORB, in: a",
@@ -195,14 +192,12 @@ def test_a_fallback_names_the_size_as_its_cause(write):
     assert "with an input of 32x32" in Run(spec, counts=ONCE).findings("cpu-fallback")[0]["message"]
 
 
-@opencv_4_only
 def test_a_fallback_advises_nothing_that_mat_refuses(write):
     spec = write(pipeline("op: BFMatcher, in: [a, a], normType: HAMMING",
                           inputs="a: {fill: 1, size: 32x9, type: 8UC1}"))
     assert "32F" not in Run(spec, counts=ONCE).findings("cpu-fallback")[0]["message"]
 
 
-@opencv_4_only
 def test_tune_stores_the_maps_of_undistort(write):
     spec = write(pipeline("op: undistort, cameraMatrix: [[150, 0, 80], [0, 150, 60], [0, 0, 1]], "
                           "distCoeffs: [-0.3, 0.1, 0, 0]"))

@@ -6,7 +6,6 @@ import yaml
 from harness import BUILD, Run, tapibench
 from random_pipelines import faults
 from test_profile import PLANTED, line_of
-from toolchain import opencv_4_only
 
 HEAD = "import cv2, numpy\nfor number in range(5):\n" \
        "    frame = cv2.blur(numpy.random.RandomState(number).randint(0, 256, (96, 128, 3), numpy.uint8), (9, 9))\n"
@@ -99,7 +98,6 @@ def test_a_model_of_earlier_frames_is_compared_only_while_it_has_seen_them_all(t
     assert made.is_proven and "Not compared, after frames that its model had not seen: app.py:5" in made.said
 
 
-@opencv_4_only
 def test_a_replay_that_differs_says_so(tmp_path, write):
     head = HEAD.replace("for", "finder = cv2.ORB_create(edgeThreshold=5, fastThreshold=2)\n"
                                "finder.setScaleFactor(1.5)\nfor")

@@ -7,7 +7,7 @@ import pytest
 
 from harness import ROOT, Run, environment, tapibench
 from test_record import Recording
-from toolchain import COMPILER, OPENCV_FLAGS, opencv_4_only
+from toolchain import COMPILER, OPENCV_FLAGS
 
 HEAD = """import collections, cv2, numpy
 def picture(number):
@@ -173,7 +173,6 @@ def test_a_networks_blob(record):
     assert made.spec["outputs"] == ["blob", "blobFromImages_out"]
 
 
-@opencv_4_only
 def test_matchers(record):
     made = record("matcher.knnMatch(frame, known, 3)", "checked.match(frame, known)",
                   before="matcher, checked, known = cv2.BFMatcher(6), cv2.BFMatcher_create(2, True), picture(99)")
@@ -246,9 +245,9 @@ def test_the_class_of_a_recording_gives_the_programs_numbers_on_another_clip(mod
 
 @pytest.mark.parametrize("line", ["cv2.flip(cv2.copyMakeBorder(frame, 5, 5, 5, 5, 0)[5:-5, 5:-5], 0)",
                                   "cv2.circle(cv2.transpose(frame), (9, 9), 3, 9)",
-                                  "cv2.remap(frame, across, across, cv2.INTER_NEAREST)"])
+                                  "cv2.remap(frame, across, down, cv2.INTER_NEAREST)"])
 def test_places_that_cannot_be_scaled_refuse_another_size(record, line):
-    made = record(line, before="across = numpy.float32(picture(9) % 48)")
+    made = record(line, before="across, down = numpy.float32(picture(9) % 48), numpy.float32(picture(8) % 48)")
     assert "For another size, record again" in made.said
     refusal = " ".join(tapibench("check", made.path, "--set", "size=128x96", code=2).stderr.split())
     assert "hold only at 64x48" in refusal
