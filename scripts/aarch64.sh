@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Cross-builds for aarch64, and tries the build under qemu, with Debian's arm64 OpenCV and PoCL. It holds every rule to
-# Mat, and tries each command once. ARGS go to pytest. It needs root, Linux 6.7, and about an hour on two cores.
+# Mat, and tries each command once. ARGS go to pytest. It needs root, Linux 6.7, and hours for the rules:
+# -k "not every_rule" takes about a quarter of an hour on two cores.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
@@ -15,7 +16,10 @@ libraries=$SYSROOT/usr/lib/aarch64-linux-gnu
 export QEMU_LD_PREFIX=$SYSROOT TAPIBENCH_BUILD=$root/build-aarch64
 # PoCL looks for its files beside the path that it was loaded by, in a call to which qemu adds no prefix. Nothing has
 # been installed in that folder, so no alternative for BLAS or LAPACK has been chosen.
-export LD_LIBRARY_PATH=$libraries:$libraries/blas:$libraries/lapack
+export QEMU_SET_ENV=LD_LIBRARY_PATH=$libraries:$libraries/blas:$libraries/lapack
+# PoCL links each kernel with libgcc.
+LIBRARY_PATH=$(dirname "$(aarch64-linux-gnu-g++ -print-libgcc-file-name)")
+export LIBRARY_PATH
 
 # tapibench starts its workers itself, so the kernel must know to run them in qemu. It is told so only within a
 # namespace of this script's own. There /usr/bin/ld, with which PoCL links its kernels, is Arm's.

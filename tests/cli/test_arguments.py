@@ -9,6 +9,7 @@ from toolchain import OPENCV
 
 STEERED = ROOT / "tests/programs/steered.yaml"
 ARGUMENTS = "arguments: {low: {type: int, values: [3, 5]}, box: {type: rect, values: [[0, 0, 8, 8], [4, 4, 8, 8]]}}"
+WARPS_ARE_EXACT = OPENCV < (4, 11)  # Later warps may sample in floats.
 
 
 def test_every_lane_cycles_through_the_values():
@@ -17,7 +18,8 @@ def test_every_lane_cycles_through_the_values():
         assert set(run.statuses(lane).values()) == {"match"}
     stages = run.case["lanes"]["fused"]["stages"]
     assert [stage["name"] for stage in stages if not stage["generated"]] == ["circle"]
-    assert all(run.stage(name, "native")["exact"] for name in ("Canny", "add", "warpAffine", "blur"))
+    exact = ["Canny", "add", "blur"] + ["warpAffine"] * WARPS_ARE_EXACT
+    assert all(run.stage(name, "native")["exact"] for name in exact)
 
 
 @pytest.mark.parametrize("seed, waits", [(0, 0), (1, 1)], ids=["doubles", "no doubles"])
@@ -30,6 +32,7 @@ def test_a_reductions_number_stays_on_a_device_that_has_doubles(seed, waits, wri
     assert [output["max_abs_diff"] for output in run.case["lanes"]["fused"]["chain"]] == [0]
 
 
+@pytest.mark.skipif(not WARPS_ARE_EXACT, reason="no warp claims to be exact")
 def test_a_matrix_that_a_stage_computes_keeps_its_warp_exact(write):
     spec = write(pipeline("op: getRotationMatrix2D, center: [80, 60], angle: turn, scale: 1, out: M",
                           "op: warpAffine, in: image, M: M",

@@ -263,7 +263,8 @@ families:
        types: [8UC3, 16SC1, 32FC1], exact: [8U, 16U, 16S], arbitrary_from_5: [large, largest]}
     - {stage: {op: norm, in: [a, b], normType: L1|RELATIVE}, types: [16UC2, 32FC1], exact: [8U, 16U, 16S]}
     - {stage: {op: norm, in: [a, b], normType: L2SQR}, types: [16SC1]}
-    - {stage: {op: norm, in: [a, b], normType: INF}, types: [8UC1, 32FC1], exact: [8U, 16U, 16S], arbitrary: [nan]}
+    - {stage: {op: norm, in: [a, b], normType: INF}, types: [8UC1, 32FC1], exact: [8U, 16U, 16S], arbitrary: [nan],
+       arbitrary_from_5: [infinite]}  # Their difference is NaN.
     - {stage: {op: moments}, types: [8UC1], exact: []}
     - {stage: {op: moments, binaryImage: true}, types: [16UC1], exact: []}
     - {stage: {op: integral}, types: [8UC1, 8UC3]}
