@@ -11,6 +11,7 @@ import pytest
 
 from harness import CANNY, PIPELINES, SMALL, Run, command, environment, linux_only, pipeline, tapibench
 from random_pipelines import faults, options_for, random_pipeline
+from toolchain import OPENCV
 
 NATIVE = ["--lanes", "mat,native"]
 FUSED = ["--lanes", "mat,fused"]
@@ -73,8 +74,10 @@ def test_the_deployed_pipelines_fuse_and_are_right(name):
 # In 149 and 402, a sum of floats shares its kernel with a later stage on bytes.
 @pytest.mark.parametrize("seed", [*range(16), 149, 402])
 def test_random_pipelines_on_random_schedules(seed, write):
-    run = Run(write(random_pipeline(seed)), *BOTH, *options_for(seed), counts=ONCE, **UNCACHED)
-    assert faults(run.case) == []
+    text = random_pipeline(seed)
+    run = Run(write(text), *BOTH, *options_for(seed), counts=ONCE, **UNCACHED)
+    # OpenCV 5's cubic and Lanczos warps have other arithmetic, and are left to it.
+    assert faults(run.case, all_covered=OPENCV < (5, 0) or not re.search("CUBIC|LANCZOS", text)) == []
 
 
 @ON_BOTH_KINDS
