@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = Path(shutil.which("tapibench") or ROOT / "build" / "tapibench").parent
 FIVE = ["canny", "multiply", "multiply_large", "sobel_mean_sum", "box_blur"]
 FUSED = ["camera_to_network", "motion", "document", "canny"]
-REAL = ["letterbox", "bayer", "pyramid_blend", "hsv_tracking", "barcode", "lane_detection"]
+REAL_PROGRAMS = ["letterbox", "bayer", "hsv_tracking", "pyramid_blend", "barcode", "lane_detection"]
 
 
 def pipeline(name: str) -> Path:
@@ -23,7 +23,7 @@ def pipeline(name: str) -> Path:
 
 def compiled_pipelines() -> list[Path]:
     """Those of fused.py, and the six that follow real programs."""
-    return [*map(pipeline, FUSED), *sorted((ROOT / "bench/pipelines").glob("*.yaml")), *map(pipeline, REAL)]
+    return [*map(pipeline, FUSED), *sorted((ROOT / "bench/pipelines").glob("*.yaml")), *map(pipeline, REAL_PROGRAMS)]
 
 
 def output_of(program: str, *arguments: object, env: Optional[Mapping[str, str]] = None) -> str:

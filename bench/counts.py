@@ -9,7 +9,6 @@ cycles.
 scripts/targets.sh gets the compilers, and runs this.
 """
 import argparse
-import json
 import os
 import re
 import struct
@@ -51,7 +50,7 @@ def only_kernel(source: str, name: str) -> str:
 
 
 def pixels_of(spec: Path, *options: str) -> int:
-    size = re.findall(r"(\d+)x(\d+)", json.dumps(json.loads(output_of("tapibench", "check", spec, *options, "--json"))))
+    size = re.findall(r"(\d+)x(\d+)", output_of("tapibench", "check", spec, *options, "--json"))
     return int(size[0][0]) * int(size[0][1])
 
 

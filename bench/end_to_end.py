@@ -9,10 +9,9 @@ import statistics
 from pathlib import Path
 from typing import Any, Optional
 
-from common import ROOT, judged, output_of, pipeline, run
+from common import REAL_PROGRAMS, ROOT, judged, output_of, pipeline, run
 from fused import BUNDLED
 
-REAL_PROGRAMS = ["letterbox", "bayer", "hsv_tracking", "pyramid_blend", "barcode", "lane_detection"]
 REAL_EACH, REAL_MEAN, COVERED_EACH, SHARE_OF_BUS = 1, 3, 1.7, 0.75
 
 
