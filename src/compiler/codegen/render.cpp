@@ -95,7 +95,7 @@ class Renderer {
 
   std::string leaf(const Expr& value, const Names& operands) {
     const Node& node = value.node();
-    if (node.code == Opcode::kVariable) return code_.variables[node.as<Variable>().id];
+    if (node.code == Opcode::kVariable) return name_of(value);
     if (node.lanes > 1) return vectors_.of_node(value);
     if (node.code == Opcode::kLane) return vectors_.of_lane(value.operand(0), node.as<Lane>().index);
     return access(node.as<Load>().memory, type_text(node.as<Load>().element, 1), operands[0]);
@@ -131,7 +131,28 @@ class Renderer {
       return guarded(atomic->guard, filled(pattern, {place, text_(atomic->value)}));
     }
     const Assign& assign = std::get<Assign>(effect);
-    return text_(assign.variable) + " = " + value_for(assign.variable, assign.value) + ";";
+    const std::string value = value_for(assign.variable, assign.value);
+    const auto packed = packed_types_.find(assign.variable.id());
+    return name_of(assign.variable) + " = " +
+           (packed == packed_types_.end() ? value : reinterpreted(value, packed->second)) + ";";
+  }
+
+  const std::string& name_of(const Expr& variable) const {
+    return code_.variables[variable.node().as<Variable>().id];
+  }
+  std::string reinterpreted(const std::string& value, const std::string& type) const {
+    return filled(dialect_.vectors.reinterpret, {type, value});
+  }
+
+  std::string let_text(const Let& let) {
+    std::string type = type_text(let.variable);
+    std::string value = value_for(let.variable, let.value);
+    if (let.packed_words > 0) {
+      text_.name(let.variable, reinterpreted(name_of(let.variable), type));
+      type = packed_types_[let.variable.id()] = type_text(Element::kInt32, let.packed_words);
+      value = reinterpreted(value, type);
+    }
+    return fmt::format("{}{} {} = {};", let.is_mutable ? "" : "const ", type, name_of(let.variable), value);
   }
 
   void line(int depth, const std::string& text) {
@@ -176,8 +197,7 @@ class Renderer {
       if (const auto* straight = std::get_if<Straight>(&statement)) {
         write(*straight, depth);
       } else if (const auto* let = std::get_if<Let>(&statement)) {
-        line(depth, fmt::format("{}{} {} = {};", let->is_mutable ? "" : "const ", type_text(let->variable),
-                                text_(let->variable), value_for(let->variable, let->value)));
+        line(depth, let_text(*let));
       } else if (const auto* loop = std::get_if<Loop>(&statement)) {
         if (!loop->comment.empty()) line(depth, "// " + loop->comment);
         write_block(fmt::format("for (int {0} = {1}; {0} < {2}; {0} += {3})", text_(loop->variable),
@@ -196,6 +216,7 @@ class Renderer {
   const Dialect& dialect_;
   ExprText text_;
   VectorText vectors_;
+  std::map<int, std::string> packed_types_;  ///< By variable.
   std::string lines_;
   int named_ = 0;
 };

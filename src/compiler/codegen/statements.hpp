@@ -77,6 +77,9 @@ struct Let {
   Expr variable;
   Expr value;
   bool is_mutable = false;
+  /// If not 0, a vector of narrow lanes is held as so many words. A GPU's compiler may otherwise give each
+  /// lane a register.
+  int packed_words = 0;
 };
 /// The variable goes from 0 to below `count`.
 struct Loop {

@@ -149,6 +149,17 @@ Weights fixed_point_gaussian(int taps, double sigma, int bits) {
   return weights_of(weights);
 }
 
+/// Divides integer weights by the power of two that they share, so that sums fit narrower types. It returns
+/// the exponent.
+int take_out_power_of_two(Weights& weights) {
+  const auto is_even = [](const Expr& weight) { return std::fmod(weight.constant(), 2) == 0; };
+  int bits = 0;
+  for (; std::all_of(weights.begin(), weights.end(), is_even); ++bits) {
+    for (Expr& weight : weights) weight = float64(weight.constant() / 2);
+  }
+  return bits;
+}
+
 /// The exact sum has 48 bits, so the second pass takes the halves of the first one's sums apart.
 Image gaussian_16_bits(Builder& builder, const Image& src, const Weights& across, const Weights& down,
                        const Border& border) {
@@ -201,11 +212,16 @@ void gaussian_blur(CallBuilder& s) {
     return separable_filter(s, src, weights(kX, 0), weights(kY, 0), {-1, -1}, float64(0), border);
   };
   if (is_alone.is(0) || (depth != CV_8U && depth != CV_16U)) return s.give(in_floats());
-  const Image sums = depth == CV_8U ? integer_filter(s, src, weights(kX, 8), weights(kY, 8), {-1, -1}, border)
-                                    : gaussian_16_bits(s, src, weights(kX, 16), weights(kY, 16), border);
+  const int bits = depth == CV_8U ? 8 : 16;
+  Weights across = weights(kX, bits);
+  Weights down = weights(kY, bits);
+  const int fraction_bits =
+      depth == CV_8U ? 2 * bits - take_out_power_of_two(across) - take_out_power_of_two(down) : 0;
+  const Image sums = depth == CV_8U ? integer_filter(s, src, across, down, {-1, -1}, border)
+                                    : gaussian_16_bits(s, src, across, down, border);
   const std::optional<Image> of_roi = is_alone.is(1) ? std::nullopt : std::optional(in_floats());
   s.give_each([&](const Expr& x, const Expr& y, int c) {
-    const Expr alone = depth == CV_8U ? (s.at(sums, x, y, c) + 0x8000) >> 16 : s.at(sums, x, y, c);
+    const Expr alone = fraction_bits > 0 ? descale(s.at(sums, x, y, c), fraction_bits) : s.at(sums, x, y, c);
     return of_roi ? select(is_alone, alone, saturate(s.at(*of_roi, x, y, c), depth)) : alone;
   });
 }

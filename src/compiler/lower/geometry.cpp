@@ -140,11 +140,14 @@ void pyramid_up(CallBuilder& s) {
   const auto between = [](const Expr& index, const std::function<Expr(const Expr&)>& tap) {
     return tap((index >> 1) + 1) + tap((index >> 1) + 2);
   };
+  const Image rows =
+      s.define_each("rows", {s.size().width, src.height()}, Builder::kAnyDepth, src,
+                    [&](const Expr& x, const Expr& y, int c) {
+                      const auto tap = [&](const Expr& column) { return s.at(src, column, y, c); };
+                      return select(equal(x & 1, 0), centred_on(x, tap), times(between(x, tap), 4));
+                    });
   s.give_each([&](const Expr& x, const Expr& y, int c) {
-    const auto row = [&](const Expr& index) {
-      const auto tap = [&](const Expr& column) { return s.at(src, column, index, c); };
-      return select(equal(x & 1, 0), centred_on(x, tap), times(between(x, tap), 4));
-    };
+    const auto row = [&](const Expr& index) { return s.at(rows, x, index, c); };
     // As in OpenCV's vector code, two rows are not weighted by 4 first, which could overflow a float.
     return select(equal(y & 1, 0), scale_down(centred_on(y, row), 6), scale_down(between(y, row), 4));
   });

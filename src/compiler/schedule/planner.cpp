@@ -51,7 +51,8 @@ void shape_tile_of_strips(const Lowered& lowered, KernelPlan& plan) {
   };
   const int narrowest = config.block_width * config.group_size;
   cv::Size tile(config.tile_width, config.rows);
-  while (tile.area() > largest_area(lowered, plan)) {
+  const double most_pixels = largest_area(lowered, plan);
+  while (tile.area() > most_pixels) {
     const bool narrows = tile.width > narrowest && (config.slides || tile.height == 1);
     (narrows ? tile.width : tile.height) /= 2;
   }

@@ -41,6 +41,7 @@ struct TileConfig {
   bool slides = false;
 
   bool has_strips() const { return lanes > 0; }
+  bool has_one_item() const { return group_size == 1; }  ///< In each work-group, as suits a CPU.
   bool operator==(const TileConfig& other) const {
     return group_size == other.group_size && tile_width == other.tile_width &&
            block_pixels == other.block_pixels && block_width == other.block_width &&

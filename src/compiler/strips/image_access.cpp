@@ -89,6 +89,11 @@ Expr ImageAccess::load_ramp(int func, int channel, const VectorValue& x, const E
   const Pieces pieces = pieces_for(layout, first.is(0) ? kMostLanes : form ? form->scale : 1);
   const Load load{layout.memory, layout.element, pieces.alignment};
   std::vector<Pick> picks;
+  // A GPU's work-items go in step, so all would pay for the way around a row's end. Pixels need none.
+  if (!is_for_cpu() && !pieces.fit_in_row && bytes_of(layout.element) == kWordBytes) {
+    for (const int offset : x.offsets) picks.push_back({gather(func, channel, x.base + offset, y)});
+    return vectors_.assemble(picks, vectors_.lanes());
+  }
   int loaded_start = 0;
   for (const int offset : x.offsets) {
     const int element = offset * layout.channels + channel;

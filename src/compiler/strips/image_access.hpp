@@ -38,7 +38,7 @@ class ImageAccess {
 
   Layout layout_of(int func);
   Pieces pieces_for(const Layout& layout, int stride) const;
-  bool is_for_cpu() const { return kernel_.plan.choice.config.group_size == 1; }
+  bool is_for_cpu() const { return kernel_.plan.choice.config.has_one_item(); }
   Expr row_start(int func, const Layout& layout, const Expr& y);
   Expr load_ramp(int func, int channel, const VectorValue& x, const Expr& y);
   Expr gather(int func, int channel, const Expr& x, const Expr& y);

@@ -6,7 +6,7 @@ namespace tapibench::compiler::strips {
 
 LaneReduction::LaneReduction(KernelContext& kernel, Vectors& vectors, int func)
     : vectors_(vectors), reduction_(kernel, func, kernel.plan.choice.config.group_size) {
-  if (kernel.ir[func].bins > 0 || kernel.plan.choice.config.group_size > 1) return;
+  if (kernel.ir[func].bins > 0 || !kernel.plan.choice.config.has_one_item()) return;
   const Expr neutral = reduction_.neutral();
   for (size_t column = 0; column < kernel.ir[func].pixel.size(); ++column) {
     own_.push_back(kernel.code.add_variable(fmt::format("f{}_lanes{}", func, column),

@@ -28,9 +28,8 @@ struct Rates {
   double access;        ///< A load or a store.
   double access_bytes;  ///< That it moves at most.
   double gathered_lane;
-  double spilled_register;     ///< Stored and loaded again.
-  double turn;                 ///< The loop's own.
-  bool is_one_lane_at_a_time;  ///< The compiler takes vectors apart, and drops the lanes that nothing reads.
+  double spilled_register;  ///< Stored and loaded again.
+  double turn;              ///< The loop's own.
 };
 
 constexpr Rates cpu_rates() {
@@ -58,7 +57,6 @@ constexpr Rates gpu_rates() {
   rates.gathered_lane = 1.1;
   rates.spilled_register = 20;  // Far more than it takes, since the estimate of registers is rough.
   rates.turn = 0.1;
-  rates.is_one_lane_at_a_time = true;
   return rates;
 }
 
@@ -102,7 +100,7 @@ class TurnCounter {
       if (value.has(Opcode::kGather)) cost.length += 2 * value.lanes();
     }
     for (const Effect& effect : turn_.effects) cost.cycles += of_effect(effect);
-    cost.register_bytes = most_live_bytes(rates_.is_one_lane_at_a_time ? nodes_ : usual);
+    cost.register_bytes = most_live_bytes(is_one_lane_at_a_time() ? nodes_ : usual);
     const double room = machine_.register_bytes - (machine_.is_cpu ? 0 : kSpareRegisterBytes);
     cost.cycles += rates_.turn + std::max(0.0, cost.register_bytes - room) / machine_.vector_bytes *
                                      rates_.spilled_register;
@@ -111,6 +109,9 @@ class TurnCounter {
 
  private:
   static bool is_uniform(const Expr& value) { return value.is_uniform(); }
+
+  /// A GPU's compiler takes vectors apart, and drops the lanes that nothing reads.
+  bool is_one_lane_at_a_time() const { return !machine_.is_cpu; }
 
   /// Works back from the effects. A carried variable's lanes are read of its next value too, which comes
   /// before it.
@@ -164,7 +165,7 @@ class TurnCounter {
   }
 
   double lanes_of(const Expr& value) const {
-    return rates_.is_one_lane_at_a_time && !value.is_constant()
+    return is_one_lane_at_a_time() && !value.is_constant()
                ? static_cast<double>(read_lanes_[value.id()].count())
                : value.lanes();
   }
@@ -172,13 +173,13 @@ class TurnCounter {
   /// How many of the device's own vectors it takes to compute this one in a type.
   double vectors_in(const Expr& value, LaneType type) const {
     // GPUs compute bytes in halves of a register.
-    const int bytes = std::max(bytes_of(type), rates_.is_one_lane_at_a_time ? 2 : 1);
+    const int bytes = std::max(bytes_of(type), is_one_lane_at_a_time() ? 2 : 1);
     return std::ceil(lanes_of(value) * bytes / machine_.vector_bytes);
   }
 
   double of_accesses(const Load& access, double lanes) const {
     const double most =
-        rates_.is_one_lane_at_a_time && access.alignment > 0 ? access.alignment : rates_.access_bytes;
+        is_one_lane_at_a_time() && access.alignment > 0 ? access.alignment : rates_.access_bytes;
     return std::ceil(lanes * bytes_of(access.element) / most) * rates_.access;
   }
 
@@ -260,8 +261,7 @@ class TurnCounter {
     if (value.is_uniform() || value.has(Opcode::kSeries)) return 0;
     if (value.lanes() == 1) return machine_.is_cpu ? 0 : machine_.vector_bytes;
     // Each lane is loaded into a register of its own, and compilers pack those late.
-    if (value.has(Opcode::kGather) && rates_.is_one_lane_at_a_time)
-      return lanes_of(value) * machine_.vector_bytes;
+    if (value.has(Opcode::kGather) && is_one_lane_at_a_time()) return lanes_of(value) * machine_.vector_bytes;
     return vectors_in(value, type_of_lanes(value)) * machine_.vector_bytes;
   }
 

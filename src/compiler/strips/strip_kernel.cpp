@@ -1,5 +1,6 @@
 #include "compiler/strips/strip_kernel.hpp"
 
+#include "compiler/codegen/lane_types.hpp"
 #include "compiler/strips/lane_reduction.hpp"
 #include "compiler/strips/strip_values.hpp"
 
@@ -127,6 +128,12 @@ class StripWriter {
     }
   }
 
+  int packed_words_of(const Expr& variable) const {
+    constexpr int kWordBytes = 4;
+    const int lane_bytes = variable.lanes() > 1 ? bytes_of(type_of_lanes(variable)) : kWordBytes;
+    return config_.has_one_item() || lane_bytes > 1 ? 0 : variable.lanes() / kWordBytes;
+  }
+
   /// A sliding strip goes down one block's column at a time. Any other goes along the rows, as memory does.
   void add_loops(const TurnCode& turn) {
     const cv::Size tile = kernel_.plan.tile;
@@ -139,7 +146,8 @@ class StripWriter {
     add_let(across.body, turn_.block, first_block + column);
     add_let(down.body, turn_.row, top + turn_.number - turn.warm_up_turns);
     for (const Carried& carried : values_.carried())
-      across.body.emplace_back(Let{carried.variable, constant_like(carried.variable, 0), true});
+      across.body.emplace_back(
+          Let{carried.variable, constant_like(carried.variable, 0), true, packed_words_of(carried.variable)});
     Loop& outer = config_.slides ? across : down;
     Loop& inner = config_.slides ? down : across;
     inner.body.emplace_back(Straight{turn.effects});

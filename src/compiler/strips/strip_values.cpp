@@ -146,15 +146,18 @@ std::optional<Expr> StripValues::saturated_float(Context& context, const Expr& v
     return std::nullopt;
   const Expr whole_number = value.operand(0).operand(0);
   const Range range{value.operand(0).operand(1).constant(), value.operand(1).constant()};
-  if (!whole_number.has(Opcode::kSelect) || !whole_number.operand(1).has(Opcode::kRound) ||
-      !whole_number.operand(2).is(INT_MIN) || !range.within(INT16_MIN, UINT16_MAX) || range.low >= range.high)
-    return std::nullopt;
-  const Expr real_number = vectors_.materialise(evaluate(context, whole_number.operand(1).operand(0)));
-  const Expr is_in_int = vectors_.materialise(evaluate(context, whole_number.operand(0)));
+  if (!range.within(INT16_MIN, UINT16_MAX) || range.low >= range.high) return std::nullopt;
+  // As `rounded` has it on x86, or else on Arm, where NaN gives 0.
+  const bool has_test = whole_number.has(Opcode::kSelect) && whole_number.operand(2).is(INT_MIN);
+  const Expr nearest = has_test ? whole_number.operand(1) : whole_number;
+  if (!nearest.has(Opcode::kRound) || (!has_test && range.low != 0)) return std::nullopt;
   const bool tests_that_float =
-      whole_number.operand(0).has(Opcode::kLess) &&
-      is_same(whole_number.operand(0).operand(0), whole_number.operand(1).operand(0));
+      !has_test || (whole_number.operand(0).has(Opcode::kLess) &&
+                    is_same(whole_number.operand(0).operand(0), nearest.operand(0)));
+  const Expr real_number = vectors_.materialise(evaluate(context, nearest.operand(0)));
   if (!real_number.is_float() || real_number.lanes() == 1 || !tests_that_float) return std::nullopt;
+  const Expr is_in_int =
+      has_test ? vectors_.materialise(evaluate(context, whole_number.operand(0))) : truth(true);
   const Expr above = select(is_in_int & (real_number > real(range.low)), real_number, real(range.low));
   return rounded_small_float(select(above < real(range.high), above, real(range.high)), range);
 }

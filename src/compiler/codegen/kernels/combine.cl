@@ -3,13 +3,12 @@
 // sum of integers has 64 bits: its lower word, and then its upper.
 __kernel void combine_partials(__global const uchar* partials, __global uchar* totals, int step,
                                int offset NUMBERS) {
-  const int id = get_local_id(0);
 #if FLOATS
+  const int id = get_local_id(0);
   __local float room[256];
   for (int column = 0; column < COLUMNS; ++column) {
     float sum = 0.0f;
-    for (int row = id; row < INPUT_ROWS; row += get_local_size(0))
-      sum += ((__global const float*)partials)[row * COLUMNS + column];
+    EACH_ITEM(row, INPUT_ROWS) sum += ((__global const float*)partials)[row * COLUMNS + column];
     room[id] = sum;
     for (int gap = get_local_size(0) / 2; gap > 0; gap /= 2) {
       wait_for_group();
@@ -20,12 +19,12 @@ __kernel void combine_partials(__global const uchar* partials, __global uchar* t
   }
 #elif ADDS
   __local uint words[2 * COLUMNS];
-  for (int i = id; i < 2 * COLUMNS; i += get_local_size(0)) words[i] = 0;
+  EACH_ITEM(i, 2 * COLUMNS) words[i] = 0;
   wait_for_group();
   for (int column = 0; column < COLUMNS; ++column) {
     uint lower = 0;
     uint upper = 0;
-    for (int row = id; row < INPUT_ROWS; row += get_local_size(0)) {
+    EACH_ITEM(row, INPUT_ROWS) {
       const int term = ((__global const int*)partials)[row * COLUMNS + column];
       lower += term;
       upper += (term >> 31) + (lower < (uint)term ? 1 : 0);
@@ -34,15 +33,13 @@ __kernel void combine_partials(__global const uchar* partials, __global uchar* t
     atomic_add(words + 2 * column + 1, upper + (earlier + lower < lower ? 1 : 0));
   }
   wait_for_group();
-  for (int i = id; i < 2 * COLUMNS; i += get_local_size(0)) ((__global uint*)totals)[i] = words[i];
+  EACH_ITEM(i, 2 * COLUMNS) ((__global uint*)totals)[i] = words[i];
 #else
   __local int least[COLUMNS];
-  for (int column = id; column < COLUMNS; column += get_local_size(0)) least[column] = INT_MAX;
+  EACH_ITEM(column, COLUMNS) least[column] = INT_MAX;
   wait_for_group();
-  for (int i = id; i < INPUT_ROWS * COLUMNS; i += get_local_size(0))
-    atomic_min(least + i % COLUMNS, ((__global const int*)partials)[i]);
+  EACH_ITEM(i, INPUT_ROWS * COLUMNS) atomic_min(least + i % COLUMNS, ((__global const int*)partials)[i]);
   wait_for_group();
-  for (int column = id; column < COLUMNS; column += get_local_size(0))
-    ((__global int*)totals)[column] = least[column];
+  EACH_ITEM(column, COLUMNS) ((__global int*)totals)[column] = least[column];
 #endif
 }
