@@ -168,11 +168,21 @@ Range range_of_depth(int depth) {
   }
 }
 
+namespace {
+
+/// Of a number beyond 32 bits, Arm's conversion gives the nearest integer, and x86's the least.
+bool does_rounding_saturate() {
+  const volatile float beyond_int = 0x1p32F;  // So that the CPU converts it, and not the C++ compiler.
+  return cvRound(beyond_int) == INT_MAX;
+}
+
+}  // namespace
+
 Expr rounded(const Expr& value) {
   constexpr double kBeyondInt = 0x1p31;
   if (value.type() == Type::kInt) return value;
   const Expr nearest = make(Opcode::kRound, value);
-  if (value.range().within(INT_MIN, INT_MAX)) return nearest;
+  if (value.range().within(INT_MIN, INT_MAX) || does_rounding_saturate()) return nearest;
   return select(value < constant_like(value, kBeyondInt), nearest, INT_MIN);
 }
 

@@ -82,15 +82,6 @@ void give_own_table(CallBuilder& s, Expr (*function)(const Expr& a, const Expr& 
   });
 }
 
-/// A product with a double, which two floats stand for. Both have its sign, so that an infinity stays one.
-Expr times_double(const Expr& value, const Expr& factor) {
-  const Expr nearest = to_float(factor);
-  const Expr is_enough = equal(to_double(nearest), factor) | !(abs(nearest) <= FLT_MAX);
-  const Expr high =
-      select(abs(to_double(nearest)) > abs(factor), float_of_bits(bits_of(nearest) - 1), nearest);
-  return select(is_enough, value * nearest, fma(value, high, value * to_float(factor - to_double(high))));
-}
-
 bool scales_floats_exactly(const CallBuilder& s) {
   return s.prefers_exact && s.call.number("scale").is(1) && s.is_image(0) && !s.is_image(1) &&
          s.depth(s.image(0)) == CV_32F && s.result_depth() == CV_32F;

@@ -1,4 +1,5 @@
 // blobFromImage and blobFromImages. One kernel resizes and normalises every image, and writes all the planes.
+#include "compiler/lower/operands.hpp"
 #include "compiler/lower/probing.hpp"
 #include "compiler/lower/resizing.hpp"
 
@@ -81,17 +82,24 @@ bool fits_every_level(const CallBuilder& s, const std::function<Pixel(const Pixe
   return all_fit;
 }
 
+struct BlobArithmetic {
+  bool swaps_grey_mean;   ///< OpenCV 4 does with swapRB, and 5 does not.
+  bool has_double_scale;  ///< 4.10 has, and 4.6 rounds it to a float first.
+};
+constexpr std::array<BlobArithmetic, 4> kBlobArithmetics = {
+    {{true, false}, {true, true}, {false, false}, {false, true}}};
+
 void blob(CallBuilder& s) {
   const Extent plane = has_own_size(s.call) ? s.call.extent("size") : s.image().size();
   const bool swaps = s.call.flag("swapRB");
   Scalar means = s.call.scalar("mean");  // They are given in the blob's order.
-  // OpenCV 4 swaps the means of a grey image too, and 5 does not.
-  constexpr std::array<bool, 2> kSwapsGreyMeanVariants = {true, false};
-  if (swaps && (s.channels(s.image()) > 1 || s.choose(kSwapsGreyMeanVariants))) std::swap(means[0], means[2]);
+  const BlobArithmetic& arithmetic = s.choose(kBlobArithmetics);
+  if (swaps && (s.channels(s.image()) > 1 || arithmetic.swaps_grey_mean)) std::swap(means[0], means[2]);
+  const Expr scale = s.call.number("scalefactor");
   const auto normalised = [&](Pixel pixel) {
     for (size_t c = 0; c < pixel.size() && s.result_depth() != CV_8U; ++c) {
       const Expr centred = means.at(c).is(0) ? to_float(pixel[c]) : to_float(pixel[c]) - to_float(means[c]);
-      pixel[c] = centred * to_float(s.call.number("scalefactor"));
+      pixel[c] = arithmetic.has_double_scale ? times_double(centred, scale) : centred * to_float(scale);
     }
     if (swaps && pixel.size() > 1) std::swap(pixel[0], pixel[2]);
     return pixel;

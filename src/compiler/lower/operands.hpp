@@ -2,6 +2,8 @@
 
 // What the rules share that take each pixel alone, from images or Scalars.
 
+#include <cfloat>
+
 #include "compiler/lower/rules.hpp"
 
 namespace tapibench::compiler {
@@ -41,6 +43,15 @@ inline void infer_binary(Inferrer& s) {
   }
   s.require_mask(s.size(first));
   s.give(s.size(first), depth >= 0 ? depth : s.depth(first), s.channels(first));
+}
+
+/// A product with a double, which two floats stand for. Both have its sign, so that an infinity stays one.
+inline Expr times_double(const Expr& value, const Expr& factor) {
+  const Expr nearest = to_float(factor);
+  const Expr is_enough = equal(to_double(nearest), factor) | !(abs(nearest) <= FLT_MAX);
+  const Expr high =
+      select(abs(to_double(nearest)) > abs(factor), float_of_bits(bits_of(nearest) - 1), nearest);
+  return select(is_enough, value * nearest, fma(value, high, value * to_float(factor - to_double(high))));
 }
 
 }  // namespace tapibench::compiler

@@ -46,9 +46,10 @@ struct Overflow {
   int step;
   bool keeps_low_bits;
 };
-constexpr std::array<Overflow, 8> kOverflows = {{{kNoTail, false},
+constexpr std::array<Overflow, 9> kOverflows = {{{kNoTail, false},
                                                  {kAllTail, false},  // OpenCV 5.0.
                                                  {16, true},         // OpenCV 4 on AVX2.
+                                                 {4, true},          // OpenCV 4 on NEON.
                                                  {8, true},
                                                  {32, true},
                                                  {16, false},
