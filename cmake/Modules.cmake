@@ -35,7 +35,7 @@ macro(tapibench_plugin module)
     tapibench_build_quickly(tapibench-${module} "")
   else()
     file(REMOVE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libtapibench-${module}${CMAKE_SHARED_MODULE_SUFFIX})
-    message(STATUS "Without OpenCV's ${library} module (libopencv-${library}-dev)")
+    message(STATUS "Without OpenCV's ${library} module")
   endif()
 endmacro()
 

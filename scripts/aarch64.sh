@@ -14,6 +14,7 @@ unpack "$SYSROOT" bookworm arm64 libstdc++-12-dev libgtest-dev libopencv-{imgcod
 
 libraries=$SYSROOT/usr/lib/aarch64-linux-gnu
 export QEMU_LD_PREFIX=$SYSROOT TAPIBENCH_BUILD=$root/build-aarch64
+export QEMU_CPU=cortex-a72 # A board's. For qemu's default, which has SVE, PoCL takes many times as long to build.
 # PoCL looks for its files beside the path that it was loaded by, in a call to which qemu adds no prefix. Nothing has
 # been installed in that folder, so no alternative for BLAS or LAPACK has been chosen.
 export QEMU_SET_ENV=LD_LIBRARY_PATH=$libraries:$libraries/blas:$libraries/lapack

@@ -67,7 +67,7 @@ class Mesa(Gpu):
         settings = [word for name, value in self.settings.items() for word in ("-E", f"{name}={value}")]
         # Mesa counts nothing for a kernel that it finds in its cache, which it needs for its own library.
         file.write_text(re.sub(r"(__kernel\b[^{;]*?void\s+)", rf"\1k{os.urandom(4).hex()}_", file.read_text()))
-        return all_output(["qemu-aarch64", "-L", str(self.folder / "mesa"), *settings,
+        return all_output(["qemu-aarch64", "-cpu", "cortex-a72", "-L", str(self.folder / "mesa"), *settings,
                            str(self.folder / "build-kernels"), str(file)])
 
     def counts_in(self, output: str) -> Optional[Counts]:

@@ -33,13 +33,6 @@ compiler::Schedule unmeasured_schedule(const compiler::Compiler& compiler, const
                                          : compiler.default_schedule(machine);
 }
 
-/// The family that --target names; else the device; else a board's GPU.
-compiler::Machine machine_for(const std::optional<std::string>& target,
-                              const std::optional<device::Info>& device) {
-  return device && !target ? translate::machine_of(*device)
-                           : compiler::targets().at(target.value_or("generic"));
-}
-
 std::string note_on(const std::vector<exporter::Variant>& variants, const std::optional<std::string>& target,
                     const std::optional<device::Info>& device) {
   const std::string& origin = variants[0].schedule.origin;
@@ -106,7 +99,7 @@ class Export : public Command {
     bench.target().always_searches = true;
     const spec::Shapes shapes = bench.driver().shapes_of(pipeline);
     if (shapes.results.empty()) throw InputError(spec_ + ": its trial on Mat timed out; raise --timeout");
-    const compiler::Machine machine = machine_for(options_.settings.target, bench.target().device);
+    const compiler::Machine machine = translate::machine_for(options_.settings.target, bench.target().device);
     compiler::Options without_device;
     without_device.traits = machine.traits();
     const exporter::ChooseSchedule unmeasured = [&](const compiler::Compiler& compiler) {

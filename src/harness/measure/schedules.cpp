@@ -55,8 +55,7 @@ void choose_schedules(const Job& job, const spec::Case& pipeline, const lanes::S
   device::bind(job.device_index, job.device_name);
   progress.phase = Phase::kScheduling;
   // A family of devices need not have doubles.
-  const compiler::Machine machine =
-      job.target ? compiler::targets().at(*job.target) : translate::machine_of(device::describe_bound());
+  const compiler::Machine machine = translate::machine_for(job.target, device::describe_bound());
   std::map<std::string, lanes::Scheduler> schedulers;
   double searches = 0;
   for (const auto& [lane, wanted] : job.wanted_schedules) {

@@ -14,4 +14,10 @@ inline compiler::Machine machine_of(const device::Info& device) {
                                device.fused_multiply_add.value_or(false), device.unified_memory});
 }
 
+/// The family that --target names; else the device; else a board's GPU.
+inline compiler::Machine machine_for(const std::optional<std::string>& target,
+                                     const std::optional<device::Info>& device) {
+  return device && !target ? machine_of(*device) : compiler::targets().at(target.value_or("generic"));
+}
+
 }  // namespace tapibench::translate

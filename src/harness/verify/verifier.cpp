@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/translate/device_machine.hpp"
 #include "harness/verify/reduce.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
 
@@ -106,8 +107,7 @@ void Verifier::verify_halves(Family& family, const RulePipeline& pipeline, const
 }
 
 void Verifier::verify_rules(const std::string& name) {
-  const bool has_fma = found_.target ? compiler::targets().at(*found_.target).has_fma
-                                     : found_.device.fused_multiply_add.value_or(false);
+  const bool has_fma = translate::machine_for(found_.target, found_.device).has_fma;
   Family family = family_of(name, {std::stoi(found_.opencv.version) >= 5, has_fma});
   // Until the family is done, none of its rules counts as checked.
   const size_t first = found_.rules.size();
