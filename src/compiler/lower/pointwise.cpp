@@ -163,18 +163,8 @@ void infer_look_up(Inferrer& s) {
   s.give(s.size(), s.depth(1), s.channels());
 }
 
-/// With a fourth channel, a colour of three bytes is one aligned load. A schedule need not store that copy.
-Image in_whole_words(CallBuilder& s, const Image& colours) {
-  if (s.func(colours).type != CV_8UC3) return colours;
-  return s.define("palette", colours.size(), CV_8U, [&](const Expr& x, const Expr& y) {
-    Pixel colour = s.at(colours, x, y);
-    colour.push_back(colour.back());
-    return colour;
-  });
-}
-
 void look_up_table(CallBuilder& s) {
-  const Image lut = in_whole_words(s, s.image(1));
+  const Image lut = s.image(1);
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Expr index = s.at(s.image(), x, y, c);
     return s.at(lut, index % lut.width(), index / lut.width(), c % s.channels(lut));
