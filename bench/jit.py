@@ -39,20 +39,23 @@ def letterbox(image: Any) -> Any:
     return np.ascontiguousarray(image.transpose(2, 0, 1)[None]).astype(np.float32)
 
 
+def letterbox_in_pytorch(image: Any) -> Any:
+    import torch
+    width, height, left, top = fitted(image)
+    planes = image.permute(2, 0, 1)[None].float()
+    planes = torch.nn.functional.interpolate(planes, (height, width), mode="bilinear")
+    planes = torch.nn.functional.pad(planes, (left, SIDE - width - left, top, SIDE - height - top), value=GREY)
+    return (planes.flip(1) / 255).contiguous()
+
+
 def torch_rewrites() -> dict[str, Function]:
     import torch
-
-    def on_device(image: Any) -> Any:
-        width, height, left, top = fitted(image)
-        planes = image.permute(2, 0, 1)[None].float()
-        planes = torch.nn.functional.interpolate(planes, (height, width), mode="bilinear")
-        planes = torch.nn.functional.pad(planes, (left, SIDE - width - left, top, SIDE - height - top), value=GREY)
-        return (planes.flip(1) / 255).contiguous()
 
     def from_numpy(function: Function) -> Function:
         return lambda image: function(torch.from_numpy(image).cuda()).cpu().numpy()
 
-    return {"PyTorch": from_numpy(on_device), "torch.compile": from_numpy(torch.compile(on_device))}
+    return {"PyTorch": from_numpy(letterbox_in_pytorch),
+            "torch.compile": from_numpy(torch.compile(letterbox_in_pytorch))}
 
 
 def settle(function: Function, image: Any, seconds: float) -> None:

@@ -54,7 +54,7 @@ def cells(ours: Any, theirs: Any, target: Optional[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", default="npp")
-    parser.add_argument("--device", default="gpu", choices=["gpu", "opencl-cpu"])
+    parser.add_argument("--device", default="gpu", choices=["gpu", "cuda", "opencl-cpu"])
     parser.add_argument("--keep", type=Path, help="a file for the results")
     options, more = parser.parse_known_args()
     whole, each = (OVER_NPP, EACH_OVER_NPP) if options.peer == "npp" else (None, None)

@@ -15,7 +15,7 @@ cmake -S . -B build/lint -DTAPIBENCH_TESTS=ON -DTAPIBENCH_BENCH=ON -DTAPIBENCH_Q
   -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
-files '*.cpp' '*.hpp' '*.cl' | xargs -0 clang-format --dry-run --Werror
+files '*.cpp' '*.hpp' '*.cl' '*.cu' | xargs -0 clang-format --dry-run --Werror
 if git grep -l '<filesystem>' src include ':!src/core/os' ':!src/core/base/files.cpp'; then
   echo "These use std::filesystem, which misreads UTF-8 on Windows; use core/base/files.hpp." >&2 && exit 1
 fi

@@ -13,6 +13,6 @@ run_one() {
 }
 export -f run_one
 export root folder
-python3 "$root/tests/cli/random_pipelines.py" write "$folder" "$count" | sed "s|\$| $*|; s| *\$||" |
+python3 "$root/tests/cli/random_pipelines.py" write "$folder" "$count" "$@" | sed "s|\$| $*|; s| *\$||" |
   xargs -P "$(nproc)" -L 1 bash -c 'run_one "$@"' _ || true # The results say what failed.
 python3 "$root/tests/cli/random_pipelines.py" judge "$folder"

@@ -56,6 +56,17 @@ if(WIN32)  # scripts/windows.sh runs the command-line tests, on the unpacked zip
   return()
 endif()
 
+# A CUDA device for machines without one. The files have the names of NVIDIA's.
+add_library(tapibench-fake-cuda MODULE fake_cuda/driver.cpp)
+add_library(tapibench-fake-nvrtc MODULE fake_cuda/nvrtc.cpp)
+set_target_properties(tapibench-fake-cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
+set_target_properties(tapibench-fake-nvrtc PROPERTIES OUTPUT_NAME nvrtc SUFFIX .so.11.2)
+set_target_properties(tapibench-fake-cuda tapibench-fake-nvrtc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake-cuda)
+target_link_libraries(tapibench-fake-cuda PRIVATE tapibench_sources ${CMAKE_DL_LIBS})
+target_compile_options(tapibench-fake-nvrtc PRIVATE -O0)
+target_compile_definitions(tapibench-fake-nvrtc PRIVATE TAPIBENCH_COMPILER="${CMAKE_CXX_COMPILER}"
+  TAPIBENCH_DEVICE_HEADER="${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/device.hpp")
+
 # The tests install it beside a copy of the program.
 add_library(tapibench-lane-mine MODULE ${PROJECT_SOURCE_DIR}/examples/lane/mine.cpp)
 target_include_directories(tapibench-lane-mine PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -1,4 +1,4 @@
-"""Runs plain cv2 and NumPy, and tapibench's pipeline files, as fused OpenCL kernels.
+"""Runs plain cv2 and NumPy, and tapibench's pipeline files, as fused OpenCL or CUDA kernels.
 
     @tapibench.jit
     def prepare(frame, gain): ...
@@ -11,13 +11,14 @@ import importlib
 
 TYPE_CHECKING = False  # Importing typing would slow the `tapibench` command.
 if TYPE_CHECKING:
+    from ._device_arrays import DeviceArray
     from ._jit.function import Jitted, jit
     from ._memory import empty
     from ._pipeline import Job, Pipeline, load
 
-__all__ = ["Jitted", "Job", "Pipeline", "empty", "jit", "load"]
+__all__ = ["DeviceArray", "Jitted", "Job", "Pipeline", "empty", "jit", "load"]
 _MODULES = {"Jitted": "._jit.function", "jit": "._jit.function", "empty": "._memory", "Job": "._pipeline",
-            "Pipeline": "._pipeline", "load": "._pipeline"}
+            "Pipeline": "._pipeline", "load": "._pipeline", "DeviceArray": "._device_arrays"}
 
 
 def __getattr__(name: str) -> object:

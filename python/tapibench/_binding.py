@@ -29,6 +29,9 @@ class Slot(NamedTuple):
 
 
 SLOT = struct.Struct("P7q2P0q")  # As the compiler lays that out.
+ORDERING = struct.Struct("qP")  # The library's struct Ordering: one of these three ways, and a stream.
+OWN_QUEUE, STREAM_AND_WAIT, STREAM = range(3)
+ON_OWN_QUEUE = ORDERING.pack(OWN_QUEUE, 0)
 MakeCall = ctypes.CFUNCTYPE(c_int, c_int, c_void_p, c_int, c_void_p, c_int)
 
 
@@ -62,12 +65,12 @@ class Library:
         self._library = ctypes.CDLL(str(_installation.library("libtapibench-binding.so")))
         self.error = self.declare("error", c_char_p)
         self.free = self.declare("free", None, c_void_p)
-        self.open = self.declare("open", c_void_p, c_char_p, c_int, c_char_p, c_void_p)
+        self.open = self.declare("open", c_void_p, c_char_p, c_int, c_int, c_char_p, c_void_p)
         self.keeps_denormals = self.declare("keeps_denormals", c_bool, c_void_p)
         self.program = self.declare("program", c_void_p, c_char_p, c_void_p, c_int)
         self.foresee = self.declare("foresee", c_int, c_void_p, c_void_p, c_void_p)
         self.runner = self.declare("runner", c_void_p, c_void_p, c_void_p, c_bool)
-        self.run = self.declare("run", c_int, c_void_p, c_void_p, c_void_p, c_bool, c_void_p)
+        self.run = self.declare("run", c_int, c_void_p, c_void_p, c_void_p, c_bool, c_void_p, c_char_p)
         self.deliver = self.declare("deliver", c_int, c_void_p, c_int, c_void_p)
         self.queue = self.declare("queue", c_void_p, c_void_p)
         self.staging = self.declare("staging", c_void_p)
@@ -75,6 +78,11 @@ class Library:
         self.move = self.declare("move", c_int, c_void_p, c_void_p, c_int, c_bool)
         self.pin = self.declare("pin", c_void_p, c_void_p, c_size_t)
         self.pinned_data = self.declare("pinned_data", c_void_p, c_void_p)
+        self.array_memory = self.declare("array_memory", c_void_p, c_void_p, c_size_t)
+        self.array_address = self.declare("array_address", c_void_p, c_void_p)
+        self.managed_tensor = self.declare("managed_tensor", c_void_p, c_void_p, c_char_p, c_char_p)
+        self.destroy_capsule = self.declare("destroy_capsule", None, c_void_p)
+        self.cross = self.declare("cross", c_int, c_void_p, c_void_p, c_size_t, c_bool, c_char_p)
         self.array_pool = self.declare("array_pool", c_void_p)
 
     def declare(self, name: str, returns: Any, *takes: Any) -> Callable[..., Any]:

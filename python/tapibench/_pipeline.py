@@ -13,6 +13,7 @@ import numpy as np
 from . import _binding
 from ._arrays import DEPTH_OF, DTYPES, Array, has_dense_rows, image_shape, sides_of, type_name
 from ._binding import Handle, Slot, image_slot, numbers_slot, pack, unpack
+from ._device_arrays import Exchange, OnDevice, cuda_index_of, exchange_for
 from ._pool import result_array
 from ._service import AFTER_FORK, service
 
@@ -21,15 +22,17 @@ MOST_NUMBERS = 64
 COUNTS = {"int": 1, "real": 1, "point": 2, "rect": 4, "scalar": 4}
 
 
-def load(path: str | os.PathLike[str], *, device: str = "auto", params: Mapping[str, Any] | None = None,
-         any_size: bool = False, starts: Mapping[str, Array] | None = None) -> Pipeline:
+def load(path: str | os.PathLike[str], *, device: str | None = None, params: Mapping[str, Any] | None = None,
+         any_size: bool = False, starts: Mapping[str, Array] | None = None, on_device: bool = False) -> Pipeline:
     """Compiles a pipeline file, or a bundled pipeline by its name, and checks its kernels on the device.
 
     `device`, `params` and `any_size` are as `tapibench export` takes --device, --set and --any-size. `starts` gives
-    resident inputs and states, by name, in place of the file's own. Raises ValueError for a bad file, and RuntimeError
-    if there is no device or the kernels are wrong on it.
+    resident inputs and states, by name, in place of the file's own. On CUDA, the images that it returns stay on the
+    device if one that it is given is there, and with `on_device` always. Raises ValueError for a bad file, and
+    RuntimeError if there is no device or the kernels are wrong on it.
     """
-    return Pipeline(os.fsdecode(path), device, params or {}, any_size, starts or {})
+    wanted = device or ("cuda" if on_device else "auto")
+    return Pipeline(os.fsdecode(path), wanted, params or {}, any_size, starts or {}, on_device)
 
 
 class Job:
@@ -55,6 +58,7 @@ class _Frame:
         self.results: list[Array | None] = []
         self.held: list[Array] = []
         self.sides: list[tuple[int, ...]] = []
+        self.exchange: Exchange | None = None  # If its images are to stay on the device.
 
 
 class Pipeline:
@@ -64,9 +68,12 @@ class Pipeline:
     """
 
     def __init__(self, path: str, device: str, params: Mapping[str, Any], any_size: bool,
-                 starts: Mapping[str, Array]) -> None:
+                 starts: Mapping[str, Array], on_device: bool) -> None:
         self._service = service()
         self._device = self._service.device(device)
+        if on_device and self._device.cuda_index < 0:
+            raise ValueError(f"on_device needs CUDA, and the device is {self._device.label}")
+        self._on_device = on_device
         self._library = self._service.library()
         self._server = self._service.start_server()
         weakref.finalize(self, self._server.close)
@@ -86,6 +93,7 @@ class Pipeline:
         self._program = self._library.load_program(loaded["program"], loaded["sources"])
         self._runner = Handle(self._library, self._library.runner(self._device.context, self._program, False))
         self._sides: list[tuple[int, ...]] | None = None  # Of the last frame that has run.
+        self._foreseen: tuple[Any, list[Slot], list[Slot]] = (None, [], [])  # The last sizes and numbers, and theirs.
         self._lock = threading.Lock()
         self._stream: _Stream | None = None
 
@@ -103,6 +111,8 @@ class Pipeline:
         Frames finish in order. It blocks while four are in flight. Leave the inputs unchanged until `wait`.
         """
         frame = self._prepare(arguments, named)
+        if frame.exchange:
+            raise ValueError("submit is for images on the host; with those on the device, make a plain call")
         with self._lock:
             self._stream = self._stream or _Stream(self._library, self._device.context)
             return Job(self._stream.submit(frame, self))
@@ -115,20 +125,20 @@ class Pipeline:
             self._firsts[kept[name]] = np.array(self._image_for(kept[name], start))
             self._inputs[kept[name]]["role"] = "resident"
 
-    def _image_for(self, index: int, given: Any) -> Array:
+    def _image_for(self, index: int, given: Any) -> Any:
         def describe(image: Array) -> str:
             rows, cols, channels = sides_of(image)
             return f"{cols}x{rows} {type_name(image.dtype, channels) if image.dtype in DEPTH_OF else image.dtype}"
 
         name, first = self._inputs[index]["name"], self._firsts[index]
-        if not isinstance(given, np.ndarray) or given.ndim not in (2, 3) or given.size == 0:
-            raise TypeError(f"{self.name}: {name} must be an image of {describe(first)}, as a NumPy array")
+        if not isinstance(given, (np.ndarray, OnDevice)) or len(given.shape) not in (2, 3) or 0 in given.shape:
+            raise TypeError(f"{self.name}: {name} must be an image of {describe(first)}, as a NumPy array or on CUDA")
         if given.dtype != first.dtype or sides_of(given)[2] != sides_of(first)[2]:
             raise ValueError(f"{self.name}: {name} must be {describe(first)}, got {describe(given)}")
         if not self._any_size and given.shape[:2] != first.shape[:2]:
             raise ValueError(f"{self.name}: {name} must be {describe(first)}, got {describe(given)}; load the pipeline "
                              "with other params, or with any_size=True")
-        return given if has_dense_rows(given) else np.ascontiguousarray(given)
+        return given if isinstance(given, OnDevice) or has_dense_rows(given) else np.ascontiguousarray(given)
 
     def _numbers_for(self, index: int, given: Any) -> Array:
         name, role, first = self._inputs[index]["name"], self._inputs[index]["role"], self._firsts[index]
@@ -164,33 +174,68 @@ class Pipeline:
             raise TypeError(f"{self.name} takes {', '.join(self.parameters)}")
         given = dict(zip(self._given, [*arguments, *(named[name] for name in self.parameters[len(arguments):])]))
         frame = _Frame()
+        frame.exchange = self._take_device_arrays(given)
+        numbers = []
         for index, one in enumerate(self._inputs):
             if index not in given:
                 frame.inputs.append(image_slot(self._firsts[index], _binding.CONTENT)._replace(data=0))
-                continue
-            is_image = one["role"] == "image"
-            array = (self._image_for if is_image else self._numbers_for)(index, given[index])
-            frame.held.append(array)
-            frame.sides += [array.shape[:2]] * is_image
-            frame.inputs.append(image_slot(array) if is_image else
-                                image_slot(array, _binding.MATRIX) if one["role"] == "matrix" else numbers_slot(array))
-        self._foresee(frame)
+            elif one["role"] == "image":
+                image = self._image_for(index, given[index])
+                frame.held.append(image)
+                frame.sides.append(image.shape[:2])
+                frame.inputs.append(_slot_on_device(image) if isinstance(image, OnDevice) else image_slot(image))
+            else:
+                array = self._numbers_for(index, given[index])
+                frame.held.append(array)
+                numbers.append(array.tobytes())
+                frame.inputs.append(image_slot(array, _binding.MATRIX) if one["role"] == "matrix" else numbers_slot(array))
+        self._make_outputs(frame, self._foresee(frame, (frame.sides, numbers)))
         return frame
 
-    def _foresee(self, frame: _Frame) -> None:
-        """Makes the outputs whose shapes do not depend on the pixels."""
-        inputs = pack(frame.inputs)
-        outputs = pack([Slot(role=_binding.IMAGE if one["holds"] == "image" else _binding.NUMBERS)
-                        for one in self._outputs])
-        self._library.require(self._library.foresee(self._program, inputs, outputs))
-        frame.inputs = unpack(inputs)
-        for one, slot in zip(self._outputs, unpack(outputs)):
-            if one["holds"] == "image":
-                result = _image_like(slot) if slot.cols > 0 else None
-                frame.outputs.append(Slot() if result is None else image_slot(result))
-            else:
+    def _take_device_arrays(self, given: dict[int, Any]) -> Exchange | None:
+        """Puts where each lies in its place."""
+        places = {index: cuda_index for index, value in given.items() if (cuda_index := cuda_index_of(value)) is not None}
+        if not places and not self._on_device:
+            return None
+        exchange = exchange_for(self._device, [given[index] for index in places]) if self._device.cuda_index >= 0 else None
+        for index, cuda_index in places.items():
+            if exchange is None or cuda_index != self._device.cuda_index:
+                raise ValueError(f"{self.name}: {self._inputs[index]['name']} is in CUDA's memory, so load the pipeline "
+                                 f'with device="cuda:{cuda_index}"')
+            taken = exchange.take(given[index])
+            given[index] = taken if self._inputs[index]["role"] == "image" else exchange.download(taken)
+        return exchange
+
+    def _foresee(self, frame: _Frame, sizes_and_numbers: Any) -> list[Slot]:
+        """Gives the resident inputs their shapes. Returns the outputs', where those do not depend on the pixels."""
+        known, inputs, outputs = self._foreseen
+        if known != sizes_and_numbers:
+            packed_inputs = pack(frame.inputs)
+            packed_outputs = pack([Slot(role=_binding.IMAGE if one["holds"] == "image" else _binding.NUMBERS)
+                                   for one in self._outputs])
+            self._library.require(self._library.foresee(self._program, packed_inputs, packed_outputs))
+            inputs, outputs = unpack(packed_inputs), unpack(packed_outputs)
+            self._foreseen = sizes_and_numbers, inputs, outputs
+        if len(inputs) > len(self._given):
+            frame.inputs = [own if index in self._given else inputs[index] for index, own in enumerate(frame.inputs)]
+        return outputs
+
+    def _make_outputs(self, frame: _Frame, shapes: list[Slot]) -> None:
+        for one, slot in zip(self._outputs, shapes):
+            result: Any
+            if one["holds"] != "image":
                 result = np.empty(MOST_NUMBERS)
                 frame.outputs.append(numbers_slot(result))
+            elif slot.cols == 0:
+                result = None
+                frame.outputs.append(Slot())
+            elif frame.exchange:
+                result, address = frame.exchange.empty(_shape_of(one, slot), DTYPES[slot.depth])
+                step = slot.cols * slot.channels * slot.element_bytes
+                frame.outputs.append(Slot(0, step, *slot[2:7], _binding.IMAGE, 0, address))
+            else:
+                result = _image_like(slot)
+                frame.outputs.append(image_slot(result))
             frame.results.append(result)
 
     def _run(self, frame: _Frame) -> None:
@@ -204,16 +249,21 @@ class Pipeline:
             if self._has_calls:
                 self._server.ask({"ask": "start anew"})
         failures: list[BaseException] = []
-        make_call = _binding.MakeCall(lambda *call: self._make_call(frame, failures, *call))
+        make_call = _binding.MakeCall(lambda *call: self._make_call(frame, failures, *call)) if self._has_calls else None
         outputs = pack(frame.outputs)
-        status = self._library.run(self._runner, pack(frame.inputs), outputs, starts_anew,
-                                   ctypes.cast(make_call, ctypes.c_void_p))
+        status = self._library.run(self._runner, pack(frame.inputs), outputs, starts_anew, make_call,
+                                   frame.exchange.ordering if frame.exchange else _binding.ON_OWN_QUEUE)
         if failures:
             raise failures[0]
         self._library.require(status)
         self._sides = frame.sides
+        if all([slot.on_device for slot in frame.outputs]):
+            return
         for index, slot in enumerate(unpack(outputs)):
-            frame.results[index] = self._result(index, slot, frame.results[index])
+            if not slot.on_device:
+                frame.results[index] = self._result(index, slot, frame.results[index])
+            if frame.exchange and not slot.on_device and self._outputs[index]["holds"] == "image":
+                frame.results[index] = frame.exchange.upload(frame.results[index])
 
     def _make_call(self, frame: _Frame, failures: list[BaseException], index: int, reads: int, read_count: int,
                    results: int, result_count: int) -> int:
@@ -243,11 +293,24 @@ class Pipeline:
             self._library.require(self._library.deliver(self._runner, index, pack([image_slot(made)])))
         if output["holds"] == "numbers":
             return float(made[0]) if output["is_one_number"] else tuple(made[:slot.cols].tolist())
-        return made.reshape(*output["planes"], -1, slot.cols) if output["planes"] else made
+        return made.reshape(_shape_of(output, slot)) if output["planes"] else made
 
     @staticmethod
     def _returned(frame: _Frame) -> Any:
         return frame.results[0] if len(frame.results) == 1 else tuple(frame.results)
+
+
+def _shape_of(output: dict[str, Any], slot: Slot) -> tuple[int, ...]:
+    if not output["planes"]:
+        return image_shape(slot.rows, slot.cols, slot.channels)
+    images, channels = output["planes"]
+    return images, channels, slot.rows // (images * channels), slot.cols
+
+
+def _slot_on_device(image: OnDevice) -> Slot:
+    rows, cols, channels = sides_of(image)
+    return Slot(0, image.step, cols, rows, DEPTH_OF[image.dtype], channels, image.dtype.itemsize, _binding.IMAGE, 0,
+                image.address)
 
 
 def _image_like(slot: Slot) -> Array:

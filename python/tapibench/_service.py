@@ -27,10 +27,13 @@ class Device(NamedTuple):
     label: str
     context: int
     keeps_denormals: bool
+    cuda_index: int  # -1 on OpenCL.
 
 
 def device_of_opencv() -> str:
-    """Asks for the device that OpenCV would choose."""
+    """Asks for the device that OpenCV would choose, unless `accelerate` was told to use CUDA's."""
+    if "TAPIBENCH_ACCELERATE_CUDA" in os.environ:
+        return "cuda:" + os.environ["TAPIBENCH_ACCELERATE_CUDA"]
     return "opencv=" + os.environ.get("OPENCV_OPENCL_DEVICE", "")
 
 
@@ -86,9 +89,11 @@ class Service:
                 return device
         library = self.library()
         self.has_loaded_driver = True
-        context = library.open(os.fsencode(found["runtime"]), found["index"], found["name"].encode(), adopted)
+        context = library.open(os.fsencode(found["runtime"]), found["index"], found["cuda_index"],
+                               found["name"].encode(), adopted)
         library.require(0 if context else -1)
-        return Device(found["index"], found["name"], found["label"], context, library.keeps_denormals(context))
+        return Device(found["index"], found["name"], found["label"], context, library.keeps_denormals(context),
+                      found["cuda_index"])
 
     def in_background(self, task: Callable[[], Any]) -> Future[Any]:
         """Tasks run in their order. Python does not wait for them when it ends."""

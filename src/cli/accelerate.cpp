@@ -20,7 +20,8 @@ class Accelerate : public Command {
         "faster.",
         {{"-o,--output", "FILE", "Also write the report, as JSON.", into(output_)},
          {"--device", "DEVICE",
-          "gpu, opencl-cpu, cpu for none, an index or a part of a name. By default, the program's OpenCV "
+          "gpu, opencl-cpu, cuda, cpu for none, an index or a part of a name. By default, the program's "
+          "OpenCV "
           "chooses.",
           into(device_)},
          {"--wait", "", "Compile in a line's first call, and not in the background.", into(options_.waits)},
@@ -37,7 +38,7 @@ class Accelerate : public Command {
     Console& console = context.console;
     if (output_ == "-") throw InputError("standard output is the program's, so the report needs a file");
     require_replaceable(output_, kAccelerationKind, command_);
-    if (device_) options_.opencv_device = as_opencv_names_it(*device_, context);
+    if (device_) choose_device(*device_, context);
     console.reserve_out();
     result::Acceleration outcome = accelerate::run_accelerated(
         command_, context.environment, console.out_file(), options_, [&](size_t left) {
@@ -54,13 +55,22 @@ class Accelerate : public Command {
   }
 
  private:
-  /// That is platform:type:index, where an index has one digit.
-  static std::string as_opencv_names_it(const std::string& wanted, const Context& context) {
-    constexpr int kMostIndex = 9;
+  void choose_device(const std::string& wanted, const Context& context) {
     driver::Driver driver({}, {context.environment});
     driver.start_listing(!same_name(wanted, "cpu"));
     const device::Survey survey = driver.finish_listing().survey;
     const std::optional<device::Info> chosen = device::select(survey, wanted);
+    if (chosen && chosen->is_cuda()) {
+      options_.cuda_index = chosen->cuda_index;
+    } else {
+      options_.opencv_device = as_opencv_names_it(chosen, survey);
+    }
+  }
+
+  /// That is platform:type:index, where an index has one digit.
+  static std::string as_opencv_names_it(const std::optional<device::Info>& chosen,
+                                        const device::Survey& survey) {
+    constexpr int kMostIndex = 9;
     if (!chosen) return "disabled";
     const auto comes_before = [&](const device::Info& other) {
       return other.platform == chosen->platform && other.index < chosen->index;

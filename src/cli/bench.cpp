@@ -79,12 +79,24 @@ void Bench::choose_device(const BenchOptions& options, const driver::Listing& li
     target_.reason = *listing.survey.problem;
     return;
   }
-  target_.device = device::select(listing.survey, options.device);
+  const std::optional<device::Api> api = options.needed_api();
+  target_.device = device::select(listing.survey, options.device, api);
+  target_.reason = listing.survey.problem.value_or("no device is usable; see `tapibench devices`");
+  if (target_.device && api && target_.device->api != *api) {
+    const std::string who = options.settings.target ? "--target " + *options.settings.target
+                                                    : "the " + options.lane_for_opencl().value() + " lane";
+    target_.reason = fmt::format("{} needs {}, which {} is not on", who,
+                                 *api == device::Api::kCuda ? "CUDA" : "OpenCL", target_.device->label());
+    if (!options.settings.target || !same_name(options.device, "auto")) throw DeviceMissing(target_.reason);
+    target_.device.reset();
+  }
   if (lanes::need_device(target_.lanes)) result_.device = target_.device;
+  // There only these can show what the device does.
+  if (target_.device && target_.device->is_cuda() && target_.lanes == BenchOptions().lanes)
+    target_.lanes.insert(target_.lanes.end(), {lanes::kNative, lanes::kFused});
   if (target_.device) return;
-  target_.reason = listing.survey.problem.value_or("no OpenCL device is usable; see `tapibench devices`");
   if (options.insists_on_device())
-    throw DeviceMissing(fmt::format("{} needs an OpenCL device, but {}",
+    throw DeviceMissing(fmt::format("{} needs a device, but {}",
                                     options.names_lanes ? "--lanes" : "--fail-on mismatch", target_.reason));
 }
 

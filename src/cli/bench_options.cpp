@@ -85,9 +85,11 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
       own.end(),
       {{"--device", "D",
         "auto (default): a GPU, else any OpenCL device, else Mat alone. gpu: a real GPU. cpu: Mat alone. "
-        "opencl-cpu; an index; or part of a name.",
+        "opencl-cpu; cuda or cuda:N; an index; or part of a name.",
         into(device)},
-       {"--lanes", "LIST", "Among " + join(tapibench::lanes::names(), ", ") + "; the default is mat,umat.",
+       {"--lanes", "LIST",
+        "Among " + join(tapibench::lanes::names(), ", ") +
+            "; the default is mat,umat, and on CUDA native and fused too.",
         [this](const std::string& text) {
           lanes = read_lanes(text);
           names_lanes = true;
@@ -134,6 +136,18 @@ std::vector<Option> BenchOptions::declare(std::vector<Option> own) {
   return own;
 }
 
+std::optional<std::string> BenchOptions::lane_for_opencl() const {
+  for (const std::string& lane : names_lanes || is_about_umat ? lanes : Names{}) {
+    if (tapibench::lanes::kind_of(lane).needs_opencl) return lane;
+  }
+  return std::nullopt;
+}
+
+std::optional<device::Api> BenchOptions::needed_api() const {
+  if (settings.target && compiler::targets().at(*settings.target).is_cuda) return device::Api::kCuda;
+  return settings.target || lane_for_opencl() ? std::optional(device::Api::kOpenCl) : std::nullopt;
+}
+
 bool BenchOptions::insists_on_device() const {
   // Mat is the reference for every check. It is itself checked only in several streams, against one.
   const bool mat_alone = same_name(device, "cpu") || !tapibench::lanes::need_device(lanes);
@@ -147,6 +161,8 @@ void BenchOptions::require_judgeable(const std::vector<spec::Case>& cases) const
   if (mat_alone && names_lanes && device_lane != lanes.end())
     throw InputError("--device cpu runs Mat alone, so the " + *device_lane +
                      " lane cannot run; for OpenCL on the CPU, give --device opencl-cpu");
+  if (lane_for_opencl() && needed_api() == device::Api::kCuda)
+    throw InputError("--target cuda runs on CUDA, where the " + *lane_for_opencl() + " lane cannot");
   const bool has_device_lane = !mat_alone && device_lane != lanes.end();
   const auto is_judged = [](const std::string& lane) {
     return tapibench::lanes::on_device(lane) && !tapibench::lanes::kind_of(lane).is_peer();

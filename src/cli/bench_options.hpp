@@ -16,6 +16,7 @@ struct BenchOptions {
   result::Settings settings;
   std::string device = "auto";
   Names lanes = {lanes::kMat, lanes::kUMat};
+  bool is_about_umat = false;   ///< The command is of no use without that lane.
   bool names_lanes = false;     ///< The user gave --lanes, so none may be left out.
   bool names_mismatch = false;  ///< The user asked for this gate, which is also on by default.
   std::optional<std::string> label;
@@ -29,6 +30,10 @@ struct BenchOptions {
   void require_judgeable(const std::vector<spec::Case>& cases) const;
   /// Whether the run is an error without a device, and not one of Mat alone.
   bool insists_on_device() const;
+  /// One that was asked for, and that CUDA cannot run.
+  std::optional<std::string> lane_for_opencl() const;
+  /// By the target or by such a lane.
+  std::optional<device::Api> needed_api() const;
   /// `own` and these.
   std::vector<Option> declare(std::vector<Option> own);
 };

@@ -46,7 +46,14 @@ class Compare : public Command {
  private:
   /// `ab` takes the pipelines from the results themselves, since their files may have changed or gone.
   std::string command_to_settle(const result::Result& base, const result::Result& fresh) const {
-    Names words = {"tapibench", "ab", base_, new_, "--device", fresh.device ? fresh.device->name : "cpu"};
+    Names words = {"tapibench",
+                   "ab",
+                   base_,
+                   new_,
+                   "--device",
+                   !fresh.device             ? "cpu"
+                   : fresh.device->is_cuda() ? "cuda:" + std::to_string(*fresh.device->cuda_index)
+                                             : fresh.device->name};
     const auto add = [&](const char* option, const std::string& value) {
       words.insert(words.end(), {option, value});
     };

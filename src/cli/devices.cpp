@@ -11,7 +11,7 @@ class Devices : public Command {
  public:
   Declaration declare() override {
     return {"devices",
-            "Lists the OpenCL devices and the lanes that each can run, or says why there is none.",
+            "Lists the OpenCL and CUDA devices and the lanes that each can run, or says why there is none.",
             {{"--json", "", "Print JSON.", into(json_)},
              {"--timeout", "SECONDS", "Give up on a driver that hangs for this long.",
               [this](const std::string& text) { settings_.timeout_s = positive_number(text); }}},
@@ -28,7 +28,8 @@ class Devices : public Command {
       for (const std::string& name : lanes::installed_names()) {
         const lanes::Kind kind = lanes::kind_of(name);
         if (kind.on_device && device.problem) continue;
-        const auto problem = kind.is_peer() ? driver.problem_of_peer(name, device) : std::nullopt;
+        std::optional<std::string> problem = driver::why_unfit(name, device);
+        if (!problem && kind.is_peer()) problem = driver.problem_of_peer(name, device);
         problem ? void(able.missing_lanes[name] = *problem) : able.lanes.push_back(name);
       }
     }

@@ -73,7 +73,8 @@ class Export : public Command {
     }
     return {
         "export",
-        "Compiles a pipeline into a C++ class of fused OpenCL kernels, in one header that needs only OpenCV.",
+        "Compiles a pipeline into a C++ class of fused OpenCL or CUDA kernels, in one header that needs only "
+        "OpenCV.",
         options,
         "0 done; 1 its output differs from Mat's; 2 bad usage or input; 3 no such device; 4 it failed on the "
         "device; 130 interrupted."};
@@ -100,6 +101,10 @@ class Export : public Command {
     const spec::Shapes shapes = bench.driver().shapes_of(pipeline);
     if (shapes.results.empty()) throw InputError(spec_ + ": its trial on Mat timed out; raise --timeout");
     const compiler::Machine machine = translate::machine_for(options_.settings.target, bench.target().device);
+    for (const spec::Stage& stage : pipeline.stages) {
+      if (machine.is_cuda && stage.op->is_own_kernel)
+        throw InputError(stage.where, stage.name + " is an OpenCL kernel, which a class for CUDA cannot run");
+    }
     compiler::Options without_device;
     without_device.traits = machine.traits();
     const exporter::ChooseSchedule unmeasured = [&](const compiler::Compiler& compiler) {

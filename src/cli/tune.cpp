@@ -46,6 +46,7 @@ class Tune : public Command {
     if (output_ == "-") console.reserve_out();
     if (!output_.empty() && output_ != "-") OutputFile::require_writable(output_);
     options_.lanes = {lanes::kMat, lanes::kUMat};
+    options_.is_about_umat = true;
     Bench bench(options_, context, cases);
     if (!bench.target().device && bench.target().status == result::Status::kSkipped)
       throw DeviceMissing("tune needs an OpenCL device, but " + bench.target().reason);

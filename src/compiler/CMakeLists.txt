@@ -2,7 +2,7 @@ tapibench_library(. SUBFOLDERS graph lower schedule codegen strips assemble PUBL
 
 # The kernels that no rule generates.
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-file(GLOB kernels CONFIGURE_DEPENDS codegen/kernels/*.cl)
+file(GLOB kernels CONFIGURE_DEPENDS codegen/kernels/*.cl codegen/kernels/*.cu)
 tapibench_embed(${CMAKE_CURRENT_BINARY_DIR}/generated/kernel_files.inc ${kernels})
 target_include_directories(tapibench_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 

@@ -1,4 +1,4 @@
-tapibench_library(device PUBLIC tapibench::result PRIVATE opencv::core)
+tapibench_library(device PUBLIC tapibench::result PRIVATE opencv::core ${CMAKE_DL_LIBS})
 tapibench_library(translate PUBLIC tapibench::compiler tapibench::spec)
 tapibench_library(export PUBLIC tapibench::translate)
 # The headers that `export` copies.

@@ -10,9 +10,9 @@ namespace tapibench::device {
 TAPIBENCH_FIELDS(Info, index, name, type, vendor, driver, version, platform, compute_units, clock_mhz,
                  memory_bytes, max_allocation_bytes, local_memory_bytes, max_work_group_size, unified_memory,
                  double_precision, fused_multiply_add, dedicated_local_memory, vector_bytes, group_registers,
-                 problem)
+                 problem, api, cuda_index)
 TAPIBENCH_FIELDS(Throttling, quota_stall_ms, thermal_events, cooling, stolen_share)
-TAPIBENCH_FIELDS(Survey, devices, problem)
+TAPIBENCH_FIELDS(Survey, devices, problem, cuda_problem)
 TAPIBENCH_FIELDS(Abilities, lanes, missing_lanes)
 TAPIBENCH_FIELDS(Devfreq, name, governor, min_hz, max_hz)
 TAPIBENCH_FIELDS(Host, name, os, architecture, cpu, cores, governor, memory_bytes, devfreq)
@@ -24,7 +24,7 @@ TAPIBENCH_FIELDS(Loaded, opencv, opencv_library, driver_libraries, libraries)
 namespace tapibench::compiler {
 TAPIBENCH_FIELDS(TileConfig, group_size, tile_width, block_pixels, block_width, most_recompute, lanes, rows,
                  slides)
-TAPIBENCH_FIELDS(Traits, has_fma, is_cpu)
+TAPIBENCH_FIELDS(Traits, has_fma, is_cpu, is_cuda)
 TAPIBENCH_FIELDS(KernelFailure, stage, kernel, in_build, message)
 TAPIBENCH_FIELDS(Placement, call, on_mat, reason)
 // The format has other names for two members.

@@ -15,9 +15,12 @@ namespace tapibench::device {
 enum class Type { kGpu, kCpu, kAccelerator };
 const Names& names_of(Type);
 
-/// An OpenCL device, as its driver describes it.
+enum class Api { kOpenCl, kCuda };
+const Names& names_of(Api);
+
+/// A device, as its driver describes it.
 struct Info {
-  int index = 0;  ///< Counted over all platforms.
+  int index = 0;  ///< Counted over all of OpenCL's platforms, and then CUDA's devices.
   std::string name;
   Type type = Type::kCpu;
   std::string vendor;
@@ -38,14 +41,18 @@ struct Info {
   std::optional<int> vector_bytes;     ///< Its native width for floats.
   std::optional<int> group_registers;  ///< Of 32 bits. Few drivers say.
   std::optional<std::string> problem;  ///< Why it cannot be used, and what to do.
+  Api api = Api::kOpenCl;
+  std::optional<int> cuda_index;  ///< As CUDA counts its own.
 
+  bool is_cuda() const { return api == Api::kCuda; }
   /// "NVIDIA H100 (GPU)", "pthread (OpenCL on the CPU, not a GPU)".
   std::string label() const;
 };
 
 struct Survey {
   std::vector<Info> devices;
-  std::optional<std::string> problem;  ///< Why there are none, and what to do.
+  std::optional<std::string> problem;       ///< Why there are none, and what to do.
+  std::optional<std::string> cuda_problem;  ///< Likewise, of CUDA's alone.
 };
 
 /// The lanes that can run on a device, and why each of the others cannot.

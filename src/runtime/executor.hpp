@@ -49,6 +49,14 @@ struct NumberArgument {
   double value;
 };
 
+// Gives `take` the number as the int, the float or the double that the kernel declares.
+template <class Take>
+void with_own_type(const NumberArgument& number, Take&& take) {
+  if (number.type == Type::kDouble) return take(number.value);
+  if (number.type == Type::kFloat) return take(static_cast<float>(number.value));
+  take(static_cast<int>(number.value));
+}
+
 template <class Device>
 class Executor {
  public:

@@ -8,13 +8,13 @@
 namespace tapibench {
 namespace runtime {
 
-// The bytes that an image spans: in the host's memory, or else in one buffer of the device's. Two UMats from
-// one Mat have buffers of their own, on the same memory of the host's.
+// The bytes that an image spans: by their addresses, or else in one buffer of an OpenCL device's. Two UMats
+// from one Mat have buffers of their own, on the same memory of the host's.
 class Span {
  public:
   explicit Span(const cv::Mat& image) : Span(nullptr, reinterpret_cast<uintptr_t>(image.data), image) {}
   explicit Span(const cv::UMat& image)
-      : Span(borrowed_address(image) == 0 ? image.u : nullptr, borrowed_address(image) + image.offset,
+      : Span(backend().address_of(image) == 0 ? image.u : nullptr, backend().address_of(image) + image.offset,
              image) {}
 
   // With all of a ROI's parent.
@@ -23,7 +23,7 @@ class Span {
             reinterpret_cast<uintptr_t>(image.dataend)};
   }
   static Span with_parent(const cv::UMat& image) {
-    const uintptr_t start = borrowed_address(image);
+    const uintptr_t start = backend().address_of(image);
     return {start == 0 ? image.u : nullptr, start, start + image.u->size};
   }
 
@@ -60,7 +60,7 @@ inline PinnedMemory* memory_to_use_in_place(const cv::Mat& image, const Program&
   const auto is_made_on_host = [&](const Step& step) {
     return step.kind == Step::Kind::kCall && program.calls[step.index].on_host;
   };
-  if (memory == nullptr || !shares_memory() ||
+  if (memory == nullptr || !backend().shares_memory() ||
       std::any_of(program.steps.begin() + program.setup_steps, program.steps.end(), is_made_on_host))
     return nullptr;
   return memory->part_under(image).empty() ? nullptr : memory;
@@ -209,6 +209,7 @@ class Frame {
       slots_.take_back_lent_images();
       map_frames();
     }
+    backend().flush();
     executor_.advance_states();
     session_.last_used_ = &executor_;
   }
@@ -292,7 +293,7 @@ class Frame {
     if (!where_it_lies.empty()) {
       if (is_free) slots_.lend(planned.binding.slot, where_it_lies);
     } else if (staged_ != nullptr) {
-      staged_->outputs[index].on_device.create(wanted.size(), wanted.type());
+      on_device(staged_->outputs[index].on_device).create(wanted.size(), wanted.type());
       slots_.lend(planned.binding.slot, staged_->outputs[index].on_device);
     }
   }
@@ -304,7 +305,7 @@ class Frame {
     if (target.empty() && staged_ == nullptr) return false;
     if (target.empty()) {
       StagedImages::Crossing& crossing = staged_->outputs[index];
-      crossing.on_device.create(result.size(), result.type());
+      on_device(crossing.on_device).create(result.size(), result.type());
       crossing.on_host = wanted;
       target = crossing.on_device;
     }

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <opencv2/core/ocl.hpp>
 #include <vector>
+
+#include "runtime/backend.hpp"
 
 namespace tapibench {
 namespace runtime {
@@ -24,26 +25,30 @@ class HeldImages {
     const size_t most_images = 64;
     size_t dropped_bytes = 0;
     for (const cv::UMat& image : held_) dropped_bytes += image.u->urefcount == 1 ? image.u->size : 0;
-    const cv::ocl::Queue& queue = cv::ocl::Queue::getDefault();
-    if (queue.ptr() == queue_.ptr() && dropped_bytes <= most_dropped_bytes && held_.size() <= most_images)
+    if (backend().queue_id() == queue_id_ && dropped_bytes <= most_dropped_bytes &&
+        held_.size() <= most_images)
       return;
     wait();
-    queue_ = queue;
+    queue_ = backend().queue();
+    queue_id_ = backend().queue_id();
   }
 
   void hold(const cv::UMat& image) {
     const auto is_it = [&](const cv::UMat& other) { return other.u == image.u; };
-    if (image.u != nullptr && std::none_of(held_.begin(), held_.end(), is_it)) held_.push_back(image);
+    // Holding does nothing for memory that stays its owner's.
+    if (image.u == nullptr || (image.u->flags & cv::UMatData::USER_ALLOCATED) != 0) return;
+    if (std::none_of(held_.begin(), held_.end(), is_it)) held_.push_back(image);
   }
 
   void wait() {
-    if (queue_.ptr() != nullptr) queue_.finish();
+    if (queue_) queue_->finish();
     held_.clear();
   }
 
  private:
   std::vector<cv::UMat> held_;
-  cv::ocl::Queue queue_;
+  SharedQueue queue_;
+  const void* queue_id_ = nullptr;
 };
 
 }  // namespace runtime

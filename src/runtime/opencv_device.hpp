@@ -1,10 +1,9 @@
 #pragma once
 
-// The executor's Device for OpenCL, through OpenCV's public headers. Its images are UMats, and Mats on the
-// host.
+// The executor's Device where OpenCV is at hand, on the calling thread's Backend. Its images are UMats, and
+// Mats on the host.
 
 #include "runtime/held_images.hpp"
-#include "runtime/opencv_kernel.hpp"
 #include "runtime/transfers.hpp"
 
 namespace tapibench {
@@ -19,10 +18,22 @@ inline PixelType pixel_type(int opencv_type) {
 }
 inline int opencv_type(const PixelType& pixel) { return CV_MAKETYPE(pixel.depth, pixel.channels); }
 
-// The address of the Mat's memory that a UMat from getUMat stands for; 0 for any other UMat.
-inline uintptr_t borrowed_address(const cv::UMat& image) {
-  return image.u != nullptr && image.u->tempUMat() ? reinterpret_cast<uintptr_t>(image.u->origdata) : 0;
-}
+class OpenCvKernel {
+ public:
+  using Images = BackendKernel::Images;
+  using Numbers = BackendKernel::Numbers;
+
+  OpenCvKernel(const std::string& name, const std::string& source, int group_size)
+      : kernel_(backend().kernel(name, source, group_size)) {}
+
+  void build(Binaries binaries = Binaries::kKept) { kernel_->build(binaries); }
+  void launch(size_t groups, const Images& images = Images(), const Numbers& numbers = Numbers()) {
+    kernel_->launch(groups, images, numbers);
+  }
+
+ private:
+  std::unique_ptr<BackendKernel> kernel_;
+};
 
 class OpenCvDevice {
  public:
@@ -36,7 +47,8 @@ class OpenCvDevice {
   Transfers transfers;
 
   static cv::UMat allocate(const Layout& layout) {
-    return cv::UMat(layout.rows, layout.stored_cols(), opencv_type(layout.pixel)).colRange(0, layout.cols);
+    return device_image(cv::Size(layout.stored_cols(), layout.rows), opencv_type(layout.pixel))
+        .colRange(0, layout.cols);
   }
   static cv::Mat allocate_on_host(const Layout& layout) {
     return cv::Mat(layout.rows, layout.cols, opencv_type(layout.pixel));
@@ -72,15 +84,15 @@ class OpenCvDevice {
   }
   static bool can_address(const cv::UMat& image, size_t alignment, bool must_be_whole) {
     return image.u->handle != nullptr && !(must_be_whole && image.isSubmatrix()) &&
-           (borrowed_address(image) | image.step[0] | image.offset) % alignment == 0 &&
+           (backend().address_of(image) | image.step[0] | image.offset) % alignment == 0 &&
            image.offset + image.step[0] * image.rows < INT_MAX;
   }
-  template <class AnyImage>
-  static void copy(const AnyImage& from, AnyImage& to) {
-    from.copyTo(to);
+  static void copy(const cv::UMat& from, cv::UMat& to) { from.copyTo(on_device(to)); }
+  static void copy(const cv::Mat& from, cv::Mat& to) { from.copyTo(to); }
+  static void zero(cv::UMat& image) {
+    if (!image.empty()) backend().zero(image);
   }
-  template <class AnyImage>
-  static void zero(AnyImage& image) {
+  static void zero(cv::Mat& image) {
     if (!image.empty()) image.setTo(0);
   }
   void upload(const cv::Mat& from, cv::UMat& to) {

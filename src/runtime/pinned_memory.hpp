@@ -8,96 +8,53 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <opencv2/core.hpp>
-#include <opencv2/core/ocl.hpp>
 #include <string>
 
+#include "runtime/backend.hpp"
 #include "runtime/staging.hpp"
 
 namespace tapibench {
 namespace runtime {
 
-// Whether the host and the device have one memory, and OpenCV has not been told to ignore that.
-inline bool shares_memory() {
-  return cv::ocl::Device::getDefault().hostUnifiedMemory() && !is_copying_forced();
-}
-
-// Lends the calling thread another context and queue. OpenCV's own scope would leave them with a thread that
-// has had none yet.
-class BorrowedContext {
- public:
-  explicit BorrowedContext(const cv::ocl::OpenCLExecutionContext& context)
-      : own_(cv::ocl::OpenCLExecutionContext::getCurrent()) {
-    context.bind();
-  }
-  BorrowedContext(const BorrowedContext&) = delete;
-  BorrowedContext& operator=(const BorrowedContext&) = delete;
-  ~BorrowedContext() {
-    if (!own_.empty()) own_.bind();
-  }
-
- private:
-  cv::ocl::OpenCLExecutionContext own_;
-};
-
-// A buffer of the calling thread's OpenCL context, mapped to the host. Any thread may destroy it.
+// Pinned memory of the calling thread's context. Any thread may destroy it.
 class PinnedMemory {
  public:
   PinnedMemory(cv::Size size, int type)
-      : context_(cv::ocl::OpenCLExecutionContext::getCurrent()),
-        buffer_(size, type, cv::USAGE_ALLOCATE_HOST_MEMORY) {
-    // Else OpenCV would copy it to ordinary memory, and not map it.
-    buffer_.u->flags &= ~cv::UMatData::COPY_ON_MAP;
-    mapped_ = buffer_.getMat(cv::ACCESS_RW);
-    address_ = mapped_.data;
-  }
+      : context_(backend().context_id()), buffer_(backend().pin(size, type)) {}
   explicit PinnedMemory(size_t bytes)
       : PinnedMemory(cv::Size(kRowBytes, static_cast<int>(bytes / kRowBytes + 1)), CV_8U) {}
-  PinnedMemory(const PinnedMemory&) = delete;
-  PinnedMemory& operator=(const PinnedMemory&) = delete;
-  ~PinnedMemory() {
-    const BorrowedContext scope(context_);
-    mapped_.release();
-    buffer_.release();
-  }
 
-  cv::Mat as_image(cv::Size size, int type) const { return cv::Mat(size, type, address_); }
-  size_t bytes() const { return buffer_.total() * buffer_.elemSize(); }
-  bool is_of_this_context() const {
-    return context_.getContext().ptr() == cv::ocl::Context::getDefault().ptr();
-  }
+  cv::Mat as_image(cv::Size size, int type) const { return cv::Mat(size, type, buffer_->address()); }
+  size_t bytes() const { return buffer_->on_device().total() * buffer_->on_device().elemSize(); }
+  bool is_of_this_context() const { return context_ == backend().context_id(); }
 
   // Where memory is shared, kernels use the buffer itself. It is theirs from `unmap` until each such call has
   // had its `map`, which waits for the queue, and says whether the memory lies where it did.
   void unmap() {
     const std::lock_guard<std::mutex> lock(mutex_);
     ++users_on_device_;
-    mapped_.release();
+    buffer_->unmap();
   }
   bool map() {
     const std::lock_guard<std::mutex> lock(mutex_);
-    cv::ocl::finish();
-    if (--users_on_device_ > 0) return true;
-    mapped_ = buffer_.getMat(cv::ACCESS_RW);
-    return mapped_.data == address_;
+    backend().finish();
+    return --users_on_device_ > 0 || buffer_->map();
   }
   // The part of the buffer that a Mat of this memory is; empty if the Mat has been reshaped.
   cv::UMat part_under(const cv::Mat& image) const {
-    if (image.dims != 2 || image.type() != buffer_.type() || image.step[0] != buffer_.step[0])
-      return cv::UMat();
-    const size_t offset = image.data - address_;
+    const cv::UMat& whole = buffer_->on_device();
+    if (image.dims != 2 || image.type() != whole.type() || image.step[0] != whole.step[0]) return cv::UMat();
+    const size_t offset = image.data - buffer_->address();
     const cv::Point corner(static_cast<int>(offset % image.step[0] / image.elemSize()),
                            static_cast<int>(offset / image.step[0]));
-    return buffer_(cv::Rect(corner, image.size()));
+    return whole(cv::Rect(corner, image.size()));
   }
 
  private:
   enum { kRowBytes = 4096 };
 
-  cv::ocl::OpenCLExecutionContext context_;
-  cv::UMat buffer_;
-  cv::Mat mapped_;
-  uchar* address_ = nullptr;
+  const void* context_;
+  std::unique_ptr<PinnedBuffer> buffer_;
   std::mutex mutex_;
   int users_on_device_ = 0;
 };
@@ -121,7 +78,7 @@ class PinnedFrames : public cv::MatAllocator {
     frame.u->userdata = memory.release();
     return frame;
   }
-  // Null for any other Mat, and for one of another OpenCL context than this thread's.
+  // Null for any other Mat, and for one of another context than this thread's.
   static PinnedMemory* memory_of(const cv::Mat& image) {
     if (image.u == nullptr || image.u->currAllocator != instance()) return nullptr;
     PinnedMemory* const memory = static_cast<PinnedMemory*>(image.u->userdata);
@@ -165,7 +122,7 @@ inline bool is_slow_to_read(const PinnedMemory& memory) {
 
 // A Mat in pinned memory. It is an ordinary one where there is no device, or where such memory would do harm.
 inline cv::Mat allocate_frame(cv::Size size, int type) {
-  if (!cv::ocl::useOpenCL() || size.empty()) return cv::Mat(size, type);
+  if (size.empty() || !backend().problem(false).empty()) return cv::Mat(size, type);
   std::unique_ptr<PinnedMemory> memory(new PinnedMemory(size, type));
   memory->unmap();
   if (!memory->map() || is_slow_to_read(*memory)) return cv::Mat(size, type);

@@ -7,10 +7,9 @@
 namespace tapibench {
 namespace runtime {
 
-inline bool has_device(bool with_doubles) {
-  if (!cv::ocl::useOpenCL()) return false;
-  const cv::ocl::Device& device = cv::ocl::Device::getDefault();
-  return device.endianLittle() && (!with_doubles || device.isExtensionSupported("cl_khr_fp64"));
+inline void require_device(bool needs_doubles) {
+  const std::string problem = backend().problem(needs_doubles);
+  if (!problem.empty()) CV_Error(cv::Error::OpenCLInitError, problem);
 }
 
 // A class has several programs of one pipeline: for its own sizes, for any, and for inputs that are ROIs. A
@@ -22,7 +21,7 @@ class Session {
       require_device(program.needs_doubles);
       executors_.emplace_back(new OpenCvExecutor(program, device_));
     }
-    context_ = cv::ocl::Context::getDefault();
+    first_queue_ = backend().queue();
   }
 
   void build_kernels(size_t program, Binaries binaries = Binaries::kKept) {
@@ -43,29 +42,17 @@ class Session {
   // Throws unless the calling thread uses the device that the first call did.
   void require_own_context() const {
     require_device(false);
-    if (cv::ocl::Context::getDefault().ptr() != context_.ptr())
+    if (backend().context_id() != first_queue_->context())
       CV_Error(cv::Error::OpenCLInitError,
-               "this pipeline object was first used on another OpenCL context; make one for each");
+               "this pipeline object was first used in another context of the device; make one for each");
   }
 
  private:
   friend class Frame;
 
-  static void require_device(bool with_doubles) {
-    if (!has_device(false))
-      CV_Error(
-          cv::Error::OpenCLInitError,
-          "OpenCV is using no little-endian OpenCL device. Install a driver, name a device that is no GPU "
-          "in OPENCV_OPENCL_DEVICE (such as :CPU:), or call reference() to run on the CPU");
-    if (with_doubles && !has_device(true))
-      CV_Error(cv::Error::OpenCLInitError,
-               "this pipeline was exported on a device with double precision, which this one lacks. Run "
-               "`tapibench export` again on this device, or with --device cpu");
-  }
-
   HeldImages held_;  // It comes first, so that it takes the executors' images when they are destroyed.
   OpenCvDevice device_;
-  cv::ocl::Context context_;
+  SharedQueue first_queue_;
   std::vector<std::unique_ptr<OpenCvExecutor>> executors_;
   OpenCvExecutor* last_used_ = nullptr;  // Null until a call has succeeded at these sizes.
   std::vector<double> sides_;            // Those that the pipeline's sizes follow from.

@@ -13,12 +13,10 @@
 namespace tapibench {
 namespace runtime {
 
-// Runs tasks in their order, on a new queue of the OpenCL context that it was made in.
+// Runs tasks in their order, on a new queue of the context that it was made in.
 class QueueThread {
  public:
-  QueueThread()
-      : thread_(&QueueThread::work, this, cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue()) {
-  }
+  QueueThread() : thread_(&QueueThread::work, this, backend().queue()->sibling()) {}
   QueueThread(const QueueThread&) = delete;
   QueueThread& operator=(const QueueThread&) = delete;
   ~QueueThread() {
@@ -41,8 +39,8 @@ class QueueThread {
     tasks_.pop();
     return task;
   }
-  void work(const cv::ocl::OpenCLExecutionContext& context) {
-    context.bind();
+  void work(const SharedQueue& queue) {
+    queue->bind();
     while (const std::function<void()> task = next_task()) task();
   }
 
@@ -137,10 +135,11 @@ class Stream {
     if (flight.failure) return;
     try {
       step();
+      backend().finish();
     } catch (...) {
       flight.failure = std::current_exception();
+      backend().queue()->finish();
     }
-    cv::ocl::finish();
   }
 
   void upload(Flight& flight, const Promise& promise) {

@@ -1,8 +1,7 @@
 #pragma once
 
-// Moves frames between the host and an OpenCL device, each by the fastest way that its memory allows.
+// Moves frames between the host and a device, each by the fastest way that its memory allows.
 
-#include "runtime/opencv_bus.hpp"
 #include "runtime/pinned_memory.hpp"
 
 namespace tapibench {
@@ -23,11 +22,12 @@ class Transfers {
   size_t pinned_bytes() const { return pinned_ ? pinned_->bytes() : 0; }
 
   void upload(const cv::Mat& from, cv::UMat& to) {
-    if (from.dims != 2 || from.empty() || shares_memory()) return from.copyTo(to);
+    on_device(to);
+    if (from.dims != 2 || from.empty() || backend().shares_memory()) return from.copyTo(to);
     to.create(from.size(), from.type());
     if (is_pinned(from)) {
       start_upload(from, to);
-      return cv::ocl::finish();
+      return backend().finish();
     }
     upload(from, to, may_stage(bytes_of(from)) && (has_gaps(from, to) || ways_for(bytes_of(from)).stages_up));
   }
@@ -42,7 +42,7 @@ class Transfers {
     if (to.fixedType() && to.type() != from.type()) return from.copyTo(to);
     to.create(from.size(), from.type());
     const cv::Mat target = to.getMat();
-    if (is_pinned(target) && !shares_memory()) return fetch(from, target);
+    if (is_pinned(target) && !backend().shares_memory()) return fetch(from, target);
     download(from, target,
              may_stage(bytes_of(from)) && (has_gaps(target, from) || ways_for(bytes_of(from)).stages_down));
   }
@@ -50,12 +50,12 @@ class Transfers {
   // The same for images of two dimensions, but pinned memory is not waited for: the caller finishes the
   // queue.
   void queue_upload(const cv::Mat& from, cv::UMat& to) {
-    if (!is_pinned(from) || shares_memory()) return upload(from, to);
-    to.create(from.size(), from.type());
+    if (!is_pinned(from) || backend().shares_memory()) return upload(from, to);
+    on_device(to).create(from.size(), from.type());
     start_upload(from, to);
   }
   void queue_download(const cv::UMat& from, const cv::Mat& to) {
-    if (!is_pinned(to) || shares_memory()) return download(from, to);
+    if (!is_pinned(to) || backend().shares_memory()) return download(from, to);
     start_download(from, to);
   }
 
@@ -63,19 +63,19 @@ class Transfers {
   void upload(const cv::Mat& from, const cv::UMat& to, bool is_staged) {
     if (!is_staged) return from.copyTo(to);
     const cv::Mat staged = staging_for(to);
-    const cv::ocl::OpenCLExecutionContext context = cv::ocl::OpenCLExecutionContext::getCurrent();
+    const SharedQueue queue = backend().queue();
     StagingCopy(rows_of(from), rows_of(staged).data, share).upload([&](int first, int end) {
-      const BorrowedContext scope(context);
+      const BorrowedQueue scope(*queue);
       start_upload(staged.rowRange(first, end), to.rowRange(first, end));
     });
-    cv::ocl::finish();
+    backend().finish();
   }
   void download(const cv::UMat& from, const cv::Mat& to, bool is_staged) {
     if (!is_staged) return from.copyTo(to);
     const cv::Mat staged = staging_for(from);
-    const cv::ocl::OpenCLExecutionContext context = cv::ocl::OpenCLExecutionContext::getCurrent();
+    const SharedQueue queue = backend().queue();
     StagingCopy(rows_of(to), rows_of(staged).data, share).download([&](int first, int end) {
-      const BorrowedContext scope(context);
+      const BorrowedQueue scope(*queue);
       fetch(from.rowRange(first, end), staged.rowRange(first, end));
     });
   }
@@ -83,7 +83,7 @@ class Transfers {
   // Of a small image. The result is good until the next transfer.
   cv::Mat read(const cv::UMat& from) {
     cv::Mat pixels;
-    if (from.empty() || (!pinned_ && shares_memory())) {
+    if (from.empty() || (!pinned_ && backend().shares_memory())) {
       from.copyTo(pixels);
       return pixels;
     }
@@ -91,7 +91,8 @@ class Transfers {
     if (is_streaming) {
       fetch(from, pixels);
     } else {
-      download_blocking(from, pixels);
+      // A few microseconds sooner done, though it may hold up other threads.
+      backend().transfer(from, pixels, Direction::kDown, true);
     }
     return pixels;
   }
@@ -106,10 +107,12 @@ class Transfers {
   static size_t bytes_of(const Image& image) {
     return image.empty() ? 0 : image.total() * image.elemSize();
   }
-  static bool may_stage(size_t bytes) { return !StagingChoice::is_too_small(bytes) && !shares_memory(); }
+  static bool may_stage(size_t bytes) {
+    return !StagingChoice::is_too_small(bytes) && !backend().shares_memory();
+  }
   // A driver takes such rows from ordinary memory one by one, at half its rate or less.
-  static bool has_gaps(const cv::Mat& on_host, const cv::UMat& on_device) {
-    return !on_host.isContinuous() || !on_device.isContinuous();
+  static bool has_gaps(const cv::Mat& on_host, const cv::UMat& image) {
+    return !on_host.isContinuous() || !image.isContinuous();
   }
   static StagingCopy::Rows rows_of(const cv::Mat& image) {
     return {reinterpret_cast<char*>(image.data), image.step[0], image.cols * image.elemSize(), image.rows};
@@ -119,9 +122,15 @@ class Transfers {
     cv::parallel_for_(cv::Range(0, std::max(std::min(threads, cv::getNumThreads()), 1)),
                       [&](const cv::Range&) { work(); });
   }
+  static void start_upload(const cv::Mat& pinned, const cv::UMat& to) {
+    backend().transfer(to, pinned, Direction::kUp, false);
+  }
+  static void start_download(const cv::UMat& from, const cv::Mat& pinned) {
+    backend().transfer(from, pinned, Direction::kDown, false);
+  }
   static void fetch(const cv::UMat& from, const cv::Mat& pinned) {
     start_download(from, pinned);
-    cv::ocl::finish();
+    backend().finish();
   }
 
   void grow_to(size_t bytes) {
@@ -138,20 +147,20 @@ class Transfers {
     const int row_bytes = 4096;
     const size_t bytes = std::min(frame_bytes, most_timed);
     cv::Mat on_host;
-    cv::UMat on_device;
+    cv::UMat image;
     const auto allocate = [&] {
       if (!on_host.empty()) return;
       on_host = cv::Mat::zeros(static_cast<int>(bytes / row_bytes), row_bytes, CV_8U);
-      on_host.copyTo(on_device);
+      on_host.copyTo(on_device(image));
     };
     const bool up = uploads_.stages(bytes, [&](bool is_staged) {
       allocate();
-      upload(on_host, on_device, is_staged);
-      cv::ocl::finish();
+      upload(on_host, image, is_staged);
+      backend().finish();
     });
     const bool down = downloads_.stages(bytes, [&](bool is_staged) {
       allocate();
-      download(on_device, on_host, is_staged);
+      download(image, on_host, is_staged);
     });
     return {up, down};
   }

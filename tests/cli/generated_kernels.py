@@ -13,8 +13,8 @@ RANDOM_PIPELINES = 40
 
 
 def sources_of(spec, *arguments):
-    header = tapibench("export", spec, "--device", "cpu", *arguments).stdout.replace(')opencl" + R"opencl(', "")
-    return [source for source in re.findall(r'R"opencl\((.*?)\)opencl"', header, re.DOTALL)
+    header = re.sub(r'\)(opencl|cuda)" \+ R"\1\(', "", tapibench("export", spec, "--device", "cpu", *arguments).stdout)
+    return [source for _, source in re.findall(r'R"(opencl|cuda)\((.*?)\)\1"', header, re.DOTALL)
             if "slide_rows" not in source]  # That one is written by hand.
 
 

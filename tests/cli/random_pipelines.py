@@ -416,8 +416,8 @@ def random_pipeline(seed, stages=6):
     return json.dumps({"name": f"random{seed}", **(with_any_size(pipeline) if takes_any_size(seed) else pipeline)})
 
 
-def options_for(seed):
-    as_on_gpu = ["--target", "generic"] * (seed % 5 == 3)
+def options_for(seed, on_cuda=False):
+    as_on_gpu = ["--target", "cuda" if on_cuda else "generic"] * (seed % 5 == 3)
     return ["--schedule", f"random:{seed}"] + ["--any-size"] * takes_any_size(seed) + as_on_gpu
 
 
@@ -442,10 +442,10 @@ def faults(case, all_covered=True):
     return found
 
 
-def main(action, folder, count=0):
+def main(action, folder, count=0, *arguments):
     for seed in range(int(count) if action == "write" else 0):
         Path(folder, f"{seed}.yaml").write_text(random_pipeline(seed))
-        print(seed, *options_for(seed))
+        print(seed, *options_for(seed, any(word.startswith("cuda") for word in arguments)))
     if action == "write":
         return 0
     specs = sorted(Path(folder).glob("*.yaml"), key=lambda path: int(path.stem))

@@ -61,6 +61,6 @@ class Library {
 
 }  // namespace tapibench::peer
 
-/// The plug-in defines this. It opens the library on cv::ocl::Device::getDefault(), or throws with why it
-/// cannot. The number in its name is this header's version.
+/// The plug-in defines this. It opens the library on cv::ocl::Device::getDefault(), or where OpenCL is off in
+/// the thread's CUDA context; or throws with why it cannot. The number in its name is this header's version.
 extern "C" void tapibench_open_peer_1(std::unique_ptr<tapibench::peer::Library>& library);

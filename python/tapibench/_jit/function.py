@@ -2,19 +2,22 @@
 from __future__ import annotations
 
 import functools
+import math
 import os
 import sys
 import time
 import types
 import warnings
-from typing import Any, Callable, Generic, TypeVar, overload
+from typing import Any, Callable, Generic, Sequence, TypeVar, overload
 
 import numpy as np
 
+from .._device_arrays import Exchange, cuda_index_of, exchange_for
 from .._service import device_of_opencv, service
 from . import callees, cv2_ops, hooks
 from .lowering import Lowering, Number
 from .nodes import Decline
+from .on_device import argument_for, results_for
 from .plan import Knowledge, Plan, Stats
 from .programs import Terms
 from .rewrite import sites
@@ -29,17 +32,19 @@ NO_SOURCE = ("its source cannot be read, as at the prompt or from exec, or has c
 class Jitted(hooks.Traceable, Generic[Returned]):
     """A function that `jit` has wrapped. It is called as the function is."""
 
-    def __init__(self, function: Callable[..., Returned], terms: Terms) -> None:
+    def __init__(self, function: Callable[..., Returned], terms: Terms, on_device: bool = False) -> None:
         functools.update_wrapper(self, function)
         self.function: Callable[..., Returned] = function
         self._terms = terms
+        self._on_device = on_device
         callees.note_program(function)
         self._start()
 
     def _start(self) -> None:
         self._service = service()
         self._knowledge = Knowledge(self._terms)
-        self._plans: dict[int, Plan] = {}  # By the power of two of the arguments' bytes.
+        # By the power of two of the arguments' bytes, and by whether images are on the device.
+        self._plans: dict[tuple[int, bool], Plan] = {}
         self._last: Trace | None = None
 
     @property
@@ -56,22 +61,28 @@ class Jitted(hooks.Traceable, Generic[Returned]):
         return self.function.__qualname__
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Returned:
-        stats, knowledge = self.stats, self._knowledge
+        stats = self.stats
         stats.calls += 1
-        if knowledge.hindrance or self._service.is_ending:
-            return self.function(*arguments, **named)
-        size = sum([one.nbytes for one in (*arguments, *named.values()) if type(one) is np.ndarray], 1)
-        plan = self._plans.get(size.bit_length()) or self._plans.setdefault(size.bit_length(), Plan(knowledge))
+        given = (*arguments, *named.values())
+        exchange = self._exchange_for(given)
+        if self._knowledge.hindrance or self._service.is_ending:
+            return self._call(self.function, arguments, named, exchange, None)
+        size = sum([one.nbytes for one in given if type(one) is np.ndarray], 1)
+        if exchange:
+            size += sum([math.prod(one.shape) for one in given if cuda_index_of(one) is not None])
+        # Images on the device have other gains.
+        key = size.bit_length(), exchange is not None
+        plan = self._plans.get(key) or self._plans.setdefault(key, Plan(self._knowledge))
         copy = self._copy() if plan.wants_trace() else None
         start = time.perf_counter()
         if copy is None:
-            returned = self.function(*arguments, **named)
+            returned = self._call(self.function, arguments, named, exchange, None)
             plan.note_call(None, (time.perf_counter() - start) / size)
             return returned
-        trace = Trace(plan, arguments)
+        trace = Trace(plan, arguments, exchange)
         outer = hooks.begin(trace)
         try:
-            returned = copy(*arguments, **named)
+            returned = self._call(copy, arguments, named, exchange, trace)
         finally:
             hooks.begin(outer)
             trace.end()
@@ -80,6 +91,31 @@ class Jitted(hooks.Traceable, Generic[Returned]):
                 self._last = trace
         plan.note_call(trace, (time.perf_counter() - start) / size)
         return returned
+
+    @staticmethod
+    def _call(body: Callable[..., Returned], arguments: Sequence[Any], named: dict[str, Any], exchange: Exchange | None,
+              trace: Trace | None) -> Returned:
+        if exchange is None:
+            return body(*arguments, **named)
+        returned = body(*[argument_for(one, exchange, trace) for one in arguments],
+                        **{name: argument_for(one, exchange, trace) for name, one in named.items()})
+        return results_for(returned, exchange, trace)  # type: ignore[no-any-return]
+
+    def _exchange_for(self, given: Sequence[Any]) -> Exchange | None:
+        """Unless a device was named, the first array in CUDA's memory moves the function to that device."""
+        arrays = [one for one in given if type(one) is not np.ndarray and cuda_index_of(one) is not None]
+        if not arrays and not self._on_device:
+            return None
+        indices = {cuda_index_of(array) for array in arrays}
+        if arrays and self._terms.device.startswith("opencv="):
+            stats = self.stats
+            self._terms = self._terms._replace(device=f"cuda:{cuda_index_of(arrays[0])}")
+            self._start()
+            self._knowledge.stats = stats
+        device = self._service.device(self._terms.device)
+        if device.cuda_index < 0 or indices - {device.cuda_index}:
+            raise ValueError(f"arrays stay on a device only if that is the function's, and CUDA's; it has {device.label}")
+        return exchange_for(device, arrays)
 
     def _copy(self) -> Callable[..., Returned] | None:
         try:
@@ -101,7 +137,7 @@ class Jitted(hooks.Traceable, Generic[Returned]):
                  f"kernels{device}."]
         if knowledge.hindrance:
             return f"{lines[0]}\nIt runs as written: {knowledge.hindrance}"
-        for power, plan in sorted(self._plans.items()):
+        for (power, _), plan in sorted(self._plans.items()):
             if plan.gain is not None:
                 lines.append(f"With arguments of about {2 ** power / 1.5e6:.2g} MB, kernels make a call "
                              f"{plan.gain:.2g}x as fast{', so it runs as written' * (plan.gain < 1)}.")
@@ -158,28 +194,33 @@ def _with_constants(segment: Segment) -> tuple[dict[str, Any], list[Any]]:
 
 @overload
 def jit(function: Callable[..., Returned], /, *, device: str | None = None, always: bool = False,
-        exact: bool = True) -> Jitted[Returned]:    ...
+        exact: bool = True, on_device: bool = False) -> Jitted[Returned]:
+    ...
 
 
 @overload
-def jit(*, device: str | None = None, always: bool = False,
-        exact: bool = True) -> Callable[[Callable[..., Returned]], Jitted[Returned]]:    ...
+def jit(*, device: str | None = None, always: bool = False, exact: bool = True,
+        on_device: bool = False) -> Callable[[Callable[..., Returned]], Jitted[Returned]]:
+    ...
 
 
-def jit(function: Any = None, /, *, device: str | None = None, always: bool = False, exact: bool = True) -> Any:
+def jit(function: Any = None, /, *, device: str | None = None, always: bool = False, exact: bool = True,
+        on_device: bool = False) -> Any:
     """Runs a function's cv2 and NumPy as fused kernels, wherever those give the same result and are faster.
 
-    `device` is as the command's --device; by default it is OpenCV's choice, which is only a GPU.
-    With `always`, the first
-    call waits for the compiler, and kernels run even if they are slower. `exact=False` also admits kernels that round
-    otherwise, within their ops' tolerances.
+    `device` is as the command's --device; by default it is a GPU, as OpenCV chooses one, or else CUDA's. With `always`,
+    the first call waits for the compiler, and kernels run even if they are slower. `exact=False` also admits kernels
+    that round otherwise, within their ops' tolerances. The images that it returns stay in CUDA's memory if an argument
+    is there, and with `on_device` always.
     """
+    options: dict[str, Any] = {"device": device, "always": always, "exact": exact, "on_device": on_device}
     if function is None:
-        return functools.partial(jit, device=device, always=always, exact=exact)
+        return functools.partial(jit, **options)
     if isinstance(function, (staticmethod, classmethod)):
-        return type(function)(jit(function.__func__, device=device, always=always, exact=exact))
+        return type(function)(jit(function.__func__, **options))
     if not callable(function):
         raise TypeError(f"jit takes a function, and its options by name; got {function!r}")
     if sys.platform != "linux":
         warnings.warn("tapibench.jit compiles only on Linux", RuntimeWarning, 2)
-    return Jitted(function, Terms(device_of_opencv() if device is None else str(device), exact, always))
+    by_default = "cuda" if on_device else device_of_opencv()
+    return Jitted(function, Terms(by_default if device is None else str(device), exact, always), on_device)

@@ -14,6 +14,7 @@ import numpy as np
 from .._arrays import Array, DType
 
 if TYPE_CHECKING:
+    from .._device_arrays import OnDevice
     from .tables import Table
     from .views import Layout, View
 
@@ -148,7 +149,8 @@ class Slot:
 
 
 class Node:
-    __slots__ = ("recipe", "shape", "operands", "numbers", "site", "serial", "given", "table", "origin", "__weakref__")
+    __slots__ = ("recipe", "shape", "operands", "numbers", "site", "serial", "given", "table", "origin",
+                 "on_device", "__weakref__")
     serials = itertools.count()
 
     def __init__(self, recipe: Recipe, shape: Shape, operands: tuple[Operand, ...], numbers: tuple[float, ...],
@@ -160,6 +162,7 @@ class Node:
         self.site = site
         self.serial = next(self.serials)
         self.given = given  # What an Input or a Constant is.
+        self.on_device: OnDevice | None = None  # Of an Input whose `given` shows only its shape.
         self.table: Table | None = None  # Of a Lookup.
         self.origin: object = None  # Of a Lookup: equal for those that follow from the same 8-bit values.
 

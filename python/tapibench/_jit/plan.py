@@ -219,6 +219,7 @@ class Plan:
         results, own_numbers = segment.replay()
         trial.race.written.append(time.perf_counter() - start)
         trial.race.kernels.append(seconds)
+        segment.fetch_results()
         pairs = [
             *zip(results, segment.arrays), *[(np.asarray(own_numbers), np.asarray(numbers))] * (numbers is not None)
         ]

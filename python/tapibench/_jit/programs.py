@@ -59,6 +59,11 @@ def _slot_of(array: Array, layout: Layout, dtype: Any) -> tuple[int, ...]:
             _binding.IMAGE, 0, 0)
 
 
+def _at(slot: Sequence[int], on_device: int) -> tuple[int, ...]:
+    """The slot of the same image in the program's memory on the device."""
+    return (0, *slot[1:-1], on_device)
+
+
 class Variant:
     """One program, which may not have come yet."""
 
@@ -134,7 +139,7 @@ class Variant:
         """Runs it on blank images, after which a like call builds and allocates nothing."""
         slots = [Slot(*slot) for slot in inputs[1:] + outputs]
         blank = np.zeros(max(slot.step * slot.rows + 8 * slot.cols for slot in slots), np.uint8)
-        slots = [slot._replace(data=address_of(blank)) for slot in slots]
+        slots = [slot._replace(data=address_of(blank), on_device=0) for slot in slots]
         self._launch(compiled, [numbers_slot(variables), *slots[:len(inputs) - 1]], slots[len(inputs) - 1:])
 
     def _variables_of(self, segment: Segment) -> Array:
@@ -154,7 +159,8 @@ class Variant:
             array = node.given
             if node.recipe.needs_copy:
                 copies.append(array := array.copy("K"))
-            slots.append(_slot_of(array, node.recipe.layout, array.dtype))
+            slot = _slot_of(array, node.recipe.layout, array.dtype)
+            slots.append(_at(slot, node.on_device.address) if node.on_device else slot)
         return variables, slots, copies
 
     def _room_for_numbers(self) -> Array:
@@ -163,17 +169,20 @@ class Variant:
     def _outputs_of(self, segment: Segment) -> tuple[list[Any], Array]:
         slots: list[Any] = [_slot_of(array, layout, _word_of(node))
                             for array, layout, (node, _) in zip(segment.arrays, self._layouts, segment.outputs)]
+        if segment.addresses:
+            slots = list(map(_at, slots, segment.addresses))
         numbers = self._room_for_numbers()
         return slots + [numbers_slot(row) for row in numbers], numbers
 
-    def _launch(self, compiled: Compiled, inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
+    def _launch(self, compiled: Compiled, inputs: Sequence[Any], outputs: Sequence[Any],
+                ordering: bytes = _binding.ON_OWN_QUEUE) -> Any:
         library = service().library()
         try:
             runner = self.idle.pop()
         except IndexError:
             runner = Handle(library, library.runner(compiled.device.context, compiled.program, True))
         packed = pack(outputs)
-        library.require(library.run(runner, pack(inputs), packed, False, None))
+        library.require(library.run(runner, pack(inputs), packed, False, None, ordering))
         self.idle.append(runner)
         return packed
 
@@ -181,14 +190,14 @@ class Variant:
         """Fills the segment's arrays, and returns its lists of numbers."""
         _variables, inputs, _copies = self._inputs_of(segment)
         outputs, numbers = self._outputs_of(segment)
-        return _lists_in(numbers, self._launch(compiled, inputs, outputs))
+        return _lists_in(numbers, self._launch(compiled, inputs, outputs, segment.ordering()))
 
     def run_on(self, compiled: Compiled, segment: Segment, inputs: Mapping[int, Placed],
                outputs: Sequence[Placed]) -> list[list[float]]:
         """The same with other images than the segment's. `inputs` are by the id of the array that each stands for."""
         def slot_of(image: Placed, layout: Layout) -> tuple[int, ...]:
             slot = _slot_of(image.array, layout, image.array.dtype)
-            return Slot(*slot)._replace(data=0, on_device=image.on_device) if image.on_device else slot
+            return _at(slot, image.on_device) if image.on_device else slot
 
         variables = self._variables_of(segment)
         sources: list[Any] = [segment.nodes[place] for place in self._sources]

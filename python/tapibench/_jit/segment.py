@@ -6,6 +6,8 @@ from typing import Any, Sequence
 import numpy as np
 
 from .._arrays import Array
+from .._binding import ON_OWN_QUEUE
+from .._device_arrays import Exchange, OnDevice
 from .nodes import Call, Constant, Full, Input, Node, Shape
 
 # `save` writes out an input of up to so many elements, such as a table.
@@ -13,8 +15,13 @@ MOST_KEPT_ELEMENTS = 1024
 
 
 class Segment:
-    def __init__(self, targets: Sequence[tuple[Node, Shape, Array]], numbers_node: Node | None) -> None:
-        """Each target is a node, the order of its array's axes, and that array. `numbers_node` gives numbers."""
+    def __init__(self, targets: Sequence[tuple[Node, Shape, Array]], numbers_node: Node | None,
+                 exchange: Exchange | None = None, addresses: Sequence[int] = ()) -> None:
+        """Each target is a node, the order of its array's axes, and that array. `numbers_node` gives numbers.
+
+        With `addresses`, the results are wanted at those on the device, and the arrays only show how they lie.
+        """
+        self.exchange, self.addresses = exchange, addresses
         self.outputs = [(node, order) for node, order, _ in targets]
         self.arrays = [array for _, _, array in targets]
         self.numbers_node = numbers_node
@@ -69,6 +76,8 @@ class Segment:
         kept = {node for node, _ in self.outputs} | {self.numbers_node}
         values: dict[Node | None, Any] = {None: None}
         for node in self.nodes:
+            if node.on_device and self.exchange:
+                self.exchange.cross(node.given, node.on_device, False)
             operands = [
                 values[operand] if view is None else view.of(values[operand]) for operand, view in node.operands
             ]
@@ -83,6 +92,19 @@ class Segment:
     def fill(self, results: Sequence[Array]) -> None:
         for array, result in zip(self.arrays, results):
             np.copyto(array, result, "no")
+        self._cross(True)
+
+    def fetch_results(self) -> None:
+        """Into its arrays, if they are on the device."""
+        self._cross(False)
+
+    def _cross(self, is_upload: bool) -> None:
+        for array, address in zip(self.arrays, self.addresses):
+            assert self.exchange
+            self.exchange.cross(array, OnDevice(address, (array.size,), array.itemsize, array.dtype, None), is_upload)
+
+    def ordering(self) -> bytes:
+        return self.exchange.ordering if self.exchange else ON_OWN_QUEUE
 
     def run_as_written(self) -> Any:
         """Fills its arrays without kernels, and returns its numbers."""
@@ -102,5 +124,6 @@ class Segment:
         """Of the program's arrays. What is left still describes the work."""
         self.arrays = []
         for node in self.nodes:
+            node.on_device = None
             if isinstance(node.recipe, Input) and np.size(node.given) > MOST_KEPT_ELEMENTS:
                 node.given = None

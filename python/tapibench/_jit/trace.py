@@ -14,6 +14,7 @@ from .segment import Segment
 from .views import Geometry, dense_strides, layout_of, order_of, view_within
 
 if TYPE_CHECKING:
+    from .._device_arrays import Exchange
     from .plan import Plan
 
 # An array's base is uploaded in its place, and so serves its other views too, unless it is this much larger.
@@ -66,8 +67,9 @@ def _input_recipe(dtype: Any, shape: tuple[int, ...], strides: tuple[int, ...]) 
 
 
 class Trace:
-    def __init__(self, plan: Plan, arguments: Sequence[Any] = ()) -> None:
+    def __init__(self, plan: Plan, arguments: Sequence[Any] = (), exchange: Exchange | None = None) -> None:
         self.plan = plan
+        self.exchange = exchange
         self.arguments = arguments  # The caller holds these until the call is over.
         self.puts_off = True
         self.pending: dict[int, Pending] = {}  # By the array's id.
@@ -165,17 +167,31 @@ class Trace:
         else:
             self.settle(arrays)
 
+    def compute_on_device(self, targets: Sequence[tuple[Array, int]]) -> None:
+        """Each is a pending array, and where on the device its content is wanted. The array itself stays pending."""
+        placed = [(self.pending[id(array)], array, address) for array, address in targets]
+        placed.sort(key=lambda target: target[0].node.serial)
+        self._run_segment(Segment([(pending.node, pending.order, array) for pending, array, _ in placed], None,
+                                  self.exchange, [address for _, _, address in placed]))
+
     def _run(self, needed: list[Pending], numbers: Node | None) -> Any:
         needed.sort(key=lambda pending: pending.node.serial)
-        targets = [(pending.node, pending.order, pending()) for pending in needed]
-        segment = Segment([target for target in targets if target[2] is not None], numbers)
+        targets = [(pending.node, pending.order, array) for pending in needed if (array := pending()) is not None]
+        for node, _, array in targets:
+            if node.on_device and self.exchange:
+                self.exchange.cross(array, node.on_device, False)
+        targets = [target for target in targets if not target[0].on_device]
+        value = self._run_segment(Segment(targets, numbers, self.exchange)) if targets or numbers else None
+        for pending in needed:
+            self.pending.pop(pending.key, None)
+        return value
+
+    def _run_segment(self, segment: Segment) -> Any:
         self._holding.append(segment)
         if len(self.segments) <= MOST_KEPT_SEGMENTS:
             self.segments.append(segment)
         value = self.plan.run(segment, self)
         segment.arrays = []
-        for pending in needed:
-            self.pending.pop(pending.key, None)
         return value
 
     def end(self) -> None:

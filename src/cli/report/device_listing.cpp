@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/report/listings.hpp"
 #include "core/base/units.hpp"
 #include "core/os/platform.hpp"
@@ -9,12 +11,13 @@ namespace tapibench::report {
 
 void add_devices(Page& page, const device::Survey& survey, const std::vector<device::Abilities>& abilities) {
   if (survey.devices.empty())
-    return page.paragraph("No OpenCL device: " + survey.problem.value_or("there is none") +
+    return page.paragraph("No device: " + survey.problem.value_or("there is none") +
                           ". Only the mat lane can run.");
   const auto chosen = device::select(survey, "auto");
   page.paragraph("--device auto takes " +
                  (chosen ? fmt::format("{}: {}.", chosen->index, chosen->label()) : "none of these."));
-  if (!chosen || chosen->type != device::Type::kGpu) {
+  const auto is_gpu = [](const device::Info& device) { return device.type == device::Type::kGpu; };
+  if (std::none_of(survey.devices.begin(), survey.devices.end(), is_gpu)) {
     page.paragraph(fmt::format("There is no usable GPU. If this machine has one, {}.",
                                os::platform().how_to_get_gpu_driver));
   }

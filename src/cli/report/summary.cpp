@@ -138,7 +138,7 @@ Table lane_table(const Lane* mat_lane, const Lane* other_lane, const std::string
   };
   add({"pipelined", batched(mat), batched(lane)});
   add({"first call", ms_text(mat.first_call_ms), ms_text(lane.first_call_ms)});
-  add({"OpenCL start-up", "", ms_text(lane.startup_ms)});
+  add({"Device start-up", "", ms_text(lane.startup_ms)});
   add({"CPU time", ms_text(mat.cpu_ms), ms_text(lane.cpu_ms)});
   add({"CPU load", cpu_text(mat), cpu_text(lane)});
   add({"device memory", "",

@@ -188,13 +188,14 @@ Kernel generate_kernel(const Lowered& lowered, const KernelPlan& plan) {
   KernelCode code = context.code;
   code.name = kernel_name(lowered.ir, plan.choice);
   if (!turn) narrow_loads(code);
+  code.has_fma = lowered.options.traits.has_fma;
   code.is_for_one_item = group_size_of(plan) == 1;
   if (code.is_for_one_item) remove_synchronisation(code);
   hoist_uniform_values(code);
   name_values(code);
   verify(code);
 
-  Kernel kernel{code.name, render(code, opencl_dialect())};
+  Kernel kernel{code.name, render(code, lowered.options.traits.is_cuda ? cuda_dialect() : opencl_dialect())};
   for (const Memory& memory : code.memories) {
     if (memory.space == Memory::Space::kGlobal)
       kernel.images.push_back({memory.func, memory.is_written, !memory.place.empty()});

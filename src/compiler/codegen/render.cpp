@@ -48,12 +48,14 @@ class Renderer {
       };
       if (!support.type || std::any_of(nodes.begin(), nodes.end(), needs_it)) add_once(files, support.file);
     }
+    const Names& for_vectors = dialect_.vectors.files[code_.is_for_one_item ? 1 : 0];
+    const bool has_vectors = !for_vectors.empty() && !vectors_.definitions().empty();
+    if (has_vectors) files.insert(files.end(), for_vectors.begin(), for_vectors.end());
+    if (has_vectors || contains(files, "rounding.cl"))
+      files.insert(files.begin() + 1, file_for_products(code_.has_fma));
     std::string text;
     for (const std::string& file : files) text += kernel_file(file) + "\n";
-    const Names& for_vectors = dialect_.vectors.files[code_.is_for_one_item ? 1 : 0];
-    if (for_vectors.empty() || vectors_.definitions().empty()) return text;
-    for (const std::string& file : for_vectors) text += kernel_file(file) + "\n";
-    return text + join(vectors_.definitions(), "\n") + "\n\n";
+    return has_vectors ? text + join(vectors_.definitions(), "\n") + "\n\n" : text;
   }
 
   std::string parameters() {
@@ -226,7 +228,7 @@ class Renderer {
 std::string access_text(const Dialect& dialect, const Memory& memory, const std::string& type,
                         const std::string& address) {
   const std::string space = dialect.spaces[static_cast<size_t>(memory.space)];
-  return filled(dialect.access, {space + (memory.is_written ? " " : " const ") + type, memory.name, address});
+  return filled(dialect.access, {space, (memory.is_written ? "" : "const ") + type, memory.name, address});
 }
 
 std::string render(const KernelCode& code, const Dialect& dialect) { return Renderer(code, dialect).run(); }

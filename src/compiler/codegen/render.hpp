@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/statements.hpp"
 #include "compiler/graph/expr_text.hpp"
+#include "compiler/schedule/machine.hpp"
 #include "core/base/text.hpp"
 
 namespace tapibench::compiler {
@@ -19,7 +20,7 @@ struct Dialect {
   const char* kernel;                   ///< Its name, and its parameters.
   const char* image;                    ///< "const " or nothing, and the name.
   const char* room;                     ///< The space, the name, and its size in units of 16 bytes.
-  const char* access;                   ///< The space with the type, the memory, and the address.
+  const char* access;                   ///< The space, the type, the memory, and the address.
   const char* atomic_add;               ///< An access, and the value.
   const char* atomic_min;
   const char* barrier;
@@ -62,6 +63,8 @@ struct Dialect {
 
 /// Conservative OpenCL C 1.2.
 const Dialect& opencl_dialect();
+/// CUDA C++ for NVRTC, as CUDA 11.4 has it. It cannot write strips.
+const Dialect& cuda_dialect();
 /// For people.
 const Dialect& plain_dialect();
 
@@ -72,5 +75,9 @@ std::string access_text(const Dialect& dialect, const Memory& memory, const std:
 std::string render(const KernelCode& code, const Dialect& dialect);
 /// A file of codegen/kernels/, as it was at build time.
 std::string kernel_file(const std::string& name);
+/// What goes before a hand-written kernel. Those are in OpenCL C, or as much of it as this gives CUDA too.
+std::string library_prelude(const Traits& traits);
+/// The file that defines LESS_PRODUCT.
+inline const char* file_for_products(bool has_fma) { return has_fma ? "with_fma.cl" : "without_fma.cl"; }
 
 }  // namespace tapibench::compiler

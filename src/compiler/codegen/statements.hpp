@@ -112,6 +112,7 @@ struct KernelCode {
   /// lanes and then its second's, or kAnyLane.
   std::vector<std::vector<int>> patterns;
   bool is_for_one_item = false;  ///< In each work-group, as a CPU has.
+  bool has_fma = true;
   // These three have their values from the launch.
   Expr group;
   Expr item;

@@ -116,6 +116,9 @@ void threshold(CallBuilder& s) {
   const Expr most = saturate(s.call.number("maxval"), depth);
   const Expr zero = saturate(0, depth);
   s.orders_floats = depth == CV_32F;  // What TOZERO makes of NaN differs between releases.
+  // NEON's least of two floats is NaN if either is. x86's is the level.
+  constexpr std::array<bool, 2> kKeepsNanVariants = {false, true};
+  const bool keeps_nan = depth == CV_32F && type == cv::THRESH_TRUNC && s.choose(kKeepsNanVariants);
   give_unary(s, [&](const Expr& value) {
     const Expr level = otsu ? s.at(*otsu, 0, 0, 0) : given;
     switch (type & cv::THRESH_MASK) {
@@ -124,6 +127,7 @@ void threshold(CallBuilder& s) {
       case cv::THRESH_BINARY_INV:
         return select(value <= level, most, zero);
       case cv::THRESH_TRUNC:
+        if (keeps_nan) return select(value > level, level, value);
         // OpenCV fills an integer image with 0 if the level is below its type's range.
         return depth == CV_16S ? select(level < SHRT_MIN, zero, min(value, level)) : min(value, level);
       case cv::THRESH_TOZERO:
@@ -142,7 +146,13 @@ void threshold(CallBuilder& s) {
 }
 
 std::vector<Probe> threshold_probes(const CallBuilder& s) {
-  return (s.call.integer("type") & cv::THRESH_OTSU) != 0 ? otsu_probes(s) : std::vector<Probe>{};
+  constexpr int kWholeVectors = 64;
+  if ((s.call.integer("type") & cv::THRESH_OTSU) != 0) return otsu_probes(s);
+  if (s.variants == 1) return {};
+  Probe of_nan = bare_probe(s);
+  of_nan.operands[0] = {
+      cv::Mat(1, kWholeVectors, CV_32FC(s.result_channels()), cv::Scalar::all(std::nan("")))};
+  return {of_nan};
 }
 
 template <bool kAbsolute>

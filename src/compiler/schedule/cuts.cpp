@@ -144,7 +144,7 @@ Schedule Compiler::random_schedule(const Machine& machine, unsigned seed) const 
   const std::array<std::vector<TileConfig>, 2> families = {possible_configs(machine, Family::kTiles),
                                                            possible_configs(machine, Family::kStrips)};
   const SegmentCost at_random = [&](int first, int last) -> std::optional<PricedConfig> {
-    const std::vector<TileConfig>& configs = families[random() % families.size()];
+    const std::vector<TileConfig>& configs = families[random() % (families[1].empty() ? 1 : 2)];
     for (int i = 0; i <= kTries; ++i) {
       const TileConfig& config = i < kTries ? configs[random() % configs.size()] : plainest_config();
       // Costs this uneven give long kernels and short ones alike.

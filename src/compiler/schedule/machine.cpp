@@ -28,7 +28,8 @@ constexpr double kBytesPerMicrosecondOfCardsUnit = 30e3;
 
 bool Machine::suits_tiles() const {
   constexpr int kRegistersOfUnrolledBlock = 128;
-  return has_local_memory && !is_cpu && register_bytes >= kRegistersOfUnrolledBlock * kRegisterBytes;
+  return is_cuda ||
+         (has_local_memory && !is_cpu && register_bytes >= kRegistersOfUnrolledBlock * kRegisterBytes);
 }
 
 void Machine::take_floor(double measured_launch_microseconds, double measured_bytes_per_microsecond) {
@@ -50,6 +51,7 @@ Machine machine_of(const Reported& device) {
       std::min(device.local_bytes, device.is_cpu ? kMostLocalBytesOfCpu : kMostLocalBytes);
   machine.local_bytes = static_cast<int>(local_bytes - std::min(local_bytes, kReservedLocalBytes));
   machine.is_cpu = device.is_cpu;
+  machine.is_cuda = device.is_cuda;
   machine.has_local_memory = device.has_local_memory;
   machine.has_fma = device.has_fma;
   if (device.is_cpu) {
@@ -94,6 +96,11 @@ const std::map<std::string, Machine>& targets() {
     made["nvidia"] = family(80, [](Reported& card) {
       card.has_local_memory = true;
       card.group_registers = 65536;
+    });
+    // A Jetson Orin NX.
+    made["cuda"] = family(8, [](Reported& jetson) {
+      jetson.has_local_memory = jetson.shares_memory = jetson.is_cuda = true;
+      jetson.group_registers = 65536;
     });
     return made;
   }();

@@ -9,9 +9,12 @@ namespace tapibench::compiler {
 struct Traits {
   /// Otherwise the rules that do not claim exactness round each product before they add it.
   bool has_fma = true;
-  bool is_cpu = false;  ///< Then a hand-written kernel has one work-item in each group.
+  bool is_cpu = false;   ///< Then a hand-written kernel has one work-item in each group.
+  bool is_cuda = false;  ///< Then kernels are written in CUDA C++, and else in OpenCL C.
 
-  bool operator==(const Traits& other) const { return has_fma == other.has_fma && is_cpu == other.is_cpu; }
+  bool operator==(const Traits& other) const {
+    return has_fma == other.has_fma && is_cpu == other.is_cpu && is_cuda == other.is_cuda;
+  }
 };
 
 /// What the scheduler knows of a device. The defaults are those of a board's GPU, and every OpenCL 1.2 GPU of
@@ -27,8 +30,9 @@ struct Machine {
   bool has_fma = false;           ///< Otherwise the driver emulates it, in dozens of instructions.
   double launch_microseconds = 32;
   double bytes_per_microsecond = 16e3;  ///< Read and written.
+  bool is_cuda = false;                 ///< It has no arithmetic on vectors, and so no strips.
 
-  Traits traits() const { return {has_fma, is_cpu}; }
+  Traits traits() const { return {has_fma, is_cpu, is_cuda}; }
   /// Tiles need a work-group's own fast memory, and unrolled blocks need many registers. Any other device
   /// gets strips.
   bool suits_tiles() const;
@@ -47,6 +51,7 @@ struct Reported {
   int vector_bytes = 0;
   bool has_fma = false;
   bool shares_memory = false;
+  bool is_cuda = false;
 };
 Machine machine_of(const Reported& device);
 

@@ -102,7 +102,7 @@ class Search {
       return lowered_.ir[first].call == lowered_.ir[last].call ? model(first, last) : std::nullopt;
     });
     // On a CPU, tiles are slower by far, and take long to build.
-    if (!machine_.is_cpu) {
+    if (!machine_.is_cpu && !machine_.is_cuda) {
       const Family other = own == Family::kTiles ? Family::kStrips : Family::kTiles;
       found.push_back(
           with_best_shapes(cheapest_cuts(lowered_, modelled_cost(lowered_, machine_, other, kLargestBlock))));

@@ -155,6 +155,7 @@ std::vector<TileConfig> typical_configs(const Machine& machine, Family family, i
 
 std::vector<TileConfig> possible_configs(const Machine& machine, Family family) {
   if (family == Family::kTiles) return tile_configs(machine.group_size, kLargestBlock);
+  if (machine.is_cuda) return {};
   std::vector<TileConfig> configs = machine.is_cpu ? strips_for_cores() : std::vector<TileConfig>{};
   for (const TileConfig& config : strips_for_items()) configs.push_back(config);
   return configs;

@@ -22,7 +22,8 @@ os::Environment environment_of_program(os::Environment environment, const Option
   constexpr const char* kPoolBytes = "256MB";
   driver::preload(environment, driver::required_companion(cvtap::kLibrary));
   driver::required_companion(cvtap::kAccelerateLibrary);
-  for (const char* name : {tap::kLogVariable, kWaitVariable, kAlwaysVariable, cvtap::kPinVariable})
+  for (const char* name :
+       {tap::kLogVariable, kWaitVariable, kAlwaysVariable, kCudaVariable, cvtap::kPinVariable})
     environment.erase(name);
   environment[cvtap::kAccelerateVariable] = folder;
   driver::attach_python(environment);
@@ -31,6 +32,7 @@ os::Environment environment_of_program(os::Environment environment, const Option
   if (options.always) environment[kAlwaysVariable] = "1";
   if (options.waits || has_pinned) environment[cvtap::kPinVariable] = "1";
   if (options.opencv_device) environment["OPENCV_OPENCL_DEVICE"] = *options.opencv_device;
+  if (options.cuda_index) environment[kCudaVariable] = std::to_string(*options.cuda_index);
   environment.emplace("OPENCV_OPENCL_BUFFERPOOL_LIMIT", kPoolBytes);
   return environment;
 }
@@ -102,7 +104,7 @@ result::Acceleration run_accelerated(const Names& command, const os::Environment
     throw driver::cannot_start(command[0], error);
   }
   if (!options.waits) os::lower_priority();
-  Planner planner(environment, cache, options.always);
+  Planner planner(environment, cache, options);
   Desk desk(folder.path(), planner);
   bool was_interrupted = false;
   for (size_t left = 0; !child->poll(left == 0 ? kTickMs : 0);) {

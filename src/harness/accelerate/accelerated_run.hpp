@@ -9,6 +9,7 @@ namespace tapibench::accelerate {
 
 struct Options {
   std::optional<std::string> opencv_device;  ///< The program's OPENCV_OPENCL_DEVICE, if that is to be set.
+  std::optional<int> cuda_index;             ///< Of the device for its calls on Mat.
   bool waits = false;
   bool always = false;
 };

@@ -1,6 +1,7 @@
 #include "harness/accelerate/planner.hpp"
 
 #include "compiler/infer.hpp"
+#include "harness/device/select.hpp"
 #include "harness/export/export.hpp"
 #include "harness/translate/device_machine.hpp"
 #include "runtime/program_text.hpp"
@@ -77,8 +78,11 @@ std::string objection_to(const exporter::Variant& variant, const Request& reques
 
 }  // namespace
 
-Planner::Planner(const os::Environment& environment, const AnswerCache& cache, bool always)
-    : driver_({}, {environment}), cache_(cache), always_(always) {}
+Planner::Planner(const os::Environment& environment, const AnswerCache& cache, Options options)
+    : driver_({}, {environment}), cache_(cache), options_(std::move(options)) {
+  if (!options_.opencv_device && environment.count("OPENCV_OPENCL_DEVICE") != 0)
+    options_.opencv_device = environment.at("OPENCV_OPENCL_DEVICE");
+}
 
 std::optional<Answer> Planner::answer(const Request& request, bool may_compile) {
   if (request.function == kOpenDevice) return leave_to_open_device();
@@ -106,13 +110,14 @@ std::optional<Answer> Planner::answer_with(const Request& request, const CallPip
                                            bool may_compile) {
   const std::string key = AnswerCache::key_of(request, call.freedom());
   std::optional<Answer> answer = cache_.find(key);
-  if (answer && answer->status == SwapStatus::kSwapped && answer->after_ms > answer->before_ms && !always_) {
+  if (answer && answer->status == SwapStatus::kSwapped && answer->after_ms > answer->before_ms &&
+      !options_.always) {
     answer->status = SwapStatus::kSlower;
     answer->reason = "its kernels were slower in an earlier run";
   }
   if (answer || !may_compile) return answer;
   try {
-    const std::optional<device::Info> device = find_device(request.device);
+    const std::optional<device::Info> device = find_device(request);
     answer = device ? compile(request, call, *device)
                     : refusal(SwapStatus::kFailed, "a worker cannot use the program's device");
   } catch (const InputError&) {  // Its words are of a pipeline, which the user has never seen.
@@ -160,15 +165,25 @@ const driver::Listing& Planner::listing() {
 /// A driver that crashes when it is loaded must do so in a worker, and not in a program that would never have
 /// loaded it.
 Answer Planner::leave_to_open_device() {
-  if (!listing().failure) return {SwapStatus::kSwapped};
+  if (!listing().failure) {
+    Answer answer{SwapStatus::kSwapped};
+    answer.cuda_index = options_.cuda_index;
+    try {
+      if (!answer.cuda_index && options_.opencv_device.value_or("").empty())
+        answer.cuda_index = device::select_as_opencv(listing().survey, "").value().cuda_index;
+    } catch (const DeviceMissing&) {  // The program's own OpenCV may yet find one.
+    }
+    return answer;
+  }
   Answer answer = refusal(SwapStatus::kFailed, listing().survey.problem.value_or(""));
   answer.is_for_any_call = true;
   return answer;
 }
 
-std::optional<device::Info> Planner::find_device(const std::string& name) {
+std::optional<device::Info> Planner::find_device(const Request& request) {
   for (const device::Info& device : listing().survey.devices) {
-    if (device.name == name && !device.problem) return device;
+    if (device.name == request.device && device.cuda_index == request.cuda_index && !device.problem)
+      return device;
   }
   return std::nullopt;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/accelerate/accelerated_run.hpp"
 #include "harness/accelerate/answer_cache.hpp"
 #include "harness/accelerate/call_pipeline.hpp"
 #include "harness/driver/driver.hpp"
@@ -11,7 +12,7 @@ namespace tapibench::accelerate {
 class Planner {
  public:
   /// If it is to swap `always`, an earlier run's times count for nothing.
-  Planner(const os::Environment& environment, const AnswerCache& cache, bool always);
+  Planner(const os::Environment& environment, const AnswerCache& cache, Options options);
 
   /// Nothing if that would take compiling, and it may not.
   std::optional<Answer> answer(const Request& request, bool may_compile);
@@ -21,11 +22,11 @@ class Planner {
   Answer compile(const Request& request, const CallPipeline& call, const device::Info& device);
   const driver::Listing& listing();
   Answer leave_to_open_device();
-  std::optional<device::Info> find_device(const std::string& name);
+  std::optional<device::Info> find_device(const Request& request);
 
   driver::Driver driver_;
   const AnswerCache& cache_;
-  bool always_;
+  Options options_;
   std::optional<driver::Listing> listing_;
 };
 

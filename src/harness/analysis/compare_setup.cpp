@@ -171,7 +171,8 @@ Names incompatibilities(const Instance& a, const Instance& b) {
     Properties properties = {{"--fps", run.settings.fps ? number_text(*run.settings.fps) : ""},
                              {"--flush-caches", run.settings.flush_caches ? "given" : ""}};
     // A device that has gone is a regression, and is found as one. Without any, the CPU is the device.
-    if (a.run->device && b.run->device) properties["the device"] = run.device->name;
+    if (a.run->device && b.run->device)
+      properties["the device"] = run.device->name + (run.device->is_cuda() ? " on CUDA" : "");
     if (!a.run->device && !b.run->device && !adds_board(*a.run, *b.run) && !adds_board(*b.run, *a.run))
       properties["the CPU"] = run.host.cpu.value_or("");
     return properties;

@@ -3,7 +3,7 @@
 
 #include "harness/device/opencl.hpp"
 
-namespace tapibench::device {
+namespace tapibench::device::opencl {
 
 namespace {
 
@@ -48,4 +48,4 @@ bool has_true_clock() {
   return false;
 }
 
-}  // namespace tapibench::device
+}  // namespace tapibench::device::opencl

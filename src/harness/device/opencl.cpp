@@ -6,11 +6,12 @@
 #include <opencv2/core/ocl.hpp>
 #include <stdexcept>
 
-#include "core/base/files.hpp"
 #include "core/os/library.hpp"
 #include "core/os/platform.hpp"
+#include "harness/device/host.hpp"
+#include "runtime/opencl_backend.hpp"
 
-namespace tapibench::device {
+namespace tapibench::device::opencl {
 namespace {
 
 struct Found {
@@ -103,8 +104,6 @@ std::string why_none(const std::string& runtime) {
                      system.how_to_get_gpu_driver, system.cpu_driver);
 }
 
-std::string library_at(const void* address) { return real_path(os::library_at(address)); }
-
 }  // namespace
 
 Survey survey(const std::string& runtime) {
@@ -120,21 +119,12 @@ Survey survey(const std::string& runtime) {
   return result;
 }
 
-Loaded describe_loaded(const Survey& found) {
-  Loaded loaded{describe_opencv(), library_at(&cv::getBuildInformation())};
-  // A driver's handles start with the address of its table of functions, as the loader requires.
-  for (const Found& one : found.devices.empty() ? std::vector<Found>{} : find_devices())
-    loaded.driver_libraries.push_back(library_at(*static_cast<void**>(one.device.ptr())));
-  for (const std::string& library : os::loaded_libraries()) {
-    if (const std::string path = real_path(library); !path.empty()) loaded.libraries.push_back(path);
-  }
-  std::sort(loaded.libraries.begin(), loaded.libraries.end());
-  return loaded;
+// A driver's handles start with the address of its table of functions, as the loader requires.
+const void* address_in_driver(int index) {
+  return *static_cast<void**>(find_devices().at(index).device.ptr());
 }
 
 Info describe_bound() { return describe({cv::ocl::Device::getDefault(), ""}, 0); }
-
-void keep_closed() { cv::ocl::setUseOpenCL(false); }
 
 void bind(int index, const std::string& name) {
   const std::vector<Found> found = find_devices();
@@ -143,8 +133,8 @@ void bind(int index, const std::string& name) {
   }
   const cv::ocl::Context context = cv::ocl::Context::fromDevice(found[index].device);
   if (context.ptr() == nullptr) throw std::runtime_error("the driver cannot make a context on " + name);
-  cv::ocl::OpenCLExecutionContext::create(context, context.device(0)).bind();
+  runtime::OpenClQueue(cv::ocl::OpenCLExecutionContext::create(context, context.device(0))).bind();
   if (!cv::ocl::useOpenCL()) throw std::runtime_error("OpenCV declines to use " + name);
 }
 
-}  // namespace tapibench::device
+}  // namespace tapibench::device::opencl

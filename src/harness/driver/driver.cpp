@@ -57,6 +57,12 @@ void keep_heap_compact(os::Environment& environment, uint64_t input_bytes) {
     environment.emplace("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0");
 }
 
+void name_device(protocol::Job& job, const device::Info& device) {
+  job.device_index = device.index;
+  job.device_name = device.name;
+  job.cuda_index = device.cuda_index;
+}
+
 std::string why_unobserved(const result::Lane& lane, const result::Settings& settings) {
   if (!settings.tap) return "--no-tap was given";
   if (find_companion(library_name(tap::kLibrary)).empty())
@@ -75,6 +81,18 @@ result::Case describe_case(const spec::Case& pipeline) {
   described.params = pipeline.params;
   described.spec = {spec::to_json(pipeline.resolved)};
   return described;
+}
+
+std::optional<std::string> why_unfit(const std::string& lane, const device::Info& device,
+                                     const spec::Case* pipeline) {
+  const lanes::Kind kind = lanes::kind_of(lane);
+  if (!device.is_cuda()) return std::nullopt;
+  if (kind.needs_opencl) return kind.title + " needs OpenCL, and this device is CUDA's";
+  for (size_t i = 0; pipeline != nullptr && kind.is_compiled() && i < pipeline->stages.size(); ++i) {
+    if (pipeline->stages[i].op->is_own_kernel)
+      return "the stage " + pipeline->stages[i].name + " is an OpenCL kernel, and this device is CUDA's";
+  }
+  return std::nullopt;
 }
 
 os::Environment Driver::environment_for(const spec::Case* pipeline, bool opencl, bool tapped) const {
@@ -97,6 +115,13 @@ os::Environment Driver::environment_for(const spec::Case* pipeline, bool opencl,
   return environment;
 }
 
+os::Environment Driver::environment_on(const std::optional<device::Info>& device, const spec::Case* pipeline,
+                                       bool tapped) const {
+  os::Environment environment = environment_for(pipeline, device && !device->is_cuda(), tapped);
+  if (device && device->is_cuda() && tapped && settings_.tap) environment[protocol::kWatchCudaVariable] = "1";
+  return environment;
+}
+
 uint64_t Driver::room_for_one_lane() const {
   // A run holds the inputs, Mat's buffers, the device's, and copies to restore from. Each side of a pair has
   // only one lane's.
@@ -106,6 +131,7 @@ uint64_t Driver::room_for_one_lane() const {
 void Driver::start_listing(bool opencl) {
   protocol::Job job;
   job.task = protocol::Task::kSurvey;
+  job.lists_cuda = opencl;
   if (const auto runtime = site_.environment.find("OPENCV_OPENCL_RUNTIME");
       runtime != site_.environment.end())
     job.runtime = runtime->second;
@@ -118,8 +144,8 @@ Listing Driver::finish_listing() {
   if (outcome.end == Outcome::End::kInterrupted) throw Interrupted{};
   if (!outcome.failed()) return {*outcome.report.survey, std::nullopt, outcome.report.loaded};
   const std::string problem =
-      fmt::format("the worker {} while listing the OpenCL devices{}; check the driver with clinfo",
-                  outcome.cause, last_words(outcome));
+      fmt::format("the worker {} while listing the devices{}; check the driver with clinfo", outcome.cause,
+                  last_words(outcome));
   return {{{}, problem}, outcome.status()};
 }
 
@@ -137,10 +163,9 @@ std::optional<std::string> Driver::problem_of_peer(const std::string& lane,
   protocol::Job job;
   job.task = protocol::Task::kOpenPeer;
   job.lanes = {lane};
-  if (device) job.device_index = device->index;
-  if (device) job.device_name = device->name;
+  if (device) name_device(job, *device);
   const Outcome outcome =
-      Worker(site_.worker, job, environment_for(nullptr, device.has_value())).wait(settings_.timeout_s);
+      Worker(site_.worker, job, environment_on(device, nullptr)).wait(settings_.timeout_s);
   if (os::interrupted()) throw Interrupted{};
   if (outcome.failed()) return "the worker that opened it " + outcome.cause + last_words(outcome);
   return outcome.report.error ? std::optional(outcome.report.error->message) : std::nullopt;
@@ -152,10 +177,9 @@ std::optional<std::string> Driver::rehearse(const std::string& request, const st
   job.task = protocol::Task::kRehearse;
   job.request = request;
   job.answer = answer;
-  job.device_index = device.index;
-  job.device_name = device.name;
+  name_device(job, device);
   const Outcome outcome =
-      Worker(site_.worker, job, environment_for(nullptr, true, false)).wait(settings_.timeout_s);
+      Worker(site_.worker, job, environment_on(device, nullptr, false)).wait(settings_.timeout_s);
   if (os::interrupted()) throw Interrupted{};
   if (outcome.failed()) return "the worker that tried its kernels " + outcome.cause + last_words(outcome);
   return outcome.report.error ? std::optional(outcome.report.error->message) : std::nullopt;
@@ -218,14 +242,11 @@ std::vector<protocol::Fingerprint> Driver::validate(spec::Case& pipeline) {
 }
 
 Worker Driver::start_measuring(protocol::Job job, const spec::Case& pipeline, const Target& target) const {
-  const bool opencl = lanes::need_device(job.lanes);
+  const std::optional<device::Info> device = lanes::need_device(job.lanes) ? target.device : std::nullopt;
   // The tap has locks of its own, at which streams would wait.
-  os::Environment environment = environment_for(&pipeline, opencl, job.task != protocol::Task::kStreams);
-  if (opencl) {
-    if (target.device->type == device::Type::kCpu) keep_heap_compact(environment, store_.file.size());
-    job.device_index = target.device->index;
-    job.device_name = target.device->name;
-  }
+  os::Environment environment = environment_on(device, &pipeline, job.task != protocol::Task::kStreams);
+  if (device && device->type == device::Type::kCpu) keep_heap_compact(environment, store_.file.size());
+  if (device) name_device(job, *device);
   return {site_.worker, job, environment, &store_.file};
 }
 
@@ -246,15 +267,17 @@ std::map<std::string, compiler::Schedule> Driver::schedule(spec::Case& pipeline,
   job.target = settings_.target;
   for (const std::string& name : target.lanes) {
     const lanes::Kind kind = lanes::kind_of(name);
+    if (target.device && why_unfit(name, *target.device, &pipeline)) continue;
     if (kind.is_compiled()) job.wanted_schedules[name] = wanted;
     if (!kind.checked_with.empty()) job.wanted_schedules.emplace(kind.checked_with, "safe");
   }
   if (job.wanted_schedules.empty() || !target.device || job.shapes.results.empty()) return {};
-  job.device_index = target.device->index;
-  job.device_name = target.device->name;
+  name_device(job, *target.device);
   os::Environment environment = site_.environment;
+  if (target.device->is_cuda()) environment["OPENCV_OPENCL_RUNTIME"] = "disabled";
   environment.erase("OPENCV_OPENCL_DEVICE");
   environment["OPENCV_OPENCL_CACHE_ENABLE"] = "0";  // Most candidates are never built again.
+  if (target.device->is_cuda() && wanted == "search") environment["CUDA_CACHE_DISABLE"] = "1";
   const double start = now_s();
   watch.show({0, "choosing a schedule"});
   const Outcome outcome = Worker(site_.worker, job, environment, &store_.file).wait(settings_.timeout_s);
@@ -291,7 +314,11 @@ result::Case Driver::measure(spec::Case& pipeline, const Target& target, const P
   bool wants_pinned = true;
   const auto schedules = schedule(pipeline, target, watch);
   Gatherer gatherer(pipeline, target.lanes);
-  if (!target.device) gatherer.end_opencl_lanes(target.status, target.reason);
+  for (const std::string& name : target.lanes) {
+    if (!target.device && lanes::on_device(name)) gatherer.end_lane(name, target.status, target.reason);
+    if (const auto reason = target.device ? why_unfit(name, *target.device, &pipeline) : std::nullopt)
+      gatherer.end_lane(name, result::Status::kSkipped, *reason);
+  }
 
   const auto figures = [&] {
     result::Case so_far = describe_case(pipeline);

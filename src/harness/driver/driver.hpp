@@ -16,7 +16,7 @@ namespace tapibench::driver {
 /// Thrown when a signal arrives before there is anything to keep.
 struct Interrupted {};
 
-/// The OpenCL devices, or how the worker that listed them failed.
+/// The devices, or how the worker that listed them failed.
 struct Listing {
   device::Survey survey;
   std::optional<result::Status> failure;
@@ -36,13 +36,17 @@ struct Plan;
 struct Target {
   Names lanes;
   std::optional<device::Info> device;
-  /// If there is no device, what becomes of the OpenCL lanes, and why.
+  /// If there is no device, what becomes of the lanes that need one, and why.
   result::Status status = result::Status::kSkipped;
   std::string reason;
   /// Where the stages that are left to OpenCV run, if that is not to be measured.
   std::optional<std::vector<compiler::Placement>> placements;
   bool always_searches = false;  ///< For a schedule, even in a brief run.
 };
+
+/// Why a lane cannot run on a device, or cannot run this pipeline there.
+std::optional<std::string> why_unfit(const std::string& lane, const device::Info& device,
+                                     const spec::Case* pipeline = nullptr);
 
 /// What is going on, for a progress display.
 struct Activity {
@@ -112,6 +116,8 @@ class Driver {
   result::Case measure(spec::Case& pipeline, const Target& target, const Plan& plan, const Watch& watch);
   /// Has a job use the schedule or the ways that a lane was measured with.
   static void repeat_choices(const std::string& name, const result::Lane& lane, protocol::Job& job);
+  os::Environment environment_on(const std::optional<device::Info>& device, const spec::Case* pipeline,
+                                 bool tapped = true) const;
   /// What one lane's buffers may take.
   uint64_t room_for_one_lane() const;
   protocol::Job job_for(spec::Case& pipeline, protocol::Task task);

@@ -42,12 +42,9 @@ void Gatherer::add(protocol::Report report) {
   memory_ms_.push_back(std::move(report.memory_ms));
 }
 
-void Gatherer::end_opencl_lanes(result::Status status, const std::string& reason) {
-  for (const std::string& lane : lanes_) {
-    if (!lanes::on_device(lane)) continue;
-    ended_[lane].status = status;
-    ended_[lane].error = {std::nullopt, reason};
-  }
+void Gatherer::end_lane(const std::string& lane, result::Status status, const std::string& reason) {
+  ended_[lane].status = status;
+  ended_[lane].error = {std::nullopt, reason};
 }
 
 Names Gatherer::live_lanes() const {

@@ -15,7 +15,7 @@ class Gatherer {
   Gatherer(const spec::Case& pipeline, const Names& lanes);
 
   void add(protocol::Report report);
-  void end_opencl_lanes(result::Status status, const std::string& reason);
+  void end_lane(const std::string& lane, result::Status status, const std::string& reason);
 
   Names live_lanes() const;
   /// How many processes have measured every live lane.

@@ -24,7 +24,7 @@ void CopiedHeaders::add(const std::string& file) {
     if (strip_prefix(rest, "#include \"")) {
       add(rest.substr(rest.rfind('/') + 1, rest.rfind('"') - rest.rfind('/') - 1));
     } else if (strip_prefix(rest, "#include ")) {
-      // One that is only for OpenCV 5 is among the modules that the pipeline needs.
+      // One that is only for OpenCV 5, or for Linux, is left to whoever needs it.
       if (conditions == 0) includes.insert(rest);
     } else if (line != "#pragma once") {
       own += line + "\n";

@@ -160,6 +160,23 @@ std::string submit_text(const Export& source, const Interface& interface) {
          join(arguments, ", ") + ");\n";
 }
 
+std::string cuda_arrays_text(const Export& source, const Interface& interface) {
+  const spec::Case& pipeline = source.pipeline;
+  std::string lines = "    CudaArrays arrays;\n";
+  Names arguments = {"staged"};
+  for (int index = 0; index < static_cast<int>(pipeline.inputs.size()); ++index) {
+    const std::string name = interface.parameter_name(index);
+    if (interface.origins[index] == Origin::kArgument)
+      arguments.push_back(pipeline.inputs[index].argument ? name : "arrays.input(" + name + ")");
+  }
+  for (const int buffer : pipeline.outputs) {
+    const std::string name = interface.output_name(buffer);
+    lines += interface.blob_text(source, buffer);
+    arguments.push_back(is_on_host(pipeline.buffers[buffer].holds) ? name : "arrays.output(" + name + ")");
+  }
+  return lines + "    run_on_own_arrays(" + join(arguments, ", ") + ");\n    arrays.deliver();\n";
+}
+
 std::string calls_text(const Export& source, const Interface& interface) {
   std::map<int, bool> on_mat;  // By stage.
   for (const Variant& variant : source.variants) {
@@ -183,7 +200,8 @@ std::string programs_text(const Export& source) {
               (summary.empty() ? "" : ", in " + summary) + ".\n";
     }
     for (const std::string& kernel : saved.sources)
-      text += fmt::format("  saved[{}].sources.push_back({});\n", i, string_text(kernel, "opencl"));
+      text += fmt::format("  saved[{}].sources.push_back({});\n", i,
+                          string_text(kernel, source.is_cuda() ? "cuda" : "opencl"));
     text += fmt::format("  saved[{}].text = {};\n", i, string_text(saved.text, "program"));
   }
   return text + "  return saved;\n";

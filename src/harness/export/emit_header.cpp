@@ -3,6 +3,7 @@
 #include <cctype>
 #include <set>
 
+#include "compiler/graph/expr_text.hpp"
 #include "harness/export/copied_headers.hpp"
 #include "harness/export/cpp_text.hpp"
 #include "harness/export/header_parts.hpp"
@@ -12,18 +13,18 @@ namespace tapibench::exporter {
 
 namespace {
 
-constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as OpenCL kernels.
+constexpr const char* kTemplate = R"(// {class}: the pipeline {id}, as {api} kernels.
 // Made by `tapibench export`. It needs {opencv}, and C++11.
 // {note}
 {description}//
 //     {class} pipeline{construction};
-//     pipeline({arguments});  // cv::UMat or cv::Mat, ROIs too.
+//     pipeline({arguments});  // {images} or cv::Mat, ROIs too.
 //     auto job = pipeline.submit({arguments});  // The same, in the background, until job.wait().
 //     pipeline.reference({arguments});  // The plain OpenCV calls on cv::Mat, with a state of their own.
 //
 {shapes}//
-// A call queues its work on the calling thread's cv::ocl queue, as any UMat call does. The first one builds the
-// kernels, allocates device memory, and throws if this OpenCV computes a stage otherwise than they do.
+{queueing}// The first call builds the kernels, allocates device memory, and throws if this OpenCV computes a stage otherwise
+// than they do.
 // Use an object from one thread at a time.
 #ifndef TAPIBENCH_EXPORTED_{class}
 #define TAPIBENCH_EXPORTED_{class}
@@ -49,19 +50,22 @@ class Pipeline {{
   Pipeline& operator=(Pipeline&&) = default;
   ~Pipeline() {{ stream_.wait(); }}
 
-  // Whether OpenCV is using a device that the kernels can run on. `reference` needs none.
-  static bool available() {{ return has_device({needs_doubles}); }}
-
-  // A Mat that the device reaches at its full rate, or with no copy. It may outlive the object.
-  static cv::Mat allocate(cv::Size size, int type) {{ return allocate_frame(size, type); }}
-
-  void operator()({parameters}) {{
-    stream_.wait();
-    run_frame(nullptr, {parameter_names});
+  // Whether there is a device that the kernels can run on. `reference` needs none.
+  static bool available() {{
+    choose_backend();
+    return backend().problem({needs_doubles}).empty();
   }}
 
+  // A Mat that the device reaches at its full rate, or with no copy. It may outlive the object.
+  static cv::Mat allocate(cv::Size size, int type) {{
+    choose_backend();
+    return allocate_frame(size, type);
+  }}
+
+{plain_call}
   // Until the job's wait(), leave its inputs unchanged and its outputs unread. With four frames in flight, this blocks.
   Job submit({parameters}) {{
+    choose_backend();
     if (!session_) open();
     const auto held = std::make_shared<HeldCall>();
 {submit}    return stream_.get().submit(*session_, held, run);
@@ -73,6 +77,8 @@ class Pipeline {{
  private:
   using Operands = OpenCvExecutor::Operands;
 
+  static void choose_backend() {{ chosen_backend() = &{backend}(); }}
+
   void open() {{
     run_probes();
     std::vector<Program> programs;
@@ -82,8 +88,7 @@ class Pipeline {{
     session_ = std::move(session);
   }}
 
-  void run_frame(StagedImages* staged, {parameters}) {{
-{checks}    if (!session_) open();
+{frame_head}{checks}    if (!session_) open();
 {call}  }}
 
   // The stages that have no kernels.
@@ -98,7 +103,7 @@ class Pipeline {{
 
   StreamHandle stream_;
   std::map<int, cv::Mat> given_;  // The inputs that are no arguments of a call.
-  std::unique_ptr<Session> session_;
+{members}  std::unique_ptr<Session> session_;
   std::map<int, Lists> lists_;
   std::map<int, std::shared_ptr<void>> objects_;
   // These are the reference's.
@@ -121,6 +126,56 @@ using {class} = {class}_detail::Pipeline;
 
 #endif
 )";
+
+/// The parts of the template that differ between OpenCL and CUDA.
+struct ApiText {
+  const char* name;
+  const char* images;
+  const char* backend;
+  const char* queueing;
+  const char* members;
+  // In these two, {0} is the parameters, {1} their names, and {2} the cuda_arrays_text.
+  const char* plain_call;
+  const char* frame_head;
+};
+
+constexpr ApiText kOpenClText = {
+    "OpenCL",
+    "cv::UMat",
+    "opencl_backend",
+    "// A call queues its work on the calling thread's cv::ocl queue, as any UMat call does.\n",
+    "",
+    R"(  void operator()({0}) {{
+    choose_backend();
+    stream_.wait();
+    run_frame(nullptr, {1});
+  }}
+)",
+    "  void run_frame(StagedImages* staged, {0}) {{\n"};
+
+constexpr ApiText kCudaText = {"CUDA",
+                               "cv::cuda::GpuMat",
+                               "cuda_backend",
+                               "// It works in the calling thread's CUDA context, and loads the driver and "
+                               "NVRTC at run time: before glibc 2.34,\n"
+                               "// link with -ldl. With a cudaStream_t or a cv::cuda::Stream as its last "
+                               "argument, a call on GpuMats only queues\n"
+                               "// its work there. Without one, it waits.\n",
+                               "  CudaQueue::SharedStream on_callers_stream_;\n",
+                               R"(  void operator()({0}, const CallersStream& stream = CallersStream()) {{
+    choose_backend();
+    stream_.wait();
+    require_device(false);
+    OnCallersStream queue(on_callers_stream_, stream);
+    run_frame(nullptr, {1});
+    queue.end();
+  }}
+)",
+                               R"(  void run_frame(StagedImages* staged, {0}) {{
+{2}  }}
+
+  void run_on_own_arrays(StagedImages* staged, {0}) {{
+)"};
 
 /// An input that follows the size is checked in each call, so here only its type is.
 std::string constructor_check(const Interface& interface, int input, const cv::Mat& like) {
@@ -211,9 +266,15 @@ std::string emit_header(const Export& source) {
     if (interface.origins[input] == Origin::kArgument) arguments.push_back(interface.names[input]);
   }
   for (const int buffer : source.pipeline.outputs) arguments.push_back(interface.names[buffer]);
-  const Needs needs(source.pipeline);
+  const ApiText& api = source.is_cuda() ? kCudaText : kOpenClText;
+  const auto with_parameters = [&](const char* pattern) {
+    return compiler::filled(pattern, {interface.parameters, join(interface.parameter_names, ", "),
+                                      cuda_arrays_text(source, interface)});
+  };
+  const Needs needs(source);
   CopiedHeaders support(needs.support);
   support.includes.insert("<map>");
+  if (source.is_cuda()) support.includes.insert({"<dlfcn.h>", "<sys/stat.h>", "<unistd.h>"});
   for (const std::string& module : needs.modules) support.includes.erase("<opencv2/" + module + ".hpp>");
   std::string includes;
   for (const std::string& header : support.includes) includes += "#include " + header + "\n";
@@ -239,8 +300,11 @@ std::string emit_header(const Export& source) {
       fmt::arg("call", frame_text(source, interface)),
       fmt::arg("reference", reference_text(source, interface)), fmt::arg("built_at_once", built_at_once),
       fmt::arg("calls", calls_text(source, interface)), fmt::arg("submit", submit_text(source, interface)),
-      fmt::arg("parameter_names", join(interface.parameter_names, ", ")),
-      fmt::arg("probes", probes_text(source)), fmt::arg("programs", programs_text(source)),
+      fmt::arg("api", api.name), fmt::arg("images", api.images), fmt::arg("backend", api.backend),
+      fmt::arg("queueing", api.queueing), fmt::arg("members", api.members),
+      fmt::arg("plain_call", with_parameters(api.plain_call)),
+      fmt::arg("frame_head", with_parameters(api.frame_head)), fmt::arg("probes", probes_text(source)),
+      fmt::arg("programs", programs_text(source)),
       fmt::arg("first_contents", first_contents(source, interface)));
 }
 

@@ -61,7 +61,9 @@ std::string output_text(const Export& source, size_t output) {
 
 }  // namespace
 
-Needs::Needs(const spec::Case& pipeline) {
+Needs::Needs(const Export& source) {
+  const spec::Case& pipeline = source.pipeline;
+  support.emplace_back(source.is_cuda() ? "cuda_call.hpp" : "opencl_backend.hpp");
   const auto add = [](Names& names, const std::string& name) {
     if (!name.empty()) add_once(names, name);
   };

@@ -32,6 +32,8 @@ struct Export {
   std::vector<cv::Mat> first_frames;  ///< Of each input.
   std::string class_name;
   std::string schedule_note;  ///< How the schedules were chosen, and what was checked.
+
+  bool is_cuda() const { return variants[0].schedule.traits.is_cuda; }
 };
 
 /// The images and the channels of an output that is a network's blob; nothing for any other.

@@ -53,7 +53,7 @@ struct Needs {
   Names modules_of_5 = modules;  ///< OpenCV 5 has renamed some, and moved functions to others.
   Names support = {"program_text.hpp", "stream.hpp", "probe.hpp", "helpers.hpp"};
 
-  explicit Needs(const spec::Case& pipeline);
+  explicit Needs(const Export& source);
   /// As in "It needs ...".
   std::string opencv_text() const;
   /// The #include lines of the modules.
@@ -73,6 +73,8 @@ std::string frame_text(const Export& source, const Interface& interface);
 /// What `submit` does to have the images of a HeldCall, `held`, and a function that makes the frame of them,
 /// `run`.
 std::string submit_text(const Export& source, const Interface& interface);
+/// The body of a CUDA class's `run_frame`, which hands its arrays on as a Frame can take them.
+std::string cuda_arrays_text(const Export& source, const Interface& interface);
 /// The cases of a switch, for the stages that any program leaves to OpenCV.
 std::string calls_text(const Export& source, const Interface& interface);
 /// The body of the function that gives the programs.

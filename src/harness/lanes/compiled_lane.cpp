@@ -27,7 +27,7 @@ class CompiledLane : public InspectableLane {
         runner_(pipeline, std::move(graph), std::move(compiled)),
         slots_(runner_.slots()),
         program_(runner_.program()) {
-    if (!cv::ocl::Device::getDefault().endianLittle())
+    if (!runtime::backend().problem(false).empty())
       throw std::runtime_error("generated kernels need a little-endian device");
     for (const compiler::Compiled::Group& group : runner_.compiled().groups) units_.push_back(unit_of(group));
     for (size_t i = 0; i < program_.outputs.size(); ++i) {
@@ -95,6 +95,7 @@ class CompiledLane : public InspectableLane {
     runner_.run(group.first_step, group.end_step);
     has_run_ = true;
     is_over_ = unit + 1 == units_.size();
+    if (is_over_) runtime::backend().flush();
     stages_done_ = is_over_ ? case_.stages.size() : units_[unit].last + 1;
   }
   void keep_outputs() override {
@@ -108,7 +109,7 @@ class CompiledLane : public InspectableLane {
   void release() override {
     for (auto& entry : downloads_) entry.second.close();
   }
-  void finish() override { cv::ocl::finish(); }
+  void finish() override { runtime::backend().finish(); }
 
   void prepare_batch(int /*depth*/) override { prepare(Start::kOnDevice); }
   void select(int /*iteration*/) override {
@@ -163,7 +164,9 @@ class CompiledLane : public InspectableLane {
     for (size_t i = group.first_step; i < group.end_step; ++i) {
       if (program_.steps[i].kind != runtime::Step::Kind::kReadBack) continue;
       const runtime::ReadBack& read = program_.read_backs[program_.steps[i].index];
-      if (read.way != runtime::ReadBack::Way::kElements) slots_.for_overwriting(read.from.slot).setTo(-1);
+      if (read.way == runtime::ReadBack::Way::kElements) continue;
+      const cv::UMat partial_results = slots_.for_overwriting(read.from.slot);
+      cv::Mat(partial_results.size(), partial_results.type(), cv::Scalar::all(-1)).copyTo(partial_results);
     }
     const int buffer = units_[unit].results[result];
     const size_t writer = units_[unit].writers.at(buffer);
@@ -211,8 +214,9 @@ class CompiledLane : public InspectableLane {
     const bool keeps_shape = !value.shape.is_open() && std::max(size.width.varies(), size.height.varies()) <=
                                                            compiler::Varies::kWithSize;
     HostCopy::Way way = HostCopy::Way::kOrdinary;
-    if (kind_.pinned && keeps_shape)
-      way = runtime::shares_memory() ? HostCopy::Way::kMapped : HostCopy::Way::kPinned;
+    // CUDA maps no memory of the device's.
+    const bool maps = runtime::backend().shares_memory() && !runtime::backend().is_cuda();
+    if (kind_.pinned && keeps_shape) way = maps ? HostCopy::Way::kMapped : HostCopy::Way::kPinned;
     copies.try_emplace(key, way, runner_.transfers());
     const size_t bytes = static_cast<size_t>(view.box.size.typical().area()) * CV_ELEM_SIZE(value.shape.type);
     if (!kind_.pinned) ordinary_copies_.push_back(bytes);
@@ -276,7 +280,7 @@ class CompiledLane : public InspectableLane {
       return slots_.values.set_numbers(slot, {content.begin<double>(), content.end<double>()});
     cv::UMat& whole = slots_.for_changing(slot);
     if (program_.slots[slot].kind == runtime::Slot::Kind::kOpenImage && graph_.graph.is_whole(view)) {
-      content.copyTo(whole);
+      content.copyTo(runtime::on_device(whole));
       return slots_.measure(slot);
     }
     cv::UMat image = image_of(view);

@@ -1,7 +1,7 @@
 #include "harness/lanes/floor.hpp"
 
 #include "harness/lanes/device_memory.hpp"
-#include "runtime/opencv_device.hpp"
+#include "harness/lanes/hand_written_kernel.hpp"
 
 namespace tapibench::lanes {
 
@@ -17,24 +17,24 @@ __kernel void copy_cells(__global const uint4* from, __global uint4* to) {
   // short.
   constexpr int kRowBytes = 1 << 20;
   const int rows = static_cast<int>(std::clamp<uint64_t>(bytes / kRowBytes, 8, 32));
-  cv::UMat from(rows, kRowBytes, CV_8UC1);
-  cv::UMat to(rows, kRowBytes, CV_8UC1);
+  cv::UMat from = runtime::device_image({kRowBytes, rows}, CV_8UC1);
+  cv::UMat to = runtime::device_image(from.size(), from.type());
   cv::Mat(rows, kRowBytes, CV_8UC1, cv::Scalar(1)).copyTo(from);
   const auto finished = [&](const auto& work) {
     return time([&] {
       work();
-      cv::ocl::finish();
+      runtime::backend().finish();
     });
   };
   const auto rate = [&](double ms) { return 1.0 * rows * kRowBytes / ms / 1e6; };
-  runtime::OpenCvKernel nothing("nothing", kSource, 1);
-  runtime::OpenCvKernel copy("copy_cells", kSource, 256);
+  runtime::OpenCvKernel nothing = hand_written_kernel("nothing", kSource, 1);
+  runtime::OpenCvKernel copy = hand_written_kernel("copy_cells", kSource, 256);
   result::Floor floor;
   floor.launch_ms = finished([&] { nothing.launch(1, {{&to, true, false}}); });
   // Each way to copy has a latency of its own. A ROI would not show the buffer copy's, since OpenCV copies
   // it with another call.
-  cv::UMat few_from;
-  cv::UMat few_to(1, 16, CV_8UC1);
+  cv::UMat few_from = runtime::device_image({16, 1}, CV_8UC1);
+  cv::UMat few_to = runtime::device_image(few_from.size(), few_from.type());
   cv::Mat(few_to.size(), CV_8UC1, cv::Scalar(1)).copyTo(few_from);
   const double by_kernel_ms = finished([&] {
     copy.launch(from.total() / kGroupBytes, {{&from, false, false}, {&to, true, false}});
@@ -44,7 +44,7 @@ __kernel void copy_cells(__global const uint4* from, __global uint4* to) {
   for (const double ms : {by_kernel_ms - floor.launch_ms, by_buffer_ms - buffer_latency_ms}) {
     if (ms > 0) floor.copy_gb_per_s = std::max(floor.copy_gb_per_s.value_or(0), 2 * rate(ms));
   }
-  if (runtime::shares_memory()) return floor;
+  if (runtime::backend().shares_memory()) return floor;
   const runtime::PinnedMemory pinned(from.total());
   cv::Mat host = pinned.as_image(from.size(), from.type());
   floor.download_gb_per_s = rate(finished([&] { from.copyTo(host); }));

@@ -36,7 +36,7 @@ void ProgramRunner::load_numbers(size_t input, const cv::Mat& frame) {
 void ProgramRunner::load_input(size_t input, const cv::Mat& frame) {
   load_numbers(input, frame);
   if (!is_on_host(case_.buffers[input].holds))
-    frame.copyTo(slots().for_overwriting(program().inputs[input].slot));
+    frame.copyTo(runtime::on_device(slots().for_overwriting(program().inputs[input].slot)));
 }
 
 }  // namespace tapibench::lanes

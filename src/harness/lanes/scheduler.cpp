@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/stats/stats.hpp"
+#include "harness/lanes/hand_written_kernel.hpp"
 
 namespace tapibench::lanes {
 
@@ -22,12 +23,12 @@ size_t builders() { return std::clamp<size_t>(cv::getNumberOfCPUs(), 1, 8); }
 
 /// Calls `work` for each number below `count`, from several threads that are bound to this one's device.
 void in_parallel(size_t count, const std::function<void(size_t)>& work) {
-  const cv::ocl::OpenCLExecutionContext context = cv::ocl::OpenCLExecutionContext::getCurrent();
+  const runtime::SharedQueue queue = runtime::backend().queue();
   std::atomic<size_t> next{0};
   std::vector<std::future<void>> threads;
   for (size_t i = 0; i < std::min(count, builders()); ++i) {
     threads.push_back(std::async(std::launch::async, [&] {
-      context.bind();
+      queue->bind();
       for (size_t index; (index = next++) < count;) work(index);
     }));
   }
@@ -37,11 +38,11 @@ void in_parallel(size_t count, const std::function<void(size_t)>& work) {
 double finished_ms(const std::function<void()>& work) {
   const double start = milliseconds();
   work();
-  cv::ocl::finish();
+  runtime::backend().finish();
   return milliseconds() - start;
 }
 
-runtime::OpenCvKernel empty_kernel() { return {"empty", "__kernel void empty() {}", 1}; }
+runtime::OpenCvKernel empty_kernel() { return hand_written_kernel("empty", "__kernel void empty() {}", 1); }
 
 /// The time of a launch and a finish, were there no work.
 double launch_latency_ms(runtime::OpenCvKernel& empty, size_t count) {
@@ -83,8 +84,8 @@ compiler::Machine with_floor(compiler::Machine machine) {
   const double launch = fewest_microseconds([&] { empty.launch(1); });
   cv::UMat from;
   cv::UMat to;
-  cv::Mat(1, kCopiedBytes, CV_8U, cv::Scalar(1)).copyTo(from);
-  const double copy = fewest_microseconds([&] { from.copyTo(to); });
+  cv::Mat(1, kCopiedBytes, CV_8U, cv::Scalar(1)).copyTo(runtime::on_device(from));
+  const double copy = fewest_microseconds([&] { from.copyTo(runtime::on_device(to)); });
   // A copy that is over about as soon as a launch says nothing of the rate.
   machine.take_floor(launch, copy > 2 * launch ? 2.0 * kCopiedBytes / (copy - launch) : 0);
   return machine;
@@ -99,7 +100,7 @@ Scheduler::Scheduler(const spec::Case& pipeline, const Source& source, const spe
       fuses_(fuses),
       beat_(std::move(beat)),
       machine_(machine),
-      has_doubles_(may_use_doubles && cv::ocl::Device::getDefault().isExtensionSupported("cl_khr_fp64")),
+      has_doubles_(may_use_doubles && runtime::backend().problem(true).empty()),
       graph_(graph_for_lane(pipeline, shapes, fuses)),
       compiler_(graph_->graph, options(true, {})) {}
 
@@ -148,9 +149,11 @@ Scheduler::Trial Scheduler::run_once(ProgramRunner& runner) const {
       if (launches) runner.executor().build(step.index);
       is_built = true;
       runner.run(i, i + 1);
-      cv::ocl::finish();
+      runtime::backend().finish();
     } catch (const cv::Exception& error) {
-      if (!launches || error.code != cv::Error::OpenCLApiCallError) throw;
+      const bool is_of_driver =
+          error.code == cv::Error::OpenCLApiCallError || error.code == cv::Error::GpuApiCallError;
+      if (!launches || !is_of_driver) throw;
       return {compiler::KernelFailure{case_.stages[stage].name, program.launches[step.index].name, !is_built,
                                       error.err},
               stage};
@@ -301,9 +304,7 @@ compiler::Schedule Scheduler::fit(compiler::Schedule wanted) {
 }
 
 std::string Scheduler::identity() const {
-  const cv::ocl::Device& device = cv::ocl::Device::getDefault();
-  return device.name() + "\n" + device.driverVersion() + "\n" + compiler_.print() +
-         join(compiler_.build(safe()).program.sources, "\n");
+  return compiler_.print() + join(compiler_.build(safe()).program.sources, "\n");
 }
 
 }  // namespace tapibench::lanes

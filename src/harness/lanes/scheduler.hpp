@@ -7,7 +7,7 @@
 
 namespace tapibench::lanes {
 
-/// Finds a compiled lane's schedule, on the device that OpenCV is bound to.
+/// Finds a compiled lane's schedule, on the bound device.
 class Scheduler {
  public:
   /// `beat` is called with a stage, or -1, whenever there is progress.
@@ -24,7 +24,7 @@ class Scheduler {
   compiler::Schedule fit(compiler::Schedule wanted);
   /// Whether the last schedule that `fit` gave leaves any stage to OpenCV.
   bool leaves_calls() const { return leaves_calls_; }
-  /// All that the best schedule depends on: the program, the device and its driver.
+  /// All that the best schedule depends on, beside the device and its driver.
   std::string identity() const;
   /// Whether a schedule from elsewhere is one of this program. If so, `fit` can then take it.
   bool adopt(const compiler::Schedule& schedule);

@@ -1,9 +1,11 @@
 #include "harness/measure/evictor.hpp"
 
 #include <algorithm>
+#include <opencv2/core/ocl.hpp>
 #include <opencv2/core/utility.hpp>
 
 #include "core/os/system.hpp"
+#include "harness/device/devices.hpp"
 #include "harness/device/host.hpp"
 
 namespace tapibench::measure {
@@ -34,13 +36,14 @@ __kernel void evict_caches(__global uint4* cells) {
 })";
   // NVIDIA reports its first level as the cache, so a discrete GPU is taken to have as much as the largest.
   constexpr uint64_t kDiscreteCache = 128 << 20;
-  const cv::ocl::Device& device = cv::ocl::Device::getDefault();
-  const uint64_t cache =
-      std::max<uint64_t>(device.globalMemCacheSize(), device.hostUnifiedMemory() ? 4 << 20 : kDiscreteCache);
+  constexpr uint64_t kBoardsCache = 4 << 20;
+  const device::Info device = device::describe_bound();
+  const uint64_t reported = device.is_cuda() ? 0 : cv::ocl::Device::getDefault().globalMemCacheSize();
+  const uint64_t cache = std::max(reported, device.unified_memory ? kBoardsCache : kDiscreteCache);
   const int rows = rows_for(
-      cache, std::min<uint64_t>({device.globalMemSize() / 16, device.maxMemAllocSize() / 2, 1 << 30}));
-  cv::Mat(rows, kSweptRowBytes, CV_8U, cv::Scalar(1)).copyTo(device_);
-  kernel_.emplace("evict_caches", kSource, 256);
+      cache, std::min<uint64_t>({device.memory_bytes / 16, device.max_allocation_bytes / 2, 1 << 30}));
+  cv::Mat(rows, kSweptRowBytes, CV_8U, cv::Scalar(1)).copyTo(runtime::on_device(device_));
+  kernel_ = lanes::hand_written_kernel("evict_caches", kSource, 256);
 }
 
 void Evictor::evict(bool on_device) {
@@ -58,7 +61,7 @@ void Evictor::evict(bool on_device) {
   if (!kernel_) open_device();
   constexpr size_t kGroupBytes = size_t{4096} * 16;
   kernel_->launch(device_.total() / kGroupBytes, {{&device_, false, false}});
-  cv::ocl::finish();
+  runtime::backend().finish();
   progress_.lane = lane;
 }
 

@@ -3,8 +3,8 @@
 #include <opencv2/core/mat.hpp>
 #include <optional>
 
+#include "harness/lanes/hand_written_kernel.hpp"
 #include "harness/measure/protocol.hpp"
-#include "runtime/opencv_kernel.hpp"
 
 namespace tapibench::measure {
 

@@ -1,13 +1,13 @@
 #include "harness/measure/observer.hpp"
 
 #include <algorithm>
-#include <opencv2/core/ocl.hpp>
 #include <set>
 #include <utility>
 
 #include "core/os/thread.hpp"
 #include "harness/measure/tap_link.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
+#include "runtime/backend.hpp"
 #include "watch/observe/describe.hpp"
 
 namespace tapibench::measure {
@@ -126,9 +126,10 @@ void Observer::watch_setup(Runner& runner, std::vector<std::vector<observe::Stag
 void Observer::observe(Runner& runner, bool with_timeline) {
   lanes::Lane& lane = runner.timer.lane();
   if (runner.record.tapped) {
+    const int lane_index = progress_.lane.exchange(-1);  // What the watch itself needs is no lane's.
     tap_->observe(true);
-    if (!std::exchange(profiling_, true))
-      cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue().bind();
+    progress_.lane = lane_index;
+    if (!std::exchange(profiling_, true)) runtime::backend().queue()->sibling()->bind();
     std::vector<std::vector<observe::StageTrace>> traces(lane.units().size());
     watch_setup(runner, traces);
     const double start = clock_.now_ms();
@@ -156,6 +157,7 @@ void Observer::observe(Runner& runner, bool with_timeline) {
     runner.record.peak_device_bytes = peak_bytes_ - std::min(peak_bytes_, lane.footprint().kept_device_bytes);
   }
   if (with_timeline) draw_timeline(runner);
+  if (runner.record.tapped) tap_->observe(false);
 }
 
 /// Two end-to-end iterations: one as a program would run it, and one with a finish after each stage.

@@ -8,6 +8,7 @@
 #include "harness/measure/check.hpp"
 #include "harness/measure/trial.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
+#include "runtime/backend.hpp"
 
 namespace tapibench::measure {
 
@@ -40,6 +41,10 @@ class Placer {
 
   void run(std::optional<unsigned> seed, const KeepPlacements& keep) {
     find_movables();
+    if (runtime::backend().is_cuda()) {
+      move_all(Side::kMat, "UMat needs OpenCL");
+      return keep(placements());
+    }
     // This stands if the worker dies in the trials.
     move_all(Side::kMat, "the trial of the UMat calls crashed, hung or failed");
     keep(placements());

@@ -3,8 +3,9 @@
 #include "core/base/files.hpp"
 #include "core/base/output_file.hpp"
 #include "core/os/paths.hpp"
-#include "harness/device/opencl.hpp"
+#include "harness/device/devices.hpp"
 #include "harness/lanes/scheduler.hpp"
+#include "harness/measure/cuda_watch.hpp"
 #include "harness/measure/placement.hpp"
 #include "harness/translate/device_machine.hpp"
 #include "pipeline/spec/digest.hpp"
@@ -26,10 +27,12 @@ std::optional<unsigned> seed_of(std::string wanted) {
   return strip_prefix(wanted, "random:") ? std::optional<unsigned>(std::stoul(wanted)) : std::nullopt;
 }
 
-compiler::Schedule choose(lanes::Scheduler& scheduler, const std::string& wanted, double seconds) {
+compiler::Schedule choose(lanes::Scheduler& scheduler, const device::Info& device, const std::string& wanted,
+                          double seconds) {
   if (wanted == "safe") return scheduler.fit(scheduler.safe());
   if (const auto seed = seed_of(wanted)) return scheduler.fit(scheduler.random(*seed));
-  const std::string path = cache_file(scheduler.identity());
+  const std::string path =
+      cache_file(join({device.name, device.driver, device.version, scheduler.identity()}, "\n"));
   if (auto cached = decode_schedule(read_if_there(path)); cached && scheduler.adopt(*cached)) {
     cached->origin = "cached";
     return scheduler.fit(*cached);
@@ -52,10 +55,11 @@ void choose_schedules(const Job& job, const spec::Case& pipeline, const lanes::S
                       Progress& progress, Report& report, const std::function<void()>& publish) {
   constexpr double kSearchSeconds = 9;
   progress.phase = Phase::kOpeningDevice;
-  device::bind(job.device_index, job.device_name);
+  bind_device(job);
   progress.phase = Phase::kScheduling;
-  // A family of devices need not have doubles.
-  const compiler::Machine machine = translate::machine_for(job.target, device::describe_bound());
+  const device::Info device = device::describe_bound();
+  const compiler::Machine machine = translate::machine_for(job.target, device);
+  const bool may_use_doubles = !job.target;  // A family of devices need not have them.
   std::map<std::string, lanes::Scheduler> schedulers;
   double searches = 0;
   for (const auto& [lane, wanted] : job.wanted_schedules) {
@@ -63,14 +67,14 @@ void choose_schedules(const Job& job, const spec::Case& pipeline, const lanes::S
     report.kernel_schedules[lane] =
         schedulers
             .try_emplace(lane, pipeline, source, job.shapes, lanes::kind_of(lane).merges_stages, machine,
-                         !job.target, beat)
+                         may_use_doubles, beat)
             .first->second.safe();
     searches += wanted == "search" ? 1 : 0;
   }
   for (const auto& [lane, wanted] : job.wanted_schedules) {
     publish();
     report.kernel_schedules[lane] =
-        choose(schedulers.at(lane), wanted, kSearchSeconds / std::max(searches, 1.0));
+        choose(schedulers.at(lane), device, wanted, kSearchSeconds / std::max(searches, 1.0));
   }
   const auto has_calls = [](const auto& entry) { return entry.second.leaves_calls(); };
   if (std::any_of(schedulers.begin(), schedulers.end(), has_calls)) {

@@ -8,9 +8,10 @@
 #include <utility>
 
 #include "core/base/units.hpp"
-#include "harness/device/opencl.hpp"
+#include "harness/device/devices.hpp"
 #include "harness/measure/calibration.hpp"
 #include "harness/measure/check.hpp"
+#include "harness/measure/cuda_watch.hpp"
 #include "harness/measure/evictor.hpp"
 #include "harness/measure/floor.hpp"
 #include "harness/measure/observer.hpp"
@@ -71,6 +72,8 @@ class Session {
     try {
       work();
     } catch (const std::exception& error) {
+      // The other lanes are then measured in a new process, as they are after a crash.
+      if (device::is_lost()) throw std::runtime_error(describe(error));
       const int stage = progress_.stage;
       record.status = result::Status::kError;
       record.error = {stage >= 0 ? std::optional(case_.stages[stage].name) : std::nullopt, describe(error)};
@@ -109,7 +112,7 @@ class Session {
     attempt(record, index, Phase::kOpeningDevice, [&] {
       if (lanes::on_device(record.lane) && !startup_ms_) {
         const double start = clock_.now_ms();
-        device::bind(job_.device_index, job_.device_name);
+        bind_device(job_);
         startup_ms_ = rounded_ms(clock_.now_ms() - start);
       }
       if (lanes::on_device(record.lane)) record.startup_ms = startup_ms_;

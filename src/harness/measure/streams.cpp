@@ -3,7 +3,6 @@
 #include <exception>
 #include <map>
 #include <mutex>
-#include <opencv2/core/ocl.hpp>
 #include <thread>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "harness/measure/tasks.hpp"
 #include "harness/measure/timer.hpp"
 #include "pipeline/spec/lane_kinds.hpp"
+#include "runtime/backend.hpp"
 
 namespace tapibench::measure {
 
@@ -135,15 +135,14 @@ class StreamRunner {
 /// Unless each has a queue of its own, threads share one, as OpenCV arranges by default.
 std::vector<Stream> run_threads(const Work& work, int count, bool own_queues) {
   const bool on_device = lanes::on_device(work.job.lanes[0]);
-  const cv::ocl::OpenCLExecutionContext context =
-      on_device ? cv::ocl::OpenCLExecutionContext::getCurrent() : cv::ocl::OpenCLExecutionContext();
+  const runtime::SharedQueue queue = on_device ? runtime::backend().queue() : nullptr;
   std::vector<Stream> streams(count);
   Barrier barrier(count);
   std::vector<std::thread> threads;
   for (Stream& stream : streams) {
     threads.emplace_back([&] {
       try {
-        if (on_device) (own_queues ? context.cloneWithNewQueue() : context).bind();
+        if (on_device) (own_queues ? queue->sibling() : queue)->bind();
         StreamRunner(work, stream).run(barrier);
       } catch (const std::exception&) {
         stream.error = std::current_exception();

@@ -5,12 +5,13 @@
 #include "core/base/files.hpp"
 #include "core/os/environment.hpp"
 #include "core/os/library.hpp"
-#include "watch/tap/record.hpp"
+#include "harness/measure/cuda_watch.hpp"
 
 namespace tapibench::measure {
 
-/// Null unless the tap is OpenCV's runtime.
+/// Null unless the tap is OpenCV's runtime, or CUDA is watched.
 inline const tap::Control* find_tap() {
+  if (cuda_watch() != nullptr) return cuda_watch();
   const std::string runtime = os::variable("OPENCV_OPENCL_RUNTIME").value_or("");
   if (name_of_file(runtime) != library_name(tap::kLibrary)) return nullptr;
   const std::optional<os::Library> library = os::Library::try_to_load(runtime);

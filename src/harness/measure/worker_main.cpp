@@ -10,7 +10,8 @@
 #include "core/os/process.hpp"
 #include "core/os/system.hpp"
 #include "core/os/terminal.hpp"
-#include "harness/device/opencl.hpp"
+#include "harness/device/devices.hpp"
+#include "harness/measure/cuda_watch.hpp"
 #include "harness/measure/schedules.hpp"
 #include "harness/measure/session.hpp"
 #include "harness/measure/tasks.hpp"
@@ -46,7 +47,7 @@ void work_on_lane(const Work& work) {
   work.progress.phase = tasks.at(job.task).first;
   try {
     if (job.threads) cv::setNumThreads(*job.threads);
-    if (lanes::on_device(job.lanes[0])) device::bind(job.device_index, job.device_name);
+    if (lanes::on_device(job.lanes[0])) bind_device(job);
     tasks.at(job.task).second(work);
   } catch (const std::exception& error) {
     const int stage = work.progress.stage;
@@ -58,7 +59,7 @@ void work_on_lane(const Work& work) {
 /// Builds and runs the kernels that `accelerate` is about to give a user's program.
 std::optional<result::LaneError> rehearse(const Job& job) {
   try {
-    device::bind(job.device_index, job.device_name);
+    bind_device(job);
     const accelerate::Answer answer = accelerate::decode_answer(job.answer).value();
     accelerate::Swap(answer).rehearse(accelerate::decode_request(job.request).value().values);
   } catch (const std::exception& error) {
@@ -88,10 +89,10 @@ void work() {
     os::exit_at_once(0);  // OpenCL drivers are known to crash and hang in their exit handlers.
   };
   if (job.task == Task::kSurvey) {
-    report.survey = device::survey(job.runtime);
+    report.survey = device::survey(job.runtime, job.lists_cuda);
     report.loaded = device::describe_loaded(*report.survey);
   } else if (job.task == Task::kCheckClock) {
-    for (const device::Info& info : device::survey(job.runtime).devices) {
+    for (const device::Info& info : device::survey(job.runtime, false).devices) {
       if (info.name.rfind(job.device_name, 0) != 0 || report.true_clock)
         continue;  // The tap may cut a long name.
       device::bind(info.index, info.name);
@@ -99,7 +100,7 @@ void work() {
     }
   } else if (job.task == Task::kOpenPeer) {
     try {
-      if (job.device_index >= 0) device::bind(job.device_index, job.device_name);
+      if (job.device_index >= 0) bind_device(job);
       lanes::require_peer(job.lanes[0], job.device_index >= 0);
     } catch (const std::exception& error) {
       report.error = {std::nullopt, describe(error)};

@@ -34,9 +34,9 @@ namespace tapibench::protocol {
 TAPIBENCH_FIELDS(Schedule, warmup, iterations, warmup_ms, sampling_ms, block_ms, slow_stage_blocks, brief,
                  period_ms)
 TAPIBENCH_FIELDS(Job, version, task, runtime, spec, sizing, inputs, memory_bytes, lanes, device_index,
-                 device_name, threads, shapes, kernel_schedules, wanted_schedules, target, peer_ways,
-                 way_number, schedule, check, observe, floor, pinned, timeline, true_clock, depths,
-                 flush_caches, fallbacks, seconds, streams, frames, request, answer)
+                 device_name, cuda_index, lists_cuda, threads, shapes, kernel_schedules, wanted_schedules,
+                 target, peer_ways, way_number, schedule, check, observe, floor, pinned, timeline, true_clock,
+                 depths, flush_caches, fallbacks, seconds, streams, frames, request, answer)
 TAPIBENCH_FIELDS(StageRecord, time_ms, enqueue_ms, without_transfers_ms, first_call_ms, check, observation,
                  is_untimed)
 TAPIBENCH_FIELDS(UnitRecord, first, last, skipped, generated, uncovered, why_it_ends, peer, exact, on_mat,

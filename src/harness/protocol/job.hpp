@@ -20,6 +20,9 @@ namespace tapibench::protocol {
 /// tap's table. Those that state none have 0.
 constexpr int kVersion = 1;
 
+/// If it is set, a worker on CUDA records its calls of the driver, as the tap does OpenCL's.
+constexpr const char* kWatchCudaVariable = "TAPIBENCH_WATCH_CUDA";
+
 /// What a worker inherits. Its job and its reports are files, so that the driver sleeps while it measures.
 /// Turns are asked for through one pipe and answered through another, which also closes when the worker ends.
 enum WorkerFile { kJobFile, kReportFile, kProgressFile, kInputsFile, kAnswersPipe, kTurnsPipe, kWorkerFiles };
@@ -109,6 +112,8 @@ struct Job {
   Names lanes;
   int device_index = -1;
   std::string device_name;
+  std::optional<int> cuda_index;
+  bool lists_cuda = false;  ///< For kSurvey.
   std::optional<int> threads;
   spec::Shapes shapes;
   std::map<std::string, compiler::Schedule> kernel_schedules;  ///< By compiled lane.

@@ -67,9 +67,10 @@ class Server {
     const std::optional<device::Info> chosen = strip_prefix(wanted, "opencv=")
                                                    ? device::select_as_opencv(listing().survey, wanted)
                                                    : device::select(listing().survey, wanted);
-    if (!chosen) throw DeviceMissing(listing().survey.problem.value_or("no OpenCL device is chosen"));
+    if (!chosen) throw DeviceMissing(listing().survey.problem.value_or("no device is chosen"));
     return {{{"runtime", runtime_of_workers()},
              {"index", chosen->index},
+             {"cuda_index", chosen->cuda_index.value_or(-1)},
              {"name", chosen->name},
              {"label", chosen->label()}}};
   }
@@ -83,7 +84,7 @@ class Server {
     const device::Info& device = device_of(request);
     const Segment segment = decode_segment(request.at("segment"));
     codec::Json identity = request;
-    identity["device"] = device.name + " " + device.driver;
+    identity["device"] = device.label() + " " + device.driver;
     for (codec::Json& variable : identity["segment"]["variables"]) variable.erase("bits");
     const std::string key = spec::cache_name_of(codec::compact(identity));
     if (!cache_) cache_.emplace();

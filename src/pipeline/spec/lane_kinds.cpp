@@ -19,7 +19,7 @@ const std::vector<Kind>& kinds() {
   static const std::vector<Kind> all = [] {
     Kind mat{kMat, "Mat", Kind::Engine::kOpenCv};
     mat.on_device = false;
-    const Kind umat{kUMat, "UMat", Kind::Engine::kOpenCv};
+    Kind umat{kUMat, "UMat", Kind::Engine::kOpenCv};
     Kind native{kNative, "native", Kind::Engine::kCompiler};
     native.pinned = native.shows_floor = true;
     native.compared_with = {umat.name};
@@ -34,6 +34,7 @@ const std::vector<Kind>& kinds() {
         "arrayfire", "ArrayFire",
         "ArrayFire's OpenCL library, libafopencl, which is built from github.com/arrayfire/arrayfire");
     npp.pinned = arrayfire.pinned = true;
+    umat.needs_opencl = arrayfire.needs_opencl = true;
     return std::vector{mat, umat, native, fused, npp, arrayfire};
   }();
   return all;

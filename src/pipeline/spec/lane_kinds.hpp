@@ -17,7 +17,8 @@ struct Kind {
   std::string name;
   std::string title;  ///< As people write it.
   Engine engine = Engine::kUnknown;
-  bool on_device = true;       ///< It needs OpenCL, and its stages are watched and checked.
+  bool on_device = true;       ///< It needs a device, and its stages are watched and checked.
+  bool needs_opencl = false;   ///< A CUDA device will not do.
   bool merges_stages = false;  ///< It has groups, and its stages may have no times of their own.
   bool pinned = false;         ///< Its frames start and end in memory that the device reaches directly.
   bool shows_floor = false;    ///< A run with it also measures what the device can do at best.
@@ -45,7 +46,7 @@ Kind kind_of(const std::string& name);
 std::string plugin_name(const std::string& lane);
 
 inline bool on_device(const std::string& name) { return kind_of(name).on_device; }
-/// Whether any of these lanes needs OpenCL.
+/// Whether any of these lanes needs a device.
 bool need_device(const Names& lanes);
 /// A lane's title, for where its end-to-end time is printed.
 std::string end_to_end_title(const std::string& name);

@@ -3,8 +3,9 @@
 #include "core/os/compiler.hpp"
 #include "runtime/program_text.hpp"
 #include "watch/binding/array_pool.hpp"
-#include "watch/binding/pinned_array.hpp"
+#include "watch/binding/dlpack.hpp"
 #include "watch/binding/runner.hpp"
+#include "watch/binding/staging_area.hpp"
 
 namespace tapibench::binding {
 
@@ -55,14 +56,18 @@ extern "C" {
 TAPIBENCH_EXPORT const char* tapibench_error() { return last_error.c_str(); }
 TAPIBENCH_EXPORT void tapibench_free(Object* object) { delete object; }
 
-TAPIBENCH_EXPORT Object* tapibench_open(const char* runtime, int index, const char* name,
-                                        cl_context adopted) {
-  return make<Context>(runtime, index, name, adopted);
+/// It is CUDA's device if `cuda_index` is not negative. A context is never freed.
+TAPIBENCH_EXPORT Context* tapibench_open(const char* runtime, int index, int cuda_index, const char* name,
+                                         void* adopted) {
+  Context* opened = nullptr;
+  guarded([&] {
+    opened =
+        (cuda_index < 0 ? open_opencl(runtime, index, name, adopted) : open_cuda(cuda_index, name)).release();
+    opened->staging = new StagingArea(*opened);
+  });
+  return opened;
 }
-TAPIBENCH_EXPORT bool tapibench_keeps_denormals(Object* context) {
-  return (held_by<Context>(context).info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) !=
-         0;
-}
+TAPIBENCH_EXPORT bool tapibench_keeps_denormals(Context* context) { return context->keeps_denormals(); }
 
 TAPIBENCH_EXPORT Object* tapibench_program(const char* text, const char* const* sources, int count) {
   Object* made = nullptr;
@@ -74,44 +79,69 @@ TAPIBENCH_EXPORT Status tapibench_foresee(Object* program, Array* inputs, Array*
 }
 
 /// A `modest` one leaves three quarters of the device's memory to others.
-TAPIBENCH_EXPORT Object* tapibench_runner(Object* context, Object* program, bool is_modest) {
-  auto& opened = held_by<Context>(context);
-  const size_t most_bytes = is_modest ? opened.info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) / 4 : SIZE_MAX;
-  return make<Runner>(opened, held_by<runtime::Program>(program), most_bytes);
+TAPIBENCH_EXPORT Object* tapibench_runner(Context* context, Object* program, bool is_modest) {
+  const size_t most_bytes = is_modest ? context->memory_bytes() / 4 : SIZE_MAX;
+  return make<Runner>(*context, held_by<runtime::Program>(program), most_bytes);
 }
 TAPIBENCH_EXPORT Status tapibench_run(Object* runner, Array* inputs, Array* outputs, bool starts_anew,
-                                      MakeCall make_call) {
-  return guarded([&] { held_by<Runner>(runner).run(inputs, outputs, starts_anew, make_call); });
+                                      MakeCall make_call, const Ordering* ordering) {
+  return guarded([&] { held_by<Runner>(runner).run(inputs, outputs, starts_anew, make_call, *ordering); });
 }
 TAPIBENCH_EXPORT Status tapibench_deliver(Object* runner, int output, Array* array) {
   return guarded([&] { held_by<Runner>(runner).deliver(output, *array); });
 }
 
 // Frames in flight cross the bus on queues of their own, through staged images.
-TAPIBENCH_EXPORT Object* tapibench_queue(Object* context) {
-  return make<OpenClDevice>(held_by<Context>(context), SIZE_MAX);
-}
-TAPIBENCH_EXPORT Object* tapibench_staging() { return make<OpenClDevice::Image>(); }
-TAPIBENCH_EXPORT void* tapibench_staged_image(Object* staging) {
-  return &held_by<OpenClDevice::Image>(staging);
-}
+TAPIBENCH_EXPORT Object* tapibench_queue(Context* context) { return make<Device>(*context, SIZE_MAX); }
+TAPIBENCH_EXPORT Object* tapibench_staging() { return make<Device::Image>(); }
+TAPIBENCH_EXPORT void* tapibench_staged_image(Object* staging) { return &held_by<Device::Image>(staging); }
 TAPIBENCH_EXPORT Status tapibench_move(Object* queue, Array* arrays, int count, bool is_upload) {
   return guarded([&] {
-    auto& device = held_by<OpenClDevice>(queue);
-    const OpenClDevice::InUse in_use(device);
+    auto& device = held_by<Device>(queue);
+    Device::InUse in_use(device);
     for (Array* array = arrays; array != arrays + count; ++array) {
-      OpenClDevice::HostImage pixels = array->pixels();
+      Device::HostImage pixels = array->pixels();
       if (array->staged != nullptr && is_upload) device.upload(pixels, *array->staged);
       if (array->staged != nullptr && !is_upload) device.download(*array->staged, pixels);
     }
-    device.finish();
+    in_use.finish();
   });
 }
 
-TAPIBENCH_EXPORT Object* tapibench_pin(Object* context, size_t bytes) {
-  return make<PinnedArray>(held_by<Context>(context), bytes, PinnedArray::Owner::kProgram);
+TAPIBENCH_EXPORT Object* tapibench_pin(Context* context, size_t bytes) {
+  return make<PinnedArray>(*context, bytes, PinnedArray::Owner::kProgram);
 }
 TAPIBENCH_EXPORT void* tapibench_pinned_data(Object* pinned) { return held_by<PinnedArray>(pinned).data(); }
+
+// Arrays in CUDA's memory.
+using ArrayMemory = std::shared_ptr<Buffer>;
+TAPIBENCH_EXPORT Object* tapibench_array_memory(Context* context, size_t bytes) {
+  Object* made = nullptr;
+  guarded([&] { made = new ObjectOf<ArrayMemory>(memory_for_array(*context, bytes)); });
+  return made;
+}
+TAPIBENCH_EXPORT void* tapibench_array_address(Object* memory) {
+  return held_by<ArrayMemory>(memory)->handle();
+}
+TAPIBENCH_EXPORT void* tapibench_managed_tensor(Object* memory, const TensorHead* head,
+                                                const int64_t* sides) {
+  return make_managed_tensor(held_by<ArrayMemory>(memory), *head, sides);
+}
+TAPIBENCH_EXPORT void tapibench_destroy_capsule(void* capsule) { destroy_capsule(capsule); }
+/// Between an array's `data` and its `on_device`. It waits.
+TAPIBENCH_EXPORT Status tapibench_cross(Context* context, Array* array, size_t step_on_device, bool is_upload,
+                                        const Ordering* ordering) {
+  return guarded([&] {
+    Device device(*context, SIZE_MAX);
+    Device::InUse in_use(device, ordering->borrowed());
+    Device::HostImage on_host = array->pixels();
+    Device::Image on_device = array->pixels_in(*context, array->on_device);
+    on_device.step = step_on_device;
+    is_upload ? device.upload(on_host, on_device) : device.download(on_device, on_host);
+    in_use.finish();
+  });
+}
+
 TAPIBENCH_EXPORT void* tapibench_array_pool() { return array_pool_handler(); }
 }
 

@@ -1,6 +1,8 @@
 #include "watch/binding/pinned_array.hpp"
 
 #include <list>
+#include <map>
+#include <mutex>
 
 #include "core/os/thread.hpp"
 
@@ -43,15 +45,8 @@ size_t in_whole_pages(size_t bytes) { return (bytes + kPageUnit - 1) / kPageUnit
 }  // namespace
 
 PinnedArray::PinnedArray(Context& context, size_t bytes, Owner owner)
-    : bytes_(bytes),
-      queue_(make_queue(context)),
-      buffer_(context, in_whole_pages(bytes) + kPageUnit, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR) {
-  cl_int status = CL_SUCCESS;
-  size_t room = buffer_.bytes();
-  start_ = mapped_ =
-      TAPIBENCH_CL(clEnqueueMapBuffer)(queue_.get(), buffer_.handle(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                       room, 0, nullptr, nullptr, &status);
-  require_success(status, "map its memory");
+    : bytes_(bytes), memory_(context.pin(in_whole_pages(bytes) + kPageUnit)), start_(memory_.get()) {
+  size_t room = in_whole_pages(bytes) + kPageUnit;
   std::align(kPageUnit, bytes, start_, room);
   if (owner == Owner::kLibrary) return;
   const std::lock_guard lock(LiveArrays::all().mutex);
@@ -68,11 +63,8 @@ bool PinnedArray::holds(void* address) {
 }
 
 PinnedArray::~PinnedArray() {
-  std::unique_lock lock(LiveArrays::all().mutex);
+  const std::lock_guard lock(LiveArrays::all().mutex);
   LiveArrays::all().bytes_at.erase(start_);
-  lock.unlock();
-  TAPIBENCH_CL(clEnqueueUnmapMemObject)(queue_.get(), buffer_.handle(), mapped_, 0, nullptr, nullptr);
-  TAPIBENCH_CL(clFinish)(queue_.get());
 }
 
 }  // namespace tapibench::binding

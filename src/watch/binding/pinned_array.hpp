@@ -1,6 +1,6 @@
 #pragma once
 
-#include "watch/binding/opencl.hpp"
+#include "watch/binding/context.hpp"
 
 namespace tapibench::binding {
 
@@ -23,9 +23,7 @@ class PinnedArray {
 
  private:
   size_t bytes_;
-  Queue queue_;
-  Buffer buffer_;
-  void* mapped_;
+  std::shared_ptr<void> memory_;
   void* start_;  ///< The first whole page in that.
 };
 

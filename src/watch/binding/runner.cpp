@@ -1,12 +1,14 @@
 #include "watch/binding/runner.hpp"
 
+#include "watch/binding/pinned_array.hpp"
+
 namespace tapibench::binding {
 
 namespace {
 
 using Role = Array::Role;
 using runtime::Program;
-using Operands = runtime::Executor<OpenClDevice>::Operands;
+using Operands = runtime::Executor<Device>::Operands;
 
 std::vector<double> numbers_of(const Array& array) {
   if (array.role == Role::kImage || array.role == Role::kContent) {
@@ -28,8 +30,8 @@ void take_numbers(const std::vector<double>& numbers, Array& output) {
   std::copy_n(numbers.begin(), output.cols, reinterpret_cast<double*>(output.data));
 }
 
-Array array_of(const runtime::Executor<OpenClDevice>::Operand& operand) {
-  const OpenClDevice::HostImage& image = operand.host_image;
+Array array_of(const runtime::Executor<Device>::Operand& operand) {
+  const Device::HostImage& image = operand.host_image;
   std::vector<double>& numbers = *operand.numbers;
   if (!numbers.empty())
     return {reinterpret_cast<char*>(numbers.data()),
@@ -57,7 +59,7 @@ void call_opencv(MakeCall make_call, int index, Operands& operands) {
     if (results[i].role == Role::kNumbers) {
       *operands.results[i].numbers = numbers_of(results[i]);
     } else {
-      OpenClDevice::copy(results[i].pixels(), operands.results[i].host_image);
+      Device::copy(results[i].pixels(), operands.results[i].host_image);
     }
   }
 }
@@ -68,6 +70,15 @@ runtime::Layout Array::shape() const {
   return {static_cast<int>(cols),
           static_cast<int>(rows),
           {static_cast<int>(depth), static_cast<int>(channels), static_cast<int>(element_bytes)}};
+}
+
+bool Array::overlaps(const Array& other, const Context& context) const {
+  if (on_device == nullptr || other.on_device == nullptr || !context.is_cuda())
+    return on_device != nullptr && on_device == other.on_device;
+  const auto end_of = [](const Array& array) {
+    return static_cast<const char*>(array.on_device) + array.step * array.rows;
+  };
+  return on_device < end_of(other) && other.on_device < end_of(*this);
 }
 
 void Array::take_shape(const runtime::Layout& layout) {
@@ -81,7 +92,7 @@ void Array::take_shape(const runtime::Layout& layout) {
 void foresee(const Program& program, Array* inputs, Array* outputs) {
   runtime::Values values(program);
   give_numbers(program, inputs, values);
-  if (const runtime::Check* const failed = values.refresh()) OpenClDevice::refuse(failed->message);
+  if (const runtime::Check* const failed = values.refresh()) Device::refuse(failed->message);
   for (const runtime::Step& step : program.steps) {
     if (step.kind == runtime::Step::Kind::kReadBack || step.kind == runtime::Step::Kind::kCall) break;
     if (step.kind != runtime::Step::Kind::kFill) continue;
@@ -110,21 +121,33 @@ void foresee(const Program& program, Array* inputs, Array* outputs) {
 Runner::Runner(Context& context, const Program& program, size_t most_bytes)
     : device_(context, most_bytes), executor_(program, device_), kept_(program.outputs.size()) {}
 
-void Runner::run(Array* inputs, Array* outputs, bool starts_anew, MakeCall make_call) {
+void Runner::run(Array* inputs, Array* outputs, bool starts_anew, MakeCall make_call,
+                 const Ordering& ordering) {
   struct EndOfLoans {
     Executor& executor;
     ~EndOfLoans() { executor.slots().take_back_lent_images(); }
   } const end_of_loans{executor_};
-  const OpenClDevice::InUse in_use(device_);
-  if (has_run_) return run_frame(inputs, outputs, starts_anew, make_call);
+  Device::InUse in_use(device_, ordering.borrowed());
+  const auto is_read_on_host = [](const Array& input) {
+    return input.role != Role::kNumbers && input.data != nullptr;
+  };
+  const auto run_to_end = [&] {
+    run_frame(inputs, outputs, starts_anew || !has_run_, make_call);
+    const bool waits = ordering.way != Ordering::Way::kStream ||
+                       std::any_of(inputs, inputs + executor_.program().inputs.size(), is_read_on_host);
+    waits ? in_use.finish() : in_use.leave_running();
+  };
   // The first frame builds the kernels.
-  device_.context().signal_handlers.keep_through([&] { run_frame(inputs, outputs, true, make_call); });
+  has_run_ ? run_to_end() : device_.context().signal_handlers.keep_through(run_to_end);
   has_run_ = true;
+  executor_.slots().take_back_lent_images();
+  executor_.advance_states();
 }
 
 void Runner::run_frame(Array* inputs, Array* outputs, bool starts_anew, MakeCall make_call) {
   const Program& program = executor_.program();
-  runtime::Slots<OpenClDevice>& slots = executor_.slots();
+  runtime::Slots<Device>& slots = executor_.slots();
+  const Context& context = device_.context();
   give_numbers(program, inputs, slots.values);
   slots.check_inputs();
   for (size_t i = 0; i < program.inputs.size(); ++i) {
@@ -137,11 +160,14 @@ void Runner::run_frame(Array* inputs, Array* outputs, bool starts_anew, MakeCall
     if (input.role == Role::kContent || input.role == Role::kNumbers || !program.inputs[i].needs_pixels)
       continue;
     if (input.on_device != nullptr) {
-      slots.share_or_copy(slot, input.pixels_on_device());
+      slots.share_or_copy(slot, input.pixels_in(context, input.on_device));
       continue;
     }
+    const bool is_in_place = input.staged == nullptr && context.is_cuda() && context.shares_memory() &&
+                             PinnedArray::holds(input.data);
+    if (is_in_place) slots.share_or_copy(slot, input.pixels_in(context, input.data));
     if (input.staged != nullptr) slots.share_or_copy(slot, *input.staged);
-    slots.share_on_host(slot, input.pixels(), input.staged != nullptr);
+    slots.share_on_host(slot, input.pixels(), is_in_place || input.staged != nullptr);
   }
   const Executor::CallMaker call = [&](int index, Operands& operands) {
     call_opencv(make_call, index, operands);
@@ -151,20 +177,17 @@ void Runner::run_frame(Array* inputs, Array* outputs, bool starts_anew, MakeCall
     executor_.run(0, program.setup_steps, call);
   }
   for (size_t i = 0; i < program.outputs.size(); ++i) {
-    const auto is_its_buffer = [&](const Array& input) { return input.on_device == outputs[i].on_device; };
+    const auto is_its_buffer = [&](const Array& input) { return input.overlaps(outputs[i], context); };
     if (outputs[i].on_device != nullptr && program.outputs[i].is_replaceable &&
         std::none_of(inputs, inputs + program.inputs.size(), is_its_buffer))
-      slots.lend(program.outputs[i].binding.slot, outputs[i].pixels_on_device());
+      slots.lend(program.outputs[i].binding.slot, outputs[i].pixels_in(context, outputs[i].on_device));
   }
   executor_.run(program.setup_steps, program.steps.size(), call);
   for (size_t i = 0; i < program.outputs.size(); ++i) keep_result(i, outputs[i]);
-  device_.finish();
-  slots.take_back_lent_images();
-  executor_.advance_states();
 }
 
 void Runner::keep_result(size_t output, Array& array) {
-  runtime::Slots<OpenClDevice>& slots = executor_.slots();
+  runtime::Slots<Device>& slots = executor_.slots();
   const runtime::Binding& binding = executor_.program().outputs[output].binding;
   if (array.role == Role::kNumbers) return take_numbers(slots.values.numbers(binding.slot), array);
   const bool is_on_host = binding.slot >= 0 && slots.is_on_host(binding.slot);
@@ -173,15 +196,15 @@ void Runner::keep_result(size_t output, Array& array) {
     throw std::runtime_error("the kernels' result has another shape than was foreseen");
   if (array.staged != nullptr) return device_.copy(slots.image(binding), *array.staged);
   if (array.on_device != nullptr) {
-    OpenClDevice::Image callers = array.pixels_on_device();
-    const OpenClDevice::Image made = slots.image(binding);
+    Device::Image callers = array.pixels_in(device_.context(), array.on_device);
+    const Device::Image made = slots.image(binding);
     if (made.storage->handle() != array.on_device) device_.copy(made, callers);
     return;
   }
-  OpenClDevice::HostImage callers = array.pixels();
-  OpenClDevice::HostImage& target = array.data != nullptr ? callers : kept_[output];
+  Device::HostImage callers = array.pixels();
+  Device::HostImage& target = array.data != nullptr ? callers : kept_[output];
   if (is_on_host) {
-    OpenClDevice::copy(slots.host_image(binding), target);
+    Device::copy(slots.host_image(binding), target);
   } else {
     device_.download(slots.image(binding), target);
   }
@@ -189,8 +212,8 @@ void Runner::keep_result(size_t output, Array& array) {
 }
 
 void Runner::deliver(size_t output, Array& array) {
-  OpenClDevice::HostImage callers = array.pixels();
-  OpenClDevice::copy(kept_[output], callers);
+  Device::HostImage callers = array.pixels();
+  Device::copy(kept_[output], callers);
 }
 
 }  // namespace tapibench::binding

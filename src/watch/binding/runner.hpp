@@ -1,6 +1,6 @@
 #pragma once
 
-#include "watch/binding/opencl_device.hpp"
+#include "watch/binding/device.hpp"
 
 namespace tapibench::binding {
 
@@ -22,17 +22,19 @@ struct Array {
   int64_t element_bytes;
   Role role;
   /// If it is not null, the pixels cross the bus through this, in another thread.
-  OpenClDevice::Image* staged;
-  /// If it is not null, the pixels are not at `data`, but in this buffer of the program's, from its start.
-  cl_mem on_device;
+  Device::Image* staged;
+  /// If it is not null, the pixels are not at `data`, but start at this cl_mem or address of the program's.
+  void* on_device;
 
   runtime::Layout shape() const;
-  OpenClDevice::HostImage pixels() const {
+  Device::HostImage pixels() const {
     return {{std::shared_ptr<char>(), data}, 0, static_cast<size_t>(step), shape()};
   }
-  OpenClDevice::Image pixels_on_device() const {
-    return {std::make_shared<Buffer>(on_device), 0, static_cast<size_t>(step), shape()};
+  Device::Image pixels_in(const Context& context, void* buffer) const {
+    return {std::make_shared<Buffer>(context, buffer), 0, static_cast<size_t>(step), shape()};
   }
+  /// Whether both are on the device, and may have the same bytes there.
+  bool overlaps(const Array& other, const Context& context) const;
   void take_shape(const runtime::Layout& layout);
 };
 
@@ -45,27 +47,42 @@ using MakeCall = int (*)(int index, Array* reads, int read_count, Array* results
 /// std::invalid_argument if OpenCV would refuse the inputs.
 void foresee(const runtime::Program& program, Array* inputs, Array* outputs);
 
+/// Where a frame's work is queued. python/tapibench/_binding.py packs it alike.
+struct Ordering {
+  enum class Way : int64_t {
+    kOwnQueue,
+    kStreamAndWait,
+    kStream,  ///< It waits only if the host has to.
+  };
+  Way way;
+  void* stream;  ///< CUDA's, and the program's.
+
+  std::optional<void*> borrowed() const {
+    return way == Way::kOwnQueue ? std::nullopt : std::optional(stream);
+  }
+};
+
 /// A program with its kernels, its scratch and its states. One thread at a time may use it.
 class Runner {
  public:
   Runner(Context& context, const runtime::Program& program, size_t most_bytes);
 
-  /// Runs a frame to its end. An output without data or staging only gets its shape, and can then be
+  /// Runs a frame. An output without data or staging only gets its shape, and can then be
   /// delivered.
-  void run(Array* inputs, Array* outputs, bool starts_anew, MakeCall make_call);
+  void run(Array* inputs, Array* outputs, bool starts_anew, MakeCall make_call, const Ordering& ordering);
   void deliver(size_t output, Array& array);
 
  private:
-  using Executor = runtime::Executor<OpenClDevice>;
+  using Executor = runtime::Executor<Device>;
 
   void run_frame(Array* inputs, Array* outputs, bool starts_anew, MakeCall make_call);
   void keep_result(size_t output, Array& array);
 
-  OpenClDevice device_;
+  Device device_;
   Executor executor_;
   bool has_run_ = false;
   /// By output: what the last frame has left to be delivered.
-  std::vector<OpenClDevice::HostImage> kept_;
+  std::vector<Device::HostImage> kept_;
 };
 
 }  // namespace tapibench::binding

@@ -8,10 +8,7 @@ size_t bytes_of(const Crossing& crossing) { return crossing.on_host.row_bytes * 
 
 }  // namespace
 
-StagingArea::StagingArea(Context& context)
-    : context_(context),
-      shares_memory_(context.info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0 &&
-                     !runtime::is_copying_forced()) {}
+StagingArea::StagingArea(Context& context) : context_(context), shares_memory_(context.shares_memory()) {}
 
 void StagingArea::move(const Crossing& crossing) {
   const size_t bytes = bytes_of(crossing);

@@ -82,7 +82,7 @@ result::Span span_of(const tap::Record& record) {
   span.name = record.kind != Kind::kKernel ? trim(span.category + " " + name)
               : record.on_device           ? name
                                            : "launch " + name;
-  span.track = !record.on_device   ? fmt::format("OpenCL calls, thread {}", record.thread)
+  span.track = !record.on_device   ? fmt::format("driver calls, thread {}", record.thread)
                : record.computes() ? "device: kernels"
                                    : "device: transfers";
   span.is_exclusive = record.on_device;

@@ -29,11 +29,11 @@ const Names& names_of(Answer::Input::As /*as*/) {
 TAPIBENCH_FIELDS(Value, argument, form, is_read, is_written, type, rows, cols, has_fixed_size, has_fixed_type,
                  is_roi, has_gaps, sized_like, same_as, content)
 TAPIBENCH_FIELDS(Freedom, contents, sizes)
-TAPIBENCH_FIELDS(Request, function, parameters, values, varying, device, build)
+TAPIBENCH_FIELDS(Request, function, parameters, values, varying, device, build, cuda_index)
 TAPIBENCH_FIELDS(Answer::Input, as, value)
 TAPIBENCH_FIELDS(Answer::Output, value, item)
-TAPIBENCH_FIELDS(Answer, status, reason, freedom, is_for_any_call, key, before_ms, after_ms, program, sources,
-                 inputs, outputs, is_exact, tolerance)
+TAPIBENCH_FIELDS(Answer, status, reason, freedom, is_for_any_call, key, before_ms, after_ms, cuda_index,
+                 program, sources, inputs, outputs, is_exact, tolerance)
 
 namespace {
 

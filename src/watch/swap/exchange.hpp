@@ -18,6 +18,8 @@ constexpr const char* kAnswerSuffix = ".answer";
 /// These two are set for the options of those names.
 constexpr const char* kWaitVariable = "TAPIBENCH_ACCELERATE_WAIT";
 constexpr const char* kAlwaysVariable = "TAPIBENCH_ACCELERATE_ALWAYS";
+/// Set to N for --device cuda:N.
+constexpr const char* kCudaVariable = "TAPIBENCH_ACCELERATE_CUDA";
 /// The `tapibench` that the Python package is to start for its compiler.
 constexpr const char* kProgramVariable = "TAPIBENCH_ACCELERATE_PROGRAM";
 
@@ -88,7 +90,8 @@ struct Request {
   /// Empty if the program has not opened one. The answer then only says whether it is worth opening, and
   /// safe.
   std::string device;
-  std::string build;  ///< The driver's version, and a hash of how OpenCV was built.
+  std::string build;              ///< The driver's version, and a hash of how OpenCV was built.
+  std::optional<int> cuda_index;  ///< If that device is CUDA's.
 };
 
 struct Answer {
@@ -112,6 +115,8 @@ struct Answer {
   std::string key;                  ///< In the cache.
   std::optional<double> before_ms;  ///< With `after_ms`, as an earlier run has timed them.
   std::optional<double> after_ms;
+  std::optional<int>
+      cuda_index;  ///< The device to open for calls on Mat, unless that is OpenCV's own choice.
 
   std::string program;
   Names sources;

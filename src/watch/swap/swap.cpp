@@ -90,7 +90,7 @@ void Swap::rehearse(const Values& values) {
   for (const Value& value : values) images.push_back(blank_image(value));
   Results results = fresh_results(answer_, values);
   run(values, images, results);
-  cv::ocl::finish();
+  runtime::backend().finish();
 }
 
 size_t Swap::bytes_on_device() const { return session_->bytes_on_device(); }

@@ -11,7 +11,7 @@ int mirrored(int index, int size) {
 }
 
 __kernel void clahe_count(ARGUMENTS) {
-  __local int own[LEVELS];
+  SHARED int own[LEVELS];
   EACH_ITEM(level, LEVELS) own[level] = 0;
   wait_for_group();
   const int group = get_group_id(0);
@@ -45,8 +45,8 @@ __kernel void clahe_count(ARGUMENTS) {
 // A count over LIMIT is cut down to it. What is cut off goes to all levels alike, and the remainder to levels
 // at even steps from 0 on.
 __kernel void clahe_tables(ARGUMENTS) {
-  __local int kept[LEVELS];
-  __local int kept_of_sixteen[16];
+  SHARED int kept[LEVELS];
+  SHARED int kept_of_sixteen[16];
   const int tile = get_group_id(0);
   EACH_ITEM(level, LEVELS) {
     int count = 0;

@@ -5,7 +5,7 @@ __kernel void combine_partials(__global const uchar* partials, __global uchar* t
                                int offset NUMBERS) {
 #if FLOATS
   const int id = get_local_id(0);
-  __local float room[256];
+  SHARED float room[256];
   for (int column = 0; column < COLUMNS; ++column) {
     float sum = 0.0f;
     EACH_ITEM(row, INPUT_ROWS) sum += ((__global const float*)partials)[row * COLUMNS + column];
@@ -18,7 +18,7 @@ __kernel void combine_partials(__global const uchar* partials, __global uchar* t
     wait_for_group();
   }
 #elif ADDS
-  __local uint words[2 * COLUMNS];
+  SHARED uint words[2 * COLUMNS];
   EACH_ITEM(i, 2 * COLUMNS) words[i] = 0;
   wait_for_group();
   for (int column = 0; column < COLUMNS; ++column) {
@@ -35,7 +35,7 @@ __kernel void combine_partials(__global const uchar* partials, __global uchar* t
   wait_for_group();
   EACH_ITEM(i, 2 * COLUMNS) ((__global uint*)totals)[i] = words[i];
 #else
-  __local int least[COLUMNS];
+  SHARED int least[COLUMNS];
   EACH_ITEM(column, COLUMNS) least[column] = INT_MAX;
   wait_for_group();
   EACH_ITEM(i, INPUT_ROWS * COLUMNS) atomic_min(least + i % COLUMNS, ((__global const int*)partials)[i]);

@@ -22,7 +22,7 @@ void take_counts(__global int* counts, __local int* own) {
 
 // The table of cv::equalizeHist.
 __kernel void histogram_equalise(ARGUMENTS) {
-  __local int own[BINS];
+  SHARED int own[BINS];
   take_counts(counts, own);
   EACH_BIN(bin) {
     int darkest = 0;

@@ -79,14 +79,14 @@ DEFINE_UNITE(unite, __global, atomic_min, 0)
 // right.
 uint3 links_upward(uint own, uint over) {
   const uint starts = own & ~(own << 1);
-  return (uint3)(starts & over, starts & (over >> 1) & ~over, own & (over >> 2) & ~(over >> 1));
+  return make_uint3(starts & over, starts & (over >> 1) & ~over, own & (over >> 2) & ~(over >> 1));
 }
 
 // One word of the masks of a cell's three neighbours above, within its tile.
 uint3 words_above(__local const uint* words, int cell) {
   const int up = cell - TILE_CELLS;
-  return (uint3)(up >= 0 && cell % TILE_CELLS > 0 ? words[up - 1] : 0, up >= 0 ? words[up] : 0,
-                 up >= 0 && (cell + 1) % TILE_CELLS > 0 ? words[up + 1] : 0);
+  return make_uint3(up >= 0 && cell % TILE_CELLS > 0 ? words[up - 1] : 0, up >= 0 ? words[up] : 0,
+                    up >= 0 && (cell + 1) % TILE_CELLS > 0 ? words[up + 1] : 0);
 }
 // Their upper halves, as `over`.
 uint row_over(uint3 above) { return above.x >> 31 | above.y >> 16 << 1 | (above.z & 0x10000u) << 1; }
@@ -100,11 +100,11 @@ uint node_above(uint3 above, int cell, uint bit) {
 
 // Joins the runs within each tile in local memory, where its nodes count from 1.
 __kernel void hysteresis_label(ARGUMENTS) {
-  const int2 size = (int2)(WIDTH, HEIGHT);
-  __local uint own_parents[NODES];
-  __local uint rows[TILE_SIZE];
-  __local uint runs[TILE_SIZE];
-  __local uint2 other_links[TILE_SIZE];
+  const int2 size = make_int2(WIDTH, HEIGHT);
+  SHARED uint own_parents[NODES];
+  SHARED uint rows[TILE_SIZE];
+  SHARED uint runs[TILE_SIZE];
+  SHARED uint2 other_links[TILE_SIZE];
   EACH_CELL(cell) {
     const uint upper = row_mask(size, classes, cell_column(size, cell), 2 * cell_strip(size, cell));
     const uint lower = row_mask(size, classes, cell_column(size, cell), 2 * cell_strip(size, cell) + 1);
@@ -120,7 +120,7 @@ __kernel void hysteresis_label(ARGUMENTS) {
     const uint3 above = words_above(runs, cell);
     const uint strong_over = row_over(above);
     uint3 links = links_upward(rows[cell] & 0xFFFFu, row_over(words_above(rows, cell))) &
-                  ~(strong & (uint3)(strong_over, strong_over >> 1, strong_over >> 2));
+                  ~(make_uint3(strong_over, strong_over >> 1, strong_over >> 2) & strong);
     const uint linked = (links.x | links.y | links.z) & ~strong;
     uint firsts = 0;
     for (uint rest = own; rest != 0;) {
@@ -132,10 +132,10 @@ __kernel void hysteresis_label(ARGUMENTS) {
       firsts |= pixel;
       rest ^= run;
     }
-    links &= ~(uint3)(firsts, firsts, firsts & ~(links.x | links.y));
+    links &= ~make_uint3(firsts, firsts, firsts & ~(links.x | links.y));
     const uint left = cell % TILE_CELLS > 0 ? runs[cell - 1] : 0;
     const uint sideways = own & left >> 15 & ~(strong & left >> 31) & 1;
-    other_links[cell] = (uint2)(links.x | links.y << 16, links.z | sideways << 16);
+    other_links[cell] = make_uint2(links.x | links.y << 16, links.z | sideways << 16);
   }
   wait_for_group();
   EACH_CELL(cell) {
@@ -144,7 +144,7 @@ __kernel void hysteresis_label(ARGUMENTS) {
       const uint taken = lowest_pixel(links.x != 0 ? links.x : links.y);
       const uint way = (links.x != 0 ? 0 : 2) + (taken >> 16 != 0 ? 1 : 0);
       const uint pixel = (taken | taken >> 16) & 0xFFFFu;
-      links ^= way < 2 ? (uint2)(taken, 0) : (uint2)(0, taken);
+      links ^= way < 2 ? make_uint2(taken, 0) : make_uint2(0, taken);
       const uint other = way == 3 ? 8 * (cell - 1) + node_of(runs[cell - 1], 1u << 15) + 1
                                   : node_above(above, cell, pixel << way);
       unite_in_tile(own_parents, 8 * cell + node_of(runs[cell], pixel) + 1, other);
@@ -166,7 +166,7 @@ __kernel void hysteresis_label(ARGUMENTS) {
       if (root == node + 1) parents[first + node] = first + node;
       mask |= root == STRONG ? lowest_run(rest) << 16 : 0;
     }
-    masks[index] = (uint2)(rows[cell], mask);
+    masks[index] = make_uint2(rows[cell], mask);
   }
 }
 
@@ -196,7 +196,7 @@ uint node_at(int2 size, __global const uint2* masks, __global const uint4* roots
 // Joins runs across the top and the left side of each tile. A work-item takes one pixel there, and its three
 // neighbours beyond that side.
 __kernel void hysteresis_link(ARGUMENTS) {
-  const int2 size = (int2)(WIDTH, HEIGHT);
+  const int2 size = make_int2(WIDTH, HEIGHT);
   for (int i = get_local_id(0); i < 16 * TILE_CELLS + 2 * TILE_STRIPS; i += get_local_size(0)) {
     const bool on_top = i < 16 * TILE_CELLS;
     const int x = 16 * cell_column(size, 0) + (on_top ? i : 0);
@@ -217,7 +217,9 @@ void draw_row(__global uchar* out, int pixels, uint drawn) {
 #if ALIGNMENT == 16
   // The first product moves each of four bits to the bottom of its own byte.
   *(__global uint4*)out =
-      ((((uint4)(drawn) >> (uint4)(0, 4, 8, 12)) & 15u) * 0x00204081u & 0x01010101u) * 255u;
+      (((make_uint4(drawn, drawn, drawn, drawn) >> make_uint4(0, 4, 8, 12)) & 15u) * 0x00204081u &
+       0x01010101u) *
+      255u;
 #else
   for (int i = 0; i < pixels; ++i) out[i] = (drawn >> i & 1) * 255;
 #endif
@@ -225,7 +227,7 @@ void draw_row(__global uchar* out, int pixels, uint drawn) {
 
 // Draws the runs whose root is strong.
 __kernel void hysteresis_draw(ARGUMENTS) {
-  const int2 size = (int2)(WIDTH, HEIGHT);
+  const int2 size = make_int2(WIDTH, HEIGHT);
   EACH_CELL(cell) {
     const int column = cell_column(size, cell);
     const int strip = cell_strip(size, cell);

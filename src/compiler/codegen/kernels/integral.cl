@@ -53,8 +53,8 @@ __kernel void integral_columns(ARGUMENTS) {
 
 // A work-group takes one channel of one row, as 16 parts of 16 runs.
 __kernel void integral_rows(ARGUMENTS) {
-  __local uint of_runs[256];
-  __local uint of_parts[16];
+  SHARED uint of_runs[256];
+  SHARED uint of_parts[16];
   __global uint* const row = TABLE_ROW((int)get_group_id(0) / CHANNELS) + (int)get_group_id(0) % CHANNELS;
   const int length = (WIDTH + 255) / 256;
   EACH_ITEM(run, 256) {

@@ -71,7 +71,7 @@ uint medians_at(__local const uint* corner) {
 }
 
 __kernel void median_by_bits(SOURCE, __global uchar* result, int step, int offset NUMBERS) {
-  __local uint room[ROOM_HEIGHT * ROOM_WIDTH];
+  SHARED uint room[ROOM_HEIGHT * ROOM_WIDTH];
   const int left = TILE_LEFT;
   const int top = TILE_TOP;
   const int channel = OWN_CHANNEL;

@@ -70,16 +70,16 @@ void add_rows(__global const uchar* corner, int step, int width, int height, int
 #else
 void add_rows(__global const uchar* corner, int step, int width, int height, int first, uint* own) {
   for (uint y = first; (int)y < min(first + ITEM_ROWS, height); ++y) {
-    uint4 sums = 0;
+    uint4 sums = make_uint4(0, 0, 0, 0);
     for (int start = 0; start < TILE; start += 16) {
       uchar levels[16];
       load_16_bytes(corner + y * step + start, width - start, levels);
       for (int i = 0; i < 16; ++i) {
         const uint x = start + i;
-        sums += (uint)levels[i] * (uint4)(1, x, x * x, x * x * x);
+        sums += make_uint4(1, x, x * x, x * x * x) * (uint)levels[i];
       }
     }
-    const uint of_x[4] = {sums.s0, sums.s1, sums.s2, sums.s3};
+    const uint of_x[4] = {sums.x, sums.y, sums.z, sums.w};
     const uint of_y[4] = {1, y, y * y, y * y * y};
     for (int moment = 0; moment < MOMENTS; ++moment)
       own[moment] += of_x[power_of_x(moment)] * of_y[power_of_y(moment)];
@@ -88,8 +88,8 @@ void add_rows(__global const uchar* corner, int step, int width, int height, int
 #endif
 
 __kernel void moments_of_tiles(SOURCE, __global uchar* partials, int step, int offset NUMBERS) {
-  __local uint of_tiles[GROUP_TILES * MOMENTS];
-  __local uint digits[MOMENTS * DIGITS];
+  SHARED uint of_tiles[GROUP_TILES * MOMENTS];
+  SHARED uint digits[MOMENTS * DIGITS];
   EACH_ITEM(item, GROUP_TILES * MOMENTS) of_tiles[item] = 0;
   EACH_ITEM(item, MOMENTS * DIGITS) digits[item] = 0;
   wait_for_group();

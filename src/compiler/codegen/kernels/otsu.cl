@@ -6,7 +6,7 @@
 float2 pair_of(float a, float b) {
   const float sum = a + b;
   const float from_b = sum - a;
-  return (float2)(sum, (a - (sum - from_b)) + (b - from_b));
+  return make_float2(sum, (a - (sum - from_b)) + (b - from_b));
 }
 float2 pair_plus(float2 a, float2 b) {
   const float2 sum = pair_of(a.x, b.x);
@@ -14,11 +14,11 @@ float2 pair_plus(float2 a, float2 b) {
 }
 float2 pair_times(float2 a, float2 b) {
   const float product = a.x * b.x;
-  return pair_of(product, fma(a.x, b.x, -product) + (a.x * b.y + a.y * b.x));
+  return pair_of(product, (a.x * b.y + a.y * b.x) - LESS_PRODUCT(, product, a.x, b.x));
 }
 float2 pair_over(float2 a, float2 b) {
   const float rough = a.x / b.x;
-  return pair_of(rough, pair_plus(a, pair_times(b, (float2)(-rough, 0.0f))).x / b.x);
+  return pair_of(rough, pair_plus(a, pair_times(b, make_float2(-rough, 0.0f))).x / b.x);
 }
 // In units of 2^16, so that no product overflows.
 float2 pair_from(uint upper, uint lower) {
@@ -32,11 +32,11 @@ uint too_few(int pixels) { return pixels >> 23; }
 // has.
 float2 variance_at(__local const int* own, int pixels, int bin, uint* smaller_class) {
   uint dark = 0;
-  uint2 dark_moment = (uint2)(0, 0);
-  uint2 moment = (uint2)(0, 0);
+  uint2 dark_moment = make_uint2(0, 0);
+  uint2 moment = make_uint2(0, 0);
   for (uint level = 0; level < BINS; ++level) {
     const uint count = own[level];
-    moment += (uint2)(count >> 16, count & 0xFFFFu) * level;
+    moment += make_uint2(count >> 16, count & 0xFFFFu) * level;
     dark += level <= bin ? count : 0;
     if (level == bin) dark_moment = moment;
   }
@@ -46,7 +46,7 @@ float2 variance_at(__local const int* own, int pixels, int bin, uint* smaller_cl
   const float2 variance =
       pair_over(pair_times(gap, gap), pair_times(pair_from(0, dark), pair_from(0, light)));
   *smaller_class = min(dark, light);
-  return *smaller_class > too_few(pixels) ? variance : (float2)(0.0f, 0.0f);
+  return *smaller_class > too_few(pixels) ? variance : make_float2(0.0f, 0.0f);
 }
 
 float pair_excess(float2 a, float2 b) { return (a.x - b.x) + (a.y - b.y); }
@@ -103,12 +103,12 @@ int level_in_doubles(__local const int* own, int pixels, volatile __local Lastin
 }
 
 __kernel void histogram_otsu(ARGUMENTS) {
-  __local int own[BINS];
-  __local float2 variances[BINS];
-  __local uint smaller_classes[BINS];
-  __local Lasting lasting;
-  __local int best;
-  __local int is_in_doubt;
+  SHARED int own[BINS];
+  SHARED float2 variances[BINS];
+  SHARED uint smaller_classes[BINS];
+  SHARED Lasting lasting;
+  SHARED int best;
+  SHARED int is_in_doubt;
   take_counts(counts, own);
   EACH_BIN(bin) {
     uint smaller_class;
@@ -118,7 +118,7 @@ __kernel void histogram_otsu(ARGUMENTS) {
   wait_for_group();
   if (get_local_id(0) == 0) {
     int first_greatest = 0;
-    float2 greatest = (float2)(0.0f, 0.0f);
+    float2 greatest = make_float2(0.0f, 0.0f);
     for (int level = 0; level < BINS; ++level) {
       const float2 variance = variances[level];
       const bool greater = pair_excess(variance, greatest) > 0.0f;

@@ -24,14 +24,14 @@
   }
 
 // As rounding.cl, for vectors of N floats.
-#define DEFINE_ROUNDING(N)                                                   \
-  float##N nearest_quotient##N(float##N a, float##N b) {                     \
-    const float##N rough = a / b;                                            \
-    const float##N better = rough + fma(-rough, b, a) / b;                   \
-    return ((fabs(better) <= FLT_MAX) & (rough != 0.0f)) ? better : rough;   \
-  }                                                                          \
-  float##N nearest_root##N(float##N a) {                                     \
-    const float##N rough = sqrt(a);                                          \
-    const float##N better = rough + fma(-rough, rough, a) / (rough + rough); \
-    return fabs(better) <= FLT_MAX ? better : rough;                         \
+#define DEFINE_ROUNDING(N)                                                              \
+  float##N nearest_quotient##N(float##N a, float##N b) {                                \
+    const float##N rough = a / b;                                                       \
+    const float##N better = rough + LESS_PRODUCT(N, a, rough, b) / b;                   \
+    return ((fabs(better) <= FLT_MAX) & (rough != 0.0f)) ? better : rough;              \
+  }                                                                                     \
+  float##N nearest_root##N(float##N a) {                                                \
+    const float##N rough = sqrt(a);                                                     \
+    const float##N better = rough + LESS_PRODUCT(N, a, rough, rough) / (rough + rough); \
+    return fabs(better) <= FLT_MAX ? better : rough;                                    \
   }

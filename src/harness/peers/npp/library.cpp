@@ -43,9 +43,15 @@ struct DeviceImage : Image {
   cudaStream_t stream;
 };
 
-/// CUDA's number for the device that OpenCV is bound to, by its place on the PCI bus.
+/// CUDA's number for the bound device. One of OpenCL's is found by its place on the PCI bus.
 int cuda_device(cudaDeviceProp& properties) {
   constexpr cl_device_info kPciBusNv = 0x4008;
+  if (!cv::ocl::useOpenCL()) {
+    int bound = 0;
+    check(cudaGetDevice(&bound));
+    check(cudaGetDeviceProperties(&properties, bound));
+    return bound;
+  }
   const cv::ocl::Device& device = cv::ocl::Device::getDefault();
   if (!device.isNVidia())
     throw std::runtime_error("NPP needs an NVIDIA GPU, and this device is " + device.name());

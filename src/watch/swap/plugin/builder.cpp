@@ -8,6 +8,8 @@
 #include "core/base/files.hpp"
 #include "core/base/output_file.hpp"
 #include "core/os/thread.hpp"
+#include "runtime/cuda_backend.hpp"
+#include "runtime/opencl_backend.hpp"
 #include "watch/swap/plugin/pinned_mats.hpp"
 
 namespace tapibench::accelerate {
@@ -56,8 +58,8 @@ void Builder::watch_forks() {
     PinnedMats::of_process().after_fork(true);
     self->is_stopped_ = true;
     // The device was opened for the kernels alone, so the child does not expect to find it open.
-    if (!self->default_context_ || self->default_context_->empty() || self->program_has_umats_) return;
-    self->default_context_->setUseOpenCL(false);  // For its new threads.
+    if (self->opened_opencl_.empty() || self->program_has_umats_) return;
+    self->opened_opencl_.setUseOpenCL(false);  // For its new threads.
     cv::ocl::setUseOpenCL(false);
     self->forbids_opencl_ = true;
   };
@@ -66,7 +68,7 @@ void Builder::watch_forks() {
 
 void Builder::take(Order& order) {
   const std::lock_guard lock(mutex_);
-  if (!order.context.empty()) program_has_umats_ = true;
+  if (order.queue) program_has_umats_ = true;
   if (++orders_ > kMostOrders)
     return refuse(order, result::SwapStatus::kUncovered,
                   fmt::format("the program has over {} forms of call", kMostOrders));
@@ -113,35 +115,48 @@ void Builder::attempt(Order& order, const std::function<void()>& step) {
   });
 }
 
-/// In a thread of its own, since this one may be bound to another order's context.
-void Builder::open_default_device() {
+void Builder::open_device(std::optional<int> cuda_index) {
+  if (queue_for_mats_) return;
+  if (cuda_index) {
+    queue_for_mats_ = runtime::CudaQueue::in_context(runtime::cuda::primary_context(*cuda_index));
+    return;
+  }
   const auto open = [] {
     return cv::ocl::useOpenCL() ? cv::ocl::OpenCLExecutionContext::getCurrent()
                                 : cv::ocl::OpenCLExecutionContext();
   };
-  if (!default_context_)
-    handlers_.load_driver([&] { default_context_ = std::async(std::launch::async, open).get(); });
+  // In a thread of its own, since this one may be bound to another order's context.
+  handlers_.load_driver([&] { opened_opencl_ = std::async(std::launch::async, open).get(); });
+  queue_for_mats_ = opened_opencl_.empty() ? nullptr : std::make_shared<runtime::OpenClQueue>(opened_opencl_);
 }
 
-void Builder::start_pinning(const cv::ocl::OpenCLExecutionContext& context) {
-  if (std::exchange(has_tried_pinning_, true)) return;
-  context.cloneWithNewQueue().bind();
-  board_.pins_mats = PinnedMats::of_process().start(pins_always_);
+/// The order's context is the thread's.
+void Builder::describe_device(Order& order) {
+  namespace cuda = runtime::cuda;
+  Request& request = order.request;
+  if (runtime::backend().is_cuda()) {
+    request.cuda_index = cuda::current_device();
+    request.device = cuda::name_of_device(*request.cuda_index);
+    request.build = std::to_string(cuda::driver_version());
+  } else {
+    request.device = trim(cv::ocl::Device::getDefault().name());
+    request.build = cv::ocl::Device::getDefault().driverVersion();
+  }
+  request.build += fmt::format(" {}", std::hash<std::string>()(cv::getBuildInformation()));
 }
 
 void Builder::send(Order& order) {
-  if (order.context.empty() && default_context_) {
-    order.context = *default_context_;
-    order.answer.is_for_any_call = order.context.empty();
-    if (order.context.empty()) return refuse(order, result::SwapStatus::kUncovered, result::kNoDevice);
+  if (!order.queue && queue_for_mats_) {
+    order.queue = *queue_for_mats_;
+    order.answer.is_for_any_call = !order.queue;
+    if (!order.queue) return refuse(order, result::SwapStatus::kUncovered, result::kNoDevice);
   }
-  if (!order.context.empty()) {
-    const cv::ocl::Device& device = order.context.getDevice();
-    order.request.device = trim(device.name());
-    order.request.build =
-        fmt::format("{} {}", device.driverVersion(), std::hash<std::string>()(cv::getBuildInformation()));
+  if (order.queue) {
+    order.queue->sibling()->bind();
+    describe_device(order);
     board_.device.set(order.request.device);
-    start_pinning(order.context);
+    if (!std::exchange(has_tried_pinning_, true))
+      board_.pins_mats = PinnedMats::of_process().start(pins_always_);
     order.is_done = order.request.function == kOpenDevice;
     if (order.is_done) return;
   }
@@ -165,13 +180,13 @@ bool Builder::collect(const Sent& sent) {
 
 void Builder::follow(Order& order, Answer answer) {
   const bool may_go_on = answer.status == result::SwapStatus::kSwapped;
-  if (may_go_on && order.context.empty()) {
-    open_default_device();
+  if (may_go_on && !order.queue) {
+    open_device(answer.cuda_index);
     return send(order);
   }
   order.answer = std::move(answer);
   if (may_go_on) {
-    order.context.cloneWithNewQueue().bind();
+    order.queue->sibling()->bind();
     auto kernels = std::make_unique<Kernels>(order.answer);
     kernels->rehearse(order.request.values);
     order.kernels = std::move(kernels);

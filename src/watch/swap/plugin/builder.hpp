@@ -6,6 +6,7 @@
 #include <opencv2/core/ocl.hpp>
 
 #include "core/os/interposing.hpp"
+#include "runtime/backend.hpp"
 #include "watch/swap/board.hpp"
 #include "watch/swap/plugin/stand_in.hpp"
 
@@ -18,8 +19,7 @@ class Builder {
   /// A site's request, and what comes of it.
   struct Order {
     Request request;
-    cv::ocl::OpenCLExecutionContext
-        context;  ///< Of a call on UMat. For one on Mat, the builder takes OpenCV's default.
+    runtime::SharedQueue queue;  ///< Of a call on UMat. For one on Mat, the builder opens a device.
     Answer answer;
     std::unique_ptr<Kernels> kernels;  ///< If the answer has a program.
     std::atomic<bool> is_done{false};
@@ -44,8 +44,8 @@ class Builder {
   void work();
   /// Runs `step` while no fork or exit can cut into it. An error ends the order.
   void attempt(Order& order, const std::function<void()>& step);
-  void open_default_device();
-  void start_pinning(const cv::ocl::OpenCLExecutionContext& context);
+  void open_device(std::optional<int> cuda_index);
+  static void describe_device(Order& order);
   void send(Order& order);
   /// Returns false while there is no answer.
   bool collect(const Sent& sent);
@@ -61,8 +61,9 @@ class Builder {
   std::condition_variable has_order_;
   std::list<Order*> unsent_;
   std::list<Sent> sent_;
-  /// Once it has been sought. It is empty if there is none.
-  std::optional<cv::ocl::OpenCLExecutionContext> default_context_;
+  /// For calls on Mat, once it has been sought. It is null if there is none.
+  std::optional<runtime::SharedQueue> queue_for_mats_;
+  cv::ocl::OpenCLExecutionContext opened_opencl_;  ///< If that is OpenCV's default.
   int orders_ = 0;
   bool is_started_ = false;
   bool forbids_opencl_ = false;

@@ -22,10 +22,10 @@ thread_local int bypasses = 0;
 bool has_faster_transfers() {
   constexpr double kLeastTransferGain = 1.2;
   const cv::Size size(4096, 1024);
-  if (runtime::shares_memory()) return false;
+  if (runtime::backend().shares_memory()) return false;
   const runtime::PinnedMemory memory(size, CV_8U);
   if (runtime::is_slow_to_read(memory)) return false;
-  cv::UMat on_device;
+  cv::UMat on_device = runtime::device_image(size, CV_8U);
   const auto round_trip = [&](cv::Mat image) {
     image = 0;
     return runtime::fewest_seconds([&] {
@@ -73,11 +73,9 @@ bool PinnedMats::start(bool always) {
   try {
     if (!always && !has_faster_transfers()) return false;
     if (!install()) return false;
-    // A thread of its own does it, so that the OpenCL contexts and settings of the program's stay as they
+    // A thread of its own does it, so that the contexts and settings of the program's stay as they
     // are.
-    std::thread(&PinnedMats::pin_wanted_blocks, this,
-                cv::ocl::OpenCLExecutionContext::getCurrent().cloneWithNewQueue())
-        .detach();
+    std::thread(&PinnedMats::pin_wanted_blocks, this, runtime::backend().queue()->sibling()).detach();
   } catch (const std::exception&) {
     return false;
   }
@@ -107,9 +105,9 @@ void PinnedMats::after_fork(bool is_child) {
   mutex_.unlock();
 }
 
-void PinnedMats::pin_wanted_blocks(const cv::ocl::OpenCLExecutionContext& context) {
+void PinnedMats::pin_wanted_blocks(const runtime::SharedQueue& queue) {
   const Bypass bypass;
-  context.bind();
+  queue->bind();
   for (std::unique_lock lock(mutex_);; has_changed_.notify_all()) {
     has_changed_.wait(lock, [this] { return !wanted_.empty(); });
     const size_t bytes = wanted_.front();

@@ -4,9 +4,9 @@
 #include <condition_variable>
 #include <list>
 #include <mutex>
-#include <opencv2/core/ocl.hpp>
 
 #include "core/os/interposing.hpp"
+#include "runtime/backend.hpp"
 
 namespace tapibench::accelerate {
 
@@ -57,7 +57,7 @@ class PinnedMats : public cv::MatAllocator {
   Block* take(size_t bytes);
   Block* take_smallest_free(size_t least_bytes, size_t most_bytes);
   /// What the thread that pins does.
-  [[noreturn]] void pin_wanted_blocks(const cv::ocl::OpenCLExecutionContext& context);
+  [[noreturn]] void pin_wanted_blocks(const runtime::SharedQueue& queue);
 
   std::atomic<void (*)()> open_device_{nullptr};
   std::atomic<bool> is_pinning_{false};

@@ -4,6 +4,7 @@
 
 #include "core/os/thread.hpp"
 #include "core/stats/stats.hpp"
+#include "runtime/opencl_backend.hpp"
 #include "watch/swap/plugin/checking.hpp"
 #include "watch/swap/plugin/drawing.hpp"
 
@@ -26,10 +27,10 @@ double ms_of(const std::function<void()>& work) {
 
 /// Includes the wait for its own kernels, and not that for earlier ones.
 double finished_ms_of(const std::function<void()>& work) {
-  cv::ocl::finish();
+  runtime::backend().finish();
   return ms_of([&] {
     work();
-    cv::ocl::finish();
+    runtime::backend().finish();
   });
 }
 
@@ -90,7 +91,11 @@ void Site::make(const LiveCall& call) {
 bool Site::serve(const LiveCall& call, State state) {
   // The call may have been admitted just before the answer came.
   if (!fits_answer(call) || call.pixels() < fewest_pixels_) return false;
-  if (cv::ocl::Context::getDefault().ptr() != order_.context.getContext().ptr()) {
+  // On OpenCL, kernels join the program's own calls on its thread's queue.
+  runtime::chosen_backend() = &order_.queue->its_backend();
+  std::optional<runtime::BorrowedQueue> on_cuda;
+  if (runtime::backend().is_cuda()) on_cuda.emplace(*order_.queue);
+  if (runtime::backend().context_id() != order_.queue->context()) {
     if (const std::lock_guard lock(mutex_); state_ == State::kChecking)
       row_.reason.set("it is called on another OpenCL context");
     return false;
@@ -129,7 +134,7 @@ void Site::watch(const LiveCall& call) {
 void Site::ask(const LiveCall& call) {
   const std::lock_guard lock(mutex_);
   if (state_ != State::kWatching) return;
-  if (is_on_umat(call.values())) order_.context = cv::ocl::OpenCLExecutionContext::getCurrent();
+  if (is_on_umat(call.values())) order_.queue = runtime::opencl_backend().queue();
   row_.reason.set("the program ended before its kernels were ready");
   state_ = State::kAsking;
   const std::optional<Answer> drawing = Drawing::answer_for(call);

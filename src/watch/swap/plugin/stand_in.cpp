@@ -1,8 +1,9 @@
 #include "watch/swap/plugin/stand_in.hpp"
 
 #include <atomic>
-#include <opencv2/core/ocl.hpp>
 #include <utility>
+
+#include "runtime/backend.hpp"
 
 namespace tapibench::accelerate {
 
@@ -22,7 +23,7 @@ void Kernels::count_memory() {
   if (bytes_ == before) return;
   bytes_of_all_kernels += bytes_;
   bytes_of_all_kernels -= before;
-  is_too_large_ = bytes_of_all_kernels > cv::ocl::Device::getDefault().globalMemSize() / kPartsOfMemory;
+  is_too_large_ = bytes_of_all_kernels > runtime::backend().memory_bytes() / kPartsOfMemory;
 }
 
 void Kernels::rehearse(const Values& values) {

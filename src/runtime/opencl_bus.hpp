@@ -4,7 +4,7 @@
 //
 // OpenCV's own transfers are blocking calls. NVIDIA's driver serves no other thread during one, so nothing
 // would overlap them. Where OpenCV's pointers to the driver can be had, a transfer is only queued here, and
-// the caller waits with cv::ocl::finish.
+// the caller finishes the queue.
 
 #include <opencv2/core.hpp>
 #include <opencv2/core/ocl.hpp>
@@ -43,18 +43,6 @@ inline bool queue_transfer(const cv::UMat& image, const cv::Mat& pinned, bool is
 #else
 inline bool queue_transfer(const cv::UMat&, const cv::Mat&, bool, bool) { return false; }
 #endif
-
-// Both images have the same shape.
-inline void start_upload(const cv::Mat& pinned, const cv::UMat& to) {
-  if (!queue_transfer(to, pinned, true, false)) pinned.copyTo(to);
-}
-inline void start_download(const cv::UMat& from, const cv::Mat& pinned) {
-  if (!queue_transfer(from, pinned, false, false)) from.copyTo(pinned);
-}
-// A few microseconds sooner done than the above and a finish, though it may hold up other threads.
-inline void download_blocking(const cv::UMat& from, const cv::Mat& pinned) {
-  if (!queue_transfer(from, pinned, false, true)) from.copyTo(pinned);
-}
 
 }  // namespace runtime
 }  // namespace tapibench

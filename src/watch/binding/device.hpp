@@ -1,13 +1,12 @@
 #pragma once
 
-#include "runtime/executor.hpp"
-#include "watch/binding/opencl.hpp"
+#include "watch/binding/context.hpp"
 
 namespace tapibench::binding {
 
-/// The executor's Device for OpenCL without OpenCV. It has a queue of its own, and serves one thread at a
+/// The executor's Device without OpenCV. It has a queue of its own, and serves one thread at a
 /// time.
-class OpenClDevice {
+class Device {
  public:
   using Layout = runtime::Layout;
 
@@ -36,29 +35,34 @@ class OpenClDevice {
    private:
     std::string name_;
     std::string source_;
-    size_t group_size_;
-    std::shared_ptr<_cl_kernel> kernel_;
+    int group_size_;
+    std::unique_ptr<binding::Kernel> kernel_;
+    std::vector<KernelImage> images_;  ///< A member, so that a launch allocates nothing.
   };
 
-  /// While one lives, its thread's kernels are built and launched on this device. It ends with the queue
-  /// idle.
+  /// While one lives, its thread's kernels are built and launched on this device; on CUDA, in a `stream` of
+  /// the program's if one is given. Unless it is told to `leave_running`, it ends with the queue idle.
   class InUse {
    public:
-    explicit InUse(OpenClDevice& device);
+    explicit InUse(Device& device, std::optional<void*> stream = {});
     InUse(const InUse&) = delete;
     InUse& operator=(const InUse&) = delete;
     ~InUse();
 
+    void finish();
+    void leave_running();
+
    private:
-    OpenClDevice* earlier_;
+    Device& device_;
+    Device* earlier_;
+    bool has_ended_ = false;
   };
 
   /// It allocates nothing that would take all of the context's images over `most_bytes`.
-  OpenClDevice(Context& context, size_t most_bytes)
-      : context_(context), most_bytes_(most_bytes), queue_(make_queue(context)) {}
+  Device(Context& context, size_t most_bytes)
+      : context_(context), most_bytes_(most_bytes), queue_(context.make_queue()) {}
 
   Context& context() const { return context_; }
-  void finish() const;
 
   Image allocate(const Layout& layout);
   static HostImage allocate_on_host(const Layout& layout);
@@ -96,11 +100,10 @@ class OpenClDevice {
 
  private:
   void move(const Image& image, char* on_host, size_t step, bool is_upload) const;
-  void queue_transfer(const Image& image, char* on_host, size_t step, bool is_upload) const;
 
   Context& context_;
   size_t most_bytes_;
-  Queue queue_;
+  std::unique_ptr<Queue> queue_;
   std::vector<std::shared_ptr<Buffer>> retired_;  ///< The latest, for use again where sizes vary.
   HostImage downloaded_;
 };

@@ -5,7 +5,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/core/ocl.hpp>
 
-#include "runtime/executor.hpp"
+#include "runtime/backend.hpp"
 
 namespace tapibench {
 namespace runtime {
@@ -25,16 +25,12 @@ inline bool launches_directly() { return false; }
 inline bool launch_directly(const cv::ocl::Kernel&, size_t, size_t) { return false; }
 #endif
 
-// It uses the calling thread's context and queue, and is built when it is first needed.
-class OpenCvKernel {
+class OpenClKernel : public BackendKernel {
  public:
-  using Images = std::vector<ImageArgument<cv::UMat>>;
-  using Numbers = std::vector<NumberArgument>;
-
-  OpenCvKernel(const std::string& name, const std::string& source, int group_size)
+  OpenClKernel(const std::string& name, const std::string& source, int group_size)
       : name_(name), source_(source), group_size_(group_size) {}
 
-  void build(Binaries binaries = Binaries::kKept) {
+  void build(Binaries binaries) override {
     if (!kernel_.empty()) return;
     cv::String log;
     const char* const module =
@@ -49,9 +45,8 @@ class OpenCvKernel {
     while (group_size_ > 1 && group_size_ > most) group_size_ /= 2;
   }
 
-  // It holds no reference to the images, so the caller keeps them until the queue has run it.
-  void launch(size_t groups, const Images& images = Images(), const Numbers& numbers = Numbers()) {
-    build();
+  void launch(size_t groups, const Images& images, const Numbers& numbers) override {
+    build(Binaries::kKept);
     // A smaller work-group gives the same result, and may fit where the planned one does not.
     for (size_t group_size = group_size_; group_size > 0; group_size /= 2) {
       if (!try_launch(groups, group_size, images, numbers)) continue;
