@@ -143,12 +143,22 @@ def _numpy_dtype_of(torch_dtype: Any) -> DType:
         raise ValueError(f"a tensor has the type {torch_dtype}, which NumPy lacks") from None
 
 
+@functools.lru_cache(maxsize=None)
+def _torch_dtype_of(dtype: DType) -> Any:
+    return getattr(sys.modules["torch"], dtype.name)
+
+
+def current_stream_of(cuda_index: int) -> int:
+    """PyTorch's, as the code that torch.compile writes asks for it. torch.cuda.current_stream takes as long as a launch."""
+    return sys.modules["torch"]._C._cuda_getCurrentRawStream(cuda_index)  # type: ignore[no-any-return]
+
+
 class TorchExchange(Exchange):
     """PyTorch does tell its stream. So the kernels are queued there, results are its own tensors, and nothing waits."""
 
     def __init__(self, device: Device, torch: Any) -> None:
         self.device, self._torch = device, torch
-        self.ordering = ORDERING.pack(STREAM, torch.cuda.current_stream(device.cuda_index).cuda_stream)
+        self.ordering = ORDERING.pack(STREAM, current_stream_of(device.cuda_index))
 
     def take(self, array: Any) -> OnDevice:
         tensor = array.contiguous()
@@ -156,7 +166,7 @@ class TorchExchange(Exchange):
         return OnDevice(tensor.data_ptr(), shape, math.prod(shape[1:]) * dtype.itemsize, dtype, tensor)
 
     def empty(self, shape: Shape, dtype: DType) -> tuple[Any, int]:
-        tensor = self._torch.empty(shape, dtype=getattr(self._torch, dtype.name), device=self.device.cuda_index)
+        tensor = self._torch.empty(shape, dtype=_torch_dtype_of(dtype), device=self.device.cuda_index)
         return tensor, tensor.data_ptr()
 
     def view(self, whole: Any, shape: Shape, steps: Shape, offset: int) -> Any:

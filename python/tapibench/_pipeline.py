@@ -13,9 +13,10 @@ import numpy as np
 from . import _binding
 from ._arrays import DEPTH_OF, DTYPES, Array, has_dense_rows, image_shape, sides_of, type_name
 from ._binding import Handle, Slot, image_slot, numbers_slot, pack, unpack
-from ._device_arrays import Exchange, OnDevice, cuda_index_of, exchange_for
+from ._device_arrays import Exchange, OnDevice, TorchExchange, cuda_index_of, exchange_for
 from ._pool import result_array
 from ._service import AFTER_FORK, service
+from ._tensor_call import TensorCall, is_plain
 
 MOST_IN_FLIGHT = 4
 MOST_NUMBERS = 64
@@ -96,14 +97,30 @@ class Pipeline:
         self._foreseen: tuple[Any, list[Slot], list[Slot]] = (None, [], [])  # The last sizes and numbers, and theirs.
         self._lock = threading.Lock()
         self._stream: _Stream | None = None
+        self._repeatable: TensorCall | None = None  # The last call, if it is.
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if self._repeatable and not named and self._service is service():
+            with self._lock:
+                results = self._repeatable and self._repeatable.make(arguments)
+            if results is not None:
+                return results
         frame = self._prepare(arguments, named)
         with self._lock:
             if self._stream:
                 self._stream.wait()
+            self._repeatable = None
             self._run(frame)
+            self._repeatable = None if named else self._as_tensor_call(frame, arguments)
         return self._returned(frame)
+
+    def _as_tensor_call(self, frame: _Frame, arguments: Sequence[Any]) -> TensorCall | None:
+        if (not isinstance(frame.exchange, TorchExchange) or self._has_calls
+                or not all([slot.on_device for slot in frame.outputs])
+                or not all([is_plain(one) or frame.inputs[index].on_device for index, one in zip(self._given, arguments)])):
+            return None
+        return TensorCall(self._library, self._runner, arguments, self._given, frame.inputs, frame.outputs, frame.results,
+                          [array for array in frame.held if isinstance(array, np.ndarray)])
 
     def submit(self, *arguments: Any, **named: Any) -> Job:
         """Starts a call. One frame's upload overlaps another's kernels, and a third's download.
@@ -114,6 +131,7 @@ class Pipeline:
         if frame.exchange:
             raise ValueError("submit is for images on the host; with those on the device, make a plain call")
         with self._lock:
+            self._repeatable = None
             self._stream = self._stream or _Stream(self._library, self._device.context)
             return Job(self._stream.submit(frame, self))
 

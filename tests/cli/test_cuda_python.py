@@ -19,6 +19,7 @@ def needs(library):
     ("load_takes_and_gives_dlpack", {}), ("jit_takes_and_gives_dlpack", {}),
     pytest.param("nothing_crosses_the_bus", {}, marks=fake_only),
     pytest.param("pytorch_keeps_its_order", {}, marks=needs("torch")),
+    pytest.param("pytorch_calls_follow_their_arguments", {}, marks=needs("torch")),
     pytest.param("cupy_keeps_its_order", {}, marks=needs("cupy"))])
 def test_python(scene, settings, tmp_path):
     subprocess.run([sys.executable, "-B", ROOT / "tests/programs/on_cuda.py", scene], check=True,

@@ -2,6 +2,7 @@
 import gc
 import os
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -121,6 +122,20 @@ def pytorch_keeps_its_order():
             gc.collect()
             stays(frame(seed + 1))
             assert first.data_ptr() == second.data_ptr() and np.array_equal(first.cpu().numpy(), edges_of(frame(seed)))
+
+
+def pytorch_calls_follow_their_arguments():
+    import torch
+    spec = Path(os.environ["FAKE_CUDA_LOG"]).with_name("level.yaml")
+    spec.write_text("""params: {size: 160x120}
+inputs: {image: {generate: noise, size: $size, type: 8UC3}}
+arguments: {level: {type: int, values: [9]}}
+stages: [{op: threshold, thresh: level, maxval: 255, type: BINARY}]""")
+    above = tapibench.load(spec, device="cuda", any_size=True)
+    for seed, (level, shape) in enumerate([(90, (120, 160, 3))] * 3 + [(20, (120, 160, 3)), (20, (64, 90, 3))] * 2):
+        image = torch.from_numpy(frame(seed, shape)).cuda()
+        for given in (image, image.flip(0), image.transpose(0, 1), image[1:], image[1:]):
+            assert torch.equal(above(given, level), (given > level).to(torch.uint8) * 255)
 
 
 def cupy_keeps_its_order():

@@ -128,11 +128,13 @@ void Runner::run(Array* inputs, Array* outputs, bool starts_anew, MakeCall make_
     ~EndOfLoans() { executor.slots().take_back_lent_images(); }
   } const end_of_loans{executor_};
   Device::InUse in_use(device_, ordering.borrowed());
-  const auto is_read_on_host = [](const Array& input) {
-    return input.role != Role::kNumbers && input.data != nullptr;
+  starts_anew = starts_anew || !has_run_;
+  const auto is_read_on_host = [&](const Array& input) {
+    return input.role != Role::kNumbers && input.data != nullptr &&
+           (input.role != Role::kContent || starts_anew);
   };
   const auto run_to_end = [&] {
-    run_frame(inputs, outputs, starts_anew || !has_run_, make_call);
+    run_frame(inputs, outputs, starts_anew, make_call);
     const bool waits = ordering.way != Ordering::Way::kStream ||
                        std::any_of(inputs, inputs + executor_.program().inputs.size(), is_read_on_host);
     waits ? in_use.finish() : in_use.leave_running();
