@@ -1,8 +1,8 @@
-# Runs on shell runners tagged mali, vivante, intel and nvidia. docs/boards.md says how to set them up.
+# Runs on shell runners tagged mali, vivante, intel, nvidia and jetson. docs/boards.md says how to set them up.
 .board:
   parallel:
     matrix:
-      - BOARD: [mali, vivante, intel, nvidia]
+      - BOARD: [mali, vivante, intel, nvidia, jetson]
   tags: [$BOARD]
   resource_group: $BOARD
   timeout: 2h

@@ -16,7 +16,8 @@ DEVICES = ("gpu", "cuda")  # Where there are both, a GPU is OpenCL's.
 
 
 def resident_ms(spec: Path, device: str, schedule: str) -> float:
-    result = run(spec, "--device", device, "--lanes", "fused", "--schedule", schedule, "--quick", "--processes", 1, "--no-tap")
+    result = run(spec, "--device", device, "--lanes", "fused", "--schedule", schedule, "--quick", "--processes", 1,
+                 "--no-tap")
     lane = result["cases"][0]["lanes"]["fused"]
     if any(stage["check"]["status"] != "match" for stage in lane["stages"]):
         raise SystemExit(f"{spec.stem}: the fused lane is wrong")
@@ -65,7 +66,8 @@ def against_pytorch() -> None:
     times = jit.medians_ms(timed, image)
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}.\n| the letterbox | ms | load's gain |")
     for name, own in times.items():
-        print(f"| {name} | {own:.3g} | {judged(own / times['load'], OVER_TORCH_COMPILE if name == 'torch.compile' else None)} |")
+        target = OVER_TORCH_COMPILE if name == "torch.compile" else None
+        print(f"| {name} | {own:.3g} | {judged(own / times['load'], target)} |")
 
 
 def main() -> None:

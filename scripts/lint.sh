@@ -43,6 +43,10 @@ mkdir -p build/exported
 for spec in pipelines/{camera_to_network,canny,document,motion}.yaml tests/programs/{awkward,network,steered,warp,callers/*}.yaml; do
   build/tapibench export "$spec" --device cpu -o "build/exported/$(basename "$spec" .yaml).hpp" >/dev/null
 done
+for spec in pipelines/{canny,letterbox,motion}.yaml tests/programs/invert.yaml; do
+  name=$(basename "$spec" .yaml)
+  build/tapibench export "$spec" --device cpu --target cuda --class "Cuda${name^}" -o "build/exported/cuda_$name.hpp" >/dev/null
+done
 # The programs that tests and examples compile for themselves have no entry that names OpenCV's headers.
 opencv=$(sed -n 's/^TAPIBENCH_OPENCV_INCLUDE:PATH=//p' build/CMakeCache.txt)
 # The Windows sources are only compiled here; scripts/windows.sh runs them. The rest of /usr/include is Linux's.

@@ -1,4 +1,5 @@
-# Runs on self-hosted runners labelled mali, vivante, intel and nvidia. docs/boards.md says how to set them up.
+# Runs on self-hosted runners labelled mali, vivante, intel, nvidia and jetson.
+# docs/boards.md says how to set them up.
 name: boards
 
 on:
@@ -23,7 +24,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        board: [mali, vivante, intel, nvidia]
+        board: [mali, vivante, intel, nvidia, jetson]
     runs-on: [self-hosted, "${{ matrix.board }}"]
     timeout-minutes: 120
     env:

@@ -31,7 +31,7 @@ _make_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ch
 
 
 class OnDevice(NamedTuple):
-    """Where an array lies. Its elements follow one another in C's order, but for gaps between those of its first axis."""
+    """Where an array lies. Its elements are in C's order, and only its first axis may have gaps."""
     address: int
     shape: Shape
     step: int  # Along that axis, in bytes.
@@ -58,15 +58,18 @@ class DeviceArray:
     def __dlpack_device__(self) -> tuple[int, int]:
         return CUDA, self._device.cuda_index
 
-    def __dlpack__(self, *, stream: Any = None, max_version: Any = None, dl_device: Any = None, copy: Any = None) -> Any:
+    def __dlpack__(self, *, stream: Any = None, max_version: Any = None, dl_device: Any = None,
+                   copy: Any = None) -> Any:
         """Its pixels are there already, so no `stream` has to wait."""
         if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
             raise BufferError("a DeviceArray is given only where it lies; numpy() copies it to the host")
         library = service().library()
         code = next(code for code, kind in KINDS.items() if kind == self.dtype.kind)
-        head = TENSOR_HEAD.pack(self._address, *self.__dlpack_device__(), len(self.shape), code, self.dtype.itemsize * 8, 1)
+        bits, lanes = self.dtype.itemsize * 8, 1
+        head = TENSOR_HEAD.pack(self._address, *self.__dlpack_device__(), len(self.shape), code, bits, lanes)
         tensor = library.managed_tensor(self._memory, head, np.array([*self.shape, *self._steps], np.int64).tobytes())
-        return _make_capsule(tensor, CAPSULE_NAME, ctypes.cast(library.destroy_capsule, ctypes.c_void_p))  # type: ignore[arg-type]
+        destructor = ctypes.cast(library.destroy_capsule, ctypes.c_void_p)  # type: ignore[arg-type]
+        return _make_capsule(tensor, CAPSULE_NAME, destructor)
 
     def numpy(self) -> Array:
         """A copy on the host."""
@@ -112,7 +115,8 @@ class Exchange:
 
     def view(self, whole: Any, shape: Shape, steps: Shape, offset: int) -> Any:
         """Of one of its results. The steps and the offset count elements."""
-        return DeviceArray(self.device, whole._memory, whole._address + offset * whole.dtype.itemsize, shape, steps, whole.dtype)
+        address = whole._address + offset * whole.dtype.itemsize
+        return DeviceArray(self.device, whole._memory, address, shape, steps, whole.dtype)
 
     def cross(self, on_host: Array, on_device: OnDevice, is_upload: bool) -> None:
         """Copies all of an array, and waits for that. The one on the host has no gaps."""
@@ -122,11 +126,13 @@ class Exchange:
         row_bytes = on_host.nbytes // rows
         slot = Slot(address_of(on_host), row_bytes, row_bytes, rows, on_device=on_device.address)
         library = service().library()
-        library.require(library.cross(self.device.context, pack([slot]), max(on_device.step, row_bytes), is_upload, self.ordering))
+        step = max(on_device.step, row_bytes)
+        library.require(library.cross(self.device.context, pack([slot]), step, is_upload, self.ordering))
 
     def upload(self, array: Array) -> Any:
         made, address = self.empty(array.shape, array.dtype)
-        self.cross(np.ascontiguousarray(array), OnDevice(address, (array.size,), array.itemsize, array.dtype, made), True)
+        place = OnDevice(address, (array.size,), array.itemsize, array.dtype, made)
+        self.cross(np.ascontiguousarray(array), place, is_upload=True)
         return made
 
     def download(self, on_device: OnDevice) -> Array:
@@ -149,7 +155,7 @@ def _torch_dtype_of(dtype: DType) -> Any:
 
 
 def current_stream_of(cuda_index: int) -> int:
-    """PyTorch's, as the code that torch.compile writes asks for it. torch.cuda.current_stream takes as long as a launch."""
+    """PyTorch's stream, asked for as torch.compile's code does. torch.cuda.current_stream is as slow as a launch."""
     return sys.modules["torch"]._C._cuda_getCurrentRawStream(cuda_index)  # type: ignore[no-any-return]
 
 

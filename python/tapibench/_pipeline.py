@@ -117,10 +117,11 @@ class Pipeline:
     def _as_tensor_call(self, frame: _Frame, arguments: Sequence[Any]) -> TensorCall | None:
         if (not isinstance(frame.exchange, TorchExchange) or self._has_calls
                 or not all([slot.on_device for slot in frame.outputs])
-                or not all([is_plain(one) or frame.inputs[index].on_device for index, one in zip(self._given, arguments)])):
+                or not all([is_plain(one) or frame.inputs[index].on_device
+                            for index, one in zip(self._given, arguments)])):
             return None
-        return TensorCall(self._library, self._runner, arguments, self._given, frame.inputs, frame.outputs, frame.results,
-                          [array for array in frame.held if isinstance(array, np.ndarray)])
+        return TensorCall(self._library, self._runner, arguments, self._given, frame.inputs, frame.outputs,
+                          frame.results, [array for array in frame.held if isinstance(array, np.ndarray)])
 
     def submit(self, *arguments: Any, **named: Any) -> Job:
         """Starts a call. One frame's upload overlaps another's kernels, and a third's download.
@@ -206,20 +207,23 @@ class Pipeline:
                 array = self._numbers_for(index, given[index])
                 frame.held.append(array)
                 numbers.append(array.tobytes())
-                frame.inputs.append(image_slot(array, _binding.MATRIX) if one["role"] == "matrix" else numbers_slot(array))
+                is_matrix = one["role"] == "matrix"
+                frame.inputs.append(image_slot(array, _binding.MATRIX) if is_matrix else numbers_slot(array))
         self._make_outputs(frame, self._foresee(frame, (frame.sides, numbers)))
         return frame
 
     def _take_device_arrays(self, given: dict[int, Any]) -> Exchange | None:
         """Puts where each lies in its place."""
-        places = {index: cuda_index for index, value in given.items() if (cuda_index := cuda_index_of(value)) is not None}
+        places = {index: cuda_index for index, value in given.items()
+                  if (cuda_index := cuda_index_of(value)) is not None}
         if not places and not self._on_device:
             return None
-        exchange = exchange_for(self._device, [given[index] for index in places]) if self._device.cuda_index >= 0 else None
+        is_cuda = self._device.cuda_index >= 0
+        exchange = exchange_for(self._device, [given[index] for index in places]) if is_cuda else None
         for index, cuda_index in places.items():
             if exchange is None or cuda_index != self._device.cuda_index:
-                raise ValueError(f"{self.name}: {self._inputs[index]['name']} is in CUDA's memory, so load the pipeline "
-                                 f'with device="cuda:{cuda_index}"')
+                raise ValueError(f"{self.name}: {self._inputs[index]['name']} is in CUDA's memory, so load the "
+                                 f'pipeline with device="cuda:{cuda_index}"')
             taken = exchange.take(given[index])
             given[index] = taken if self._inputs[index]["role"] == "image" else exchange.download(taken)
         return exchange
@@ -267,7 +271,9 @@ class Pipeline:
             if self._has_calls:
                 self._server.ask({"ask": "start anew"})
         failures: list[BaseException] = []
-        make_call = _binding.MakeCall(lambda *call: self._make_call(frame, failures, *call)) if self._has_calls else None
+        make_call = None
+        if self._has_calls:
+            make_call = _binding.MakeCall(lambda *call: self._make_call(frame, failures, *call))
         outputs = pack(frame.outputs)
         status = self._library.run(self._runner, pack(frame.inputs), outputs, starts_anew, make_call,
                                    frame.exchange.ordering if frame.exchange else _binding.ON_OWN_QUEUE)

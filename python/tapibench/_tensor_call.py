@@ -40,7 +40,8 @@ class TensorCall:
         self._library, self._runner, self._held = library, runner, held
         self._count = len(arguments)
         self._plain = [(place, value) for place, value in enumerate(arguments) if is_plain(value)]
-        self._tensors = [described(place, given[place], value) for place, value in enumerate(arguments) if not is_plain(value)]
+        self._tensors = [described(place, given[place], value) for place, value in enumerate(arguments)
+                         if not is_plain(value)]
         self._results = [described(place, place, result) for place, result in enumerate(results)]
         self._type, self._device = type(results[0]), results[0].get_device()
         self._inputs, self._outputs = pack(inputs), pack(outputs)

@@ -19,8 +19,9 @@ def build_user_of_classes(folder):
     for spec, *arguments in ((PIPELINES / "canny.yaml", *SMALL), (PIPELINES / "motion.yaml", *SMALL),
                              (PIPELINES / "letterbox.yaml", *SMALL, "--set", "net=64", "--any-size"),
                              (ROOT / "tests/programs/invert.yaml",)):
-        tapibench("export", spec, *arguments, "--device", "cpu", "--target", "cuda", "--class", "Cuda" + spec.stem.title(),
-                  "-o", folder / f"cuda_{spec.stem}.hpp")
-    subprocess.run([COMPILER, "-std=c++11", "-Wall", "-Wextra", "-Werror", f"-I{folder}", ROOT / "tests/programs/on_cuda.cpp",
-                    *OPENCV_FLAGS, "-pthread", "-ldl", "-o", folder / "on_cuda"], check=True)
+        tapibench("export", spec, *arguments, "--device", "cpu", "--target", "cuda",
+                  "--class", "Cuda" + spec.stem.title(), "-o", folder / f"cuda_{spec.stem}.hpp")
+    subprocess.run([COMPILER, "-std=c++11", "-Wall", "-Wextra", "-Werror", f"-I{folder}",
+                    ROOT / "tests/programs/on_cuda.cpp", *OPENCV_FLAGS, "-pthread", "-ldl", "-o", folder / "on_cuda"],
+                   check=True)
     return folder / "on_cuda"

@@ -29,7 +29,8 @@ def test_a_plain_run_skips_umat_and_measures_the_kernels():
         assert (stage["ran_on"], stage["check"]["max_abs_diff"]) == ("device", 0)
         assert all(kernel["device_ms"] > 0 for kernel in stage["kernels"]) and stage["kernels"]
     fused = done.case["lanes"]["fused"]
-    assert fused["status"] == "ok" and fused["streamed"] and fused["end_to_end_pinned"] and fused["peak_device_bytes"] > 0
+    assert fused["status"] == "ok" and fused["streamed"] and fused["end_to_end_pinned"]
+    assert fused["peak_device_bytes"] > 0
 
 
 @pytest.mark.parametrize("arguments, settings, message", [
@@ -46,7 +47,8 @@ def test_what_cannot_run_there_is_refused(arguments, settings, message):
 def test_beside_opencl_each_command_gets_the_device_that_it_needs(write):
     def api_for(*arguments):
         return Run(write(pipeline("op: bitwise_not")), *arguments, counts=ONCE[2:], **WITH_CUDA).result["device"]["api"]
-    assert [api_for(), api_for("--lanes", "mat,umat"), api_for("--device", "opencl-cpu")] == ["cuda", "opencl", "opencl"]
+    assert api_for() == "cuda"
+    assert api_for("--lanes", "mat,umat") == api_for("--device", "opencl-cpu") == "opencl"
 
 
 def test_an_uncovered_stage_runs_on_mat(write):
@@ -76,7 +78,8 @@ def test_verify_holds_the_library_kernels_to_mat():
 def test_ab_finds_a_slower_pipeline(write):
     def blurs(count):
         return write(pipeline(*["op: medianBlur, ksize: 9"] * count, top="name: blurs"), f"{count}.yaml")
-    done = tapibench("ab", blurs(1), blurs(4), "--device", "gpu", "--quick", "--pairs", 3, "--lanes", "fused", code=1, **JETSON)
+    done = tapibench("ab", blurs(1), blurs(4), "--device", "gpu", "--quick", "--pairs", 3, "--lanes", "fused",
+                     code=1, **JETSON)
     assert "fused" in done.stdout
 
 
@@ -105,13 +108,15 @@ def user_of_classes(tmp_path_factory):
     return build_user_of_classes(tmp_path_factory.mktemp("classes"))
 
 
-@pytest.mark.parametrize("settings", [{"TAPIBENCH_CUDA_GRAPHS": 0}, {"TAPIBENCH_CUDA_GRAPHS": 1}, {"FAKE_CUDA_SHARED": 1}])
+@pytest.mark.parametrize("settings", [{"TAPIBENCH_CUDA_GRAPHS": 0}, {"TAPIBENCH_CUDA_GRAPHS": 1},
+                                      {"FAKE_CUDA_SHARED": 1}])
 def test_a_class_takes_mats_gpu_mats_and_streams(settings, user_of_classes):
     assert subprocess.check_output(user_of_classes, env=environment(**JETSON, **settings), text=True) == "done\n"
 
 
 def test_a_class_says_so_where_there_is_no_device(user_of_classes):
-    assert subprocess.check_output(user_of_classes, env=environment(CUDA_VISIBLE_DEVICES=-1), text=True) == "no device\n"
+    printed = subprocess.check_output(user_of_classes, env=environment(CUDA_VISIBLE_DEVICES=-1), text=True)
+    assert printed == "no device\n"
 
 
 @fake_only
@@ -136,7 +141,8 @@ def test_compiled_kernels_are_kept_and_a_damaged_one_is_compiled_again(write, tm
     for file, content in whole.items():
         file.write_bytes(content[:-100])
     again = builds()
-    assert whole and all(len(again[file]) == len(content) for file, content in whole.items() if b"tb_bitwise_not" in content)
+    assert whole and all(len(again[file]) == len(content) for file, content in whole.items()
+                         if b"tb_bitwise_not" in content)
 
 
 def test_accelerate_swaps_calls_on_mat(tmp_path):
@@ -161,7 +167,8 @@ def test_nvrtc_compiles_the_kernels_for_orin():
     nvrtc = real_nvrtc()
     options = (ctypes.c_char_p * 3)(b"-arch=sm_87", b"-fmad=false", b"-default-device")
     names = ["canny", "motion", "document", "camera_to_network", "barcode", "hsv_tracking", "survey", "survey_more"]
-    for source in {source for name in names for source in sources_of(PIPELINES / f"{name}.yaml", *SMALL, "--target", "cuda")}:
+    specs = [PIPELINES / f"{name}.yaml" for name in names]
+    for source in {source for spec in specs for source in sources_of(spec, *SMALL, "--target", "cuda")}:
         made, size = ctypes.c_void_p(), ctypes.c_size_t()
         assert nvrtc.nvrtcCreateProgram(ctypes.byref(made), source.encode(), b"kernel.cu", 0, None, None) == 0
         status = nvrtc.nvrtcCompileProgram(made, len(options), options)

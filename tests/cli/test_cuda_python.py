@@ -11,7 +11,8 @@ from package import SETTINGS
 
 
 def needs(library):
-    return pytest.mark.skipif(not IS_REAL or not importlib.util.find_spec(library), reason=f"it needs {library} on a GPU")
+    return pytest.mark.skipif(not IS_REAL or not importlib.util.find_spec(library),
+                              reason=f"it needs {library} on a GPU")
 
 
 @pytest.mark.parametrize("scene, settings", [

@@ -62,7 +62,8 @@ def load_takes_and_gives_dlpack():
     with pytest.raises(ValueError, match="must be 160x120"):
         canny(uploaded(frame(shape=(60, 80, 3))))
     with pytest.raises(ValueError, match="make it contiguous"):
-        canny(tapibench.jit(lambda image: (image + 1).transpose(1, 0, 2), on_device=True, always=True)(frame(shape=(160, 120, 3))))
+        turned = tapibench.jit(lambda image: (image + 1).transpose(1, 0, 2), on_device=True, always=True)
+        canny(turned(frame(shape=(160, 120, 3))))
     with pytest.raises(ValueError, match="make a plain call"):
         canny.submit(uploaded(frame()))
 
@@ -141,7 +142,8 @@ stages: [{op: threshold, thresh: level, maxval: 255, type: BINARY}]""")
 def cupy_keeps_its_order():
     import cupy
     canny = tapibench.load("canny", params=SIZE, device="cuda")
-    wait = cupy.RawKernel('extern "C" __global__ void wait() { for (long long end = clock64() + 20000000; clock64() < end;); }', "wait")
+    wait = cupy.RawKernel('extern "C" __global__ void wait() { '
+                          'for (long long end = clock64() + 20000000; clock64() < end;); }', "wait")
     for seed in range(4):
         with cupy.cuda.Stream(non_blocking=True):
             source = cupy.asarray(frame(seed))

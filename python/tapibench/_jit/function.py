@@ -114,7 +114,8 @@ class Jitted(hooks.Traceable, Generic[Returned]):
             self._knowledge.stats = stats
         device = self._service.device(self._terms.device)
         if device.cuda_index < 0 or indices - {device.cuda_index}:
-            raise ValueError(f"arrays stay on a device only if that is the function's, and CUDA's; it has {device.label}")
+            raise ValueError("arrays on a device need a function that runs on that same CUDA device; "
+                             f"this one runs on {device.label}")
         return exchange_for(device, arrays)
 
     def _copy(self) -> Callable[..., Returned] | None:

@@ -47,7 +47,8 @@ def _can_be_computed_there(array: Array, trace: Trace | None) -> bool:
     pending = trace.pending_for(array) if trace else None
     if pending is None or isinstance(pending.node.recipe, Input):
         return False
-    return bool(min(array.strides) >= 0 and array.dtype == pending.node.recipe.dtype)  # No library takes steps backward.
+    # No library takes negative strides.
+    return bool(min(array.strides) >= 0 and array.dtype == pending.node.recipe.dtype)
 
 
 def results_for(returned: Any, exchange: Exchange, trace: Trace | None) -> Any:
