@@ -71,12 +71,12 @@ class DeviceArray:
         destructor = ctypes.cast(library.destroy_capsule, ctypes.c_void_p)  # type: ignore[arg-type]
         return _make_capsule(tensor, CAPSULE_NAME, destructor)
 
+    def __array__(self, *_: Any, **__: Any) -> Array:
+        raise TypeError("a DeviceArray is in CUDA's memory; its numpy() copies it to the host")
+
     def numpy(self) -> Array:
         """A copy on the host."""
-        count = 1 + sum((length - 1) * step for length, step in zip(self.shape, self._steps))
-        flat = np.empty(count if 0 not in self.shape else 0, self.dtype)
-        Exchange(self._device).cross(flat, OnDevice(self._address, flat.shape, flat.itemsize, flat.dtype, self), False)
-        return np.ndarray(self.shape, self.dtype, flat, 0, [step * flat.itemsize for step in self._steps])
+        return Exchange(self._device).download_strided(self._address, self.shape, self._steps, self.dtype)
 
 
 class Exchange:
@@ -91,7 +91,7 @@ class Exchange:
         self.ordering = ORDERING.pack(STREAM_AND_WAIT, 0)
 
     def take(self, array: Any) -> OnDevice:
-        """Raises ValueError for one that kernels cannot read."""
+        """One with gaps within its rows is packed, by way of the host."""
         capsule = array.__dlpack__(stream=DEFAULT_STREAM)
         data, _, _, dimensions, code, bits, lanes, sides, strides, offset = TENSOR.unpack(
             ctypes.string_at(_open_capsule(capsule, CAPSULE_NAME), TENSOR.size))
@@ -102,8 +102,9 @@ class Exchange:
         dense = dense_steps(shape)
         own = tuple((ctypes.c_int64 * dimensions).from_address(strides)) if strides and dimensions else dense
         steps = [step if length > 1 else wanted for length, step, wanted in zip(shape, own, dense)]
-        if steps and (tuple(steps[1:]) != dense[1:] or steps[0] < dense[0]):
-            raise ValueError("an array on the device may have gaps only between its rows; make it contiguous")
+        is_list = len(shape) == 1
+        if steps and (tuple(steps[1:]) != dense[1:] or steps[0] < dense[0] or (is_list and steps[0] != 1)):
+            return self.take(self.upload(self.download_strided(data + offset, shape, own, dtype)))
         return OnDevice(data + offset, shape, (steps[0] if steps else 1) * dtype.itemsize, dtype, capsule)
 
     def empty(self, shape: Shape, dtype: DType) -> tuple[Any, int]:
@@ -118,7 +119,7 @@ class Exchange:
         address = whole._address + offset * whole.dtype.itemsize
         return DeviceArray(self.device, whole._memory, address, shape, steps, whole.dtype)
 
-    def cross(self, on_host: Array, on_device: OnDevice, is_upload: bool) -> None:
+    def copy(self, on_host: Array, on_device: OnDevice, is_upload: bool) -> None:
         """Copies all of an array, and waits for that. The one on the host has no gaps."""
         if on_host.size == 0:
             return
@@ -132,13 +133,26 @@ class Exchange:
     def upload(self, array: Array) -> Any:
         made, address = self.empty(array.shape, array.dtype)
         place = OnDevice(address, (array.size,), array.itemsize, array.dtype, made)
-        self.cross(np.ascontiguousarray(array), place, is_upload=True)
+        self.copy(np.ascontiguousarray(array), place, is_upload=True)
         return made
 
     def download(self, on_device: OnDevice) -> Array:
         array = np.empty(on_device.shape, on_device.dtype)
-        self.cross(array, on_device, False)
+        self.copy_to_host(on_device, array)
         return array
+
+    def copy_to_host(self, on_device: OnDevice, on_host: Array) -> None:
+        self.copy(on_host, on_device, is_upload=False)
+
+    def download_strided(self, address: int, shape: Shape, steps: Shape, dtype: DType) -> Array:
+        """The steps count elements, and may be negative. It copies all that lies between the array's two ends."""
+        if 0 in shape:
+            return np.empty(shape, dtype)
+        reaches = [(length - 1) * step for length, step in zip(shape, steps)]
+        bytes_before = -sum(reach for reach in reaches if reach < 0) * dtype.itemsize
+        count = 1 + sum(abs(reach) for reach in reaches)
+        span = self.download(OnDevice(address - bytes_before, (count,), dtype.itemsize, dtype, None))
+        return np.ndarray(shape, dtype, span, bytes_before, [step * dtype.itemsize for step in steps])
 
 
 @functools.lru_cache(maxsize=None)

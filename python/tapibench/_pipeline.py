@@ -97,7 +97,7 @@ class Pipeline:
         self._foreseen: tuple[Any, list[Slot], list[Slot]] = (None, [], [])  # The last sizes and numbers, and theirs.
         self._lock = threading.Lock()
         self._stream: _Stream | None = None
-        self._repeatable: TensorCall | None = None  # The last call, if it is.
+        self._repeatable: TensorCall | None = None  # Repeats the last call faster, if that was on tensors.
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if self._repeatable and not named and self._service is service():
@@ -141,6 +141,8 @@ class Pipeline:
         for name, start in starts.items():
             if name not in kept:
                 raise ValueError(f"{self.name} has no resident input or state {name!r}; it has {', '.join(kept)}")
+            if cuda_index_of(start) is not None:
+                raise TypeError(f"{self.name}: the start of {name} must be a NumPy array, on the host")
             self._firsts[kept[name]] = np.array(self._image_for(kept[name], start))
             self._inputs[kept[name]]["role"] = "resident"
 
@@ -213,7 +215,7 @@ class Pipeline:
         return frame
 
     def _take_device_arrays(self, given: dict[int, Any]) -> Exchange | None:
-        """Puts where each lies in its place."""
+        """Replaces each array on the device in `given`: an image by its OnDevice, and numbers by a copy."""
         places = {index: cuda_index for index, value in given.items()
                   if (cuda_index := cuda_index_of(value)) is not None}
         if not places and not self._on_device:
@@ -254,7 +256,7 @@ class Pipeline:
             elif frame.exchange:
                 result, address = frame.exchange.empty(_shape_of(one, slot), DTYPES[slot.depth])
                 step = slot.cols * slot.channels * slot.element_bytes
-                frame.outputs.append(Slot(0, step, *slot[2:7], _binding.IMAGE, 0, address))
+                frame.outputs.append(slot._replace(data=0, step=step, role=_binding.IMAGE, staged=0, on_device=address))
             else:
                 result = _image_like(slot)
                 frame.outputs.append(image_slot(result))

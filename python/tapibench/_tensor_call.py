@@ -11,6 +11,7 @@ from ._binding import ORDERING, SLOT, STREAM, Handle, Library, Slot, pack
 from ._device_arrays import current_stream_of
 
 WORDS_IN_SLOT = SLOT.size // ctypes.sizeof(ctypes.c_void_p)
+ADDRESS_WORD = WORDS_IN_SLOT - 1  # Slot.on_device is its last member.
 PLAIN_TYPES = (int, float)
 
 
@@ -35,7 +36,7 @@ class TensorCall:
                  inputs: Sequence[Slot], outputs: Sequence[Slot], results: Sequence[Any], held: Any) -> None:
         """Of a call that has just run. `given` has each argument's input. `held` keeps what the slots point to."""
         def described(place: int, slot: int, tensor: Any) -> _Tensor:
-            return _Tensor(place, (slot + 1) * WORDS_IN_SLOT - 1, tensor.shape, tensor.dtype)
+            return _Tensor(place, slot * WORDS_IN_SLOT + ADDRESS_WORD, tensor.shape, tensor.dtype)
 
         self._library, self._runner, self._held = library, runner, held
         self._count = len(arguments)

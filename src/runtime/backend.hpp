@@ -13,7 +13,7 @@ namespace runtime {
 
 class Backend;
 
-// The calling thread's.
+// The backend that this thread uses; null until one is chosen.
 inline Backend*& chosen_backend() {
   static thread_local Backend* chosen = nullptr;
   return chosen;
@@ -73,7 +73,7 @@ class Backend {
   // Why generated kernels cannot run, and what to do; empty if they can.
   virtual std::string problem(bool needs_doubles) = 0;
   virtual SharedQueue queue() = 0;
-  // These two only tell one from another.
+  // These two ids are only for comparing.
   virtual const void* context_id() = 0;
   virtual const void* queue_id() = 0;
   virtual size_t memory_bytes() = 0;
@@ -101,7 +101,7 @@ inline uintptr_t borrowed_address(const cv::UMat& image) {
   return image.u != nullptr && image.u->tempUMat() ? reinterpret_cast<uintptr_t>(image.u->origdata) : 0;
 }
 
-// The same UMat. Whatever next gives it a shape allocates on the device.
+// Sets a UMat's allocator, so that its next create() takes the device's memory. Returns that UMat.
 inline cv::UMat& on_device(cv::UMat& image) {
   image.allocator = backend().allocator();
   return image;

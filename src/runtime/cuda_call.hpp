@@ -29,17 +29,22 @@ class OnCallersStream {
  public:
   OnCallersStream(CudaQueue::SharedStream& own, const CallersStream& callers)
       : stream_(*in_this_context(own)), waits_(!callers.is_given), scope_(CudaQueue(own)) {
-    with_opencv_errors([&] { stream_.borrow(callers.handle); });
+    with_opencv_errors([&] { stream_.use_callers_stream(callers.handle); });
   }
   OnCallersStream(const OnCallersStream&) = delete;
   OnCallersStream& operator=(const OnCallersStream&) = delete;
   ~OnCallersStream() {
-    if (!has_ended_) backend().queue()->finish();
-    stream_.give_back();
+    if (has_ended_) return;
+    backend().queue()->finish();
+    try {
+      stream_.leave_stream();
+    } catch (const cuda::Error&) {  // Its call is throwing already.
+    }
   }
 
   void end() {
-    waits_ ? backend().finish() : backend().flush();
+    if (waits_) backend().finish();
+    with_opencv_errors([&] { stream_.leave_stream(); });
     has_ended_ = true;
   }
 
@@ -69,13 +74,13 @@ class CudaArrays {
   cv::_OutputArray output(cv::OutputArray wanted) {
     if (wanted.isGpuMat()) {
       cv::UMat& view = kept(on_device_, view_of(wanted.getGpuMatRef()));
-      outputs_.push_back({wanted, &view, nullptr});
+      outputs_.push_back({wanted, view, &view, nullptr});
       return view;
     }
     if (!wanted.isUMat()) return wanted;
     cv::Mat& copy = kept(on_host_, cv::Mat());
     wanted.copyTo(copy);
-    outputs_.push_back({wanted, nullptr, &copy});
+    outputs_.push_back({wanted, cv::UMat(), nullptr, &copy});
     return copy;
   }
 
@@ -84,8 +89,8 @@ class CudaArrays {
     for (const Output& output : outputs_) {
       if (output.on_host != nullptr) {
         copy_to_caller(stacked(*output.on_host), output.wanted);
-      } else {
-        deliver(*output.on_device, output.wanted.getGpuMatRef());
+      } else if (output.on_device->u != output.as_given.u) {
+        deliver(stacked(*output.on_device), output.wanted);
       }
     }
   }
@@ -93,6 +98,7 @@ class CudaArrays {
  private:
   struct Output {
     cv::_OutputArray wanted;
+    cv::UMat as_given;
     cv::UMat* on_device;
     cv::Mat* on_host;
   };
@@ -112,29 +118,44 @@ class CudaArrays {
     return image.reshape(0, 2, sides);
   }
 
+  // Its place in a parent of its own type and step. Returns false if it has no such parent, as one that is
+  // reshaped from a part of a larger buffer may not.
+  static bool find_parent(const cv::cuda::GpuMat& image, cv::Size& parent, cv::Point& corner) {
+    if (image.data < image.datastart || image.data >= image.dataend) return false;
+    image.locateROI(parent, corner);
+    // Before OpenCV 4.6, the padding of rows that it has allocated counts as the parent's pixels.
+    if (CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR < 6 && image.refcount != nullptr) {
+      if (corner != cv::Point() || parent.height != image.rows)
+        CV_Error(cv::Error::StsNotImplemented, "a ROI of a GpuMat needs OpenCV 4.6; pass a clone");
+      return false;
+    }
+    return parent.width * image.elemSize() <= image.step &&
+           image.datastart + corner.y * image.step + corner.x * image.elemSize() == image.data;
+  }
+
   static cv::UMat view_of(const cv::cuda::GpuMat& image) {
     cv::UMat view;
     if (image.empty()) return on_device(view);
-    cv::Size whole;
+    cv::Size parent;
     cv::Point corner;
-    image.locateROI(whole, corner);
-    return CudaAllocator::borrow(image.datastart, whole, image.type(),
+    if (!find_parent(image, parent, corner))
+      return CudaAllocator::borrow(image.data, image.size(), image.type(), image.step);
+    return CudaAllocator::borrow(image.datastart, parent, image.type(),
                                  image.step)(cv::Rect(corner, image.size()));
   }
 
-  static void deliver(cv::UMat result, cv::cuda::GpuMat& wanted) {
+  static void deliver(const cv::UMat& result, cv::OutputArray wanted) {
     if (result.empty()) return wanted.release();
-    if (result.u->handle == wanted.datastart) return;
-    result = stacked(result);
+    cv::cuda::GpuMat& image = wanted.getGpuMatRef();
     try {
-      wanted.create(result.size(), result.type());
+      if (image.size() != result.size() || image.type() != result.type())
+        wanted.create(result.size(), result.type());
     } catch (const cv::Exception& error) {
-      CV_Error(
-          error.code,
-          cv::format("an output GpuMat must be %dx%d %s, and OpenCV cannot allocate that: %s", result.cols,
-                     result.rows, cv::typeToString(result.type()).c_str(), error.err.c_str()));
+      CV_Error(error.code,
+               cv::format("an output GpuMat must be %dx%d %s, and OpenCV cannot make it so: %s", result.cols,
+                          result.rows, cv::typeToString(result.type()).c_str(), error.err.c_str()));
     }
-    cv::UMat target = view_of(wanted);
+    cv::UMat target = view_of(image);
     result.copyTo(target);
   }
 

@@ -1,17 +1,13 @@
 #pragma once
 
-// Compiles a kernel's source with NVRTC, which is loaded at run time. That takes a Jetson seconds, so what it
-// gives is kept on the disk.
+// Compiles a kernel's source with NVRTC, which is loaded at run time.
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
-#include <fstream>
 #include <map>
 #include <mutex>
-#include <sstream>
 #include <vector>
 
+#include "runtime/cuda_cache.hpp"
 #include "runtime/cuda_driver.hpp"
 
 namespace tapibench {
@@ -55,17 +51,13 @@ struct Nvrtc {
   }
 };
 
-inline std::string variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 // The newest whose code the driver can load. Throws if there is none.
 inline Nvrtc& nvrtc() {
   static Nvrtc* const loaded = [] {
     const int oldest_major = kOldestVersion / 1000;
     const std::string toolkit = variable("CUDA_PATH").empty() ? "/usr/local/cuda" : variable("CUDA_PATH");
     for (int major = driver_version() / 1000; major >= oldest_major; --major) {
+      // Every NVRTC from 11.2 to 11.8 has the name of the first.
       const std::string name = "libnvrtc.so." + (major == oldest_major ? "11.2" : std::to_string(major));
       for (const std::string& folder : {std::string(), toolkit + "/lib64/"}) {
         if (void* const library = open_library(folder + name)) return new Nvrtc(library);
@@ -92,14 +84,18 @@ inline std::string architecture_option(int device) {
   return (*(newer - 1) == own ? "-arch=sm_" : "-arch=compute_") + std::to_string(*(newer - 1));
 }
 
+inline std::vector<const char*> options_for(const std::string& architecture) {
+  // Every rounding is spelled out, so no product may be fused with a sum.
+  return {architecture.c_str(), "-fmad=false", "-default-device", "-w"};
+}
+
 // What cuModuleLoadData takes. Throws with the compiler's log.
 inline std::string compile(const std::string& source, const std::string& architecture) {
   Handle program = nullptr;
   if (nvrtc().create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr) != 0)
     throw Error("NVRTC could not take a kernel's source");
-  // Every rounding is spelled out, so no product may be fused with a sum.
-  const char* const options[] = {architecture.c_str(), "-fmad=false", "-default-device", "-w"};
-  const bool is_built = nvrtc().compile(program, sizeof options / sizeof *options, options) == 0;
+  const std::vector<const char*> options = options_for(architecture);
+  const bool is_built = nvrtc().compile(program, static_cast<int>(options.size()), options.data()) == 0;
   const bool is_ptx = architecture.find("compute_") != std::string::npos;
   const std::string made = (!is_built ? nvrtc().log
                             : is_ptx  ? nvrtc().ptx
@@ -110,55 +106,14 @@ inline std::string compile(const std::string& source, const std::string& archite
   return made;
 }
 
-// One compiled source in the user's cache folder. CUDA_CACHE_DISABLE=1 turns that off, as it does the
-// driver's.
-class CachedCode {
- public:
-  explicit CachedCode(const std::string& key) : key_(key) {
-    const std::string home = variable("HOME");
-    folder_ = variable("XDG_CACHE_HOME");
-    if (folder_.empty() && !home.empty()) folder_ = home + "/.cache";
-    if (variable("CUDA_CACHE_DISABLE") == "1") folder_.clear();
-  }
-
-  // Empty unless the file is whole, and is of this key.
-  std::string read() const {
-    if (folder_.empty()) return "";
-    std::ostringstream content;
-    content << std::ifstream(path(), std::ios::binary).rdbuf();
-    const std::string text = content.str();
-    const size_t start = text.find('\n', key_.size());
-    const std::string code = start == std::string::npos ? "" : text.substr(start + 1);
-    return text == file_for(code) ? code : "";
-  }
-  // A folder that cannot be written only means compiling again.
-  void write(const std::string& code) const {
-    static std::atomic<int> written(0);
-    if (folder_.empty()) return;
-    for (const char* below : {"", "/tapibench", "/tapibench/cuda"}) make_private_folder(folder_ + below);
-    const std::string draft = path() + "." + std::to_string(process_id()) + "." + std::to_string(++written);
-    const bool is_written =
-        static_cast<bool>(std::ofstream(draft, std::ios::binary) << file_for(code) << std::flush);
-    if (!is_written || std::rename(draft.c_str(), path().c_str()) != 0) std::remove(draft.c_str());
-  }
-
- private:
-  static std::string hash_of(const std::string& text) {
-    return std::to_string(std::hash<std::string>()(text));
-  }
-  std::string path() const { return folder_ + "/tapibench/cuda/" + hash_of(key_); }
-  std::string file_for(const std::string& code) const { return key_ + hash_of(code) + "\n" + code; }
-
-  std::string key_;
-  std::string folder_;
-};
-
 // A process compiles each source once. Several threads may compile different ones at once.
 inline std::string code_for(const std::string& source, int device, bool uses_disk) {
   static std::mutex mutex;
   static auto* const known = new std::map<std::string, std::string>();
   const std::string architecture = architecture_option(device);
-  const std::string key = nvrtc().version() + architecture + "\n" + source;
+  std::string key = nvrtc().version();
+  for (const char* option : options_for(architecture)) key += option;
+  key += "\n" + source;
   std::unique_lock<std::mutex> lock(mutex);
   if (known->count(key) != 0) return known->at(key);
   lock.unlock();

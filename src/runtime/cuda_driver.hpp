@@ -32,17 +32,19 @@ enum class Attribute {
   kMajor = 75,
   kMinor = 76,
 };
-enum class Side { kHost = 1, kDevice = 2 };
+enum class Side { kHost, kDevice };
 
 // CUDA_MEMCPY2D.
 struct RowsCopy {
   struct End {
-    size_t x;
-    size_t y;
-    Side side;
-    Address on_host;
-    Address on_device;
-    Handle array;
+    End(Address start, size_t row_step) : address(start), step(row_step) {}
+
+    size_t x = 0;
+    size_t y = 0;
+    int memory_type = 4;  // CU_MEMORYTYPE_UNIFIED: the driver tells from the address.
+    Address on_host = nullptr;
+    Address address;
+    Handle array = nullptr;
     size_t step;
   };
   End from;
@@ -87,8 +89,8 @@ struct Driver {
   Symbol find(const char* name) const { return {library, name}; }
 
   void* library;
-  // Whoever watches single launches sets this, and no graph is then made.
-  std::atomic<bool> launches_at_once{false};
+  // While kernels are timed one by one, each launch starts at once, and no graph is made.
+  std::atomic<bool> disables_batching{false};
 
   Status (*init)(unsigned) = find("cuInit");
   Status (*get_version)(int*) = find("cuDriverGetVersion");
@@ -123,6 +125,12 @@ struct Driver {
   Status (*finish_stream)(Handle) = find("cuStreamSynchronize");
   Status (*is_capturing)(Handle, int*) = find("cuStreamIsCapturing");
 
+  Status (*create_event)(Handle*, unsigned) = find("cuEventCreate");
+  Status (*destroy_event)(Handle) = find("cuEventDestroy_v2");
+  Status (*record_event)(Handle, Handle) = find("cuEventRecord");
+  Status (*finish_event)(Handle) = find("cuEventSynchronize");
+  Status (*queue_wait)(Handle, Handle, unsigned) = find("cuStreamWaitEvent");
+
   Status (*create_graph)(Handle*, unsigned) = find("cuGraphCreate");
   Status (*destroy_graph)(Handle) = find("cuGraphDestroy");
   Status (*add_node)(Handle*, Handle, const Handle*, size_t,
@@ -154,10 +162,10 @@ inline Driver& driver() {
   return *loaded;
 }
 
-// `doing` follows "could not".
-inline void require(Status status, const char* doing) {
+// Throws "CUDA could not ACTION".
+inline void require(Status status, const char* action) {
   if (status != 0)
-    throw Error(std::string("CUDA could not ") + doing + " (" + driver().name_of(status) + ")");
+    throw Error(std::string("CUDA could not ") + action + " (" + driver().name_of(status) + ")");
 }
 
 inline int attribute_of(int device, Attribute which) {
@@ -184,7 +192,7 @@ inline int driver_version() {
   return version;
 }
 
-// The calling thread's. Null if it has none.
+// The context that this thread uses; null if it has none.
 inline Handle current_context() {
   Handle context = nullptr;
   driver().get_context(&context);
@@ -221,6 +229,24 @@ class InContext {
   bool is_same_;
 };
 
+using Owned = std::unique_ptr<void, Status (*)(Handle)>;
+
+// It does not wait for the default stream.
+inline Owned create_stream() {
+  const unsigned non_blocking = 1;
+  Handle stream = nullptr;
+  require(driver().create_stream(&stream, non_blocking), "make a stream");
+  return {stream, driver().destroy_stream};
+}
+
+// It orders work, and keeps no time.
+inline Owned create_event() {
+  const unsigned without_timing = 2;
+  Handle event = nullptr;
+  require(driver().create_event(&event, without_timing), "make an event");
+  return {event, driver().destroy_event};
+}
+
 // Memory of the calling thread's context. Any thread may destroy it, which waits for the device.
 class Memory {
  public:
@@ -235,6 +261,7 @@ class Memory {
   Memory& operator=(const Memory&) = delete;
   ~Memory() {
     const InContext scope(context_);
+    driver().finish_context();
     (side_ == Side::kDevice ? driver().release : driver().release_pinned)(start_);
   }
 

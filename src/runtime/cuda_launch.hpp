@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels, their launches, and graphs of those.
+// Kernels and their launches.
 
 #include <cstring>
 
@@ -95,47 +95,6 @@ struct KernelLaunch {
             }),
             "launch a kernel");
   }
-};
-
-// Launches that follow one another, as one command.
-class Graph {
- public:
-  Graph(const KernelLaunch* first, size_t count) : launches_(first, first + count), nodes_(count) {
-    Handle made = nullptr;
-    require(driver().create_graph(&made, 0), "make a graph");
-    graph_.reset(made);
-    for (size_t i = 0; i < count; ++i) {
-      require(first[i].as_node([&](const KernelNode& node) {
-        return driver().add_node(&nodes_[i], graph_.get(), i > 0 ? &nodes_[i - 1] : nullptr, i > 0 ? 1 : 0,
-                                 &node);
-      }),
-              "add to a graph");
-    }
-    require(driver().instantiate(&made, graph_.get(), 0), "build a graph");
-    instance_.reset(made);
-  }
-
-  // Of launches with the same functions. Replays that are already queued keep their arguments.
-  void replay(const KernelLaunch* first, Handle stream) {
-    for (size_t i = 0; i < launches_.size(); ++i) {
-      KernelLaunch& own = launches_[i];
-      if (own.groups == first[i].groups && own.arguments.bytes() == first[i].arguments.bytes()) continue;
-      require(first[i].as_node([&](const KernelNode& node) {
-        return driver().update_node(instance_.get(), nodes_[i], &node);
-      }),
-              "change a graph");
-      own = first[i];
-    }
-    require(driver().launch_graph(instance_.get(), stream), "launch a graph");
-  }
-
- private:
-  using Owned = std::unique_ptr<void, Status (*)(Handle)>;
-
-  std::vector<KernelLaunch> launches_;
-  std::vector<Handle> nodes_;
-  Owned graph_{nullptr, driver().destroy_graph};
-  Owned instance_{nullptr, driver().destroy_instance};
 };
 
 }  // namespace cuda

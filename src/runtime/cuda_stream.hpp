@@ -1,59 +1,13 @@
 #pragma once
 
-// A CUDA stream. Launches wait in it until other work follows, or until `flush`. A series of them that has
-// come before is then replayed as one graph, where that is faster.
+// A CUDA stream. It holds launches back until other work follows, or until `flush`, so that they can go as
+// one graph.
 
-#include "runtime/cuda_launch.hpp"
-#include "runtime/staging.hpp"
+#include "runtime/cuda_graphs.hpp"
 
 namespace tapibench {
 namespace runtime {
 namespace cuda {
-
-using OwnedStream = std::unique_ptr<void, Status (*)(Handle)>;
-
-// It does not wait for the default stream.
-inline OwnedStream create_stream() {
-  const unsigned non_blocking = 1;
-  Handle stream = nullptr;
-  require(driver().create_stream(&stream, non_blocking), "make a stream");
-  return {stream, driver().destroy_stream};
-}
-
-// The fewest launches that are over sooner as a graph. That depends on the driver and on the CPU.
-inline size_t time_shortest_graph() {
-  const size_t longest_timed = 8;
-  const int rounds = 5;
-  const OwnedStream stream = create_stream();
-  const auto empty =
-      std::make_shared<const Function>("empty", "extern \"C\" __global__ void empty() {}", 1, true);
-  const std::vector<KernelLaunch> launches(longest_timed, KernelLaunch{empty, 1, {}});
-  for (size_t count = 2; count <= longest_timed; ++count) {
-    Graph graph(launches.data(), count);
-    const auto seconds = [&](bool as_graph) {
-      return fewest_seconds([&] {
-        if (as_graph) graph.replay(launches.data(), stream.get());
-        for (size_t i = 0; !as_graph && i < count; ++i) launches[i].start(stream.get());
-        require(driver().finish_stream(stream.get()), "finish its work");
-      });
-    };
-    double apart = HUGE_VAL;
-    double together = HUGE_VAL;
-    for (int round = 0; round < rounds; ++round) {
-      apart = std::min(apart, seconds(false));
-      together = std::min(together, seconds(true));
-    }
-    if (together < apart) return count;
-  }
-  return SIZE_MAX;
-}
-
-// TAPIBENCH_CUDA_GRAPHS=0 rules graphs out, and 1 takes one wherever launches repeat.
-inline size_t shortest_graph() {
-  static const std::string wanted = variable("TAPIBENCH_CUDA_GRAPHS");
-  static const size_t count = wanted == "0" ? SIZE_MAX : wanted == "1" ? 2 : time_shortest_graph();
-  return count;
-}
 
 inline bool shares_memory(int device) {
   return attribute_of(device, Attribute::kIsIntegrated) != 0 && !is_copying_forced();
@@ -63,10 +17,9 @@ inline bool shares_memory(int device) {
 struct Rows {
   char* start;
   size_t step;
-  Side side;
 };
 
-// Any thread may use it.
+// Several threads may queue work at once, but none while another changes the stream in use.
 class Stream {
  public:
   enum class Kind { kOwn, kDefault };
@@ -76,24 +29,34 @@ class Stream {
       : context_(current_context()),
         device_(current_device()),
         shares_memory_(cuda::shares_memory(device_)),
-        own_(kind == Kind::kOwn ? create_stream() : OwnedStream(nullptr, driver().destroy_stream)),
+        own_(kind == Kind::kOwn ? create_stream() : Owned(nullptr, driver().destroy_stream)),
+        last_work_(create_event()),
         handle_(own_.get()) {}
 
   Handle context() const { return context_; }
   int device() const { return device_; }
   bool shares_memory() const { return shares_memory_; }
 
-  // Queues on a caller's stream until `give_back`, after which the caller may destroy that. Work that may
-  // still run on another stream is waited for first.
-  void borrow(Handle stream) {
-    if (stream != handle_) finish();
-    handle_ = stream;
-    has_given_back_ = false;
+  // Further work goes to a caller's stream, and follows all that was queued before.
+  void use_callers_stream(Handle stream) {
+    const InContext scope(context_);
+    int capture_status = 0;
+    if (driver().is_capturing(stream, &capture_status) == 0 && capture_status != 0)
+      throw Error(
+          "a call cannot be captured in a CUDA graph, since the host chooses its buffers anew each time; "
+          "make it outside the capture");
+    use(stream);
   }
-  void give_back() { has_given_back_ = true; }
-  // Goes on with its own stream.
-  void end_borrowing() {
-    if (has_given_back_) borrow(own_.get());
+  void use_own_stream() {
+    if (has_left_ || handle_ != own_.get()) use(own_.get());
+  }
+  // Starts the work that is held back. The caller may then destroy its stream, so only an event is kept.
+  void leave_stream() {
+    if (has_left_) return;
+    has_left_ = true;
+    flush();
+    const InContext scope(context_);
+    require(driver().record_event(last_work_.get(), handle_), "mark its work");
   }
 
   void launch(const std::shared_ptr<const Function>& function, size_t groups, const Arguments& arguments) {
@@ -105,7 +68,7 @@ class Stream {
     next.function = function;
     next.groups = static_cast<unsigned>(groups);
     next.arguments = arguments;
-    if (driver().launches_at_once) start_waiting_launches();
+    if (driver().disables_batching) start_waiting_launches();
   }
   void flush() {
     const std::lock_guard<std::mutex> lock(mutex_);
@@ -114,7 +77,8 @@ class Stream {
   void finish() {
     flush();
     const InContext scope(context_);
-    require(has_given_back_ ? driver().finish_context() : driver().finish_stream(handle_), "finish its work");
+    require(has_left_ ? driver().finish_event(last_work_.get()) : driver().finish_stream(handle_),
+            "finish its work");
   }
 
   // Only pinned memory may still be in use when this returns.
@@ -124,10 +88,7 @@ class Stream {
     const InContext scope(context_);
     if (rows == 1 || (to.step == row_bytes && from.step == row_bytes))
       return require(driver().copy(to.start, from.start, row_bytes * rows, handle_), "copy an image");
-    const auto end_of = [](const Rows& one) {
-      return RowsCopy::End{0, 0, one.side, one.start, one.start, nullptr, one.step};
-    };
-    const RowsCopy request = {end_of(from), end_of(to), row_bytes, rows};
+    const RowsCopy request = {{from.start, from.step}, {to.start, to.step}, row_bytes, rows};
     require(driver().copy_rows(&request, handle_), "copy an image");
   }
   void zero(const Rows& image, size_t row_bytes, size_t rows) {
@@ -138,60 +99,37 @@ class Stream {
   }
 
  private:
-  // Launches of the same functions in the same order.
-  struct Series {
-    std::vector<std::weak_ptr<const Function>> functions;
-    std::unique_ptr<Graph> graph;  // It is made when the series comes a second time.
-  };
+  // Equal handles do not prove one stream: a destroyed stream's is used again, and cudaStreamPerThread is
+  // each thread's.
+  void use(Handle stream) {
+    leave_stream();
+    const InContext scope(context_);
+    require(driver().queue_wait(stream, last_work_.get(), 0), "order its work");
+    handle_ = stream;
+    has_left_ = false;
+  }
 
   void start_waiting_launches() {
     const size_t count = waiting_;
     waiting_ = 0;
     if (count == 0) return;
     const InContext scope(context_);
-    if (Graph* const graph = count > 1 ? graph_for(count) : nullptr)
+    if (Graph* const graph = graphs_.graph_for(launches_.data(), count))
       return graph->replay(launches_.data(), handle_);
     for (size_t i = 0; i < count; ++i) launches_[i].start(handle_);
-  }
-
-  // Null if the first `count` launches are better made one by one.
-  Graph* graph_for(size_t count) {
-    const size_t most_series = 32;
-    const auto is_of = [](const std::weak_ptr<const Function>& function, const KernelLaunch& launch) {
-      return function.lock() == launch.function;
-    };
-    for (Series& series : series_) {
-      if (series.functions.size() != count ||
-          !std::equal(series.functions.begin(), series.functions.end(), launches_.begin(), is_of))
-        continue;
-      if (is_captured() || count < shortest_graph()) return nullptr;
-      if (!series.graph)
-        series.graph.reset(
-            new Graph(launches_.data(), count));  // NOLINT(modernize-make-unique): this is C++11.
-      return series.graph.get();
-    }
-    if (series_.size() == most_series) series_.erase(series_.begin());
-    series_.emplace_back();
-    for (size_t i = 0; i < count; ++i) series_.back().functions.emplace_back(launches_[i].function);
-    return nullptr;
-  }
-
-  // Whether the caller is recording its stream as a graph of its own.
-  bool is_captured() const {
-    int status = 0;
-    return handle_ != own_.get() && driver().is_capturing(handle_, &status) == 0 && status != 0;
   }
 
   Handle context_;
   int device_;
   bool shares_memory_;
-  OwnedStream own_;
+  Owned own_;
+  Owned last_work_;  // An event, at the end of what was queued on the stream that it has left.
   Handle handle_;
-  bool has_given_back_ = false;
+  bool has_left_ = false;
   std::mutex mutex_;
   std::vector<KernelLaunch> launches_;
   size_t waiting_ = 0;  // How many of those, from the first on, are yet to start.
-  std::vector<Series> series_;
+  GraphCache graphs_;
 };
 
 }  // namespace cuda

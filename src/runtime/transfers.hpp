@@ -34,12 +34,12 @@ class Transfers {
   void download(const cv::UMat& from, cv::OutputArray to) {
     if (from.empty()) return to.release();
     if (to.isUMat()) return from.copyTo(to);
-    if (!to.isMat()) {  // UMat::copyTo overruns a std::vector.
+    // UMat::copyTo overruns a std::vector, and converts only on OpenCL.
+    if (!to.isMat() || (to.fixedType() && to.type() != from.type())) {
       cv::Mat pixels;
       from.copyTo(pixels);
       return pixels.copyTo(to);
     }
-    if (to.fixedType() && to.type() != from.type()) return from.copyTo(to);
     to.create(from.size(), from.type());
     const cv::Mat target = to.getMat();
     if (is_pinned(target) && !backend().shares_memory()) return fetch(from, target);

@@ -72,7 +72,7 @@ def test_a_view_of_the_wrong_size_is_refused_in_a_call_that_is_not_checked():
 
 def test_a_driver_that_crashes_when_it_is_loaded_never_reaches_a_program_on_mat():
     done, report = accelerated(UNNOTICED, "inverts", device=None, fault="crash-listing")
-    assert done.stdout == "done\n" and "while listing the OpenCL devices" in only_site(report)["reason"]
+    assert done.stdout == "done\n" and "while listing the devices" in only_site(report)["reason"]
 
 
 @pytest.mark.parametrize("copies", [0, 1], ids=["shared memory", "discrete"])

@@ -18,6 +18,7 @@ def needs(library):
 @pytest.mark.parametrize("scene, settings", [
     ("arrays_on_the_host", {}), ("arrays_on_the_host", {"FAKE_CUDA_SHARED": 1, "TAPIBENCH_CUDA_GRAPHS": 1}),
     ("load_takes_and_gives_dlpack", {}), ("jit_takes_and_gives_dlpack", {}),
+    ("jit_takes_batches_and_gives_every_array_there", {}),
     pytest.param("nothing_crosses_the_bus", {}, marks=fake_only),
     pytest.param("pytorch_keeps_its_order", {}, marks=needs("torch")),
     pytest.param("pytorch_calls_follow_their_arguments", {}, marks=needs("torch")),

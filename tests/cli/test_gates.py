@@ -36,7 +36,7 @@ def test_options_that_rule_it_out_are_refused_at_once(name, options, message, tm
     ("run", "--fail-on mismatch"), ("run", "--fail-on mismatch --streams 2")])
 def test_without_a_driver_it_is_exit_3(name, options, tmp_path):
     done = tapibench(name, *MULTIPLY, *options.split(), code=3, cwd=tmp_path, **NO_DRIVER)
-    assert "needs an OpenCL device" in " ".join(done.stderr.split())
+    assert "needs a device" in " ".join(done.stderr.split())
 
 
 @pytest.mark.parametrize("options, message", [

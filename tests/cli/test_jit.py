@@ -291,7 +291,7 @@ def test_without_a_device_the_function_simply_runs():
         jitted, deadline = tapibench.jit(letterbox, device="cpu", always=always), time.monotonic() + 60
         while "It runs as written" not in jitted.explain() and time.monotonic() < deadline:
             assert difference(letterbox(picture()), jitted(picture())) is None
-        assert jitted.stats.compiled_calls == 0 and "no OpenCL device is chosen" in jitted.explain()
+        assert jitted.stats.compiled_calls == 0 and "no device is chosen" in jitted.explain()
 
 
 def test_a_function_without_source_runs_as_written():
@@ -337,7 +337,7 @@ def fresh_cache(tmp_path):
 @pytest.mark.parametrize("fault, reason", [("crash:tb_", "the worker that tried its kernels ended with signal"),
                                            ("fail:tb_:-5,after::3", "its kernels failed"),
                                            ("skip:tb_", "its kernels gave another result"),
-                                           ("crash-listing", "while listing the OpenCL devices")])
+                                           ("crash-listing", "while listing the devices")])
 def test_a_faulty_driver_costs_only_the_gain(fault, reason, tmp_path, fresh_cache):
     text = "jitted = tapibench.jit(inverts, always=True)\nprint(all(map(is_right, range(9))), jitted.explain())"
     printed = script(text, tmp_path, fault=fault, **fresh_cache)

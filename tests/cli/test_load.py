@@ -73,5 +73,5 @@ def test_stages_that_are_left_to_opencv_and_lists(write):
 def test_a_bad_file_and_a_missing_device_are_named(write):
     with pytest.raises(ValueError, match=r"pipeline.yaml:4:\d+: .*blurr"):
         tapibench.load(write(pipeline("op: blurr")))
-    with pytest.raises(RuntimeError, match="no usable OpenCL device matches 'nothing'"):
+    with pytest.raises(RuntimeError, match="no usable device matches 'nothing'"):
         tapibench.load("canny", device="nothing")

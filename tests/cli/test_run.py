@@ -81,7 +81,7 @@ def test_gpu_never_settles_for_a_cpu(tmp_path):
     if any(device["type"] == "gpu" for device in json.loads(tapibench("devices", "--json").stdout)["devices"]):
         pytest.skip("this machine has a GPU")
     done = tapibench("run", CANNY, *SMALL, "--device", "gpu", "-o", tmp_path / "r.json", code=3)
-    assert "no usable OpenCL GPU" in done.stderr and not list(tmp_path.iterdir())
+    assert "no usable GPU" in done.stderr and not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("settings, reason", [

@@ -2,18 +2,20 @@
 // until it is waited for, so a missing wait gives wrong pixels.
 //
 //     FAKE_CUDA_SHARED=1         The device shares the host's memory, as a Jetson does.
-//     FAKE_CUDA_FAULT=HOW:NAME   A kernel whose name has NAME in it will `crash`, `hang`, or make an
-//     `illegal` access. FAKE_CUDA_LOG=FILE         Gets a line for each launch, graph and copy.
+//     FAKE_CUDA_FAULT=HOW:NAME   A kernel with NAME in its name will `crash`, `hang`, or be `illegal`.
+//     FAKE_CUDA_LOG=FILE         Gets a line for each launch, graph and copy.
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <cstring>
+#include <deque>
 #include <fstream>
 #include <functional>
 #include <list>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -55,13 +57,22 @@ struct Block {
   size_t bytes;
   bool is_on_host;
 };
-using Event = std::chrono::steady_clock::time_point;
+struct Stream {
+  std::deque<std::function<void()>> commands;
+  size_t done = 0;
+  bool is_capturing = false;
+};
+struct Event {
+  std::shared_ptr<Stream> stream;
+  size_t commands = 0;  ///< Of that stream's, up to this event.
+  std::shared_ptr<std::chrono::steady_clock::time_point> time;
+};
 
 struct State {
   std::recursive_mutex mutex;
-  std::map<void*, std::vector<std::function<void()>>> streams{{nullptr, {}}};
+  std::map<void*, std::shared_ptr<Stream>> streams{{nullptr, std::make_shared<Stream>()}};
+  std::vector<std::shared_ptr<Stream>> destroyed;  ///< Their work still runs.
   std::map<const char*, Block> blocks;
-  size_t streams_made = 0;
   Status failure = kDone;
 };
 State& state = *new State();
@@ -84,21 +95,34 @@ int in_context(const std::function<int()>& work) {
 int queue(void* stream, const std::function<void()>& command) {
   return in_context([&] {
     if (state.streams.count(stream) == 0) return kInvalidHandle;
-    state.streams[stream].push_back(command);
+    state.streams[stream]->commands.push_back(command);
     return kDone;
   });
 }
 
+void run_until(Stream& stream, size_t commands) {
+  while (stream.done < commands && !stream.commands.empty()) {
+    const std::function<void()> command = std::move(stream.commands.front());
+    stream.commands.pop_front();
+    if (state.failure == kDone) command();
+    ++stream.done;
+  }
+}
+
 int finish(void* stream) {
   if (state.streams.count(stream) == 0) return kInvalidHandle;
-  for (const auto& command : std::exchange(state.streams[stream], {})) {
-    if (state.failure == kDone) command();
-  }
+  run_until(*state.streams[stream], SIZE_MAX);
+  return kDone;
+}
+
+int reach(const Event& event) {
+  if (event.stream) run_until(*event.stream, event.commands);
   return kDone;
 }
 
 int finish_all() {
   for (const auto& entry : state.streams) finish(entry.first);
+  for (const auto& stream : std::exchange(state.destroyed, {})) run_until(*stream, SIZE_MAX);
   return kDone;
 }
 
@@ -156,7 +180,6 @@ int allocate(void** start, size_t bytes, bool is_on_host) {
 
 int release(void* start) {
   return in_context([&] {
-    finish_all();
     std::memset(start, 0x5A, state.blocks.at(static_cast<char*>(start)).bytes);
     state.blocks.erase(static_cast<char*>(start));
     std::free(start);
@@ -213,7 +236,7 @@ int cuMemcpyAsync(char* to, const char* from, size_t bytes, void* stream) {
   return copy(to, bytes, from, bytes, bytes, 1, stream);
 }
 int cuMemcpy2DAsync_v2(const RowsCopy* rows, void* stream) {
-  return copy(static_cast<char*>(rows->to.on_device), rows->to.step, static_cast<char*>(rows->from.on_device),
+  return copy(static_cast<char*>(rows->to.address), rows->to.step, static_cast<char*>(rows->from.address),
               rows->from.step, rows->row_bytes, rows->rows, stream);
 }
 int cuMemsetD2D8Async(char* start, size_t step, unsigned char value, size_t row_bytes, size_t rows,
@@ -255,21 +278,35 @@ int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsi
 
 int cuStreamCreate(char** stream, unsigned) {
   return in_context([&] {
-    *stream = reinterpret_cast<char*>(&state) + ++state.streams_made;  // No two are ever alike.
-    state.streams[*stream];
+    // As in the real driver, a destroyed stream's handle is used again.
+    for (*stream = reinterpret_cast<char*>(&state); state.streams.count(*stream) != 0;) ++*stream;
+    state.streams[*stream] = std::make_shared<Stream>();
     return kDone;
   });
 }
 int cuStreamDestroy_v2(void* stream) {
   const std::lock_guard lock(state.mutex);
-  finish(stream);
+  state.destroyed.push_back(state.streams.at(stream));
   state.streams.erase(stream);
   return kDone;
 }
 int cuStreamSynchronize(void* stream) {
   return in_context([&] { return finish(stream); });
 }
-int cuStreamIsCapturing(void*, int* status) { return give(status, 0); }
+int cuStreamWaitEvent(void* stream, Event* event, unsigned) {
+  return queue(stream, [recorded = *event] { reach(recorded); });
+}
+int cuStreamBeginCapture_v2(void* stream, int) { return give(&state.streams.at(stream)->is_capturing, true); }
+int cuStreamEndCapture(void* stream, Graph** graph) {
+  state.streams.at(stream)->is_capturing = false;
+  return give(graph, new Graph());
+}
+int cuStreamIsCapturing(void* stream, int* status) {
+  return in_context([&] {
+    return state.streams.count(stream) == 0 ? kInvalidHandle
+                                            : give<int>(status, state.streams[stream]->is_capturing);
+  });
+}
 
 int cuGraphCreate(Graph** graph, unsigned) { return give(graph, new Graph()); }
 int cuGraphDestroy(Graph* graph) {
@@ -297,11 +334,17 @@ int cuGraphLaunch(Graph* instance, void* stream) {
 
 int cuEventCreate(Event** event, unsigned) { return give(event, new Event()); }
 int cuEventRecord(Event* event, void* stream) {
-  return queue(stream, [event] { *event = std::chrono::steady_clock::now(); });
+  const std::lock_guard lock(state.mutex);
+  const auto time = std::make_shared<std::chrono::steady_clock::time_point>();
+  if (const int status = queue(stream, [time] { *time = std::chrono::steady_clock::now(); })) return status;
+  const std::shared_ptr<Stream>& own = state.streams[stream];
+  return give(event, Event{own, own->done + own->commands.size(), time});
 }
-int cuEventSynchronize(Event*) { return cuCtxSynchronize(); }
+int cuEventSynchronize(Event* event) {
+  return in_context([&] { return reach(*event); });
+}
 int cuEventElapsedTime(float* ms, Event* start, Event* end) {
-  return give(ms, std::chrono::duration<float, std::milli>(*end - *start).count());
+  return give(ms, std::chrono::duration<float, std::milli>(*end->time - *start->time).count());
 }
 int cuEventDestroy_v2(Event* event) {
   delete event;

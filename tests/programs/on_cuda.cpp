@@ -28,16 +28,16 @@ class DeviceImage {
   cv::Mat download(void* callers = nullptr) const {
     cv::Mat pixels(image.size(), image.type());
     cuda::Stream stream(cuda::Stream::Kind::kOwn);
-    if (callers != nullptr) stream.borrow(callers);
+    if (callers != nullptr) stream.use_callers_stream(callers);
     stream.copy(rows_of(pixels), on_device(), pixels.cols * pixels.elemSize(), pixels.rows);
     stream.finish();
     return pixels;
   }
 
  private:
-  cuda::Rows on_device() const { return {memory_.start(), step_, cuda::Side::kDevice}; }
+  cuda::Rows on_device() const { return {memory_.start(), step_}; }
   static cuda::Rows rows_of(const cv::Mat& pixels) {
-    return {reinterpret_cast<char*>(pixels.data), pixels.step[0], cuda::Side::kHost};
+    return {reinterpret_cast<char*>(pixels.data), pixels.step[0]};
   }
 
   size_t step_;
@@ -64,7 +64,7 @@ bool throws_with(const std::string& words, Work work) {
 }
 
 void on_the_host() {
-  CudaCanny canny;
+  static CudaCanny canny;  // It outlives the thread's own objects.
   cv::Mat edges, expected;
   cv::UMat as_umat;
   for (int seed = 0; seed < 4; ++seed) {
@@ -105,7 +105,7 @@ void in_callers_streams() {
   CudaCanny canny;
   cv::Mat expected;
   for (int round = 0; round < 3; ++round) {
-    const cuda::OwnedStream stream = cuda::create_stream();  // The last round's is gone.
+    const cuda::Owned stream = cuda::create_stream();  // The last round's is gone.
     std::deque<DeviceImage> inputs, outputs;
     for (int i = 0; i < 4; ++i) {
       inputs.emplace_back(scene(160, 120, 4 * round + i));
@@ -117,6 +117,62 @@ void in_callers_streams() {
       EXPECT(gap(outputs[i].download(stream.get()), expected) == 0);
     }
   }
+}
+
+/// Each call is on another stream, which is destroyed at once, so that the next may get its handle.
+void from_stream_to_stream() {
+  CudaInvert invert;
+  cv::Mat expected = noise(64, 40, CV_8UC1, 1);
+  DeviceImage even(expected);
+  DeviceImage odd(expected);
+  for (int turn = 0; turn < 6; ++turn) {
+    const cuda::Owned stream = cuda::create_stream();
+    invert((turn % 2 == 0 ? even : odd).image, (turn % 2 == 0 ? odd : even).image, stream.get());
+    invert.reference(expected.clone(), expected);
+  }
+  cv::Mat result;
+  invert(even.image, result);
+  invert.reference(expected.clone(), expected);
+  EXPECT(gap(result, expected) == 0);
+}
+
+void in_a_capture() {
+  cuda::Status (*begin_capture)(cuda::Handle, int) = cuda::driver().find("cuStreamBeginCapture_v2");
+  cuda::Status (*end_capture)(cuda::Handle, cuda::Handle*) = cuda::driver().find("cuStreamEndCapture");
+  CudaInvert invert;
+  DeviceImage image(noise(64, 40, CV_8UC1, 1));
+  const cuda::Owned stream = cuda::create_stream();
+  invert(image.image, image.image, stream.get());
+  begin_capture(stream.get(), 0);
+  EXPECT(throws_with("outside the capture", [&] { invert(image.image, image.image, stream.get()); }));
+  cuda::Handle graph = nullptr;
+  EXPECT(end_capture(stream.get(), &graph) == 0);
+  cuda::driver().destroy_graph(graph);
+}
+
+/// Images that are carved from a buffer of bytes, where no parent has their type and step.
+void in_an_arena() {
+  CudaCanny canny;
+  const cv::Mat frame = scene(160, 120, 1);
+  const int frame_bytes = 160 * 120 * 3;
+  const int edges_bytes = 160 * 120;
+  const int start = 4;
+  const cv::Range input(start, start + frame_bytes);
+  const cv::Range output(input.end + 1, input.end + 1 + edges_bytes);
+  cv::Mat expected = noise(output.end + 100, 1, CV_8UC1, 1), edges;
+  frame.reshape(1, 1).copyTo(expected.colRange(input));
+  DeviceImage arena(expected);
+  canny.reference(frame, edges);
+  edges.reshape(1, 1).copyTo(expected.colRange(output));
+  canny(arena.image.colRange(input).reshape(3, 120), arena.image.colRange(output).reshape(1, 120));
+  EXPECT(gap(arena.download(), expected) == 0);
+
+  cv::Mat bytes = noise(160 * 3 + 16, 120, CV_8UC1, 2), converted;
+  frame.reshape(1).copyTo(bytes.colRange(start, start + 160 * 3));
+  cv::Mat_<float> floats;
+  canny(DeviceImage(bytes).image.colRange(start, start + 160 * 3).reshape(3), floats);
+  edges.convertTo(converted, CV_32F);
+  EXPECT(gap(floats, converted) == 0);
 }
 
 /// Its filter reads a ROI's parent, and its output may overlap its input.
@@ -192,6 +248,9 @@ int main() {
   on_the_host();
   on_the_device();
   in_callers_streams();
+  from_stream_to_stream();
+  in_a_capture();
+  in_an_arena();
   in_parts_and_in_place();
   at_any_size();
   in_flight();

@@ -1,4 +1,5 @@
 """`load` and `jit` with arrays in CUDA's memory. tests/cli/test_cuda_python.py runs each function in a process."""
+import collections
 import gc
 import os
 import sys
@@ -61,9 +62,11 @@ def load_takes_and_gives_dlpack():
     assert [first(uploaded(frame(seed))) for seed in range(3)] == [second(frame(seed)) for seed in range(3)]
     with pytest.raises(ValueError, match="must be 160x120"):
         canny(uploaded(frame(shape=(60, 80, 3))))
-    with pytest.raises(ValueError, match="make it contiguous"):
-        turned = tapibench.jit(lambda image: (image + 1).transpose(1, 0, 2), on_device=True, always=True)
-        canny(turned(frame(shape=(160, 120, 3))))
+    turned = tapibench.jit(lambda image: (image + 1).transpose(1, 0, 2), on_device=True, always=True)
+    upright = frame(shape=(160, 120, 3))
+    assert np.array_equal(canny(turned(upright)).numpy(), edges_of((upright + 1).transpose(1, 0, 2)))
+    with pytest.raises(TypeError, match=r"its numpy\(\)"):
+        np.asarray(uploaded(frame()))
     with pytest.raises(ValueError, match="make a plain call"):
         canny.submit(uploaded(frame()))
 
@@ -89,8 +92,29 @@ def jit_takes_and_gives_dlpack():
 
     def overwrite(image):
         image[:] = 0
-    with pytest.raises(ValueError, match="read-only"):
-        tapibench.jit(overwrite, always=True)(uploaded(frame()))
+
+    def overwrite_by_cv2(image):
+        cv2.bitwise_not(image, dst=image)
+
+    def replace(images):
+        images[0] = 255 - images[0]
+    for always in (True, False):
+        for function, given in ((overwrite, uploaded(frame())), (overwrite_by_cv2, uploaded(frame())),
+                                (replace, [uploaded(frame())])):
+            with pytest.raises((ValueError, cv2.error), match="read-?only"):
+                tapibench.jit(function, always=always)(given)
+
+
+def jit_takes_batches_and_gives_every_array_there():
+    Results = collections.namedtuple("Results", "batch column narrow")
+
+    def stack(images):
+        batch = np.stack([255 - image for image in images])
+        return Results(batch, batch[0, :, 0, 0], cv2.resize(images[0], (8, 32)))
+    frames = [frame(seed) for seed in range(3)]
+    made = tapibench.jit(stack, always=True)([uploaded(one) for one in frames])
+    assert all(np.array_equal(own.numpy(), expected) for own, expected in zip(made, stack(frames)))
+    assert np.array_equal(uploaded(made.column).numpy(), stack(frames).column)
 
 
 def nothing_crosses_the_bus():

@@ -17,7 +17,7 @@ from .._service import device_of_opencv, service
 from . import callees, cv2_ops, hooks
 from .lowering import Lowering, Number
 from .nodes import Decline
-from .on_device import argument_for, results_for
+from .on_device import HostArguments, arrays_on_device, results_for
 from .plan import Knowledge, Plan, Stats
 from .programs import Terms
 from .rewrite import sites
@@ -69,8 +69,8 @@ class Jitted(hooks.Traceable, Generic[Returned]):
             return self._call(self.function, arguments, named, exchange, None)
         size = sum([one.nbytes for one in given if type(one) is np.ndarray], 1)
         if exchange:
-            size += sum([math.prod(one.shape) for one in given if cuda_index_of(one) is not None])
-        # Images on the device have other gains.
+            size += sum([math.prod(one.shape) for one in arrays_on_device(given)])
+        # The gain differs without transfers, so calls on the device have plans of their own.
         key = size.bit_length(), exchange is not None
         plan = self._plans.get(key) or self._plans.setdefault(key, Plan(self._knowledge))
         copy = self._copy() if plan.wants_trace() else None
@@ -97,13 +97,15 @@ class Jitted(hooks.Traceable, Generic[Returned]):
               trace: Trace | None) -> Returned:
         if exchange is None:
             return body(*arguments, **named)
-        returned = body(*[argument_for(one, exchange, trace) for one in arguments],
-                        **{name: argument_for(one, exchange, trace) for name, one in named.items()})
+        on_host = HostArguments(exchange, trace)
+        returned = body(*[on_host.stand_in_for(one) for one in arguments],
+                        **{name: on_host.stand_in_for(one) for name, one in named.items()})
+        on_host.require_unchanged()
         return results_for(returned, exchange, trace)  # type: ignore[no-any-return]
 
     def _exchange_for(self, given: Sequence[Any]) -> Exchange | None:
         """Unless a device was named, the first array in CUDA's memory moves the function to that device."""
-        arrays = [one for one in given if type(one) is not np.ndarray and cuda_index_of(one) is not None]
+        arrays = arrays_on_device(given)
         if not arrays and not self._on_device:
             return None
         indices = {cuda_index_of(array) for array in arrays}

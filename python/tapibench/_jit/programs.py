@@ -61,7 +61,7 @@ def _slot_of(array: Array, layout: Layout, dtype: Any) -> tuple[int, ...]:
 
 def _at(slot: Sequence[int], on_device: int) -> tuple[int, ...]:
     """The slot of the same image in the program's memory on the device."""
-    return (0, *slot[1:-1], on_device)
+    return _binding.Slot(*slot)._replace(data=0, on_device=on_device)
 
 
 class Variant:

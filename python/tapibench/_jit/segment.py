@@ -77,7 +77,7 @@ class Segment:
         values: dict[Node | None, Any] = {None: None}
         for node in self.nodes:
             if node.on_device and self.exchange:
-                self.exchange.cross(node.given, node.on_device, False)
+                self.exchange.copy_to_host(node.on_device, node.given)
             operands = [
                 values[operand] if view is None else view.of(values[operand]) for operand, view in node.operands
             ]
@@ -92,16 +92,16 @@ class Segment:
     def fill(self, results: Sequence[Array]) -> None:
         for array, result in zip(self.arrays, results):
             np.copyto(array, result, "no")
-        self._cross(True)
+        self._copy(True)
 
     def fetch_results(self) -> None:
         """Into its arrays, if they are on the device."""
-        self._cross(False)
+        self._copy(False)
 
-    def _cross(self, is_upload: bool) -> None:
+    def _copy(self, is_upload: bool) -> None:
         for array, address in zip(self.arrays, self.addresses):
             assert self.exchange
-            self.exchange.cross(array, OnDevice(address, (array.size,), array.itemsize, array.dtype, None), is_upload)
+            self.exchange.copy(array, OnDevice(address, (array.size,), array.itemsize, array.dtype, None), is_upload)
 
     def ordering(self) -> bytes:
         return self.exchange.ordering if self.exchange else ON_OWN_QUEUE

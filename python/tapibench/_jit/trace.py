@@ -179,7 +179,7 @@ class Trace:
         targets = [(pending.node, pending.order, array) for pending in needed if (array := pending()) is not None]
         for node, _, array in targets:
             if node.on_device and self.exchange:
-                self.exchange.cross(array, node.on_device, False)
+                self.exchange.copy_to_host(node.on_device, array)
         targets = [target for target in targets if not target[0].on_device]
         value = self._run_segment(Segment(targets, numbers, self.exchange)) if targets or numbers else None
         for pending in needed:

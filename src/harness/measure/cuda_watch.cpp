@@ -22,17 +22,19 @@ using tap::Record;
 
 uint64_t number_of(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 
+/// It spins for longer than the host takes to queue a command and two events.
+constexpr const char* kDelaySource = R"(extern "C" __global__ void delay() {
+  const long long cycles = 20000;
+  for (long long end = clock64() + cycles; clock64() < end;) {}
+})";
+
 /// Times commands on the device. An idle device would take the first event as soon as it is queued, and then
 /// wait for the host's launch. So it is kept busy until the command and both events are in its queue.
 class DeviceClock {
  public:
-  DeviceClock()
-      : delay_(
-            "delay",
-            R"(extern "C" __global__ void delay() { for (long long end = clock64() + 20000; clock64() < end;) {} })",
-            1, true) {
+  DeviceClock() : delay_("delay", kDelaySource, 1, true) {
     origin_ = mark(nullptr);
-    finish_event_(origin_);
+    cuda::driver().finish_event(origin_);
     origin_ns_ = os::now_ns();
   }
 
@@ -47,32 +49,28 @@ class DeviceClock {
     return {start, mark(stream)};
   }
   /// It waits for the command. Returns false if that has failed.
-  bool place(const Interval& interval, Record& record) const {
+  bool read_times(const Interval& interval, Record& record) const {
     float before_ms = 0;
     float own_ms = 0;
-    const bool is_known = finish_event_(interval.end) == 0 &&
+    const bool is_known = cuda::driver().finish_event(interval.end) == 0 &&
                           elapsed_(&before_ms, origin_, interval.start) == 0 &&
                           elapsed_(&own_ms, interval.start, interval.end) == 0;
     record.start_ns = origin_ns_ + static_cast<int64_t>(before_ms * 1e6);
     record.end_ns = record.start_ns + static_cast<int64_t>(own_ms * 1e6);
-    destroy_(interval.start);
-    destroy_(interval.end);
+    cuda::driver().destroy_event(interval.start);
+    cuda::driver().destroy_event(interval.end);
     return is_known;
   }
 
  private:
   Handle mark(Handle stream) const {
     Handle event = nullptr;
-    create_(&event, 0);
-    record_(event, stream);
+    cuda::driver().create_event(&event, 0);
+    cuda::driver().record_event(event, stream);
     return event;
   }
 
-  Status (*create_)(Handle*, unsigned) = cuda::driver().find("cuEventCreate");
-  Status (*record_)(Handle, Handle) = cuda::driver().find("cuEventRecord");
-  Status (*finish_event_)(Handle) = cuda::driver().find("cuEventSynchronize");
   Status (*elapsed_)(float*, Handle, Handle) = cuda::driver().find("cuEventElapsedTime");
-  Status (*destroy_)(Handle) = cuda::driver().find("cuEventDestroy_v2");
   decltype(cuda::Driver::launch) launch_ = cuda::driver().find("cuLaunchKernel");
   cuda::Function delay_;
   Handle origin_ = nullptr;
@@ -93,7 +91,7 @@ class CudaRecorder {
   bool is_observing() const { return is_observing_; }
   void observe(bool on) {
     if (on && !clock_) clock_.emplace();
-    cuda::driver().launches_at_once = is_observing_ = on;
+    cuda::driver().disables_batching = is_observing_ = on;
   }
 
   Record begin(tap::Kind kind) {
@@ -126,7 +124,7 @@ class CudaRecorder {
   void drain(tap::Control::Take take, void* context) {
     const std::lock_guard lock(mutex_);
     for (auto& [record, interval] : std::exchange(running_, {})) {
-      if (clock_->place(interval, record)) records_.push_back(record);
+      if (clock_->read_times(interval, record)) records_.push_back(record);
     }
     for (const Record& record : std::exchange(records_, {})) take(context, record, {});
   }
@@ -233,7 +231,7 @@ void watch_memory(cuda::Driver& driver) {
     return watch_copy(to, from, bytes, stream, [&] { return real().copy(to, from, bytes, stream); });
   };
   driver.copy_rows = [](const cuda::RowsCopy* rows, Handle stream) {
-    return watch_copy(rows->to.on_device, rows->from.on_device, rows->row_bytes * rows->rows, stream,
+    return watch_copy(rows->to.address, rows->from.address, rows->row_bytes * rows->rows, stream,
                       [&] { return real().copy_rows(rows, stream); });
   };
   driver.fill_rows = [](Address start, size_t step, unsigned char value, size_t row_bytes, size_t rows,
@@ -247,13 +245,15 @@ void watch_memory(cuda::Driver& driver) {
   };
 }
 
-/// `extra` is as KernelLaunch gives it.
+/// `extra` has pairs of a key and a value, as KernelLaunch gives them: first the arguments, and then their
+/// size.
 void note_buffers(Record& record, void** extra) {
-  const size_t words = extra == nullptr ? 0 : *static_cast<const size_t*>(extra[3]) / sizeof(uint64_t);
+  if (extra == nullptr) return;
+  const auto* const arguments = static_cast<const uint64_t*>(extra[1]);
+  const size_t words = *static_cast<const size_t*>(extra[3]) / sizeof(uint64_t);
   size_t found = 0;
   for (size_t word = 0; word < words && found < record.buffers.size(); ++word) {
-    if (const uint64_t buffer = recorder().buffer_at(static_cast<const uint64_t*>(extra[1])[word]))
-      record.buffers[found++] = buffer;
+    if (const uint64_t buffer = recorder().buffer_at(arguments[word])) record.buffers[found++] = buffer;
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 namespace cuda = runtime::cuda;
 
 cuda::Rows cuda_rows_of(const BufferRows& image) {
-  return {static_cast<char*>(image.buffer) + image.offset, image.step, cuda::Side::kDevice};
+  return {static_cast<char*>(image.buffer) + image.offset, image.step};
 }
 
 class CudaKernel : public Kernel {
@@ -41,7 +41,7 @@ class CudaQueue : public Queue {
   }
   void transfer(const BufferRows& image, const runtime::Layout& shape, char* on_host, size_t step,
                 bool is_upload) override {
-    const cuda::Rows host_rows{on_host, step, cuda::Side::kHost};
+    const cuda::Rows host_rows{on_host, step};
     stream_.copy(is_upload ? cuda_rows_of(image) : host_rows, is_upload ? host_rows : cuda_rows_of(image),
                  shape.row_bytes(), shape.rows);
   }
@@ -50,17 +50,14 @@ class CudaQueue : public Queue {
   }
   void finish() override { stream_.finish(); }
   void begin(std::optional<void*> stream) override {
-    is_borrowing_ = stream.has_value();
-    is_borrowing_ ? stream_.borrow(*stream) : stream_.end_borrowing();
+    stream ? stream_.use_callers_stream(*stream) : stream_.use_own_stream();
+    is_on_callers_stream_ = stream.has_value();
   }
-  void end() override {
-    if (is_borrowing_) stream_.give_back();
-    stream_.flush();
-  }
+  void end() override { is_on_callers_stream_ ? stream_.leave_stream() : stream_.flush(); }
 
  private:
   cuda::Stream stream_{cuda::Stream::Kind::kOwn};
-  bool is_borrowing_ = false;
+  bool is_on_callers_stream_ = false;
 };
 
 class CudaContext : public Context {

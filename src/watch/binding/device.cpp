@@ -32,7 +32,9 @@ Device::InUse::InUse(Device& device, std::optional<void*> stream) : device_(devi
 Device::InUse::~InUse() {
   device_in_use = earlier_;
   try {
-    if (!has_ended_) finish();
+    if (has_ended_) return;
+    leave_running();
+    device_.queue_->finish();
   } catch (const std::runtime_error&) {  // Its call is throwing already.
   }
 }
@@ -63,8 +65,10 @@ void Device::Kernel::launch(size_t groups, const std::vector<runtime::ImageArgum
 Device::Image Device::allocate(const Layout& layout) {
   Image image{nullptr, 0, row_bytes_of(layout), unpadded(layout)};
   const size_t bytes = layout.bytes();
+  constexpr size_t kMostTimesTooLarge = 4;
   const auto fits = [&](const std::shared_ptr<Buffer>& buffer) {
-    return buffer.use_count() == 1 && buffer->bytes() >= bytes && buffer->bytes() / 4 <= bytes;
+    return buffer.use_count() == 1 && buffer->bytes() >= bytes &&
+           buffer->bytes() / kMostTimesTooLarge <= bytes;
   };
   const auto spare = std::find_if(retired_.begin(), retired_.end(), fits);
   if (spare != retired_.end()) {

@@ -55,7 +55,7 @@ struct Ordering {
     kStream,  ///< It waits only if the host has to.
   };
   Way way;
-  void* stream;  ///< CUDA's, and the program's.
+  void* stream;  ///< The caller's cudaStream_t.
 
   std::optional<void*> borrowed() const {
     return way == Way::kOwnQueue ? std::nullopt : std::optional(stream);
