@@ -72,16 +72,16 @@ class CudaAllocator : public cv::MatAllocator {
   void upload(cv::UMatData* to, const void* from, int dims, const size_t* sizes, const size_t* offsets,
               const size_t* steps, const size_t* from_steps) const override {
     move(rows_in(to, dims, offsets, steps), {static_cast<char*>(const_cast<void*>(from)), from_steps[0]},
-         sizes, true);
+         dims, sizes, true);
   }
   void download(cv::UMatData* from, void* to, int dims, const size_t* sizes, const size_t* offsets,
                 const size_t* steps, const size_t* to_steps) const override {
-    move({static_cast<char*>(to), to_steps[0]}, rows_in(from, dims, offsets, steps), sizes, true);
+    move({static_cast<char*>(to), to_steps[0]}, rows_in(from, dims, offsets, steps), dims, sizes, true);
   }
   void copy(cv::UMatData* from, cv::UMatData* to, int dims, const size_t* sizes, const size_t* from_offsets,
             const size_t* from_steps, const size_t* to_offsets, const size_t* to_steps,
             bool waits) const override {
-    move(rows_in(to, dims, to_offsets, to_steps), rows_in(from, dims, from_offsets, from_steps), sizes,
+    move(rows_in(to, dims, to_offsets, to_steps), rows_in(from, dims, from_offsets, from_steps), dims, sizes,
          waits);
   }
 
@@ -92,14 +92,15 @@ class CudaAllocator : public cv::MatAllocator {
     data->size = bytes;
     return data;
   }
-  // OpenCV gives the last axis in bytes.
+  // OpenCV gives the last axis in bytes. OpenCV 5's histograms have no other.
   static cuda::Rows rows_in(const cv::UMatData* data, int dims, const size_t* offsets, const size_t* steps) {
-    CV_Assert(dims == 2);
-    return {static_cast<char*>(data->handle) + offsets[0] * steps[0] + offsets[1], steps[0]};
+    CV_Assert(dims == 1 || dims == 2);
+    const size_t rows_above = dims == 2 ? offsets[0] : 0;
+    return {static_cast<char*>(data->handle) + rows_above * steps[0] + offsets[dims - 1], steps[0]};
   }
-  static void move(const cuda::Rows& to, const cuda::Rows& from, const size_t* sizes, bool waits) {
+  static void move(const cuda::Rows& to, const cuda::Rows& from, int dims, const size_t* sizes, bool waits) {
     with_opencv_errors([&] {
-      CudaQueue::current_stream().copy(to, from, sizes[1], sizes[0]);
+      CudaQueue::current_stream().copy(to, from, sizes[dims - 1], dims == 2 ? sizes[0] : 1);
       if (waits) CudaQueue::current_stream().finish();
     });
   }

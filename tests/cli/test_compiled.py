@@ -11,7 +11,7 @@ import pytest
 
 from harness import CANNY, PIPELINES, SMALL, Run, command, environment, linux_only, pipeline, tapibench
 from random_pipelines import faults, options_for, random_pipeline
-from toolchain import OPENCV
+from toolchain import is_all_covered
 
 NATIVE = ["--lanes", "mat,native"]
 FUSED = ["--lanes", "mat,fused"]
@@ -76,8 +76,7 @@ def test_the_deployed_pipelines_fuse_and_are_right(name):
 def test_random_pipelines_on_random_schedules(seed, write):
     text = random_pipeline(seed)
     run = Run(write(text), *BOTH, *options_for(seed), counts=ONCE, **UNCACHED)
-    # OpenCV 5's cubic and Lanczos warps have other arithmetic, and are left to it.
-    assert faults(run.case, all_covered=OPENCV < (5, 0) or not re.search("CUBIC|LANCZOS", text)) == []
+    assert faults(run.case, all_covered=is_all_covered(text)) == []
 
 
 @ON_BOTH_KINDS

@@ -9,6 +9,7 @@ from cuda_harness import JETSON, ONCE, WITH_CUDA, build_user_of_classes, fake_on
 from generated_kernels import sources_of
 from harness import CANNY, PIPELINES, ROOT, SMALL, Run, environment, pipeline, program, tapibench
 from random_pipelines import faults, options_for, random_pipeline
+from toolchain import is_all_covered
 
 
 def run(*arguments, **settings):
@@ -67,7 +68,9 @@ def test_a_kernel_of_ones_own_is_opencls(write):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_random_pipeline_gives_what_mat_gives(seed, write):
-    assert faults(run(write(random_pipeline(seed)), "--lanes", "mat,native,fused", *options_for(seed, True)).case) == []
+    text = random_pipeline(seed)
+    done = run(write(text), "--lanes", "mat,native,fused", *options_for(seed, on_cuda=True))
+    assert faults(done.case, all_covered=is_all_covered(text)) == []
 
 
 def test_verify_holds_the_library_kernels_to_mat():
