@@ -1,2 +1,2 @@
 self-hosted-runner:
-  labels: [mali, vivante, intel, nvidia]
+  labels: [mali, vivante, intel, nvidia, jetson]

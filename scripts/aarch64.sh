@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Cross-builds for aarch64, and tries the build under qemu, with Debian's arm64 OpenCV and PoCL. It holds every rule to
-# Mat, and tries each command once. ARGS go to pytest. It needs root, Linux 6.7, and hours for the rules:
-# -k "not every_rule" takes about a quarter of an hour on two cores.
+# Mat, and tries each command once. ARGS go to pytest. It needs root and Linux 6.7, and takes about an hour.
+# -k "not every_rule" leaves out the rules, which are most of that.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"

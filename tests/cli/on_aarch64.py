@@ -26,7 +26,9 @@ def test_every_rule_gives_what_mat_gives(family):
                           env=environment(), stdout=subprocess.PIPE)
     result = json.loads(done.stdout)
     assert result["host"]["architecture"] == "aarch64"
-    assert [rule for rule in result["rules"] if rule["outcome"] != "match"] == []
+    others = [(rule["outcome"], rule["reason"]) for rule in result["rules"] if rule["outcome"] != "match"]
+    # The probe finds no variant for the nearest mode on 16 bits there, so that stage runs on Mat.
+    assert others == [("left_to_opencv", "this OpenCV's arithmetic for warpPerspective")] * (family == "geometry")
 
 
 def test_the_tap_sees_umats_kernels(write):

@@ -256,6 +256,16 @@ std::string fault_of(const Inference& inference, const std::optional<std::vector
   return "";
 }
 
+/// The build for Windows has no dnn module.
+bool has_its_module(const ops::Op& op) {
+  try {
+    ops::runnable(op);
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 TEST(Inference, AgreesWithOpenCvOnShapesAndRefusals) {
   std::vector<int> types;
   for (const int depth : {CV_8U, CV_16U, CV_16S, CV_32F}) {
@@ -270,6 +280,7 @@ TEST(Inference, AgreesWithOpenCvOnShapesAndRefusals) {
         parse_all("inputs: {a: &i {fill: 1, size: 1x1, type: 8UC1}, b: *i, m: *i}\nstages: [{op: " + stage +
                   "}]")
             .at(0);
+    const bool can_run = has_its_module(*pipeline.stages[0].op);
     const std::vector<int> reads = pipeline.stages[0].reads();
     const bool reads_b = std::count(reads.begin(), reads.end(), 1) > 0;
     std::string first_fault;
@@ -288,7 +299,7 @@ TEST(Inference, AgreesWithOpenCvOnShapesAndRefusals) {
           constexpr bool kIsReference = CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR == 6;
           const bool is_tried = inference.verdict == Inference::Verdict::kKnown ||
                                 (kIsReference && inference.verdict == Inference::Verdict::kRefused);
-          const std::string fault = is_tried ? fault_of(inference, call.on_mat()) : "";
+          const std::string fault = is_tried && can_run ? fault_of(inference, call.on_mat()) : "";
           const bool counts = kIsReference || fault.find("gives") != std::string::npos;
           if (counts && !fault.empty() && first_fault.empty())
             first_fault =

@@ -170,10 +170,16 @@ Range range_of_depth(int depth) {
 
 namespace {
 
-/// Of a number beyond 32 bits, Arm's conversion gives the nearest integer, and x86's the least.
+/// Of a number beyond 32 bits, OpenCV's vector loops give the nearest integer on Arm, and the least on x86.
+/// cvRound cannot tell, since on Arm it may keep the low half of 64 bits.
 bool does_rounding_saturate() {
-  const volatile float beyond_int = 0x1p32F;  // So that the CPU converts it, and not the C++ compiler.
-  return cvRound(beyond_int) == INT_MAX;
+  static const bool saturates = [] {
+    constexpr int kSeveralVectors = 64;
+    cv::Mat_<int> integers;
+    cv::Mat_<float>(1, kSeveralVectors, 0x1p32F).convertTo(integers, CV_32S);
+    return integers(0) == INT_MAX;
+  }();
+  return saturates;
 }
 
 }  // namespace

@@ -228,7 +228,7 @@ Expr known_within(const Expr& value, Range range);
 /// As cv::borderInterpolate. With BORDER_CONSTANT it gives the nearest index. If the size is no constant, an
 /// `overshoot` spares a division: it promises that the index is at most that far outside.
 Expr fold(const Expr& index, const Expr& size, int border, int overshoot = INT_MAX);
-/// As cv::saturate_cast on this CPU, whose own conversion decides what a number beyond 32 bits becomes.
+/// As cv::saturate_cast. A number beyond 32 bits becomes what it does in OpenCV's vector loops on this CPU.
 Expr saturate(const Expr& value, int depth);
 /// As cvRound, cvFloor and cvCeil.
 Expr rounded(const Expr& value);
