@@ -1,10 +1,11 @@
 """The compiler and the OpenCV that the program was built with."""
 import pytest
 
-from harness import BUILD
+from harness import BUILD, WINDOWS
 
 COMPILER = (BUILD / "compiler.txt").read_text()
 OPENCV_FLAGS = (BUILD / "opencv-flags.txt").read_text().split()
+OPENCV_FLAGS += ["-Wa,-mbig-obj"] * WINDOWS  # Unoptimised, several exported headers have too many sections for COFF.
 OPENCV = tuple(map(int, (BUILD / "opencv-version.txt").read_text().split(".")))
 
 opencv_4_only = pytest.mark.skipif(OPENCV >= (5, 0), reason="OpenCV 5 lacks some of these calls, or refuses others")

@@ -184,12 +184,16 @@ bool does_rounding_saturate() {
 
 }  // namespace
 
-Expr rounded(const Expr& value) {
+Expr rounded_or_least(const Expr& value) {
   constexpr double kBeyondInt = 0x1p31;
-  if (value.type() == Type::kInt) return value;
   const Expr nearest = make(Opcode::kRound, value);
-  if (value.range().within(INT_MIN, INT_MAX) || does_rounding_saturate()) return nearest;
+  if (value.range().within(INT_MIN, INT_MAX)) return nearest;
   return select(value < constant_like(value, kBeyondInt), nearest, INT_MIN);
+}
+
+Expr rounded(const Expr& value) {
+  if (value.type() == Type::kInt) return value;
+  return does_rounding_saturate() ? make(Opcode::kRound, value) : rounded_or_least(value);
 }
 
 Expr saturate(const Expr& value, int depth) {

@@ -230,6 +230,8 @@ Expr known_within(const Expr& value, Range range);
 Expr fold(const Expr& index, const Expr& size, int border, int overshoot = INT_MAX);
 /// As cv::saturate_cast. A number beyond 32 bits becomes what it does in OpenCV's vector loops on this CPU.
 Expr saturate(const Expr& value, int depth);
+/// The nearest integer to a float, or INT_MIN if that is NaN or beyond 32 bits, on any CPU.
+Expr rounded_or_least(const Expr& value);
 /// As cvRound, cvFloor and cvCeil.
 Expr rounded(const Expr& value);
 inline Expr rounded_down(const Expr& value) { return rounded(floor(value)); }

@@ -117,7 +117,7 @@ void cast_elements(CallBuilder& s) {
   s.give_each([&](const Expr& x, const Expr& y, int c) {
     const Expr value = s.at(s.image(), x, y, c);
     if (s.result_depth() == CV_32F || !value.is_float()) return wrap(value, s.result_depth());
-    return wrap(rounded(select(value < real(0), ceil(value), floor(value))), s.result_depth());
+    return wrap(rounded_or_least(select(value < real(0), ceil(value), floor(value))), s.result_depth());
   });
 }
 
