@@ -44,6 +44,11 @@ def dense_steps(shape: Shape) -> Shape:
     return tuple(math.prod(shape[axis + 1:]) for axis in range(len(shape)))
 
 
+def dense_at(address: int, like: Array) -> OnDevice:
+    """Room for that array's elements, with no gaps."""
+    return OnDevice(address, (like.size,), like.itemsize, like.dtype, None)
+
+
 class DeviceArray:
     """An array in CUDA's memory. `torch.from_dlpack`, `cupy.from_dlpack` and their like take it with no copy."""
 
@@ -119,7 +124,7 @@ class Exchange:
         address = whole._address + offset * whole.dtype.itemsize
         return DeviceArray(self.device, whole._memory, address, shape, steps, whole.dtype)
 
-    def copy(self, on_host: Array, on_device: OnDevice, is_upload: bool) -> None:
+    def _copy(self, on_host: Array, on_device: OnDevice, is_upload: bool) -> None:
         """Copies all of an array, and waits for that. The one on the host has no gaps."""
         if on_host.size == 0:
             return
@@ -132,8 +137,7 @@ class Exchange:
 
     def upload(self, array: Array) -> Any:
         made, address = self.empty(array.shape, array.dtype)
-        place = OnDevice(address, (array.size,), array.itemsize, array.dtype, made)
-        self.copy(np.ascontiguousarray(array), place, is_upload=True)
+        self.copy_to_device(np.ascontiguousarray(array), dense_at(address, array))
         return made
 
     def download(self, on_device: OnDevice) -> Array:
@@ -142,7 +146,10 @@ class Exchange:
         return array
 
     def copy_to_host(self, on_device: OnDevice, on_host: Array) -> None:
-        self.copy(on_host, on_device, is_upload=False)
+        self._copy(on_host, on_device, is_upload=False)
+
+    def copy_to_device(self, on_host: Array, on_device: OnDevice) -> None:
+        self._copy(on_host, on_device, is_upload=True)
 
     def download_strided(self, address: int, shape: Shape, steps: Shape, dtype: DType) -> Array:
         """The steps count elements, and may be negative. It copies all that lies between the array's two ends."""

@@ -72,7 +72,7 @@ class Pipeline:
                  starts: Mapping[str, Array], on_device: bool) -> None:
         self._service = service()
         self._device = self._service.device(device)
-        if on_device and self._device.cuda_index < 0:
+        if on_device and not self._device.is_cuda:
             raise ValueError(f"on_device needs CUDA, and the device is {self._device.label}")
         self._on_device = on_device
         self._library = self._service.library()
@@ -220,8 +220,7 @@ class Pipeline:
                   if (cuda_index := cuda_index_of(value)) is not None}
         if not places and not self._on_device:
             return None
-        is_cuda = self._device.cuda_index >= 0
-        exchange = exchange_for(self._device, [given[index] for index in places]) if is_cuda else None
+        exchange = exchange_for(self._device, [given[index] for index in places]) if self._device.is_cuda else None
         for index, cuda_index in places.items():
             if exchange is None or cuda_index != self._device.cuda_index:
                 raise ValueError(f"{self.name}: {self._inputs[index]['name']} is in CUDA's memory, so load the "

@@ -27,7 +27,11 @@ class Device(NamedTuple):
     label: str
     context: int
     keeps_denormals: bool
-    cuda_index: int  # -1 on OpenCL.
+    cuda_index: int  # Negative on OpenCL.
+
+    @property
+    def is_cuda(self) -> bool:
+        return self.cuda_index >= 0
 
 
 def device_of_opencv() -> str:

@@ -79,6 +79,8 @@ class Backend {
   virtual size_t memory_bytes() = 0;
   // Whether the host and the device have one memory, and OpenCV has not been told to ignore that.
   virtual bool shares_memory() = 0;
+  // Whether the host can reach a UMat's pixels where they lie, by getMat.
+  virtual bool maps_images() = 0;
 
   // What a UMat needs to get its pixels on the device.
   virtual cv::MatAllocator* allocator() = 0;

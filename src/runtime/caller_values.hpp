@@ -60,6 +60,22 @@ inline cv::Size leading_size(cv::InputArray image, const char* name) {
   return size;
 }
 
+// Makes a network's blob an image whose planes are one below the other. The pixels stay where they are.
+template <class Image>
+void stack_planes(Image& blob) {
+  if (blob.dims != 4 || !blob.isContinuous()) return;
+  const int sides[] = {blob.size[0] * blob.size[1] * blob.size[2], blob.size[3]};
+  blob = blob.reshape(0, 2, sides);
+}
+
+// `method` is the class's, and works on the host.
+inline void refuse_gpu_mat(cv::InputArray image, const char* method) {
+  if (image.isGpuMat())
+    CV_Error(
+        cv::Error::StsBadArg,
+        cv::format("%s is for frames on the host; with a GpuMat, make a plain call with a stream", method));
+}
+
 inline cv::Mat matrix_argument(cv::InputArray given, const char* name, int cols, int rows) {
   if (given.dims() > 2 || given.size() != cv::Size(cols, rows) || given.channels() != 1)
     CV_Error(

@@ -81,6 +81,7 @@ class CudaBackend : public Backend {
     return with_opencv_errors([] { return cuda::memory_bytes_of(stream().device()); });
   }
   bool shares_memory() override { return stream().shares_memory(); }
+  bool maps_images() override { return false; }
 
   cv::MatAllocator* allocator() override { return &CudaAllocator::instance(); }
   uintptr_t address_of(const cv::UMat& image) override {
@@ -101,10 +102,9 @@ class CudaBackend : public Backend {
   }
   void transfer(const cv::UMat& image, const cv::Mat& pinned, Direction direction, bool blocks) override {
     const cuda::Rows on_host = {reinterpret_cast<char*>(pinned.data), pinned.step[0]};
-    const bool is_up = direction == Direction::kUp;
     with_opencv_errors([&] {
-      stream().copy(is_up ? rows_of(image) : on_host, is_up ? on_host : rows_of(image),
-                    image.cols * image.elemSize(), image.rows);
+      stream().transfer(rows_of(image), on_host, direction == Direction::kUp, image.cols * image.elemSize(),
+                        image.rows);
     });
     if (blocks) finish();
   }

@@ -88,9 +88,11 @@ class CudaArrays {
   void deliver() {
     for (const Output& output : outputs_) {
       if (output.on_host != nullptr) {
-        copy_to_caller(stacked(*output.on_host), output.wanted);
+        stack_planes(*output.on_host);
+        copy_to_caller(*output.on_host, output.wanted);
       } else if (output.on_device->u != output.as_given.u) {
-        deliver(stacked(*output.on_device), output.wanted);
+        stack_planes(*output.on_device);
+        deliver(*output.on_device, output.wanted);
       }
     }
   }
@@ -107,15 +109,6 @@ class CudaArrays {
   static Image& kept(std::deque<Image>& images, const Image& image) {
     images.push_back(image);
     return images.back();
-  }
-
-  // A blob as its planes, one below the other.
-  template <class Image>
-  static Image stacked(const Image& image) {
-    if (image.dims <= 2) return image;
-    const int cols = image.size[image.dims - 1];
-    const int sides[] = {static_cast<int>(image.total() / cols), cols};
-    return image.reshape(0, 2, sides);
   }
 
   // Its place in a parent of its own type and step. Returns false if it has no such parent, as one that is

@@ -91,6 +91,10 @@ class Stream {
     const RowsCopy request = {{from.start, from.step}, {to.start, to.step}, row_bytes, rows};
     require(driver().copy_rows(&request, handle_), "copy an image");
   }
+  void transfer(const Rows& on_device, const Rows& on_host, bool is_upload, size_t row_bytes, size_t rows) {
+    if (is_upload) return copy(on_device, on_host, row_bytes, rows);
+    copy(on_host, on_device, row_bytes, rows);
+  }
   void zero(const Rows& image, size_t row_bytes, size_t rows) {
     flush();
     const InContext scope(context_);

@@ -78,7 +78,7 @@ class HeldOutput {
 class HeldCall {
  public:
   cv::_InputArray input(size_t index, cv::InputArray given) {
-    refuse_gpu_mat(given);
+    refuse_gpu_mat(given, "submit");
     // The frame runs on another queue than the one that may still be writing this.
     if (given.isUMat()) cv::ocl::finish();
     // A stage may read a ROI's parent.
@@ -92,7 +92,7 @@ class HeldCall {
     return matrices_.back();
   }
   cv::_OutputArray output(cv::OutputArray wanted) {
-    refuse_gpu_mat(wanted);
+    refuse_gpu_mat(wanted, "submit");
     if (wanted.isUMat()) cv::ocl::finish();
     if (has_span(wanted)) written_.push_back(wanted.isMat() ? Span(wanted.getMat()) : Span(wanted.getUMat()));
     outputs_.emplace_back(wanted);
@@ -121,11 +121,6 @@ class HeldCall {
   }
 
  private:
-  static void refuse_gpu_mat(cv::InputArray image) {
-    if (image.isGpuMat())
-      CV_Error(cv::Error::StsBadArg,
-               "submit is for frames on the host; with a GpuMat, make a plain call with a stream");
-  }
   static bool has_span(cv::InputArray image) {
     return (image.isMat() || image.isUMat()) && !image.empty() && image.dims() <= 2;
   }

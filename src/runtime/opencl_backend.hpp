@@ -67,9 +67,11 @@ class OpenClBackend : public Backend {
  public:
   bool is_cuda() const override { return false; }
   std::string problem(bool needs_doubles) override {
-    if (!cv::ocl::useOpenCL() || !cv::ocl::Device::getDefault().endianLittle())
-      return "OpenCV is using no little-endian OpenCL device. Install a driver, name a device that is no GPU "
-             "in OPENCV_OPENCL_DEVICE (such as :CPU:), or call reference() to run on the CPU";
+    if (!cv::ocl::useOpenCL())
+      return "OpenCV is using no OpenCL device. Install a driver, name a device that is no GPU in "
+             "OPENCV_OPENCL_DEVICE (such as :CPU:), or call reference() to run on the CPU";
+    if (!cv::ocl::Device::getDefault().endianLittle())
+      return "the kernels need a little-endian device; call reference() to run on the CPU";
     if (needs_doubles && !cv::ocl::Device::getDefault().isExtensionSupported("cl_khr_fp64"))
       return "this pipeline was exported on a device with double precision, which this one lacks. Run "
              "`tapibench export` again on this device, or with --device cpu";
@@ -84,6 +86,7 @@ class OpenClBackend : public Backend {
   bool shares_memory() override {
     return cv::ocl::Device::getDefault().hostUnifiedMemory() && !is_copying_forced();
   }
+  bool maps_images() override { return shares_memory(); }
 
   cv::MatAllocator* allocator() override { return nullptr; }
   uintptr_t address_of(const cv::UMat& image) override { return borrowed_address(image); }

@@ -7,9 +7,13 @@
 namespace tapibench {
 namespace runtime {
 
+inline cv::Error::Code device_error_code() {
+  return backend().is_cuda() ? cv::Error::GpuApiCallError : cv::Error::OpenCLInitError;
+}
+
 inline void require_device(bool needs_doubles) {
   const std::string problem = backend().problem(needs_doubles);
-  if (!problem.empty()) CV_Error(cv::Error::OpenCLInitError, problem);
+  if (!problem.empty()) CV_Error(device_error_code(), problem);
 }
 
 // A class has several programs of one pipeline: for its own sizes, for any, and for inputs that are ROIs. A
@@ -43,7 +47,7 @@ class Session {
   void require_own_context() const {
     require_device(false);
     if (backend().context_id() != first_queue_->context())
-      CV_Error(cv::Error::OpenCLInitError,
+      CV_Error(device_error_code(),
                "this pipeline object was first used in another context of the device; make one for each");
   }
 

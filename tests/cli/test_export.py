@@ -8,8 +8,8 @@ import numpy
 import pytest
 
 from generated_kernels import write_kernels
-from harness import (BUILD, CANNY, PIPELINES, ROOT, SMALL, WINDOWS, environment, linux_only, pipeline, program,
-                     resolved, tapibench)
+from harness import (BUILD, CANNY, FAULTS, PIPELINES, ROOT, SMALL, WINDOWS, environment, linux_only, pipeline,
+                     program, resolved, tapibench)
 from toolchain import COMPILER, OPENCV, OPENCV_FLAGS, opencv_4_only
 
 NO_DEVICE = ["--device", "cpu"]
@@ -23,6 +23,9 @@ def export(spec, folder, *arguments):
 
 def run_program(path, **settings):
     env = environment(OPENCV_OPENCL_DEVICE=":CPU:", OPENCV_OPENCL_CACHE_ENABLE=0, **settings)
+    if WINDOWS and "fault" in settings:
+        # OpenCV reads a path in the program's code page, which lacks some letters of this folder's name.
+        env["OPENCV_OPENCL_RUNTIME"] = FAULTS.name
     return subprocess.run(["wine"] * WINDOWS + [path], env=env, capture_output=True, text=True, check=True).stdout
 
 

@@ -99,6 +99,9 @@ void on_the_device() {
   DeviceImage small(cv::Mat::ones(12, 16, CV_8U));
   EXPECT(throws_with("must be 160x120", [&] { canny(input.image, small.image); }));
   EXPECT(throws_with("plain call with a stream", [&] { canny.submit(input.image, expected); }));
+  EXPECT(throws_with("reference is for frames on the host", [&] { canny.reference(input.image, expected); }));
+  EXPECT(throws_with("reference is for frames on the host",
+                     [&] { canny.reference(scene(160, 120, 1), small.image); }));
 }
 
 void in_callers_streams() {

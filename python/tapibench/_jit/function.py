@@ -64,12 +64,13 @@ class Jitted(hooks.Traceable, Generic[Returned]):
         stats = self.stats
         stats.calls += 1
         given = (*arguments, *named.values())
-        exchange = self._exchange_for(given)
+        on_device = arrays_on_device(given)
+        exchange = self._exchange_for(on_device)
         if self._knowledge.hindrance or self._service.is_ending:
             return self._call(self.function, arguments, named, exchange, None)
         size = sum([one.nbytes for one in given if type(one) is np.ndarray], 1)
         if exchange:
-            size += sum([math.prod(one.shape) for one in arrays_on_device(given)])
+            size += sum([math.prod(one.shape) for one in on_device])
         # The gain differs without transfers, so calls on the device have plans of their own.
         key = size.bit_length(), exchange is not None
         plan = self._plans.get(key) or self._plans.setdefault(key, Plan(self._knowledge))
@@ -103,9 +104,8 @@ class Jitted(hooks.Traceable, Generic[Returned]):
         on_host.require_unchanged()
         return results_for(returned, exchange, trace)  # type: ignore[no-any-return]
 
-    def _exchange_for(self, given: Sequence[Any]) -> Exchange | None:
+    def _exchange_for(self, arrays: Sequence[Any]) -> Exchange | None:
         """Unless a device was named, the first array in CUDA's memory moves the function to that device."""
-        arrays = arrays_on_device(given)
         if not arrays and not self._on_device:
             return None
         indices = {cuda_index_of(array) for array in arrays}
@@ -115,7 +115,7 @@ class Jitted(hooks.Traceable, Generic[Returned]):
             self._start()
             self._knowledge.stats = stats
         device = self._service.device(self._terms.device)
-        if device.cuda_index < 0 or indices - {device.cuda_index}:
+        if not device.is_cuda or indices - {device.cuda_index}:
             raise ValueError("arrays on a device need a function that runs on that same CUDA device; "
                              f"this one runs on {device.label}")
         return exchange_for(device, arrays)

@@ -60,8 +60,8 @@ def _slot_of(array: Array, layout: Layout, dtype: Any) -> tuple[int, ...]:
 
 
 def _at(slot: Sequence[int], on_device: int) -> tuple[int, ...]:
-    """The slot of the same image in the program's memory on the device."""
-    return _binding.Slot(*slot)._replace(data=0, on_device=on_device)
+    """The slot of the same image in the program's memory on the device: only its first and last fields differ."""
+    return (0, *slot[1:-1], on_device)
 
 
 class Variant:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import Array
 from .._binding import ON_OWN_QUEUE
-from .._device_arrays import Exchange, OnDevice
+from .._device_arrays import Exchange, dense_at
 from .nodes import Call, Constant, Full, Input, Node, Shape
 
 # `save` writes out an input of up to so many elements, such as a table.
@@ -92,16 +92,15 @@ class Segment:
     def fill(self, results: Sequence[Array]) -> None:
         for array, result in zip(self.arrays, results):
             np.copyto(array, result, "no")
-        self._copy(True)
+        for array, address in zip(self.arrays, self.addresses):
+            assert self.exchange
+            self.exchange.copy_to_device(array, dense_at(address, array))
 
     def fetch_results(self) -> None:
         """Into its arrays, if they are on the device."""
-        self._copy(False)
-
-    def _copy(self, is_upload: bool) -> None:
         for array, address in zip(self.arrays, self.addresses):
             assert self.exchange
-            self.exchange.copy(array, OnDevice(address, (array.size,), array.itemsize, array.dtype, None), is_upload)
+            self.exchange.copy_to_host(dense_at(address, array), array)
 
     def ordering(self) -> bytes:
         return self.exchange.ordering if self.exchange else ON_OWN_QUEUE

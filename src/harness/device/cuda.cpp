@@ -55,7 +55,8 @@ bool is_installed() { return api::open_library(api::kDriverLibrary) != nullptr; 
 Survey survey() {
   Survey found;
   try {
-    for (int index = 0; index < count_devices(); ++index) found.devices.push_back(describe(index));
+    const int count = count_devices();
+    for (int index = 0; index < count; ++index) found.devices.push_back(describe(index));
     if (found.devices.empty()) found.problem = "CUDA has no device; check CUDA_VISIBLE_DEVICES";
   } catch (const api::Error& error) {
     found.problem = error.what();

@@ -267,10 +267,8 @@ std::string emit_header(const Export& source) {
   }
   for (const int buffer : source.pipeline.outputs) arguments.push_back(interface.names[buffer]);
   const ApiText& api = source.is_cuda() ? kCudaText : kOpenClText;
-  const auto with_parameters = [&](const char* pattern) {
-    return compiler::filled(pattern, {interface.parameters, join(interface.parameter_names, ", "),
-                                      cuda_arrays_text(source, interface)});
-  };
+  const Names call_parts = {interface.parameters, join(interface.parameter_names, ", "),
+                            source.is_cuda() ? cuda_arrays_text(source, interface) : ""};
   const Needs needs(source);
   CopiedHeaders support(needs.support);
   support.includes.insert("<map>");
@@ -302,9 +300,9 @@ std::string emit_header(const Export& source) {
       fmt::arg("calls", calls_text(source, interface)), fmt::arg("submit", submit_text(source, interface)),
       fmt::arg("api", api.name), fmt::arg("images", api.images), fmt::arg("backend", api.backend),
       fmt::arg("queueing", api.queueing), fmt::arg("members", api.members),
-      fmt::arg("plain_call", with_parameters(api.plain_call)),
-      fmt::arg("frame_head", with_parameters(api.frame_head)), fmt::arg("probes", probes_text(source)),
-      fmt::arg("programs", programs_text(source)),
+      fmt::arg("plain_call", compiler::filled(api.plain_call, call_parts)),
+      fmt::arg("frame_head", compiler::filled(api.frame_head, call_parts)),
+      fmt::arg("probes", probes_text(source)), fmt::arg("programs", programs_text(source)),
       fmt::arg("first_contents", first_contents(source, interface)));
 }
 

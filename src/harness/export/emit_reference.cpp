@@ -132,10 +132,26 @@ class ReferenceWriter {
   std::map<int, bool> one_number_;
 };
 
+std::string gpu_mat_refusals(const spec::Case& pipeline, const Interface& interface) {
+  std::string lines;
+  const auto refuse = [&](const std::string& name) {
+    lines += "    refuse_gpu_mat(" + name + ", \"reference\");\n";
+  };
+  for (int input = 0; input < static_cast<int>(pipeline.inputs.size()); ++input) {
+    if (interface.origins[input] == Origin::kArgument && !pipeline.inputs[input].argument)
+      refuse(interface.input_name(input));
+  }
+  for (const int buffer : pipeline.outputs) {
+    if (!is_on_host(pipeline.buffers[buffer].holds)) refuse(interface.output_name(buffer));
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string reference_text(const Export& source, const Interface& interface) {
-  return ReferenceWriter(source, interface).write();
+  return (source.is_cuda() ? gpu_mat_refusals(source.pipeline, interface) : "") +
+         ReferenceWriter(source, interface).write();
 }
 
 }  // namespace tapibench::exporter

@@ -214,9 +214,8 @@ class CompiledLane : public InspectableLane {
     const bool keeps_shape = !value.shape.is_open() && std::max(size.width.varies(), size.height.varies()) <=
                                                            compiler::Varies::kWithSize;
     HostCopy::Way way = HostCopy::Way::kOrdinary;
-    // CUDA maps no memory of the device's.
-    const bool maps = runtime::backend().shares_memory() && !runtime::backend().is_cuda();
-    if (kind_.pinned && keeps_shape) way = maps ? HostCopy::Way::kMapped : HostCopy::Way::kPinned;
+    if (kind_.pinned && keeps_shape)
+      way = runtime::backend().maps_images() ? HostCopy::Way::kMapped : HostCopy::Way::kPinned;
     copies.try_emplace(key, way, runner_.transfers());
     const size_t bytes = static_cast<size_t>(view.box.size.typical().area()) * CV_ELEM_SIZE(value.shape.type);
     if (!kind_.pinned) ordinary_copies_.push_back(bytes);

@@ -6,16 +6,11 @@
 #include <opencv2/dnn.hpp>
 #include <vector>
 
+#include "runtime/caller_values.hpp"
+
 namespace tapibench {
 namespace ops {
 namespace helpers {
-
-template <class Image>
-void stack_planes(Image& blob) {
-  if (blob.dims != 4 || !blob.isContinuous()) return;
-  const int sides[] = {blob.size[0] * blob.size[1] * blob.size[2], blob.size[3]};
-  blob = blob.reshape(0, 2, sides);
-}
 
 template <class Image>
 void unstack_planes(Image& stack, int images, int channels) {
@@ -27,8 +22,8 @@ void unstack_planes(Image& stack, int images, int channels) {
 
 // Only the header changes, in both of these. The pixels stay where they are.
 inline void stack_planes_of(cv::OutputArray blob) {
-  if (blob.isUMat()) stack_planes(blob.getUMatRef());
-  if (blob.isMat()) stack_planes(blob.getMatRef());
+  if (blob.isUMat()) runtime::stack_planes(blob.getUMatRef());
+  if (blob.isMat()) runtime::stack_planes(blob.getMatRef());
 }
 inline void unstack_planes_of(cv::OutputArray stack, int images, int channels) {
   if (stack.isUMat()) unstack_planes(stack.getUMatRef(), images, channels);

@@ -41,9 +41,7 @@ class CudaQueue : public Queue {
   }
   void transfer(const BufferRows& image, const runtime::Layout& shape, char* on_host, size_t step,
                 bool is_upload) override {
-    const cuda::Rows host_rows{on_host, step};
-    stream_.copy(is_upload ? cuda_rows_of(image) : host_rows, is_upload ? host_rows : cuda_rows_of(image),
-                 shape.row_bytes(), shape.rows);
+    stream_.transfer(cuda_rows_of(image), {on_host, step}, is_upload, shape.row_bytes(), shape.rows);
   }
   void copy(const BufferRows& from, const BufferRows& to, const runtime::Layout& shape) override {
     stream_.copy(cuda_rows_of(to), cuda_rows_of(from), shape.row_bytes(), shape.rows);
