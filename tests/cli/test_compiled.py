@@ -224,7 +224,7 @@ EVERY_KIND = pipeline(
 
 
 @linux_only("Oclgrind is a library for Linux")
-@pytest.mark.parametrize("schedule", [["--schedule", "safe"], ["--schedule", "random:1", "--target", "generic"]],
+@pytest.mark.parametrize("schedule", [["--target", "cpu"], ["--schedule", "random:1", "--target", "generic"]],
                          ids=["cpu", "gpu"])
 def test_oclgrind_finds_no_race_and_no_bad_access_on_a_small_device(schedule, write, tmp_path):
     result, log = under_oclgrind(write(EVERY_KIND), tmp_path / "log", *schedule)

@@ -50,12 +50,15 @@ Machine machine_of(const Reported& device) {
   const size_t local_bytes =
       std::min(device.local_bytes, device.is_cpu ? kMostLocalBytesOfCpu : kMostLocalBytes);
   machine.local_bytes = static_cast<int>(local_bytes - std::min(local_bytes, kReservedLocalBytes));
-  machine.is_cpu = device.is_cpu;
+  // A CPU that reports no vectors, as Mesa's llvmpipe does, runs work-items side by side in its own, like a
+  // GPU. That one also ends a work-item's loops after 65535 turns in all, so none may do a whole group's
+  // work.
+  machine.is_cpu = device.is_cpu && device.vector_bytes > kRegisterBytes;
   machine.is_cuda = device.is_cuda;
   machine.has_local_memory = device.has_local_memory;
   machine.has_fma = device.has_fma;
-  if (device.is_cpu) {
-    machine.vector_bytes = std::clamp(device.vector_bytes, kRegisterBytes, kWidestVectorBytes);
+  if (machine.is_cpu) {
+    machine.vector_bytes = std::min(device.vector_bytes, kWidestVectorBytes);
     machine.register_bytes =
         machine.vector_bytes * kFewestVectorRegisters * (machine.vector_bytes == kWidestVectorBytes ? 2 : 1);
     machine.launch_microseconds = kLaunchMicrosecondsOfCpu;

@@ -3,6 +3,7 @@
 
 #include "compiler/compiler.hpp"
 #include "compiler/schedule/cuts.hpp"
+#include "core/stats/stats.hpp"
 
 namespace tapibench::compiler {
 
@@ -54,15 +55,37 @@ class Search {
       }
       if (!queue.empty()) time(queue);
     }
-    return best().empty() ? start : best();
+    return best().empty() ? start : play_off(finalists(cuts));
   }
 
  private:
+  struct Timed {
+    TileConfig config;
+    std::vector<double> times;
+  };
   struct Candidates {
     /// For each family that has been tried for these funcs, with the model's cost. One family's costs say
     /// nothing of the other's.
     std::map<Family, std::vector<PricedConfig>> untried;
-    std::optional<PricedConfig> fastest;
+    std::vector<Timed> timed;
+
+    /// The fastest first.
+    std::vector<PricedConfig> ranking() const {
+      std::vector<PricedConfig> ranked;
+      for (const Timed& one : timed) ranked.push_back({stats::median(one.times), one.config});
+      std::stable_sort(ranked.begin(), ranked.end(),
+                       [](const auto& a, const auto& b) { return a.cost < b.cost; });
+      return ranked;
+    }
+    std::optional<PricedConfig> fastest() const {
+      return timed.empty() ? std::nullopt : std::optional(ranking().front());
+    }
+    void add_time(const TileConfig& config, double time) {
+      const auto found =
+          std::find_if(timed.begin(), timed.end(), [&](const Timed& one) { return one.config == config; });
+      Timed& own = found == timed.end() ? timed.emplace_back(Timed{config, {}}) : *found;
+      own.times.push_back(time);
+    }
   };
 
   static Family family_of(const TileConfig& config) {
@@ -121,7 +144,7 @@ class Search {
   double take_fastest(Kernels& kernels) {
     double total = 0;
     for (KernelChoice& kernel : kernels) {
-      const auto& fastest = spans_[{kernel.first, kernel.last}].fastest;
+      const auto fastest = spans_[{kernel.first, kernel.last}].fastest();
       if (!fastest) return HUGE_VAL;
       total += fastest->cost;
       kernel.config = fastest->config;
@@ -141,6 +164,41 @@ class Search {
       leaders = {leaders[0], kernels};
     }
     return leaders;
+  }
+
+  /// The contenders, the best one's cuts with each kernel's next fastest shapes, and the model's own choice,
+  /// which is the first of `cuts`.
+  std::vector<Kernels> finalists(const std::vector<Kernels>& cuts) {
+    constexpr size_t kShapesOfKernel = 3;
+    std::vector<Kernels> found = contenders(cuts);
+    const auto add = [&](const Kernels& kernels) {
+      const auto is_same = [&](const Kernels& other) {
+        return spans_of(other) == spans_of(kernels) &&
+               std::equal(other.begin(), other.end(), kernels.begin(),
+                          [](const auto& a, const auto& b) { return a.config == b.config; });
+      };
+      if (std::none_of(found.begin(), found.end(), is_same)) found.push_back(kernels);
+    };
+    for (size_t place = 1; place < kShapesOfKernel; ++place) {
+      Kernels kernels = found.front();
+      for (KernelChoice& kernel : kernels) {
+        const std::vector<PricedConfig> ranked = spans_[{kernel.first, kernel.last}].ranking();
+        kernel.config = ranked[std::min(place, ranked.size() - 1)].config;
+      }
+      add(kernels);
+    }
+    add(cuts.front());
+    return found;
+  }
+
+  /// The fastest of many single timings is often just the luckiest. So the finalists are timed anew, by
+  /// turns, and only those times count.
+  Kernels play_off(const std::vector<Kernels>& finalists) {
+    constexpr int kTurns = 3;
+    if (finalists.size() == 1) return finalists.front();
+    for (auto& [span, candidates] : spans_) candidates.timed.clear();
+    for (int turn = 0; turn < kTurns; ++turn) time(finalists);
+    return best().empty() ? finalists.front() : best();
   }
 
   /// Moves to the untried shape that is most promising by the model, and nearest to the fastest so far.
@@ -171,8 +229,7 @@ class Search {
         std::vector<PricedConfig>& left = untried(kernel);
         const auto is_it = [&](const auto& one) { return one.config == kernel.config; };
         left.erase(std::remove_if(left.begin(), left.end(), is_it), left.end());
-        if (timings[i] && (!own.fastest || (*timings[i])[k] < own.fastest->cost))
-          own.fastest = {(*timings[i])[k], kernel.config};
+        if (timings[i]) own.add_time(kernel.config, (*timings[i])[k]);
       }
     }
   }
@@ -180,7 +237,7 @@ class Search {
   Kernels best() const {
     return cheapest_cuts(lowered_, [&](int first, int last) {
       const auto found = spans_.find({first, last});
-      return found == spans_.end() ? std::nullopt : found->second.fastest;
+      return found == spans_.end() ? std::nullopt : found->second.fastest();
     });
   }
 
