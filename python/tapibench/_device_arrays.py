@@ -45,7 +45,7 @@ def dense_steps(shape: Shape) -> Shape:
 
 
 def dense_at(address: int, like: Array) -> OnDevice:
-    """Room for that array's elements, with no gaps."""
+    """Describes memory at an address that holds as many elements as `like`, with no gaps."""
     return OnDevice(address, (like.size,), like.itemsize, like.dtype, None)
 
 

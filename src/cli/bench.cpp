@@ -26,7 +26,9 @@ device::OpenCv describe_opencv(const os::Environment& environment) {
 Bench::Bench(const BenchOptions& options, Context& context, std::vector<spec::Case>& cases)
     : Bench(options, context.console, {context.environment}, cases) {
   report::Page page;
-  report::add_hardware(page, result_);
+  result::Result shown = result_;
+  if (options.is_always_quick) shown.settings.quick = false;
+  report::add_hardware(page, shown);
   console_.show(page.text());
 }
 

@@ -16,9 +16,10 @@ struct BenchOptions {
   result::Settings settings;
   std::string device = "auto";
   Names lanes = {lanes::kMat, lanes::kUMat};
-  bool is_about_umat = false;   ///< The command is of no use without that lane.
-  bool names_lanes = false;     ///< The user gave --lanes, so none may be left out.
-  bool names_mismatch = false;  ///< The user asked for this gate, which is also on by default.
+  bool is_about_umat = false;    ///< The command is of no use without that lane.
+  bool names_lanes = false;      ///< The user gave --lanes, so none may be left out.
+  bool names_mismatch = false;   ///< The user asked for this gate, which is also on by default.
+  bool is_always_quick = false;  ///< The command has no --quick, so its heading does not say that it is.
   std::optional<std::string> label;
   std::string trace;
   std::string worker_log;

@@ -67,7 +67,8 @@ class Compare : public Command {
       add("--threshold", fmt::format("{:g}%", 100 * gate_.threshold));
     for (const auto& [option, run] : {std::pair("--base-env", &base), std::pair("--new-env", &fresh)}) {
       for (const auto& [key, value] : run->opencv.settings) {
-        if (result::is_known_setting(key)) add(option, key + "=" + value);
+        if (result::is_known_setting(key) && key != "OPENCV_OPENCL_DEVICE")  // --device stands for that one.
+          add(option, key + "=" + value);
       }
     }
     std::transform(words.begin(), words.end(), words.begin(), os::shell_word);

@@ -95,7 +95,7 @@ class Export : public Command {
 
     // A brief run chooses the schedule, and checks the very kernels that are written.
     options_.lanes = {lanes::kMat, lanes::kFused};
-    options_.settings.quick = true;
+    options_.settings.quick = options_.is_always_quick = true;
     Bench bench(options_, context, cases);
     bench.target().always_searches = true;
     const spec::Shapes shapes = bench.driver().shapes_of(pipeline);

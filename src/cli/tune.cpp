@@ -19,14 +19,25 @@ using Effort = tune::Measurer::Effort;
 class Tune : public Command {
  public:
   Declaration declare() override {
+    std::vector<Option> options = options_.declare(
+        {{"spec", "SPEC", "A pipeline file with one case.", into(spec_)},
+         {"--for", "FIGURE", "What to minimise: resident (default) or end-to-end.",
+          choice_into(goal_, {"resident", "end-to-end"})},
+         {"-o,--output", "FILE", "Write the tuned pipeline; - is standard output.", into(output_)}});
+    const std::map<std::string, std::string> narrower_help = {
+        {"--device",
+         "An OpenCL device. auto (default): a GPU, else any. gpu: a real GPU. opencl-cpu; an index; or part "
+         "of a name."},
+        {"--lanes", "Only mat,umat, which is the default."},
+        {"--sweep", "Only with one value, as --set."}};
+    for (Option& option : options) {
+      if (const auto own = narrower_help.find(option.names); own != narrower_help.end())
+        option.help = own->second;
+    }
     return {
         "tune",
         "Tries remedies on a pipeline's UMat lane, and keeps those that are faster and give the same output.",
-        options_.declare(
-            {{"spec", "SPEC", "A pipeline file with one case.", into(spec_)},
-             {"--for", "FIGURE", "What to minimise: resident (default) or end-to-end.",
-              choice_into(goal_, {"resident", "end-to-end"})},
-             {"-o,--output", "FILE", "Write the tuned pipeline; - is standard output.", into(output_)}})};
+        std::move(options)};
   }
 
   int run(Context& context) override {

@@ -53,7 +53,7 @@ class Compiler {
   struct Bench {
     std::function<Timings(const std::vector<Schedule>&)> time;
     std::function<bool()> has_time;
-    size_t batch = 1;  ///< How many schedules it can build at once.
+    size_t batch = 1;  ///< How many schedules keep its builders busy.
   };
   /// Times other ways to merge and other shapes, and keeps the fastest of each kernel.
   Schedule search(const Machine& machine, const Bench& bench) const;

@@ -68,7 +68,7 @@ void stack_planes(Image& blob) {
   blob = blob.reshape(0, 2, sides);
 }
 
-// `method` is the class's, and works on the host.
+// Throws if `image` is a GpuMat. `method` names the caller, for the message.
 inline void refuse_gpu_mat(cv::InputArray image, const char* method) {
   if (image.isGpuMat())
     CV_Error(

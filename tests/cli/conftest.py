@@ -4,8 +4,9 @@ from harness import WINDOWS
 
 # Of what needs Linux, or tries its signals, limits and scripts.
 collect_ignore = [
-    f"test_{name}.py" for name in ("accelerate", "cuda", "cuda_python", "hardship", "jit", "load", "peers", "profile",
-                                   "record", "record_flow", "python_programs", "shipping") if WINDOWS
+    f"test_{name}.py" for name in ("accelerate", "cuda", "cuda_python", "hardship", "jit", "load", "other_builds",
+                                   "peers", "profile", "record", "record_flow", "python_programs", "shipping")
+    if WINDOWS
 ]
 
 

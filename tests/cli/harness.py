@@ -37,6 +37,9 @@ def linux_only(reason):
     return pytest.mark.skipif(WINDOWS, reason=reason)
 
 
+needs_dnn = linux_only("the Windows build has no dnn module")
+
+
 def program(name):
     return BUILD / (f"{name}.exe" if WINDOWS else name)
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import ROOT, Run, linux_only, pipeline, resolved, tapibench
+from harness import ROOT, Run, needs_dnn, pipeline, resolved, tapibench
 from test_export import NO_DEVICE, build_and_run, export
 from toolchain import OPENCV
 
@@ -88,7 +88,7 @@ def test_a_bad_argument_is_refused(argument, message, write):
     assert message in " ".join(refusal.split()) and "pipeline.yaml:1:" in refusal
 
 
-@linux_only("the Windows build has no dnn module")
+@needs_dnn
 def test_a_class_with_a_shared_object_a_paste_and_a_blob(tmp_path):
     spec = ROOT / "tests/programs/network.yaml"
     lanes = ["native", "fused"] + ["umat"] * (OPENCV < (4, 9))  # Later, UMat's blob is resized a level off.

@@ -128,6 +128,11 @@ def test_every_op_is_written_as_cpp_that_agrees_with_its_kernels(names, tmp_path
     assert found.items() <= {"CascadeClassifier": "empty", "faces": "empty"}.items()  # Noise has no face.
 
 
+def test_an_export_does_not_speak_of_a_quick_run(tmp_path):
+    printed = tapibench("export", CANNY, *SMALL, *NO_DEVICE, "-o", tmp_path / "canny.hpp").stdout
+    assert "Host:" in printed and "Quick" not in printed
+
+
 def test_a_users_kernel_is_exported(tmp_path):
     assert disagreements([ROOT / "examples/kernel/sharpen.yaml"], tmp_path) == {}
 

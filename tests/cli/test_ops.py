@@ -4,11 +4,10 @@ import re
 
 import pytest
 
-from harness import PIPELINES, ROOT, SMALL, Run, linux_only, pipeline, resolved, tapibench
+from harness import PIPELINES, ROOT, SMALL, Run, needs_dnn, pipeline, resolved, tapibench
 from toolchain import OPENCV, opencv_4_6_only, opencv_4_only
 
 SURVEYS = ["survey", "survey_more", "survey_modules", "survey_dnn"]
-needs_dnn = linux_only("the Windows build has no dnn module")
 
 
 def image(name, kind, extra=""):

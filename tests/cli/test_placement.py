@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import PIPELINES, Run, pipeline, tapibench
+from harness import PIPELINES, Run, needs_dnn, pipeline, tapibench
 
 FUSED = ["--lanes", "mat,fused", "--schedule", "safe"]
 ONCE = ["--device", "opencl-cpu", "--processes", "1", "--warmup", "0", "--iterations", "1"]
@@ -88,6 +88,7 @@ def test_real_programs_compile_whole(name):
     assert set(run.statuses("fused").values()) == {"match"}
 
 
+@needs_dnn
 def test_a_batch_of_crops_is_one_launch(write):
     run = Run(write(pipeline("op: roi, rect: [3, 5, 64, 48], out: a",
                              "op: roi, in: image, rect: [70, 9, 31, 90], out: b",

@@ -11,7 +11,7 @@ import numpy
 import pytest
 import yaml
 
-from harness import ROOT, Run, linux_only, pipeline, tapibench
+from harness import ROOT, Run, linux_only, needs_dnn, pipeline, tapibench
 from toolchain import COMPILER, OPENCV, OPENCV_FLAGS
 
 NATIVE = ["--lanes", "mat,native", "--schedule", "safe", "--no-tap"]
@@ -33,7 +33,8 @@ def must_be_exact(row, kind):
     return "exact" not in row or kind.split("C")[0] in row["exact"]
 
 
-@pytest.mark.parametrize("family, target", [*((family, None) for family in FAMILIES),
+@pytest.mark.parametrize("family, target", [*((family, None) for family in FAMILIES if family != "blobs"),
+                                            pytest.param("blobs", None, marks=needs_dnn),
                                             *((family, "nvidia") for family in (*WITH_OWN_KERNELS, "filters")),
                                             *((family, "mali") for family in ("functions", "filters"))])
 def test_a_rule_gives_what_mat_gives(family, target):

@@ -224,8 +224,7 @@ void add_hardware(Page& page, const result::Result& run) {
       fmt::format("{}, {}; OpenCV {} with {}", run.host.cpu.value_or(run.host.architecture),
                   counted(run.host.cores, "core"), run.opencv.version, counted(run.opencv.threads, "thread")),
       kLabelWidth);
-  if (run.settings.quick)
-    page.item("Quick", "a brief run, so any figures are rough and have no intervals", kLabelWidth);
+  if (run.settings.quick) page.item("Quick", "a brief run, so any figures are rough", kLabelWidth);
   page.gap();
 }
 

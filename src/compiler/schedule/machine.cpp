@@ -50,10 +50,9 @@ Machine machine_of(const Reported& device) {
   const size_t local_bytes =
       std::min(device.local_bytes, device.is_cpu ? kMostLocalBytesOfCpu : kMostLocalBytes);
   machine.local_bytes = static_cast<int>(local_bytes - std::min(local_bytes, kReservedLocalBytes));
-  // A CPU that reports no vectors, as Mesa's llvmpipe does, runs work-items side by side in its own, like a
-  // GPU. That one also ends a work-item's loops after 65535 turns in all, so none may do a whole group's
-  // work.
-  machine.is_cpu = device.is_cpu && device.vector_bytes > kRegisterBytes;
+  // Mesa's llvmpipe reports no vectors and vectorises across work-items, so such a CPU is scheduled as a GPU.
+  // It also stops a work-item after 65535 loop turns, so one work-item must not do a whole group's work.
+  machine.is_cpu = device.is_cpu && device.vector_bytes > static_cast<int>(sizeof(float));
   machine.is_cuda = device.is_cuda;
   machine.has_local_memory = device.has_local_memory;
   machine.has_fma = device.has_fma;

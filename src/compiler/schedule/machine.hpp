@@ -23,7 +23,7 @@ struct Machine {
   int compute_units = 4;
   int group_size = 64;
   int local_bytes = 16384;
-  bool is_cpu = false;
+  bool is_cpu = false;            ///< It runs a group's work-items in turn, and each on whole vectors.
   bool has_local_memory = false;  ///< Otherwise what OpenCL calls local memory is ordinary cached memory.
   int register_bytes = 256;       ///< What a work-item holds before it spills.
   int vector_bytes = 4;           ///< What one instruction computes for a work-item.

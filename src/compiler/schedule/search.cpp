@@ -166,8 +166,8 @@ class Search {
     return leaders;
   }
 
-  /// The contenders, the best one's cuts with each kernel's next fastest shapes, and the model's own choice,
-  /// which is the first of `cuts`.
+  /// Three kinds of schedule: the contenders; the best one with each kernel's second or third fastest shape;
+  /// and the model's own choice, which is the first of `cuts`.
   std::vector<Kernels> finalists(const std::vector<Kernels>& cuts) {
     constexpr size_t kShapesOfKernel = 3;
     std::vector<Kernels> found = contenders(cuts);
@@ -192,7 +192,7 @@ class Search {
   }
 
   /// The fastest of many single timings is often just the luckiest. So the finalists are timed anew, by
-  /// turns, and only those times count.
+  /// turns, and only those times count. The result may have kernels of several finalists.
   Kernels play_off(const std::vector<Kernels>& finalists) {
     constexpr int kTurns = 3;
     if (finalists.size() == 1) return finalists.front();

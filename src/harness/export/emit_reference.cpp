@@ -138,8 +138,8 @@ std::string gpu_mat_refusals(const spec::Case& pipeline, const Interface& interf
     lines += "    refuse_gpu_mat(" + name + ", \"reference\");\n";
   };
   for (int input = 0; input < static_cast<int>(pipeline.inputs.size()); ++input) {
-    if (interface.origins[input] == Origin::kArgument && !pipeline.inputs[input].argument)
-      refuse(interface.input_name(input));
+    const bool is_image = !pipeline.inputs[input].argument;
+    if (is_image && interface.origins[input] == Origin::kArgument) refuse(interface.input_name(input));
   }
   for (const int buffer : pipeline.outputs) {
     if (!is_on_host(pipeline.buffers[buffer].holds)) refuse(interface.output_name(buffer));
