@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(tapibench-unit-tests ${unit_tests})
 target_link_libraries(tapibench-unit-tests PRIVATE tapibench::profile tapibench::driver tapibench::measure tapibench::report
-  tapibench_program GTest::GTest GTest::Main)
+  tapibench_program fmt::fmt GTest::GTest GTest::Main)
 target_compile_options(tapibench-unit-tests PRIVATE $<IF:$<BOOL:${MSVC}>,/Od,-O0>)  # They compile three times as fast.
 if(TAPIBENCH_QUICK_BUILD)
   target_precompile_headers(tapibench-unit-tests PRIVATE <gtest/gtest.h> <opencv2/core.hpp> <fmt/format.h>)

@@ -1,5 +1,5 @@
 // A Context on OpenCL's own interface.
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
 #include <array>
